@@ -1,0 +1,49 @@
+# Compiler settings and helpers for Faultline's own programs. Consumers never load this file.
+
+include(${CMAKE_CURRENT_LIST_DIR}/device.cmake)
+
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+  find_program(nvcc_path nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
+               PATH_SUFFIXES bin NO_CACHE)
+  if(NOT nvcc_path)
+    message(FATAL_ERROR
+      "nvcc was not found. Faultline's tests and examples need the CUDA toolkit, though no GPU. "
+      "Put nvcc on PATH, or switch FAULTLINE_BUILD_TESTS, _EXAMPLES and _BENCH off.")
+  endif()
+  set(CMAKE_CUDA_COMPILER ${nvcc_path})
+endif()
+
+# The emulator runs the PTX that a program embeds, and takes the shared runtime's place.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES ${faultline_architecture})
+endif()
+set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
+
+foreach(language CXX CUDA)
+  if(NOT DEFINED CMAKE_${language}_STANDARD)
+    set(CMAKE_${language}_STANDARD 17)
+  endif()
+  set(CMAKE_${language}_EXTENSIONS OFF)
+endforeach()
+
+set(host_warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Werror)
+list(JOIN host_warnings "," joined_warnings)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:${host_warnings}>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-no-compress;-Werror=all-warnings;-Xcompiler=${joined_warnings}>")
+
+# faultline_add_test(NAME COMMAND...) registers a test that runs on the chosen device.
+function(faultline_add_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  if(faultline_device STREQUAL "emulator")
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT_MODIFICATION
+                 "LD_LIBRARY_PATH=path_list_prepend:${faultline_emulator_dir}")
+  endif()
+endfunction()
+
+if(FAULTLINE_BUILD_TESTS)
+  enable_testing()
+  include(${CMAKE_CURRENT_LIST_DIR}/doctest.cmake)
+endif()

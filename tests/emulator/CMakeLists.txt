@@ -1,0 +1,60 @@
+# The CUDA emulator: a stand-in for libcudart that interprets PTX. See docs/emulator.md.
+
+set(soname libcudart.so.${CUDAToolkit_VERSION_MAJOR})
+get_target_property(real_runtime CUDA::cudart IMPORTED_LOCATION)
+
+execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${real_runtime}
+                OUTPUT_VARIABLE exports COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL " T _*cuda[A-Za-z0-9_]+" unknown_calls "${exports}")
+list(TRANSFORM unknown_calls REPLACE " T (.+)" "UNKNOWN_CALL(\\1)")
+list(JOIN unknown_calls "\n" unknown_calls)
+configure_file(runtime/unknown_calls.cpp.in unknown_calls.cpp @ONLY)
+file(CONFIGURE OUTPUT exports.map CONTENT "${soname} { global: cuda*; __cuda*; local: *; };\n")
+
+add_library(cuda_emulator SHARED
+  support.cpp
+  ptx/fatbin.cpp
+  ptx/lexer.cpp
+  ptx/parser.cpp
+  ptx/syntax.cpp
+  machine/access.cpp
+  machine/host_writes.cpp
+  machine/memory.cpp
+  machine/module.cpp
+  machine/scheduler.cpp
+  machine/synchronise.cpp
+  machine/thread.cpp
+  instructions/atomic.cpp
+  instructions/bits.cpp
+  instructions/collective.cpp
+  instructions/compare.cpp
+  instructions/control.cpp
+  instructions/convert.cpp
+  instructions/decoder.cpp
+  instructions/float_format.cpp
+  instructions/floating.cpp
+  instructions/integer.cpp
+  instructions/memory.cpp
+  instructions/move.cpp
+  instructions/symbols.cpp
+  instructions/system_calls.cpp
+  runtime/device.cpp
+  runtime/errors.cpp
+  runtime/launch.cpp
+  runtime/memory.cpp
+  runtime/state.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/unknown_calls.cpp)
+set_target_properties(cuda_emulator PROPERTIES
+  OUTPUT_NAME cudart
+  SOVERSION ${CUDAToolkit_VERSION_MAJOR}
+  LIBRARY_OUTPUT_DIRECTORY ${faultline_emulator_dir})
+target_include_directories(cuda_emulator PRIVATE .)
+target_include_directories(cuda_emulator SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_definitions(cuda_emulator PRIVATE CUDA_EMULATOR_REAL_RUNTIME="${real_runtime}")
+# Optimised in every configuration. The host must round as it is told, and fuse nothing.
+target_compile_options(cuda_emulator PRIVATE
+  -O2 -frounding-math -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
+target_link_options(cuda_emulator PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map LINKER:-Bsymbolic)
+find_package(Threads REQUIRED)
+target_link_libraries(cuda_emulator PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,32 @@
+// Lets a test ask whether it is emulated, and steer the emulator if so. The entry points are looked
+// up at run time, so the same program also runs on a GPU.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <cstdint>
+
+namespace emulator {
+namespace detail {
+
+template <class Signature>
+Signature* entry_point(const char* name) {
+  return reinterpret_cast<Signature*>(dlsym(RTLD_DEFAULT, name));
+}
+
+}  // namespace detail
+
+inline bool active() { return detail::entry_point<void()>("cudaEmulatorSetSeed") != nullptr; }
+
+// Restarts the schedule: the launches that follow interleave the same way for the same seed.
+inline void set_seed(std::uint64_t seed) {
+  if (auto* set = detail::entry_point<void(std::uint64_t)>("cudaEmulatorSetSeed")) set(seed);
+}
+
+// PTX instructions that the latest launch executed, summed over its threads. Zero on a GPU.
+inline std::uint64_t last_launch_instructions() {
+  auto* count = detail::entry_point<std::uint64_t()>("cudaEmulatorLastLaunchInstructions");
+  return count ? count() : 0;
+}
+
+}  // namespace emulator

@@ -1,0 +1,18 @@
+// The slow paths of a memory access.
+#include "machine/access.hpp"
+
+namespace emulator {
+
+const region& find_global(const grid& world, u64 address) {
+  static constexpr region nothing;
+  const region* found = world.config.memory->find(address);
+  const bool reachable =
+      found && (found->device == world.config.device || host_can_write(found->kind));
+  return reachable ? *found : nothing;
+}
+
+void reject_access(fault_kind kind, const char* what, u64 address, u64 bytes) {
+  throw fault{kind, join({what, " of ", decimal(bytes), " bytes at ", hexadecimal(address)})};
+}
+
+}  // namespace emulator

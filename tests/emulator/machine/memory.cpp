@@ -1,0 +1,85 @@
+// Allocates global memory from pages that Linux commits only when they are touched.
+#include "machine/memory.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace emulator {
+namespace {
+
+constexpr u64 gap_bytes = u64{1} << 24;
+
+// Writing more than this to fresh memory would commit pages that the program may never use.
+constexpr u64 eager_bytes = u64{1} << 24;
+
+u64 round_up(u64 value, u64 multiple) { return (value + multiple - 1) / multiple * multiple; }
+
+}  // namespace
+
+void region::fill(u64 address, u8 value, u64 count) const {
+  u8* first = at(address);
+  if (value == 0 && count > eager_bytes && kind == memory_kind::device) {
+    // A discarded page reads as zeros and costs nothing.
+    const u64 page = sysconf(_SC_PAGESIZE);
+    const u64 head = round_up(address - base, page) - (address - base);
+    const u64 middle = (count - head) / page * page;
+    if (madvise(first + head, middle, MADV_DONTNEED) == 0) {
+      std::memset(first, 0, head);
+      first += head + middle;
+      count -= head + middle;
+    }
+  }
+  std::memset(first, value, count);
+}
+
+u64 global_memory::reserve(u64 bytes, u64 alignment) {
+  const u64 base = next_address_ + alignment;
+  next_address_ = round_up(base + bytes, gap_bytes) + gap_bytes;
+  return base;
+}
+
+const region* global_memory::allocate(memory_kind kind, int device, u64 bytes, u64 alignment) {
+  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (data == MAP_FAILED) return nullptr;
+  const bool is_variable = kind == memory_kind::variable || kind == memory_kind::constant;
+  if (!is_variable && bytes <= eager_bytes) std::memset(data, poison_byte, bytes);
+  const u64 base = host_can_write(kind) ? reinterpret_cast<u64>(data) : reserve(bytes, alignment);
+  return &(regions_[base] = {base, bytes, static_cast<u8*>(data), kind, device});
+}
+
+const region& global_memory::register_host(int device, void* data, u64 bytes) {
+  const u64 base = reserve(bytes, 4096 + reinterpret_cast<u64>(data) % 4096);
+  return regions_[base] = {base, bytes, static_cast<u8*>(data), memory_kind::registered, device};
+}
+
+void global_memory::release(const region& allocation) {
+  if (allocation.kind != memory_kind::registered) munmap(allocation.data, allocation.bytes);
+  regions_.erase(regions_.find(allocation.base));
+}
+
+void global_memory::release_device(int device) {
+  for (auto next = regions_.begin(); next != regions_.end();) {
+    const region& allocation = (next++)->second;
+    if (allocation.device == device) release(allocation);
+  }
+}
+
+const region* global_memory::find(u64 address) const {
+  auto after = regions_.upper_bound(address);
+  if (after == regions_.begin()) return nullptr;
+  const region& candidate = (--after)->second;
+  return candidate.covers(address, 1) ? &candidate : nullptr;
+}
+
+const region* global_memory::find_registered(const void* data, u64 bytes) const {
+  const u64 first = reinterpret_cast<u64>(data);
+  for (const auto& [base, candidate] : regions_) {
+    const u64 start = reinterpret_cast<u64>(candidate.data);
+    const bool overlaps = first < start + candidate.bytes && start < first + bytes;
+    if (candidate.kind == memory_kind::registered && overlaps) return &candidate;
+  }
+  return nullptr;
+}
+
+}  // namespace emulator

@@ -1,0 +1,82 @@
+// The address space: which addresses exist, and which host bytes stand behind them.
+#pragma once
+
+#include <map>
+
+#include "support.hpp"
+
+namespace emulator {
+
+// Device addresses lie above those that Linux gives a process, so host code cannot follow one.
+namespace address_map {
+constexpr u64 window_bytes = u64{1} << 32;
+constexpr u64 shared_window = 0x1'0001'0000'0000;
+constexpr u64 local_window = 0x1'0002'0000'0000;
+constexpr u64 param_window = 0x1'0003'0000'0000;
+constexpr u64 functions = 0x1'0004'0000'0000;
+constexpr u64 heap = 0x2'0000'0000'0000;
+
+// Within a window each variable has a cell to itself, and starts well inside it, at an address
+// that has the declared alignment and no more.
+constexpr u32 cell_bits = 20;
+constexpr u64 cells = window_bytes >> cell_bits;
+constexpr u64 cell_address(u64 cell, u64 alignment) {
+  return (cell << cell_bits) + (1 << (cell_bits - 2)) + alignment;
+}
+}  // namespace address_map
+
+enum class memory_kind : u8 {
+  device,      // cudaMalloc
+  variable,    // __device__
+  constant,    // __constant__
+  managed,     // cudaMallocManaged
+  pinned,      // cudaHostAlloc
+  registered,  // cudaHostRegister
+  shared,
+  local,
+};
+
+constexpr bool is_mapped_host(memory_kind kind) {
+  return kind == memory_kind::pinned || kind == memory_kind::registered;
+}
+
+constexpr bool host_can_write(memory_kind kind) {
+  return is_mapped_host(kind) || kind == memory_kind::managed;
+}
+
+// One allocation, exact to the byte.
+struct region {
+  u64 base = 0;
+  u64 bytes = 0;
+  u8* data = nullptr;
+  memory_kind kind = memory_kind::device;
+  int device = 0;
+
+  bool covers(u64 address, u64 count) const {
+    return address - base < bytes && count <= bytes - (address - base);
+  }
+  u8* at(u64 address) const { return data + (address - base); }
+  void fill(u64 address, u8 value, u64 count) const;
+};
+
+// The global memory of all devices. Device addresses are never used twice.
+class global_memory {
+ public:
+  // Null if the host has no room.
+  const region* allocate(memory_kind kind, int device, u64 bytes, u64 alignment = 256);
+  const region& register_host(int device, void* data, u64 bytes);
+  void release(const region& allocation);
+  void release_device(int device);
+
+  const region* find(u64 address) const;
+  // A registration that overlaps the given host bytes.
+  const region* find_registered(const void* data, u64 bytes) const;
+
+ private:
+  u64 reserve(u64 bytes, u64 alignment);
+
+  std::map<u64, region> regions_;
+  u64 next_address_ = address_map::heap;
+};
+
+}  // namespace emulator

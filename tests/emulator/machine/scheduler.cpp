@@ -1,0 +1,200 @@
+// Interleaves the threads of several blocks by a seeded schedule, and watches for deadlock.
+#include "machine/scheduler.hpp"
+
+#include <cstdio>
+
+namespace emulator {
+namespace {
+
+// A turn lasts from 1 to 2^11 instructions, so any two accesses of a thread can be split.
+constexpr u32 turn_bits = 11;
+// After a fault the other threads get up to 2^9 more turns between them.
+constexpr u32 grace_bits = 9;
+// After this many instructions without progress, the threads are examined for endless loops.
+constexpr u64 stall_interval = u64{1} << 22;
+constexpr u32 longest_spin = 1 << 12;
+
+std::vector<u64> snapshot(const thread& t) {
+  std::vector<u64> state{t.carry};
+  for (std::size_t k = 0; k < t.depth; ++k) {
+    state.push_back(reinterpret_cast<u64>(t.frames[k].return_to));
+    state.insert(state.end(), t.frames[k].words.begin(), t.frames[k].words.end());
+  }
+  return state;
+}
+
+class scheduler {
+ public:
+  scheduler(const launch& description, random_source& random)
+      : world_(description), random_(&random) {
+    const u64 count = description.grid_size.volume();
+    blocks_.resize(count < resident_blocks ? count : resident_blocks);
+    for (block& b : blocks_) {
+      furnish(b);
+      start_next(b);
+    }
+  }
+
+  outcome run() {
+    while (!world_.ready.empty() && !first_fault_) {
+      take_turn();
+      watch_progress();
+    }
+    if (first_fault_) {
+      for (u32 n = random_->any_magnitude(grace_bits); n > 0 && !world_.ready.empty(); --n) {
+        take_turn();
+      }
+      world_.to_host.deliver_some(*random_);
+    } else {
+      for (const block& b : blocks_) {
+        if (b.live_warps != 0) report_deadlock("every thread waits for another");
+      }
+      world_.to_host.deliver_all();
+    }
+    std::fflush(stdout);
+    return {first_fault_, world_.instructions};
+  }
+
+ private:
+  // Gives a resident block the storage that each block to run in its place will use.
+  void furnish(block& b) {
+    b.threads.resize(world_.config.block_size.volume());
+    for (u32 rank = 0; rank < b.threads.size(); ++rank) {
+      thread& t = b.threads[rank];
+      t.rank = rank;
+      t.home = &b;
+      t.world = &world_;
+      if (t.lane() == 0) b.warps.push_back({&t});
+    }
+    kernel code = world_.config.code;
+    code.shared[dynamic_shared_address] = world_.config.dynamic_shared_bytes;
+    b.shared_storage.resize(code.static_shared_bytes());
+    u8* next = b.shared_storage.data();
+    for (const auto& [address, bytes] : code.shared) {
+      b.shared.resize(address >> address_map::cell_bits);
+      b.shared.push_back({address, bytes, next, memory_kind::shared});
+      next += bytes;
+    }
+  }
+
+  void start_next(block& b) {
+    if (started_ == world_.config.grid_size.volume() || first_fault_) return;
+    b.number = started_++;
+    b.index = world_.config.grid_size.position(b.number);
+    b.live_warps = static_cast<u32>(low_bits(static_cast<u32>(b.warps.size())));
+    for (barrier& gate : b.barriers) gate = {};
+    b.shared_storage.assign(b.shared_storage.size(), poison_byte);
+    for (thread& t : b.threads) {
+      t.own_warp().live |= 1U << t.lane();
+      t.start(*world_.config.code.entry);
+    }
+  }
+
+  void execute(thread& t, u32 limit) {
+    u32 count = 0;
+    try {
+      do {
+        const instruction& next = *t.pc++;
+        ++count;
+        if (t.get<u32>(next.guard) != next.skip_when) next.run(t, next);
+      } while (count < limit && t.state == thread_state::running);
+    } catch (const fault& raised) {
+      t.state = thread_state::dead;
+      if (first_fault_) return;
+      first_fault_ = raised.kind;
+      if (environment().verbose) print_diagnostic(join({raised.detail, "\n  by ", t.describe()}));
+    } catch (const unsupported& error) {
+      stop(join({error.reason, "\n  in ", t.describe()}));
+    }
+    world_.instructions += count;
+    if (t.state == thread_state::yielding) t.state = thread_state::running;
+  }
+
+  // Lets the thread at a position in the ready list run for up to `limit` instructions.
+  void give_turn(std::size_t position, u32 limit) {
+    thread& t = *world_.ready[position];
+    execute(t, limit);
+    if (t.state == thread_state::running) return;
+    t.queued = false;
+    world_.ready[position] = world_.ready.back();
+    world_.ready.pop_back();
+    if (t.home->live_warps == 0) start_next(*t.home);
+  }
+
+  void take_turn() {
+    const u32 position = random_->below(world_.ready.size());
+    give_turn(position, 1 + random_->any_magnitude(turn_bits));
+  }
+
+  // Whether the thread, run alone, returns to exactly its present state, having changed nothing
+  // and read nothing that the host can change. A wait that counts its attempts never does.
+  bool spins(std::size_t position) {
+    const thread& t = *world_.ready[position];
+    const instruction* start = t.pc;
+    const std::vector<u64> before = snapshot(t);
+    const u64 host_reads = world_.host_reads;
+    for (u32 n = 0; n < longest_spin; ++n) {
+      give_turn(position, 1);
+      if (world_.progress != last_progress_ || world_.host_reads != host_reads) return false;
+      if (!t.queued) return false;
+      if (t.pc == start && snapshot(t) == before) return true;
+    }
+    return false;
+  }
+
+  void watch_progress() {
+    if (world_.progress != last_progress_) {
+      last_progress_ = world_.progress;
+      stalled_since_ = last_examined_ = world_.instructions;
+    }
+    if (world_.instructions - stalled_since_ > environment().stall_limit) {
+      report_deadlock(
+          join({"no thread has exited or changed memory in ", decimal(environment().stall_limit),
+                " instructions (CUDA_EMULATOR_STALL_LIMIT)"}));
+    }
+    if (world_.instructions - last_examined_ < stall_interval) return;
+    if (world_.host_reads != host_reads_examined_) {
+      world_.to_host.deliver_all();  // The threads may be waiting for the host's answer to these.
+    }
+    std::size_t spinning = 0;
+    while (spinning < world_.ready.size() && spins(spinning)) ++spinning;
+    if (spinning != 0 && spinning == world_.ready.size() && !first_fault_) {
+      report_deadlock("every thread that can run repeats the same loop");
+    }
+    last_examined_ = world_.instructions;
+    host_reads_examined_ = world_.host_reads;
+  }
+
+  // Shows one thread for each place at which threads are stuck.
+  [[noreturn]] void report_deadlock(std::string_view reason) const {
+    std::string message = join({"deadlock: ", reason});
+    std::map<const instruction*, bool> shown;
+    for (const block& b : blocks_) {
+      for (const thread& t : b.threads) {
+        if (t.state == thread_state::exited || !shown.emplace(t.pc, true).second) continue;
+        const char* verb = t.state == thread_state::blocked ? "\n  waiting: " : "\n  running: ";
+        if (shown.size() <= 8) message += verb + t.describe();
+      }
+    }
+    stop(message);
+  }
+
+  grid world_;
+  random_source* random_;
+  std::vector<block> blocks_;
+  u64 started_ = 0;
+  std::optional<fault_kind> first_fault_;
+
+  u64 last_progress_ = 0;
+  u64 stalled_since_ = 0;
+  u64 last_examined_ = 0;
+  u64 host_reads_examined_ = 0;
+};
+
+}  // namespace
+
+outcome run(const launch& description, random_source& random) {
+  return scheduler(description, random).run();
+}
+
+}  // namespace emulator

@@ -1,0 +1,18 @@
+// Runs a launch to its end.
+#pragma once
+
+#include "machine/thread.hpp"
+
+namespace emulator {
+
+constexpr u32 resident_blocks = 8;
+
+struct outcome {
+  std::optional<fault_kind> first_fault;
+  u64 instructions = 0;
+};
+
+// Stops the process at a deadlock, or at an instruction that the emulator does not know.
+outcome run(const launch& description, random_source& random);
+
+}  // namespace emulator

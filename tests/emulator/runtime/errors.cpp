@@ -1,0 +1,32 @@
+// The entry points that report errors. Their texts come from the real runtime library, which needs
+// no driver to give them.
+#include <dlfcn.h>
+
+#include <utility>
+
+#include "runtime/state.hpp"
+
+using namespace emulator;
+
+namespace {
+
+const char* ask_real_runtime(const char* function, cudaError_t error) {
+  static void* const library = dlopen(CUDA_EMULATOR_REAL_RUNTIME, RTLD_NOW | RTLD_LOCAL);
+  void* found = library ? dlsym(library, function) : nullptr;
+  if (!found) stop(join({"cannot load ", function, " from ", CUDA_EMULATOR_REAL_RUNTIME}));
+  return reinterpret_cast<const char* (*)(cudaError_t)>(found)(error);
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaGetLastError() { return std::exchange(last_error(), cudaSuccess); }
+
+cudaError_t cudaPeekAtLastError() { return last_error(); }
+
+const char* cudaGetErrorName(cudaError_t error) { return ask_real_runtime(__func__, error); }
+
+const char* cudaGetErrorString(cudaError_t error) { return ask_real_runtime(__func__, error); }
+
+}  // extern "C"

@@ -1,0 +1,169 @@
+// The entry points that nvcc's generated code calls to register and launch kernels.
+#include "machine/scheduler.hpp"
+#include "runtime/state.hpp"
+
+using namespace emulator;
+
+namespace {
+
+struct configuration {
+  dim3 grid;
+  dim3 block;
+  std::size_t shared_bytes;
+  cudaStream_t stream;
+};
+
+// A stack, because evaluating a kernel's arguments may launch another.
+thread_local configuration configurations[16];
+thread_local std::size_t configurations_pushed = 0;
+
+program& program_of(void** handle) { return *reinterpret_cast<program*>(handle); }
+
+bool within(dim3 size, const u32 (&most)[3]) {
+  return size.x - 1 < most[0] && size.y - 1 < most[1] && size.z - 1 < most[2];
+}
+
+cudaError_t error_for(fault_kind kind) {
+  switch (kind) {
+    case fault_kind::illegal_address: return cudaErrorIllegalAddress;
+    case fault_kind::misaligned: return cudaErrorMisalignedAddress;
+    case fault_kind::wrong_space: return cudaErrorInvalidAddressSpace;
+    case fault_kind::bad_call: return cudaErrorInvalidPc;
+    case fault_kind::assertion: return cudaErrorAssert;
+    default: return cudaErrorLaunchFailure;
+  }
+}
+
+u64 dynamic_shared_limit(const context& device, const symbol& name, const kernel& code) {
+  const auto chosen = device.dynamic_shared_limits.find(&name);
+  if (chosen != device.dynamic_shared_limits.end()) return chosen->second;
+  const u64 used = code.static_shared_bytes();
+  return used < limits::shared_bytes ? limits::shared_bytes - used : 0;
+}
+
+cudaError_t launch_kernel(runtime& state, const void* stub, const configuration& shape,
+                          void** arguments) {
+  const auto found = state.kernels.find(stub);
+  if (found == state.kernels.end()) return cudaErrorInvalidDeviceFunction;
+  if (!state.has_stream(shape.stream)) return cudaErrorInvalidResourceHandle;
+  const symbol& name = found->second;
+  module& owner = state.load(*name.owner);
+  const launch description{owner.prepare(name.name),
+                           &owner,
+                           &state.memory,
+                           current_device(),
+                           {shape.grid.x, shape.grid.y, shape.grid.z},
+                           {shape.block.x, shape.block.y, shape.block.z},
+                           shape.shared_bytes,
+                           arguments};
+
+  const u64 threads = description.block_size.volume();
+  if (!within(shape.grid, limits::grid_size) || !within(shape.block, limits::block_size) ||
+      threads > limits::block_threads) {
+    return cudaErrorInvalidConfiguration;
+  }
+  context& device = state.current();
+  if (threads > description.code.entry->source->max_threads ||
+      shape.shared_bytes > dynamic_shared_limit(device, name, description.code)) {
+    return cudaErrorInvalidValue;
+  }
+  state.last_launch_instructions = 0;
+  if (device.fault != cudaSuccess) return cudaSuccess;  // It is queued behind a kernel that dies.
+
+  const outcome result = run(description, state.random);
+  state.last_launch_instructions = result.instructions;
+  if (result.first_fault) device.fault = error_for(*result.first_fault);
+  return cudaSuccess;
+}
+
+void forget_symbols(std::map<const void*, symbol>& symbols, const program& unit) {
+  for (auto next = symbols.begin(); next != symbols.end();) {
+    next = next->second.owner == &unit ? symbols.erase(next) : std::next(next);
+  }
+}
+
+}  // namespace
+
+extern "C" {
+
+void** __cudaRegisterFatBinary(void* fatbin) {
+  const locked_runtime state;
+  return reinterpret_cast<void**>(&state->programs.emplace_back(program{fatbin, std::nullopt}));
+}
+
+void __cudaRegisterFatBinaryEnd(void**) {}
+
+void __cudaUnregisterFatBinary(void** handle) {
+  const locked_runtime state;
+  forget_symbols(state->kernels, program_of(handle));
+  forget_symbols(state->variables, program_of(handle));
+}
+
+// A template's stub is shared by the translation units that use it. The first of them owns it.
+void __cudaRegisterFunction(void** handle, const char* stub, char*, const char* name, int, uint3*,
+                            uint3*, dim3*, dim3*, int*) {
+  const locked_runtime state;
+  state->kernels.emplace(stub, symbol{&program_of(handle), name});
+}
+
+void __cudaRegisterVar(void** handle, char* shadow, char*, const char* name, int, std::size_t, int,
+                       int) {
+  const locked_runtime state;
+  state->variables.emplace(shadow, symbol{&program_of(handle), name});
+}
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, std::size_t shared_bytes,
+                                     cudaStream_t stream) {
+  if (configurations_pushed == std::size(configurations)) stop("launches are nested too deeply");
+  configurations[configurations_pushed++] = {grid, block, shared_bytes, stream};
+  return 0;
+}
+
+cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, std::size_t* shared_bytes,
+                                       void* stream) {
+  if (configurations_pushed == 0) return last_error() = cudaErrorMissingConfiguration;
+  const configuration& top = configurations[--configurations_pushed];
+  *grid = top.grid;
+  *block = top.block;
+  *shared_bytes = top.shared_bytes;
+  *static_cast<cudaStream_t*>(stream) = top.stream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments,
+                             std::size_t shared_bytes, cudaStream_t stream) {
+  return api_call(call_kind::usable, [&](runtime& state) {
+    return launch_kernel(state, stub, {grid, block, shared_bytes, stream}, arguments);
+  });
+}
+
+// CUDA 13 launches through a handle, for which the stub's address serves.
+cudaError_t __cudaGetKernel(const void** handle, const void* stub) { return answer(handle, stub); }
+
+cudaError_t __cudaLaunchKernel(const void* handle, dim3 grid, dim3 block, void** arguments,
+                               std::size_t shared_bytes, cudaStream_t stream) {
+  return cudaLaunchKernel(handle, grid, block, arguments, shared_bytes, stream);
+}
+
+cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
+  return api_call(call_kind::usable, [&](runtime& state) {
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) {
+      throw unsupported{
+          join({"unknown attribute ", decimal(attribute), " in cudaFuncSetAttribute"})};
+    }
+    const auto found = state.kernels.find(stub);
+    if (found == state.kernels.end()) return cudaErrorInvalidDeviceFunction;
+    const symbol& name = found->second;
+    const u64 used = state.load(*name.owner).prepare(name.name).static_shared_bytes();
+    if (value < 0 || used + value > limits::shared_bytes_opt_in) return cudaErrorInvalidValue;
+    state.current().dynamic_shared_limits[&name] = value;
+    return cudaSuccess;
+  });
+}
+
+// The two functions that control.hpp looks for.
+void cudaEmulatorSetSeed(u64 seed) { locked_runtime()->random = random_source(seed); }
+
+u64 cudaEmulatorLastLaunchInstructions() { return locked_runtime()->last_launch_instructions; }
+
+}  // extern "C"

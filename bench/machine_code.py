@@ -1,0 +1,113 @@
+"""Reads the machine code of CUDA kernels, and compares a port with its raw twin.
+
+    machine_code.py PORT.cubin TWIN.cubin [--identical] [--pair PORT_KERNEL TWIN_KERNEL]...
+
+Every kernel of the twin is compared with the port's kernel of the same name, namespaces aside,
+or with the one that --pair gives. The exit status is 1 if any port costs more than its twin.
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+INSTRUCTION = re.compile(r"^\s+/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;", re.MULTILINE)
+PREDICATE = re.compile(r"^@!?U?P\w+\s+")
+# Global, shared, local and generic accesses. LDC reads parameters, and is not counted among them.
+MEMORY = re.compile(r"(LD|ST)(G|S|L|SM|GSTS)?(\.|$)|(ATOM|RED)[GS]?(\.|$)")
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One kernel's machine code, without the padding at its end."""
+
+    instructions: tuple[str, ...]
+    registers: int
+    stack_bytes: int
+
+    @property
+    def accesses(self) -> Counter[str]:
+        """Loads and stores by opcode, whose modifiers give the width and the read-only flag."""
+        opcodes = (PREDICATE.sub("", text).split()[0] for text in self.instructions)
+        return Counter(opcode for opcode in opcodes if MEMORY.match(opcode))
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def short_name(symbol: str) -> str:
+    """The name and template arguments alone, such as decay_kernel<true>."""
+    name = output_of("c++filt", "--no-params", symbol).strip()
+    return re.sub(r"\w+::|\(anonymous namespace\)::|\s", "", name)
+
+
+def read_kernels(cubin: Path) -> dict[str, Kernel]:
+    usage = output_of("cuobjdump", "--dump-resource-usage", cubin)
+    resources = {
+        symbol: (int(registers), int(stack))
+        for symbol, registers, stack in re.findall(r"Function (\S+):\s+REG:(\d+) STACK:(\d+)", usage)
+    }
+    kernels = {}
+    for listing in output_of("cuobjdump", "--dump-sass", cubin).split("Function : ")[1:]:
+        symbol = listing.split()[0]
+        instructions = INSTRUCTION.findall(listing)
+        while instructions[-1] == "NOP":
+            instructions.pop()
+        kernels[short_name(symbol)] = Kernel(tuple(instructions), *resources[symbol])
+    return kernels
+
+
+def excesses(port: Kernel, twin: Kernel, *, identical: bool) -> list[str]:
+    """Each way in which the port is worse than the twin."""
+    found = []
+    if len(port.instructions) > len(twin.instructions):
+        found.append("more instructions")
+    if port.registers > twin.registers:
+        found.append("more registers")
+    if port.stack_bytes > twin.stack_bytes:
+        found.append("more stack")
+    if port.accesses != twin.accesses:
+        found.append(f"other loads and stores: {dict(port.accesses)} for {dict(twin.accesses)}")
+    if identical and port.instructions != twin.instructions:
+        found.append("other instructions")
+    return found
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("port", type=Path)
+    parser.add_argument("twin", type=Path)
+    parser.add_argument("--identical", action="store_true", help="require the same instructions")
+    parser.add_argument("--pair", nargs=2, action="append", default=[], metavar=("PORT", "TWIN"))
+    arguments = parser.parse_args()
+
+    ports, twins = read_kernels(arguments.port), read_kernels(arguments.twin)
+    port_names = {twin: port for port, twin in arguments.pair}
+    if not twins:
+        parser.error(f"{arguments.twin} has no kernels")
+
+    failed = False
+    print(f"{'port / twin':32} {'instructions':>13} {'registers':>11} {'accesses':>11}")
+    for name, twin in sorted(twins.items()):
+        port = ports.get(port_names.get(name, name))
+        if port is None:
+            parser.error(f"the port has no kernel for {name}, only {', '.join(ports)}")
+        problems = excesses(port, twin, identical=arguments.identical)
+        failed |= bool(problems)
+        print(
+            f"{name:32} {len(port.instructions):5} / {len(twin.instructions):<5}"
+            f" {port.registers:4} / {twin.registers:<4}"
+            f" {sum(port.accesses.values()):4} / {sum(twin.accesses.values()):<4}",
+            "; ".join(problems),
+        )
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

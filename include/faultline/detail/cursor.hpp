@@ -1,0 +1,102 @@
+// The state of a checked pointer, and its checks. The element type is a parameter of each
+// operation, so that pointers of all types share one layout.
+#pragma once
+
+#include <faultline/detail/admit.hpp>
+
+namespace faultline::detail {
+inline namespace FAULTLINE_MODE {
+
+// The address is base + position, counted in elements so that no index can wrap back into range.
+struct cursor {
+  char* base;  // The lowest element in the buffer that the pointer can reach by whole steps.
+  int64_t position;
+  int64_t limit;  // The elements from base, or 0 if null or misaligned: one compare tests it all.
+  char* begin;
+  int64_t bytes;
+  origin from;
+
+  // At `offset` bytes into a buffer.
+  template <class T>
+  static FAULTLINE_INLINE cursor into(const volatile void* buffer, int64_t bytes, int64_t offset,
+                                      const origin& from) {
+    constexpr int64_t size = size_of<T>;
+    char* const begin = static_cast<char*>(const_cast<void*>(buffer));
+    const int64_t position = floor_div(offset, size);
+    const int64_t lead = offset - position * size;
+    const bool usable = begin != nullptr && lead <= bytes &&
+                        (!check_alignment || (address_of(begin) + lead) % align_of<T> == 0);
+    return {begin + lead, position, usable ? (bytes - lead) / size : 0, begin, bytes, from};
+  }
+
+  // At element `position` of `count`, which have been admitted.
+  template <class T>
+  static FAULTLINE_INLINE cursor over(T* first, int64_t count, int64_t position, const origin& from) {
+    char* const begin = static_cast<char*>(const_cast<void*>(untyped(first)));
+    return {begin, position, begin != nullptr ? count : 0, begin, wrapping_mul(count, size_of<T>),
+            from};
+  }
+
+  template <class From, class To>
+  FAULTLINE_INLINE cursor recast() const {
+    if constexpr (size_of<From> == size_of<To> && align_of<From> == align_of<To>) {
+      return *this;
+    } else {
+      return into<To>(begin, bytes, (base - begin) + to_bytes(position, size_of<From>), from);
+    }
+  }
+
+  template <class T>
+  FAULTLINE_INLINE uint64_t address() const {
+    return address_of(base) + static_cast<uint64_t>(position) * size_of<T>;
+  }
+
+  template <class T>
+  FAULTLINE_INLINE T* unchecked(int64_t index) const {
+    if constexpr (stl::is_void_v<T>) {
+      return base + index;
+    } else {
+      return reinterpret_cast<T*>(base) + index;
+    }
+  }
+
+  // The whole elements from base, whether or not they are aligned.
+  template <class T>
+  FAULTLINE_INLINE int64_t extent() const {
+    return base - begin <= bytes ? (bytes - (base - begin)) / int64_t{size_of<T>} : 0;
+  }
+
+  template <class T>
+  FAULTLINE_INLINE T* element(int64_t i, access_kind access, const site& where) const {
+    const int64_t index = wrapping_add(position, i);
+    if (check_bounds ? !inside(index, limit) : check_alignment && !is_aligned(base, alignof(T))) {
+      raise_pointer(where, from, begin, bytes, base, index, 1, touching<T>(access));
+    }
+    return unchecked<T>(index);
+  }
+
+  // An empty range touches nothing, so it may be anywhere.
+  template <class T, size_t Alignment>
+  FAULTLINE_INLINE void check_range(int64_t count, const site& where) const {
+    constexpr request wanted = touching<T, Alignment>();
+    const bool outside = check_bounds && !inside(position, count, limit);
+    const bool misaligned = check_alignment && address<T>() % wanted.alignment != 0;
+    if (count != 0 && (outside || misaligned)) {
+      raise_pointer(where, from, begin, bytes, base, position, count, wanted);
+    }
+  }
+
+  // An absent pointer stays absent: that is legal until it is accessed.
+  template <class T>
+  FAULTLINE_INLINE cursor narrowed(int64_t count, const site& where) const {
+    const bool fits = count == 0 || (begin == nullptr ? count > 0 : inside(position, count, extent<T>()));
+    if (check_bounds && !fits) {
+      raise_pointer(where, from, begin, bytes, base, position, count, claiming<T>());
+    }
+    if (begin == nullptr) return *this;
+    return into<T>(unchecked<T>(position), wrapping_mul(count, size_of<T>), 0, retyped<T>(from));
+  }
+};
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline::detail

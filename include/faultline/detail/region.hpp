@@ -1,0 +1,178 @@
+// The state behind every view and array, and the hot half of their checks.
+#pragma once
+
+#include <faultline/options.hpp>
+#include <faultline/pointer.hpp>
+
+namespace faultline::detail {
+
+template <class Option, class... Options>
+inline constexpr bool has_option = (stl::is_same_v<Option, Options> || ...);
+
+// nvcc ignores __restrict__ on a member and inside `if constexpr`, but honours it on this local.
+// It is for const elements alone: two such references to one writable element would not alias.
+template <class Offset, class T, class Layout>
+FAULTLINE_INLINE T* locate(T* data, const Layout& layout, const coordinates<Layout::rank>& index,
+                           stl::true_type /*read_only*/) {
+  T* __restrict promised = data;
+  return layout.template locate<Offset>(promised, index);
+}
+
+template <class Offset, class T, class Layout>
+FAULTLINE_INLINE T* locate(T* data, const Layout& layout, const coordinates<Layout::rank>& index,
+                           stl::false_type /*read_only*/) {
+  return layout.template locate<Offset>(data, index);
+}
+
+inline namespace FAULTLINE_MODE {
+
+// A view's origin, which takes no space in a release build.
+struct label {
+#if FAULTLINE_ANY_CHECK
+  origin from;
+
+  FAULTLINE_INLINE static label of(const origin& from) { return {from}; }
+  FAULTLINE_INLINE origin who() const { return from; }
+#else
+  FAULTLINE_INLINE static label of(const origin&) { return {}; }
+  FAULTLINE_INLINE static origin who() { return {}; }
+#endif
+};
+
+template <class T, class Layout, class... Options>
+struct region : label {
+  static_assert(Layout::rank >= 1 && Layout::rank <= max_rank,
+                "faultline: the rank of a view is 1 to 8. Merge dimensions that are contiguous.");
+  static_assert((has_option<Options, offset32, read_only, overlapping> && ...),
+                "faultline: the options are fl::offset32, fl::read_only and fl::overlapping.");
+  static_assert(stl::is_const_v<T> || !has_option<read_only, Options...>,
+                "faultline: fl::read_only is for const elements. Add const, or remove the option.");
+
+  using element_type = T;
+  using offset_type = stl::conditional_t<has_option<offset32, Options...>, int, int64_t>;
+  using index_type = coordinates<Layout::rank>;
+  static constexpr int rank = Layout::rank;
+  static constexpr bool is_array = stl::is_empty_v<Layout>;
+
+  T* data;
+  Layout layout;
+
+  static FAULTLINE_INLINE constexpr terms own_terms(bool contiguous = false) {
+    return terms_for<T>(has_option<offset32, Options...>,
+                        !stl::is_const_v<T> && !has_option<overlapping, Options...>, contiguous);
+  }
+
+  static FAULTLINE_INLINE region bind(const source<T>& s, const Layout& layout, name_text name,
+                                      const site& where) {
+    const region r{label::of(s.named(name, where)), s.data, layout};
+    admit(r.data, layout, own_terms(), s.available, r.who(), name, where);
+    return r;
+  }
+
+  // For a report, where an array is worth the trouble of a full origin.
+  FAULTLINE_INLINE origin culprit() const { return is_array ? bound_origin<T>({}, {}) : who(); }
+
+  FAULTLINE_INLINE T* unchecked(const index_type& index) const {
+    using promise = stl::bool_constant<has_option<read_only, Options...>>;
+    return locate<offset_type>(data, layout, index, promise{});
+  }
+
+  // For the corner of a smaller view, which stays absent if this one is.
+  FAULTLINE_INLINE T* corner(const index_type& index) const {
+    return any_check && data == nullptr ? nullptr : unchecked(index);
+  }
+
+  // Checks an access to a V at `index`: all of it is inside the row, and it is aligned.
+  template <class V>
+  FAULTLINE_INLINE T* access(const index_type& index, access_kind kind, const site& where) const {
+    if constexpr (check_bounds || check_alignment) {
+      constexpr int64_t count = sizeof(V) / sizeof(T);
+      const auto& shape = layout.dynamic();
+      bool good = true;
+      if constexpr (check_bounds) {
+        good = is_array || data != nullptr;
+        for (int d = 0; d < rank - 1; ++d) good &= inside(index.at[d], shape.extents.at[d]);
+        const int64_t i = index.at[rank - 1];
+        const int64_t row = shape.extents.at[rank - 1];
+        good &= count == 1 ? inside(i, row) : inside(i, count, row) && shape.stride(rank - 1) == 1;
+      }
+      // The base was aligned for T when it was bound.
+      if constexpr (check_alignment && alignof(V) > alignof(T)) {
+        good = good && is_aligned(unchecked(index), alignof(V));
+      }
+      if (!good) raise_index(where, culprit(), untyped(data), shape, index, touching<V>(kind));
+    }
+    return unchecked(index);
+  }
+
+  // Checks `counts` elements along each dimension from `first`. An empty tile may be anywhere.
+  template <size_t Alignment>
+  FAULTLINE_INLINE void check_tile(const index_type& first, const index_type& counts,
+                                   const site& where) const {
+    constexpr request wanted = touching<T, Alignment>();
+    if constexpr (check_bounds || check_alignment) {
+      const auto& shape = layout.dynamic();
+      bool empty = false;
+      bool within = data != nullptr;
+      for (int d = 0; d < rank; ++d) {
+        empty |= counts.at[d] == 0;
+        within &= inside(first.at[d], counts.at[d], shape.extents.at[d]);
+      }
+      const bool good = (!check_bounds || within) &&
+                        (!check_alignment || is_aligned(unchecked(first), wanted.alignment));
+      if (!good && !empty) raise_box(where, culprit(), untyped(data), shape, first, counts, wanted);
+    }
+  }
+
+  // Checks the last of the leading `Given` indices, as x[b] does.
+  template <int Given>
+  FAULTLINE_INLINE void check_row(const index_type& index, const site& where) const {
+    if constexpr (check_bounds) {
+      const auto& shape = layout.dynamic();
+      if (inside(index.at[Given - 1], shape.extents.at[Given - 1])) return;
+      coordinates<Given> leading{};
+      for (int d = 0; d < Given; ++d) leading.at[d] = index.at[d];
+      request wanted = claiming<T>();
+      wanted.access = access_through<T>;
+      raise_index(where, culprit(), untyped(data), shape, leading, wanted);
+    }
+  }
+
+  FAULTLINE_INLINE int dimension([[maybe_unused]] const index_at& dim) const {
+    if constexpr (check_bounds) {
+      if (!inside(dim.value, rank)) {
+        raise_dimension(dim.where, culprit(), untyped(data), layout.dynamic(), dim.value);
+      }
+    }
+    return static_cast<int>(dim.value);
+  }
+
+  // The first element of [first, first + count) along one dimension, once that is checked.
+  FAULTLINE_INLINE T* claim(int dim, int64_t first, [[maybe_unused]] int64_t count,
+                            [[maybe_unused]] const site& where) const {
+    index_type index{};
+    for (int d = 0; d < rank; ++d) index.at[d] = d == dim ? first : 0;
+    if constexpr (check_bounds) {
+      if (count != 0 && !inside(first, count, layout.extents.at[dim])) {
+        index_type counts = layout.extents;
+        for (int d = 0; d < rank; ++d) counts.at[d] = d == dim ? count : counts.at[d];
+        raise_box(where, who(), untyped(data), layout, index, counts, claiming<T>());
+      }
+    }
+    return corner(index);
+  }
+
+  FAULTLINE_INLINE ptr<T> pointer() const {
+    if constexpr (any_check) {
+      const reach far = layout.dynamic().reached();
+      const auto below = static_cast<int64_t>(far.size != 0 && data != nullptr ? far.below : 0);
+      const auto count = static_cast<int64_t>(far.size != 0 ? far.below + far.above + 1 : 0);
+      return pointer_over(data - below, count, below, who());
+    } else {
+      return data;
+    }
+  }
+};
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline::detail

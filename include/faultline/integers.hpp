@@ -1,0 +1,47 @@
+// 32-bit integers that report a wrap. An offset that wraps back into its buffer passes every
+// bounds check, so the arithmetic has to be checked where it happens.
+//
+//   fl::i32 offset = fl::i32{block} * block_size + threadIdx.x;
+#pragma once
+
+#include <faultline/detail/exact.hpp>
+
+#if FAULTLINE_CHECK_OFFSETS
+#include <faultline/detail/checked_integer.hpp>
+#endif
+
+namespace faultline {
+inline namespace FAULTLINE_MODE {
+
+// Checked, + - * and << fault where the result differs from the true value. They never widen,
+// which would hide the bug from the one build that looks for it. To wrap, cast to int or unsigned.
+#if FAULTLINE_CHECK_OFFSETS
+using i32 = detail::integer<int>;
+using u32 = detail::integer<unsigned>;
+#else
+using i32 = int;
+using u32 = unsigned;
+#endif
+
+// Converts between integer types, and faults if that changes the value.
+template <class To, class From>
+FAULTLINE_INLINE constexpr To narrow(From from,
+                                     [[maybe_unused]] detail::site where = detail::site::here()) {
+  using Wide = detail::builtin_t<From>;
+  using Narrow = detail::builtin_t<To>;
+  static_assert(detail::stl::is_integral_v<Wide> && detail::stl::is_integral_v<Narrow> &&
+                    sizeof(Wide) <= 8 && sizeof(Narrow) <= 8,
+                "faultline: fl::narrow converts between integers of up to 64 bits. Use a cast.");
+  const auto value = static_cast<Wide>(from);
+  const auto result = static_cast<Narrow>(value);
+  if constexpr (detail::check_offsets) {
+    if (!detail::same_value(result, value)) {
+      detail::raise_numbers<Narrow>(where, detail::problem::narrowing, "narrow",
+                                    detail::scalar::of(value), detail::scalar::of(result));
+    }
+  }
+  return static_cast<To>(result);
+}
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline

@@ -1,0 +1,74 @@
+// CUDA's atomics and cache-hint accesses, for checked pointers: atomicAdd(p + i, v), __ldg(p).
+//
+// Argument-dependent lookup finds these, so the calls must not be qualified. Each checks one
+// element and then calls CUDA's function of the same name.
+#pragma once
+
+#include <faultline/pointer.hpp>
+
+#if FAULTLINE_ANY_CHECK
+
+namespace faultline::detail {
+inline namespace FAULTLINE_MODE {
+
+// Keeps a value out of deduction, so that it converts as it would for CUDA's overloads.
+template <class T>
+using value_for = typename ptr<T>::value_type;
+
+#define FAULTLINE_DETAIL_LOAD(name)                                             \
+  template <class T>                                                            \
+  __device__ __forceinline__ auto name(ptr<T> p, site where = site::here()) {   \
+    using ::name;                                                               \
+    return name(cursor_of(p).template element<T>(0, access_kind::read, where)); \
+  }
+
+#define FAULTLINE_DETAIL_WRITE(name)                                                              \
+  template <class T>                                                                              \
+  __device__ __forceinline__ auto name(ptr<T> p, value_for<T> value, site where = site::here()) { \
+    using ::name;                                                                                 \
+    return name(cursor_of(p).template element<T>(0, access_kind::write, where), value);           \
+  }
+
+#define FAULTLINE_DETAIL_COMPARE_AND_SWAP(name)                                                  \
+  template <class T>                                                                             \
+  __device__ __forceinline__ auto name(ptr<T> p, value_for<T> expected, value_for<T> value,      \
+                                       site where = site::here()) {                              \
+    using ::name;                                                                                \
+    return name(cursor_of(p).template element<T>(0, access_kind::write, where), expected, value); \
+  }
+
+#define FAULTLINE_DETAIL_ATOMIC(define, name) define(name) define(name##_block) define(name##_system)
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
+FAULTLINE_DETAIL_LOAD(__ldg)
+FAULTLINE_DETAIL_LOAD(__ldca)
+FAULTLINE_DETAIL_LOAD(__ldcg)
+FAULTLINE_DETAIL_LOAD(__ldcs)
+FAULTLINE_DETAIL_LOAD(__ldcv)
+FAULTLINE_DETAIL_LOAD(__ldlu)
+FAULTLINE_DETAIL_WRITE(__stcg)
+FAULTLINE_DETAIL_WRITE(__stcs)
+FAULTLINE_DETAIL_WRITE(__stwb)
+FAULTLINE_DETAIL_WRITE(__stwt)
+// NOLINTEND(bugprone-reserved-identifier)
+FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_WRITE, atomicAdd)
+FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_WRITE, atomicSub)
+FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_WRITE, atomicExch)
+FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_WRITE, atomicMin)
+FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_WRITE, atomicMax)
+FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_WRITE, atomicInc)
+FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_WRITE, atomicDec)
+FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_WRITE, atomicAnd)
+FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_WRITE, atomicOr)
+FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_WRITE, atomicXor)
+FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_COMPARE_AND_SWAP, atomicCAS)
+
+#undef FAULTLINE_DETAIL_LOAD
+#undef FAULTLINE_DETAIL_WRITE
+#undef FAULTLINE_DETAIL_COMPARE_AND_SWAP
+#undef FAULTLINE_DETAIL_ATOMIC
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline::detail
+
+#endif

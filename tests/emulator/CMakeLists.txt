@@ -24,6 +24,7 @@ add_library(cuda_emulator SHARED
   machine/scheduler.cpp
   machine/synchronise.cpp
   machine/thread.cpp
+  instructions/async_copy.cpp
   instructions/atomic.cpp
   instructions/bits.cpp
   instructions/collective.cpp
@@ -34,6 +35,7 @@ add_library(cuda_emulator SHARED
   instructions/float_format.cpp
   instructions/floating.cpp
   instructions/integer.cpp
+  instructions/matrix.cpp
   instructions/memory.cpp
   instructions/move.cpp
   instructions/symbols.cpp
@@ -58,3 +60,8 @@ target_link_options(cuda_emulator PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map LINKER:-Bsymbolic)
 find_package(Threads REQUIRED)
 target_link_libraries(cuda_emulator PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+# Nothing here depends on FAULTLINE_CHECKED, so one configuration is enough to test it.
+if(FAULTLINE_BUILD_TESTS AND NOT FAULTLINE_CHECKED)
+  add_subdirectory(tests)
+endif()

@@ -54,8 +54,8 @@ void integer_to_float(thread& t, const instruction& i) {
   {
     const host_rounding scope(i.mode.round);
     const volatile u64 bits = static_cast<u64>(whole);
-    value = whole < 0 || whole <= INT64_MAX ? static_cast<double>(static_cast<s64>(bits))
-                                            : static_cast<double>(bits);
+    value = whole <= INT64_MAX ? static_cast<double>(static_cast<s64>(bits))
+                               : static_cast<double>(bits);
   }
   t.set(i.operand[0], pack(value, *i.result_type, i.mode));
 }

@@ -28,6 +28,8 @@ opcodes memory_opcodes();
 opcodes atomic_opcodes();
 opcodes control_opcodes();
 opcodes collective_opcodes();
+opcodes async_copy_opcodes();
+opcodes matrix_opcodes();
 
 // The handler of a function that the driver provides, such as vprintf; null for any other name.
 handler find_system_call(std::string_view name);

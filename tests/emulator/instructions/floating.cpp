@@ -1,5 +1,6 @@
 // Floating-point arithmetic. Every format is computed in double and rounded once more, which gives
 // the correctly rounded result; plain f32 and f64 sums and products take a shorter way.
+#include <cfloat>
 #include <cmath>
 
 #include "instructions/decoder.hpp"
@@ -82,6 +83,19 @@ void run_lanes(thread& t, const instruction& i, double (*operation)(Doubles...),
   t.set(i.operand[0], result);
 }
 
+float flush(float a) { return std::abs(a) < FLT_MIN ? std::copysign(0.F, a) : a; }
+
+// The f32 operation under .ftz, which --use_fast_math puts on nearly every instruction.
+template <auto Operation, class... Floats>
+float flushing(Floats... operands) {
+  return flush(Operation(flush(operands)...));
+}
+
+template <auto Operation, class... Floats>
+handler flushing_handler(float (*)(Floats...)) {
+  return pure<flushing<Operation, Floats...>>::run;
+}
+
 template <class... Doubles>
 constexpr std::size_t arity(double (*)(Doubles...)) {
   return sizeof...(Doubles);
@@ -114,8 +128,10 @@ void decode_arithmetic(decoder& d) {
   const bool nearest = mode.round == rounding::nearest;
   // Rounding twice in one direction is harmless; only to-nearest needs the narrow form.
   format.bits < 64 && nearest ? in_any_format<Narrow>(d, format) : in_any_format<Double>(d, format);
-  if (!nearest || mode.saturate || mode.relu || mode.flush_subnormals) return;
-  if (format.bits == 32) d.out().run = pure<Single>::run;
+  if (!nearest || mode.saturate || mode.relu) return;
+  if (format.bits == 32) {
+    d.out().run = mode.flush_subnormals ? flushing_handler<Single>(Single) : pure<Single>::run;
+  }
   if (format.bits == 64) d.out().run = pure<Double>::run;
 }
 

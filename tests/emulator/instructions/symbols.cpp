@@ -49,7 +49,7 @@ frame_variable symbols::storage(const ptx::variable& declared, u64 index) {
   return {entry->second, declared.bytes};
 }
 
-std::optional<slot> symbols::find_register(std::string_view name) {
+std::pair<const ptx::variable*, u64> symbols::declaration_of(std::string_view name) const {
   const ptx::variable* declared = look_up(&ptx::scope::variables, name);
   u64 index = 0;
   if (!declared || declared->registers != 0) {  // %r12 is declared as %r<N>.
@@ -57,9 +57,19 @@ std::optional<slot> symbols::find_register(std::string_view name) {
     const bool numbered =
         std::from_chars(name.data() + stem, name.data() + name.size(), index).ec == std::errc{};
     declared = look_up(&ptx::scope::variables, name.substr(0, stem));
-    if (!numbered || !declared || index >= declared->registers) return std::nullopt;
+    if (!numbered || !declared || index >= declared->registers) return {};
   }
-  if (declared->home != space::reg) return std::nullopt;
+  return {declared->home == space::reg ? declared : nullptr, index};
+}
+
+bool symbols::is_predicate(std::string_view name) const {
+  const ptx::variable* declared = declaration_of(name).first;
+  return declared && declared->element->kind == type_kind::predicate;
+}
+
+std::optional<slot> symbols::find_register(std::string_view name) {
+  const auto [declared, index] = declaration_of(name);
+  if (!declared) return std::nullopt;
   return storage(*declared, index).first;
 }
 

@@ -22,6 +22,7 @@ class symbols {
   slot source(const ptx::term& term, const type& as);
 
   const ptx::variable* find(std::string_view name) const;
+  bool is_predicate(std::string_view name) const;
   frame_variable storage(const ptx::variable& declared, u64 index = 0);
 
   // Distances in instructions from the statement after this one.
@@ -32,6 +33,8 @@ class symbols {
   template <class Member>
   const typename Member::mapped_type* look_up(Member ptx::scope::* table,
                                               std::string_view name) const;
+  // A register's declaration, or null, and its number within that declaration.
+  std::pair<const ptx::variable*, u64> declaration_of(std::string_view name) const;
   std::optional<slot> find_register(std::string_view name);
   slot frame_address(const ptx::variable& declared);
   slot allocate(u64 bytes);

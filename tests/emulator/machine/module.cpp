@@ -1,6 +1,7 @@
 // Loads a module's variables and works out what each kernel can reach.
 #include "machine/module.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "instructions/decoder.hpp"
@@ -27,6 +28,9 @@ module::module(const ptx::module& source, global_memory& memory, int device) :so
     functions_by_name_[name] = &functions_[index];
   }
   for (const auto& [name, declared] : source.variables) {
+    if (declared.home == space::shared && declared.is_extern) {
+      dynamic_alignment_ = std::max(dynamic_alignment_, declared.alignment);
+    }
     if (declared.home == space::shared || declared.is_extern) continue;
     const auto kind =
         declared.home == space::constant ? memory_kind::constant : memory_kind::variable;
@@ -72,10 +76,7 @@ u64 module::take_address(std::string_view name) {
 }
 
 shared_variable module::place_shared(const ptx::variable& declared) {
-  if (declared.is_extern) {
-    if (declared.alignment > 16) throw unsupported{"dynamic shared memory aligned beyond 16 bytes"};
-    return {dynamic_shared_address, 0};
-  }
+  if (declared.is_extern) return {dynamic_shared_address(), 0};
   const u64 cell = shared_addresses_.size() + 2;
   if (cell >= address_map::cells) throw unsupported{"too many .shared variables in one module"};
   const u64 address = address_map::cell_address(cell, declared.alignment);

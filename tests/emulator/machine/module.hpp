@@ -14,9 +14,6 @@ struct kernel {
   u64 static_shared_bytes() const;
 };
 
-// All .extern .shared arrays name the same bytes. nvcc declares them with 16-byte alignment.
-constexpr u64 dynamic_shared_address = address_map::cell_address(1, 16);
-
 class module {
  public:
   // Allocates and initialises the variables. `source` must outlive the module.
@@ -30,6 +27,8 @@ class module {
   // The address of a .global or .const variable, or of a function.
   u64 take_address(std::string_view name);
   shared_variable place_shared(const ptx::variable& declared);
+  // All .extern .shared arrays name the same bytes, so the strictest alignment holds for them all.
+  u64 dynamic_shared_address() const { return address_map::cell_address(1, dynamic_alignment_); }
 
   // Decodes whatever the kernel can reach and has not been decoded yet.
   kernel prepare(std::string_view name);
@@ -42,6 +41,7 @@ class module {
   std::vector<function> functions_;
   std::map<std::string_view, function*> functions_by_name_;
   std::map<const ptx::variable*, u64> shared_addresses_;
+  u64 dynamic_alignment_ = 1;
 };
 
 }  // namespace emulator

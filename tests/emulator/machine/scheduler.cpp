@@ -67,7 +67,7 @@ class scheduler {
       if (t.lane() == 0) b.warps.push_back({&t});
     }
     kernel code = world_.config.code;
-    code.shared[dynamic_shared_address] = world_.config.dynamic_shared_bytes;
+    code.shared[world_.config.owner->dynamic_shared_address()] = world_.config.dynamic_shared_bytes;
     b.shared_storage.resize(code.static_shared_bytes());
     u8* next = b.shared_storage.data();
     for (const auto& [address, bytes] : code.shared) {
@@ -100,14 +100,26 @@ class scheduler {
       } while (count < limit && t.state == thread_state::running);
     } catch (const fault& raised) {
       t.state = thread_state::dead;
-      if (first_fault_) return;
-      first_fault_ = raised.kind;
-      if (environment().verbose) print_diagnostic(join({raised.detail, "\n  by ", t.describe()}));
+      if (!first_fault_ && environment().verbose) {
+        print_diagnostic(join({raised.detail, "\n  by ", t.describe()}));
+      }
+      first_fault_ = first_fault_.value_or(raised.kind);
     } catch (const unsupported& error) {
       stop(join({error.reason, "\n  in ", t.describe()}));
     }
     world_.instructions += count;
     if (t.state == thread_state::yielding) t.state = thread_state::running;
+    charge_for_stall(t, count);
+  }
+
+  // The last resort, for endless loops whose state never repeats.
+  void charge_for_stall(thread& t, u32 count) const {
+    t.stalled_for = t.progress_seen == world_.progress ? t.stalled_for + count : 0;
+    t.progress_seen = world_.progress;
+    if (t.stalled_for <= stall_limit_ || first_fault_) return;
+    report_deadlock(
+        join({"one thread ran ", decimal(stall_limit_),
+              " instructions (CUDA_EMULATOR_STALL_LIMIT) while none exited or changed memory"}));
   }
 
   // Lets the thread at a position in the ready list run for up to `limit` instructions.
@@ -145,12 +157,7 @@ class scheduler {
   void watch_progress() {
     if (world_.progress != last_progress_) {
       last_progress_ = world_.progress;
-      stalled_since_ = last_examined_ = world_.instructions;
-    }
-    if (world_.instructions - stalled_since_ > environment().stall_limit) {
-      report_deadlock(
-          join({"no thread has exited or changed memory in ", decimal(environment().stall_limit),
-                " instructions (CUDA_EMULATOR_STALL_LIMIT)"}));
+      last_examined_ = world_.instructions;
     }
     if (world_.instructions - last_examined_ < stall_interval) return;
     if (world_.host_reads != host_reads_examined_) {
@@ -186,7 +193,7 @@ class scheduler {
   std::optional<fault_kind> first_fault_;
 
   u64 last_progress_ = 0;
-  u64 stalled_since_ = 0;
+  u64 stall_limit_ = environment().stall_limit;
   u64 last_examined_ = 0;
   u64 host_reads_examined_ = 0;
 };

@@ -119,6 +119,8 @@ struct thread {
   rendezvous meeting;
   std::vector<async_copy> copies;
   u64 committed_groups = 0;
+  u64 progress_seen = 0;
+  u64 stalled_for = 0;  // Instructions since the grid's progress last changed.
 
   u32 lane() const { return rank % warp_size; }
   warp& own_warp() const { return home->warps[rank / warp_size]; }
@@ -155,7 +157,7 @@ struct thread {
   void enter(const function& callee);
   void leave();
 
-  // As in: block (0,0,0) thread (3,0,0) at PTX line 41 in scale: st.global.f32 [%rd4], %f1;
+  // As in: block (0,0,0) thread (3,0,0) of scale, PTX line 41: st.global.f32 [%rd4], %f1;
   std::string describe() const;
 };
 

@@ -1,0 +1,79 @@
+// cp.async. The source is read at once, and the data lands as late as PTX allows: at the wait.
+#include "instructions/decoder.hpp"
+#include "instructions/symbols.hpp"
+#include "machine/access.hpp"
+
+namespace emulator {
+namespace {
+
+// The operands are the target, its offset, the source, and the number of bytes to read. The variant
+// is the number of bytes to write; those that are not read are zeros.
+void start_copy(thread& t, const instruction& i) {
+  async_copy copy{
+      t.get<u64>(i.operand[0]) + t.get<u64>(i.operand[1]), i.mode.variant, {}, t.committed_groups};
+  const place target(t, space::shared, copy.target, copy.bytes);
+  const u64 source = t.get<u64>(i.operand[2]) + i.offset;
+  const u32 wanted = t.get<u32>(i.operand[3]);
+  if (wanted > copy.bytes) throw unsupported{"undefined behaviour: src-size exceeds cp-size"};
+  if (wanted != 0 && source % copy.bytes != 0) {
+    reject_access(fault_kind::misaligned, "misaligned access", source, copy.bytes);
+  }
+  for (u32 k = 0; k < wanted; ++k) place(t, space::global, source + k, 1).read(&copy.data[k]);
+  t.copies.push_back(copy);
+}
+
+void commit_group(thread& t, const instruction&) { ++t.committed_groups; }
+
+// The offset is the number of recent groups that may stay pending.
+void wait_for_groups(thread& t, const instruction& i) {
+  auto next = t.copies.begin();
+  for (; next != t.copies.end() && next->group + i.offset < t.committed_groups; ++next) {
+    place(t, space::shared, next->target, next->bytes).write(next->data);
+  }
+  t.copies.erase(t.copies.begin(), next);
+}
+
+void wait_for_all(thread& t, const instruction& i) {
+  commit_group(t, i);
+  wait_for_groups(t, i);
+}
+
+void decode_start(decoder& d) {
+  d.accept_any({".L2::64B", ".L2::128B", ".L2::256B"});
+  if (d.take_space() != space::shared || d.take_space() != space::global) {
+    throw unsupported{"expected .shared.global"};
+  }
+  d.address();
+  d.append(d.names().constant(d.out().offset));
+  d.address();
+  const u64 bytes = d.take_literal();
+  if (bytes != 4 && bytes != 8 && bytes != 16) throw unsupported{"unsupported cp-size"};
+  d.out().mode.variant = static_cast<u8>(bytes);
+  if (d.operands_left() == 0) {
+    d.append(d.names().constant(bytes));
+  } else if (d.names().is_predicate(d.peek_operand().terms.at(0).name)) {
+    throw unsupported{"unsupported ignore-src operand"};
+  } else {
+    d.source(type_of<u32>());
+  }
+  d.out().run = start_copy;
+}
+
+void decode_copy(decoder& d) {
+  d.require(".async");
+  switch (d.require_any({".commit_group", ".wait_group", ".wait_all", ".ca", ".cg"})) {
+    case 0: d.out().run = commit_group; break;
+    case 1:
+      d.out().offset = static_cast<s64>(d.take_literal());
+      d.out().run = wait_for_groups;
+      break;
+    case 2: d.out().run = wait_for_all; break;
+    default: decode_start(d);
+  }
+}
+
+}  // namespace
+
+opcodes async_copy_opcodes() { return {{"cp", decode_copy}}; }
+
+}  // namespace emulator

@@ -1,0 +1,17 @@
+// Runs a scenario in a fresh process, for tests of output, of settings, and of runs that stop.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <string>
+
+// A test case that only run_child() runs.
+#define SCENARIO_CASE(name) TEST_CASE(name* doctest::skip())
+
+struct child_result {
+  int status;
+  doctest::String output;  // Both streams.
+};
+
+// `settings` is as on a shell's command line: "CUDA_EMULATOR_SEED=3".
+child_result run_child(const std::string& scenario, const std::string& settings = "");

@@ -1,9 +1,10 @@
 """Reads the machine code of CUDA kernels, and compares a port with its raw twin.
 
-    machine_code.py PORT.cubin TWIN.cubin [--identical] [--pair PORT_KERNEL TWIN_KERNEL]...
+    machine_code.py PORT.cubin TWIN.cubin [--identical]
 
-Every kernel of the twin is compared with the port's kernel of the same name, namespaces aside,
-or with the one that --pair gives. The exit status is 1 if any port costs more than its twin.
+Every kernel of the twin is compared with the port's kernel of the same name, namespaces aside.
+A last template argument of bug::none is no part of a name. The exit status is 1 if any port
+costs more than its twin.
 """
 
 from __future__ import annotations
@@ -44,14 +45,17 @@ def output_of(*command: str | Path) -> str:
 def short_name(symbol: str) -> str:
     """The name and template arguments alone, such as decay_kernel<true>."""
     name = output_of("c++filt", "--no-params", symbol).strip()
-    return re.sub(r"\w+::|\(anonymous namespace\)::|\s", "", name)
+    name = re.sub(r"\w+::|\(anonymous namespace\)::|\s", "", name)
+    return name.replace(",(bug)0>", ">").replace("<(bug)0>", "")
 
 
 def read_kernels(cubin: Path) -> dict[str, Kernel]:
     usage = output_of("cuobjdump", "--dump-resource-usage", cubin)
     resources = {
         symbol: (int(registers), int(stack))
-        for symbol, registers, stack in re.findall(r"Function (\S+):\s+REG:(\d+) STACK:(\d+)", usage)
+        for symbol, registers, stack in re.findall(
+            r"Function (\S+):\s+REG:(\d+) STACK:(\d+)", usage
+        )
     }
     kernels = {}
     for listing in output_of("cuobjdump", "--dump-sass", cubin).split("Function : ")[1:]:
@@ -84,18 +88,16 @@ def main() -> int:
     parser.add_argument("port", type=Path)
     parser.add_argument("twin", type=Path)
     parser.add_argument("--identical", action="store_true", help="require the same instructions")
-    parser.add_argument("--pair", nargs=2, action="append", default=[], metavar=("PORT", "TWIN"))
     arguments = parser.parse_args()
 
     ports, twins = read_kernels(arguments.port), read_kernels(arguments.twin)
-    port_names = {twin: port for port, twin in arguments.pair}
     if not twins:
         parser.error(f"{arguments.twin} has no kernels")
 
     failed = False
     print(f"{'port / twin':32} {'instructions':>13} {'registers':>11} {'accesses':>11}")
     for name, twin in sorted(twins.items()):
-        port = ports.get(port_names.get(name, name))
+        port = ports.get(name)
         if port is None:
             parser.error(f"the port has no kernel for {name}, only {', '.join(ports)}")
         problems = excesses(port, twin, identical=arguments.identical)

@@ -34,6 +34,11 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:${host_warnings}>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-no-compress;-Werror=all-warnings;-Xcompiler=${joined_warnings}>")
 
+# An example is a folder with a story.
+file(GLOB faultline_examples CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/examples
+     ${PROJECT_SOURCE_DIR}/examples/*/story.json)
+list(TRANSFORM faultline_examples REPLACE "/story.json" "")
+
 # faultline_add_test(NAME COMMAND...) registers a test that runs on the chosen device.
 function(faultline_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})

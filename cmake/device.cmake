@@ -22,3 +22,6 @@ if(NOT FAULTLINE_DEVICE STREQUAL "emulator")
   endif()
 endif()
 message(STATUS "Faultline: device code runs on the ${faultline_device}")
+
+# For ./dev.
+file(WRITE ${PROJECT_BINARY_DIR}/device.txt "${faultline_device} ${faultline_architecture}\n")

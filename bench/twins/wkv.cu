@@ -10,8 +10,8 @@ using output = float* __restrict__;
 
 __device__ __forceinline__ float4& four(float* p) { return *reinterpret_cast<float4*>(p); }
 
-__global__ void __launch_bounds__(N) forward_kernel(int /*B*/, int T, int H, input r, input k,
-                                                    input v, input e, input u, output y) {
+__global__ void __launch_bounds__(N)
+    forward_kernel(int /*B*/, int T, int H, input r, input k, input v, input e, input u, output y) {
   const int C = H * N;
   const int b = blockIdx.x / H, h = blockIdx.x % H, i = threadIdx.x;
   const int first = b * T * C + h * N + i;
@@ -66,6 +66,7 @@ __global__ void __launch_bounds__(N)
   const int C = H * N;
   const int b = blockIdx.x / H, h = blockIdx.x % H, n = threadIdx.x;
   const int first = b * T * C + h * N + n;
+  __builtin_assume(T > 0);
 
   alignas(16) __shared__ float us[N], rs[N], ks[N], vs[N], ds[N], gys[N];
   const float un = us[n] = u[h * N + n];
@@ -136,8 +137,9 @@ __global__ void __launch_bounds__(N)
 }
 
 template <bool Mirrored>
-__global__ void __launch_bounds__(N) decay_kernel(int /*B*/, int T, int H, input r, input k, input v,
-                                                  input e, input gy, output gw, output workspace) {
+__global__ void __launch_bounds__(N)
+    decay_kernel(int /*B*/, int T, int H, input r, input k, input v, input e, input gy, output gw,
+                 output workspace) {
   const int C = H * N;
   const int b = blockIdx.x / H, h = blockIdx.x % H, j = threadIdx.x;
   const int first = b * T * C + h * N + j;

@@ -14,7 +14,8 @@ namespace example {
 // Uniform in [low, high), and the same with every standard library.
 inline std::vector<float> uniform(std::mt19937& random, std::size_t count, float low, float high) {
   std::vector<float> values(count);
-  for (float& x : values) x = low + (high - low) * std::ldexp(static_cast<float>(random() >> 8), -24);
+  for (float& x : values)
+    x = low + (high - low) * std::ldexp(static_cast<float>(random() >> 8), -24);
   return values;
 }
 

@@ -48,7 +48,8 @@ class command_line {
   // Call it once every option has been asked for.
   void finish() const {
     if (given_.empty()) return;
-    throw std::invalid_argument("there is no option " + given_.begin()->first + "\noptions:" + usage_);
+    throw std::invalid_argument("there is no option " + given_.begin()->first +
+                                "\noptions:" + usage_);
   }
 
  private:

@@ -34,14 +34,18 @@ struct problem {
   buffer y{r.size()}, gr{r.size()}, gk{r.size()}, gv{r.size()}, gw{r.size()}, workspace{r.size()};
   buffer gu{u.size() * B};
 
-  sequence<float> over(const buffer& b, const char* name) const { return {b.data(), {B, T, C}, name}; }
+  sequence<float> over(const buffer& b, const char* name) const {
+    return {b.data(), {B, T, C}, name};
+  }
 
   inputs in() const {
-    return {over(r, "r"), over(k, "k"), over(v, "v"), over(e, "e"), {u.data(), {H, head_size}, "u"}};
+    return {
+        over(r, "r"), over(k, "k"), over(v, "v"), over(e, "e"), {u.data(), {H, head_size}, "u"}};
   }
 
   gradients out() const {
-    return {over(gr, "gr"), over(gk, "gk"), over(gv, "gv"), over(gw, "gw"), {gu.data(), {B, C}, "gu"}};
+    return {
+        over(gr, "gr"), over(gk, "gk"), over(gv, "gv"), over(gw, "gw"), {gu.data(), {B, C}, "gu"}};
   }
 
   void run(bug which) const {
@@ -62,7 +66,8 @@ struct problem {
   static buffer upload(const std::vector<double>& values, double (*map)(double) = nullptr) {
     std::vector<float> rounded;
     rounded.reserve(values.size());
-    for (const double x : values) rounded.push_back(static_cast<float>(map != nullptr ? map(x) : x));
+    for (const double x : values)
+      rounded.push_back(static_cast<float>(map != nullptr ? map(x) : x));
     return buffer(rounded);
   }
 };

@@ -83,11 +83,15 @@ void backward(const inputs& in, sequence<const float> gy, const gradients& out,
   require("gk", out.k, d.shape());
   require("gv", out.v, d.shape());
   require("gu", out.u, {d.B, d.H * N});
-  if (out.u.size() == 0) return;  // With no tokens, gu still has to be zeroed.
-  backward_kernel<<<d.blocks(), N, 0, stream>>>(d.B, d.T, d.H, in.r.data(), in.k.data(),
-                                                in.v.data(), in.e.data(), in.u.data(), gy.data(),
-                                                out.r.data(), out.k.data(), out.v.data(),
-                                                out.u.data());
+  if (out.u.size() == 0) return;
+  if (d.T == 0) {  // gu is a sum over no tokens.
+    const auto bytes = out.u.size() * sizeof(float);
+    fl::check(cudaMemsetAsync(fl::checked_raw(out.u.data(), out.u.size()), 0, bytes, stream));
+    return;
+  }
+  backward_kernel<<<d.blocks(), N, 0, stream>>>(
+      d.B, d.T, d.H, in.r.data(), in.k.data(), in.v.data(), in.e.data(), in.u.data(), gy.data(),
+      out.r.data(), out.k.data(), out.v.data(), out.u.data());
   fl::check_launch(stream);
   backward_decay(in, gy, out.w, workspace, which, stream);
 }

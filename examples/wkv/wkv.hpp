@@ -42,6 +42,7 @@ void backward(const inputs& in, sequence<const float> gy, const gradients& out,
 
 // The part of the backward pass that computes the gradient of w.
 void backward_decay(const inputs& in, sequence<const float> gy, sequence<float> gw,
-                    sequence<float> workspace, bug which = bug::none, cudaStream_t stream = nullptr);
+                    sequence<float> workspace, bug which = bug::none,
+                    cudaStream_t stream = nullptr);
 
 }  // namespace wkv

@@ -133,11 +133,11 @@ FAULTLINE_INLINE auto expect_finite(X&& x, detail::index_at first, I... rest) {
 
 // FAULTLINE_ASSERT(condition, values...) faults unless the condition holds. The values, up to 8
 // numbers, are evaluated only then. With the value checks off, nothing is evaluated.
-#define FAULTLINE_ASSERT(...)                                                                  \
-  static_cast<void>(                                                                           \
-      !::faultline::detail::check_values ||                                                    \
-      static_cast<bool>(FAULTLINE_DETAIL_FIRST(__VA_ARGS__, 0)) ||                             \
-      (::faultline::detail::assertion_failed(                                                  \
-           ::faultline::detail::site::here(), #__VA_ARGS__,                                    \
-           FAULTLINE_DETAIL_REST(__VA_ARGS__, ::faultline::detail::end_of_values{})),          \
+#define FAULTLINE_ASSERT(...)                                                         \
+  static_cast<void>(                                                                  \
+      !::faultline::detail::check_values ||                                           \
+      static_cast<bool>(FAULTLINE_DETAIL_FIRST(__VA_ARGS__, 0)) ||                    \
+      (::faultline::detail::assertion_failed(                                         \
+           ::faultline::detail::site::here(), #__VA_ARGS__,                           \
+           FAULTLINE_DETAIL_REST(__VA_ARGS__, ::faultline::detail::end_of_values{})), \
        false))

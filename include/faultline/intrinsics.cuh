@@ -29,15 +29,16 @@ using value_for = typename ptr<T>::value_type;
     return name(cursor_of(p).template element<T>(0, access_kind::write, where), value);           \
   }
 
-#define FAULTLINE_DETAIL_COMPARE_AND_SWAP(name)                                                  \
-  template <class T>                                                                             \
-  __device__ __forceinline__ auto name(ptr<T> p, value_for<T> expected, value_for<T> value,      \
-                                       site where = site::here()) {                              \
-    using ::name;                                                                                \
+#define FAULTLINE_DETAIL_COMPARE_AND_SWAP(name)                                                   \
+  template <class T>                                                                              \
+  __device__ __forceinline__ auto name(ptr<T> p, value_for<T> expected, value_for<T> value,       \
+                                       site where = site::here()) {                               \
+    using ::name;                                                                                 \
     return name(cursor_of(p).template element<T>(0, access_kind::write, where), expected, value); \
   }
 
-#define FAULTLINE_DETAIL_ATOMIC(define, name) define(name) define(name##_block) define(name##_system)
+#define FAULTLINE_DETAIL_ATOMIC(define, name) \
+  define(name) define(name##_block) define(name##_system)
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
 FAULTLINE_DETAIL_LOAD(__ldg)

@@ -32,9 +32,10 @@ namespace detail {
 
 // To, with the const and volatile of From.
 template <class To, class From>
-using qualified_like = stl::conditional_t<
-    stl::is_volatile_v<From>, volatile stl::conditional_t<stl::is_const_v<From>, const To, To>,
-    stl::conditional_t<stl::is_const_v<From>, const To, To>>;
+using qualified_like =
+    stl::conditional_t<stl::is_volatile_v<From>,
+                       volatile stl::conditional_t<stl::is_const_v<From>, const To, To>,
+                       stl::conditional_t<stl::is_const_v<From>, const To, To>>;
 
 inline namespace FAULTLINE_MODE {
 
@@ -118,7 +119,8 @@ FAULTLINE_INLINE T* unchecked(const ptr<T>& p) {
 
 // Narrows a pointer and renames it.
 template <class T>
-FAULTLINE_INLINE ptr<T> bind(const ptr<T>& p, detail::any_integer count, detail::name_text name = {},
+FAULTLINE_INLINE ptr<T> bind(const ptr<T>& p, detail::any_integer count,
+                             detail::name_text name = {},
                              detail::site where = detail::site::here()) {
   return detail::bind_source<T>(p, count.value, name, where);
 }

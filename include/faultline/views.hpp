@@ -79,7 +79,8 @@ class view_base {
                                                                 any_integer count) const {
     const int chosen = region_.dimension(dim);
     auto part = any_strides<Layout::rank>::like(region_.layout);
-    for (int d = 0; d < rank(); ++d) part.extents.at[d] = d == chosen ? count.value : part.extents.at[d];
+    for (int d = 0; d < rank(); ++d)
+      part.extents.at[d] = d == chosen ? count.value : part.extents.at[d];
     T* const corner = region_.claim(chosen, first.value, count.value, dim.where);
     return strided<T, Layout::rank, Options...>(
         region<T, decltype(part), Options...>{region_, corner, part});
@@ -97,7 +98,8 @@ class view_base {
     constexpr bool packs = OtherLayout::strided && !Layout::strided;
     constexpr bool narrows = has_option<offset32, Options...> && !has_option<offset32, Others...>;
     if constexpr (packs || narrows || has_option<overlapping, Others...>) {
-      admit(other.data, other.layout, region_type::own_terms(packs), {}, other.who(), {}, where);
+      admit(other.data, other.layout.dynamic(), region_type::own_terms(packs), {}, other.who(), {},
+            where);
     }
     return {other, other.data, layout};
   }
@@ -143,13 +145,14 @@ class tensor : public detail::view_base<T, detail::row_major<Rank>, Options...> 
   template <class U, class... Others>
   FAULTLINE_INLINE explicit tensor(const strided<U, Rank, Others...>& other,
                                    detail::site where = detail::site::here())
-      : base(base::convert(window_of(other).whole, {window_of(other).whole.layout.extents}, where)) {}
+      : base(base::convert(window_of(other).whole, {window_of(other).whole.layout.extents},
+                           where)) {}
 
   // Elements [first, first + count) of a span.
   FAULTLINE_INLINE tensor subspan(detail::index_at first, detail::any_integer count) const {
     static_assert(Rank == 1, "faultline: subspan is for spans. Use subview(dim, first, count).");
     T* const corner = this->region_.claim(0, first.value, count.value, first.where);
-    return tensor(region_type{this->region_, corner, {{{count.value}}}});
+    return tensor(region_type{this->region_, corner, detail::row_major<1>{{{count.value}}}});
   }
 };
 
@@ -197,7 +200,8 @@ namespace detail {
 inline namespace FAULTLINE_MODE {
 
 template <class T, int Rank, bool Strided, class... Options>
-using view_type = stl::conditional_t<Strided, strided<T, Rank, Options...>, tensor<T, Rank, Options...>>;
+using view_type =
+    stl::conditional_t<Strided, strided<T, Rank, Options...>, tensor<T, Rank, Options...>>;
 
 // x[b]: a view in its own right, which also remembers b and the shape that it came from.
 template <class T, class Layout, class... Options, int Fixed>

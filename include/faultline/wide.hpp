@@ -31,7 +31,8 @@ template <class X>
 using tile_of = integer_list<rank_of<X>>;
 
 template <class V, class X, class... I>
-FAULTLINE_INLINE auto wide_address(X& x, access_kind kind, const index_at& first, const I&... rest) {
+FAULTLINE_INLINE auto wide_address(X& x, access_kind kind, const index_at& first,
+                                   const I&... rest) {
   using T = element_of<X>;
   static_assert(sizeof(V) % sizeof(T) == 0,
                 "faultline: a load or a store moves whole elements. Use a type whose size is a "
@@ -56,7 +57,8 @@ inline namespace FAULTLINE_MODE {
 template <class V = void, class X, class... I>
 FAULTLINE_INLINE auto load(X&& x, detail::index_at first, I... rest) {
   using T = detail::element_of<X>;
-  using Value = detail::stl::remove_cv_t<detail::stl::conditional_t<detail::stl::is_void_v<V>, T, V>>;
+  using Value =
+      detail::stl::remove_cv_t<detail::stl::conditional_t<detail::stl::is_void_v<V>, T, V>>;
   const auto* const address = detail::wide_address<Value>(x, access_kind::read, first, rest...);
   if constexpr (detail::needs_memcpy<Value, T>) {
     Value value;
@@ -72,7 +74,8 @@ template <class V, class X, class... I>
 FAULTLINE_INLINE void store(V value, X&& x, detail::index_at first, I... rest) {
   namespace stl = detail::stl;
   using T = detail::element_of<X>;
-  static_assert(!stl::is_const_v<T>, "faultline: these elements are const. Store to a writable view.");
+  static_assert(!stl::is_const_v<T>,
+                "faultline: these elements are const. Store to a writable view.");
   static_assert(!stl::is_arithmetic_v<V> || stl::is_same_v<volatile V, volatile T> ||
                     (stl::is_integral_v<V> && !stl::is_floating_point_v<T>),
                 "faultline: fl::store copies bytes, and would not convert this number. Give it the "

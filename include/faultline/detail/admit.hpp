@@ -60,7 +60,8 @@ FAULTLINE_INLINE problem objection(const void* data, const Layout& layout, terms
     if (t.contiguous && !layout.contiguous()) return problem::not_contiguous;
   }
   if (!t.shape || r.extent < 0) return problem::none;
-  const bool fits = inside(r.position, r.extent) && far.below <= static_cast<uint64_t>(r.position) &&
+  const bool fits = inside(r.position, r.extent) &&
+                    far.below <= static_cast<uint64_t>(r.position) &&
                     far.above < static_cast<uint64_t>(r.extent - r.position);
   return fits ? problem::none : problem::exceeds_pointer;
 }
@@ -118,7 +119,7 @@ FAULTLINE_INLINE void admit([[maybe_unused]] T* data, [[maybe_unused]] const Lay
   }
 #elif !defined(__CUDA_ARCH__)
   if (t.offset32 && objection(untyped(data), layout, t, r) != problem::none) {
-    const identity who{view_of(name), where.file, where.line, spell<stl::remove_cv_t<T>>()};
+    const identity who{view_of(name), where.file, where.line, spell<stl::remove_cv_t<T> >()};
     throw_error(decode({}, refusal(untyped(data), layout, t, r), where, who, nullptr));
   }
 #endif

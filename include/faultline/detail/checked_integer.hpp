@@ -82,21 +82,21 @@ using common_t = decltype(stl::declval<A>() + stl::declval<builtin_t<B>>());
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators.
 
 // A checked integer on the left, and anything on the right.
-#define FAULTLINE_DETAIL_DEFINE(op, code)                                 \
-  template <class T, class B>                                             \
+#define FAULTLINE_DETAIL_DEFINE(op, code)                          \
+  template <class T, class B>                                      \
   FAULTLINE_INLINE constexpr auto operator op(operand<T> a, B b) { \
-    if constexpr (stl::is_arithmetic_v<builtin_t<B>>) {                   \
-      return stay_checked(operate<code>(a.value, b, a.where));            \
-    } else {                                                              \
-      return a.value op b;                                                \
-    }                                                                     \
+    if constexpr (stl::is_arithmetic_v<builtin_t<B>>) {            \
+      return stay_checked(operate<code>(a.value, b, a.where));     \
+    } else {                                                       \
+      return a.value op b;                                         \
+    }                                                              \
   }
 FAULTLINE_DETAIL_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
 #undef FAULTLINE_DETAIL_DEFINE
 
-#define FAULTLINE_DETAIL_DEFINE(op)                                                           \
-  template <class T, class B>                                                                 \
-  FAULTLINE_INLINE constexpr auto operator op(operand<T> a, B b) {                            \
+#define FAULTLINE_DETAIL_DEFINE(op)                                                              \
+  template <class T, class B>                                                                    \
+  FAULTLINE_INLINE constexpr auto operator op(operand<T> a, B b) {                               \
     return stay_checked(static_cast<common_t<T, B>>(a.value) op static_cast<common_t<T, B>>(b)); \
   }
 FAULTLINE_DETAIL_HARMLESS(FAULTLINE_DETAIL_DEFINE)
@@ -115,18 +115,18 @@ FAULTLINE_INLINE constexpr integer<T> operator-(operand<T> a) {
 // A built-in A on the left. A template for any A would tie with the ones above on i32 * i32.
 template <class A, class T>
 struct left_operand {
-#define FAULTLINE_DETAIL_DEFINE(op, code)                                 \
-  friend FAULTLINE_INLINE constexpr auto operator op(A a, operand<T> b) { \
-    return stay_checked(operate<code>(a, b.value, b.where));              \
-  }                                                                       \
-  friend FAULTLINE_INLINE constexpr A& operator op##=(A & a, operand<T> b) { \
-    return a = static_cast<A>(operate<code, A>(a, b.value, b.where));     \
+#define FAULTLINE_DETAIL_DEFINE(op, code)                                      \
+  friend FAULTLINE_INLINE constexpr auto operator op(A a, operand<T> b) {      \
+    return stay_checked(operate<code>(a, b.value, b.where));                   \
+  }                                                                            \
+  friend FAULTLINE_INLINE constexpr A& operator op## = (A & a, operand<T> b) { \
+    return a = static_cast<A>(operate<code, A>(a, b.value, b.where));          \
   }
   FAULTLINE_DETAIL_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
 #undef FAULTLINE_DETAIL_DEFINE
 
-#define FAULTLINE_DETAIL_DEFINE(op)                                                           \
-  friend FAULTLINE_INLINE constexpr auto operator op(A a, operand<T> b) {                     \
+#define FAULTLINE_DETAIL_DEFINE(op)                                                              \
+  friend FAULTLINE_INLINE constexpr auto operator op(A a, operand<T> b) {                        \
     return stay_checked(static_cast<common_t<A, T>>(a) op static_cast<common_t<A, T>>(b.value)); \
   }
   FAULTLINE_DETAIL_HARMLESS(FAULTLINE_DETAIL_DEFINE)
@@ -170,24 +170,25 @@ class integer : public operand<T>,
   // As with the built-in type, an implicit conversion may wrap. fl::narrow is the checked one.
   FAULTLINE_INLINE constexpr integer(T v) : operand<T>(v) {}
   template <class U>
-  FAULTLINE_INLINE constexpr integer(const integer<U>& other) : operand<T>(static_cast<T>(other.value)) {}
+  FAULTLINE_INLINE constexpr integer(const integer<U>& other)
+      : operand<T>(static_cast<T>(other.value)) {}
 
   FAULTLINE_INLINE constexpr operator T() const { return this->value; }
   FAULTLINE_INLINE constexpr integer operator+() const { return *this; }
   FAULTLINE_INLINE constexpr integer operator~() const { return ~this->value; }
 
-#define FAULTLINE_DETAIL_DEFINE(op, code)                                                  \
-  template <class B>                                                                       \
-  friend FAULTLINE_INLINE constexpr integer& operator op##=(target<T> a, B b) {            \
-    return a.variable = static_cast<T>(operate<code, T>(a.variable.value, b, a.where));    \
+#define FAULTLINE_DETAIL_DEFINE(op, code)                                               \
+  template <class B>                                                                    \
+  friend FAULTLINE_INLINE constexpr integer& operator op## = (target<T> a, B b) {       \
+    return a.variable = static_cast<T>(operate<code, T>(a.variable.value, b, a.where)); \
   }
   FAULTLINE_DETAIL_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
 #undef FAULTLINE_DETAIL_DEFINE
 
-#define FAULTLINE_DETAIL_DEFINE(op)                         \
-  template <class B>                                        \
-  FAULTLINE_INLINE constexpr integer& operator op##=(B b) { \
-    return *this = static_cast<T>(*this op b);              \
+#define FAULTLINE_DETAIL_DEFINE(op)                           \
+  template <class B>                                          \
+  FAULTLINE_INLINE constexpr integer& operator op## = (B b) { \
+    return *this = static_cast<T>(*this op b);                \
   }
   FAULTLINE_DETAIL_HARMLESS(FAULTLINE_DETAIL_DEFINE)
   FAULTLINE_DETAIL_DEFINE(>>)
@@ -195,8 +196,12 @@ class integer : public operand<T>,
 
   friend FAULTLINE_INLINE constexpr integer& operator++(target<T> a) { return step<1>(a); }
   friend FAULTLINE_INLINE constexpr integer& operator--(target<T> a) { return step<-1>(a); }
-  friend FAULTLINE_INLINE constexpr integer operator++(target<T> a, int) { return step<1>(a).value - 1; }
-  friend FAULTLINE_INLINE constexpr integer operator--(target<T> a, int) { return step<-1>(a).value + 1; }
+  friend FAULTLINE_INLINE constexpr integer operator++(target<T> a, int) {
+    return step<1>(a).value - 1;
+  }
+  friend FAULTLINE_INLINE constexpr integer operator--(target<T> a, int) {
+    return step<-1>(a).value + 1;
+  }
 
  private:
   template <int By>
@@ -207,10 +212,10 @@ class integer : public operand<T>,
 
 #ifdef __CUDACC__
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
-#define FAULTLINE_DETAIL_DEFINE(name)                                                   \
-  template <class T, class... Lanes>                                                    \
+#define FAULTLINE_DETAIL_DEFINE(name)                                                       \
+  template <class T, class... Lanes>                                                        \
   __device__ __forceinline__ integer<T> name(unsigned mask, integer<T> v, Lanes... lanes) { \
-    return ::name(mask, v.value, lanes...);                                             \
+    return ::name(mask, v.value, lanes...);                                                 \
   }
 FAULTLINE_DETAIL_DEFINE(__shfl_sync)
 FAULTLINE_DETAIL_DEFINE(__shfl_up_sync)

@@ -80,9 +80,9 @@ inline namespace FAULTLINE_MODE {
 
 // It derives from ptr<const T>, so that a template which takes ptr<const T> can deduce T.
 template <class T>
-class ptr
-    : public detail::stl::conditional_t<detail::stl::is_const_v<T>, detail::pointer_base, ptr<const T>>,
-      detail::dereferenceable<T> {
+class ptr : public detail::stl::conditional_t<detail::stl::is_const_v<T>, detail::pointer_base,
+                                              ptr<const T>>,
+            detail::dereferenceable<T> {
  public:
   using element_type = T;
   using value_type = detail::stl::remove_cv_t<T>;
@@ -101,9 +101,10 @@ class ptr
 
   template <class U, detail::stl::enable_if_t<detail::converts<U, T>, int> = 0>
   FAULTLINE_INLINE ptr(U* /*raw*/) {
-    static_assert(detail::never<U>,
-                  "faultline: a raw pointer has no bounds. Write fl::bind(pointer, count, \"name\"), "
-                  "or p + i where you wrote &p[i].");
+    static_assert(
+        detail::never<U>,
+        "faultline: a raw pointer has no bounds. Write fl::bind(pointer, count, \"name\"), "
+        "or p + i where you wrote &p[i].");
   }
 
   FAULTLINE_INLINE reference operator[](detail::index_at i) const {

@@ -31,7 +31,8 @@ struct cursor {
 
   // At element `position` of `count`, which have been admitted.
   template <class T>
-  static FAULTLINE_INLINE cursor over(T* first, int64_t count, int64_t position, const origin& from) {
+  static FAULTLINE_INLINE cursor over(T* first, int64_t count, int64_t position,
+                                      const origin& from) {
     char* const begin = static_cast<char*>(const_cast<void*>(untyped(first)));
     return {begin, position, begin != nullptr ? count : 0, begin, wrapping_mul(count, size_of<T>),
             from};
@@ -89,7 +90,8 @@ struct cursor {
   // An absent pointer stays absent: that is legal until it is accessed.
   template <class T>
   FAULTLINE_INLINE cursor narrowed(int64_t count, const site& where) const {
-    const bool fits = count == 0 || (begin == nullptr ? count > 0 : inside(position, count, extent<T>()));
+    const bool fits =
+        count == 0 || (begin == nullptr ? count > 0 : inside(position, count, extent<T>()));
     if (check_bounds && !fits) {
       raise_pointer(where, from, begin, bytes, base, position, count, claiming<T>());
     }

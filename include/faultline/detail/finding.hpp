@@ -18,8 +18,8 @@ enum class problem : unsigned char {
   negative_extent,
   size_overflow,
   misaligned_base,
-  exceeds_pointer,  // The lowest and highest elements reached, and the pointer's extent.
-  exceeds_shared,   // The byte offset, the bytes needed, and the bytes that the launch has.
+  exceeds_pointer,   // The lowest and highest elements reached, and the pointer's extent.
+  exceeds_shared,    // The byte offset, the bytes needed, and the bytes that the launch has.
   exceeds_offset32,  // The furthest offset.
   overlapping,
   not_contiguous,
@@ -94,7 +94,9 @@ struct origin {
   uint32_t element_size;
 };
 
-FAULTLINE_INLINE int host_binding(const origin& from) { return from.file == nullptr ? from.line : 0; }
+FAULTLINE_INLINE int host_binding(const origin& from) {
+  return from.file == nullptr ? from.line : 0;
+}
 
 // The longest texts that a record holds, in bytes. Longer ones are cut and marked with "...".
 inline constexpr int max_name = 127;

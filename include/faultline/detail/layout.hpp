@@ -37,7 +37,8 @@ struct row_major {
 
   FAULTLINE_INLINE constexpr int64_t stride(int dim) const {
     int64_t product = 1;
-    for (int d = 1; d < Rank; ++d) product = d > dim ? wrapping_mul(product, extents.at[d]) : product;
+    for (int d = 1; d < Rank; ++d)
+      product = d > dim ? wrapping_mul(product, extents.at[d]) : product;
     return product;
   }
 
@@ -46,13 +47,25 @@ struct row_major {
     return {size, 0, size - 1};
   }
 
-  template <class Offset, class T>
-  FAULTLINE_INLINE constexpr T* locate(T* data, const coordinates<Rank>& index) const {
-    auto offset = static_cast<Offset>(index.at[0]);
-    for (int d = 1; d < Rank; ++d) {
-      offset = offset * static_cast<Offset>(extents.at[d]) + static_cast<Offset>(index.at[d]);
+  FAULTLINE_INLINE constexpr const coordinates<Rank>& factors() const { return extents; }
+
+  // c + b * T * C + t * C, and not Horner's rule. Kernels mostly loop over a middle index, and
+  // this way the compiler hoists the rest, as the hand-written `first + t * C` does.
+  template <class Offset>
+  static FAULTLINE_INLINE constexpr Offset offset(const coordinates<Rank>& index,
+                                                  const Offset (&factors)[Rank]) {
+    auto sum = static_cast<Offset>(index.at[Rank - 1]);
+    for (int d = 0; d < Rank - 1; ++d) {
+      auto term = static_cast<Offset>(index.at[d]);
+      for (int inner = d + 1; inner < Rank; ++inner) term *= factors[inner];
+      sum += term;
     }
-    return data + offset;
+    return sum;
+  }
+
+  template <class T>
+  FAULTLINE_INLINE constexpr T* locate(T* data, const coordinates<Rank>& index) const {
+    return data + offset(index, extents.at);
   }
 
   template <int Count>
@@ -99,18 +112,42 @@ struct any_strides {
     return same || saturated_size(extents) == 0;
   }
 
-  template <class Offset, class T>
+  FAULTLINE_INLINE constexpr const coordinates<Rank>& factors() const { return strides; }
+
+  template <class Offset>
+  static FAULTLINE_INLINE constexpr Offset offset(const coordinates<Rank>& index,
+                                                  const Offset (&factors)[Rank]) {
+    Offset sum = 0;
+    for (int d = 0; d < Rank; ++d) sum += static_cast<Offset>(index.at[d]) * factors[d];
+    return sum;
+  }
+
+  template <class T>
   FAULTLINE_INLINE constexpr T* locate(T* data, const coordinates<Rank>& index) const {
-    Offset offset = 0;
-    for (int d = 0; d < Rank; ++d) {
-      offset += static_cast<Offset>(index.at[d]) * static_cast<Offset>(strides.at[d]);
-    }
-    return data + offset;
+    return data + offset(index, strides.at);
   }
 
   template <int Count>
   FAULTLINE_INLINE constexpr any_strides<Count> inner() const {
     return {last<Count>(extents), last<Count>(strides)};
+  }
+};
+
+// A layout with 32-bit offsets. It keeps what it multiplies by as ints too: were those narrowed at
+// each use, nvcc would turn the whole sum back into 64-bit arithmetic.
+template <class Layout>
+struct narrow_layout : Layout {
+  int narrow_factors[Layout::rank];
+
+  narrow_layout() = default;
+  FAULTLINE_INLINE constexpr narrow_layout(const Layout& wide) : Layout(wide), narrow_factors{} {
+    for (int d = 0; d < Layout::rank; ++d)
+      narrow_factors[d] = static_cast<int>(wide.factors().at[d]);
+  }
+
+  template <class T>
+  FAULTLINE_INLINE constexpr T* locate(T* data, const coordinates<Layout::rank>& index) const {
+    return data + Layout::offset(index, narrow_factors);
   }
 };
 
@@ -134,7 +171,7 @@ struct c_array {
     return {{{static_cast<int64_t>(First), static_cast<int64_t>(Rest)...}}};
   }
 
-  template <class Offset, class T>
+  template <class T>
   FAULTLINE_INLINE T* locate(T* data, const coordinates<rank>& index) const {
     return descend<0>(reinterpret_cast<typename nested<T, Rest...>::type*>(data), index);
   }

@@ -12,7 +12,7 @@
 #define FAULTLINE_DETAIL_QUOTE(text) #text
 #define FAULTLINE_DETAIL_QUOTE_EXPANDED(text) FAULTLINE_DETAIL_QUOTE(text)
 #define FAULTLINE_DETAIL_GROUP "faultline_" FAULTLINE_DETAIL_QUOTE_EXPANDED(FAULTLINE_MODE)
-#define FAULTLINE_DETAIL_GUARD                                                         \
+#define FAULTLINE_DETAIL_GUARD                                                        \
   "faultline__these_objects_were_built_with_different_FAULTLINE_CHECK_settings__use_" \
   "one_setting_for_all_or_define_FAULTLINE_ALLOW_MIXED_MODES"
 

@@ -78,7 +78,8 @@ inline namespace FAULTLINE_MODE {
 // `counts` elements along each of the leading dimensions, from `corner`.
 template <class Layout, int Given>
 FAULTLINE_COLD void raise_box(site where, origin from, const void* data, Layout layout,
-                              coordinates<Given> corner, coordinates<Given> counts, request wanted) {
+                              coordinates<Given> corner, coordinates<Given> counts,
+                              request wanted) {
   finding found = new_finding(problem::misaligned, data, layout, &corner);
   found.access = wanted.access;
   uint64_t width = from.element_size;
@@ -146,7 +147,8 @@ FAULTLINE_COLD void raise_pointer(site where, origin from, const char* begin, in
 
   finding found = new_finding(problem::misaligned, begin, row_major<1>{{{bytes / unit}}}, &first);
   found.access = wanted.access;
-  if (!wanted.claim && count > 0 && (count != 1 || size != unit)) found.width = to_bytes(count, size);
+  if (!wanted.claim && count > 0 && (count != 1 || size != unit))
+    found.width = to_bytes(count, size);
   if (check_bounds && begin == nullptr && !wanted.claim) {
     found.what = problem::absent;
   } else if (check_bounds && (lead > bytes || !inside(index, count, (bytes - lead) / size))) {

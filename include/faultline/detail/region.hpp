@@ -11,17 +11,17 @@ inline constexpr bool has_option = (stl::is_same_v<Option, Options> || ...);
 
 // nvcc ignores __restrict__ on a member and inside `if constexpr`, but honours it on this local.
 // It is for const elements alone: two such references to one writable element would not alias.
-template <class Offset, class T, class Layout>
+template <class T, class Layout>
 FAULTLINE_INLINE T* locate(T* data, const Layout& layout, const coordinates<Layout::rank>& index,
                            stl::true_type /*read_only*/) {
   T* __restrict promised = data;
-  return layout.template locate<Offset>(promised, index);
+  return layout.locate(promised, index);
 }
 
-template <class Offset, class T, class Layout>
+template <class T, class Layout>
 FAULTLINE_INLINE T* locate(T* data, const Layout& layout, const coordinates<Layout::rank>& index,
                            stl::false_type /*read_only*/) {
-  return layout.template locate<Offset>(data, index);
+  return layout.locate(data, index);
 }
 
 inline namespace FAULTLINE_MODE {
@@ -49,13 +49,14 @@ struct region : label {
                 "faultline: fl::read_only is for const elements. Add const, or remove the option.");
 
   using element_type = T;
-  using offset_type = stl::conditional_t<has_option<offset32, Options...>, int, int64_t>;
   using index_type = coordinates<Layout::rank>;
   static constexpr int rank = Layout::rank;
   static constexpr bool is_array = stl::is_empty_v<Layout>;
 
   T* data;
-  Layout layout;
+  stl::conditional_t<has_option<offset32, Options...> && (rank > 1 || Layout::strided),
+                     narrow_layout<Layout>, Layout>
+      layout;
 
   static FAULTLINE_INLINE constexpr terms own_terms(bool contiguous = false) {
     return terms_for<T>(has_option<offset32, Options...>,
@@ -74,7 +75,7 @@ struct region : label {
 
   FAULTLINE_INLINE T* unchecked(const index_type& index) const {
     using promise = stl::bool_constant<has_option<read_only, Options...>>;
-    return locate<offset_type>(data, layout, index, promise{});
+    return detail::locate(data, layout, index, promise{});
   }
 
   // For the corner of a smaller view, which stays absent if this one is.
@@ -156,7 +157,7 @@ struct region : label {
       if (count != 0 && !inside(first, count, layout.extents.at[dim])) {
         index_type counts = layout.extents;
         for (int d = 0; d < rank; ++d) counts.at[d] = d == dim ? count : counts.at[d];
-        raise_box(where, who(), untyped(data), layout, index, counts, claiming<T>());
+        raise_box(where, who(), untyped(data), layout.dynamic(), index, counts, claiming<T>());
       }
     }
     return corner(index);

@@ -21,7 +21,7 @@ struct window {
   typename Region::index_type leading;  // Zero after the fixed ones.
 
   static FAULTLINE_INLINE typename Region::index_type complete(typename Region::index_type full,
-                                                              const coordinates<rank>& rest) {
+                                                               const coordinates<rank>& rest) {
     for (int d = 0; d < rank; ++d) full.at[Fixed + d] = rest.at[d];
     return full;
   }

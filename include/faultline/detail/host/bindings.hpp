@@ -54,8 +54,9 @@ class binding_table {
 
   const entry& lookup(int binding) {
     const std::scoped_lock lock(mutex);
-    return inside(int64_t{binding} - 1, static_cast<int64_t>(entries_.size())) ? entries_[binding - 1]
-                                                                             : none_;
+    return inside(int64_t{binding} - 1, static_cast<int64_t>(entries_.size()))
+               ? entries_[binding - 1]
+               : none_;
   }
 
   std::deque<entry> entries_;  // Binding n is entry n - 1, and never moves.

@@ -88,11 +88,13 @@ inline std::string explain(const fault& f, const finding& found, const std::stri
              " Align the base and the row pitch, or use a narrower access.";
     case problem::absent: return "Its data pointer is null. Test for that first, or pass the data.";
     case problem::negative_extent:
-      return shape() + " has a negative extent. Extents are 0 or more: look for an overflow or a "
-                       "subtraction where it was computed.";
+      return shape() +
+             " has a negative extent. Extents are 0 or more: look for an overflow or a "
+             "subtraction where it was computed.";
     case problem::size_overflow:
-      return shape() + " is too large: its size in bytes must be below 2^63. Look for an extent "
-                       "or a stride that is uninitialised.";
+      return shape() +
+             " is too large: its size in bytes must be below 2^63. Look for an extent "
+             "or a stride that is uninitialised.";
     case problem::misaligned_base:
       return "The base address is " + explain_alignment(found) +
              " Align the buffer, or bind it with a narrower element type.";
@@ -113,8 +115,9 @@ inline std::string explain(const fault& f, const finding& found, const std::stri
              " and stride 0, so its elements share an address. Make them const, or add the "
              "option fl::overlapping.";
     case problem::not_contiguous:
-      return shape() + " is not contiguous, which an fl::tensor must be. Keep it as fl::strided, "
-                       "or copy it.";
+      return shape() +
+             " is not contiguous, which an fl::tensor must be. Keep it as fl::strided, "
+             "or copy it.";
     case problem::overflow:
       return operand(0) + ' ' + text + ' ' + operand(1) + " overflows " + f.element_type +
              ", and wraps to " + operand(2);

@@ -16,8 +16,8 @@ inline std::vector<int64_t> aliased_index(const finding& found) {
     const uint64_t step = saturating_mul(magnitude(found.index[d]), magnitude(strides[d]));
     if (found.extents[d] == 0 || step > int64_max / max_rank) return {};
     // Counting a reversed dimension from its far end makes every stride positive.
-    offset += (strides[d] < 0 ? found.index[d] - (found.extents[d] - 1) : found.index[d]) *
-              strides[d];
+    offset +=
+        (strides[d] < 0 ? found.index[d] - (found.extents[d] - 1) : found.index[d]) * strides[d];
   }
 
   std::vector<int64_t> alias(rank, -1);
@@ -47,8 +47,10 @@ inline std::string hint_from_value(const fault& f, int64_t index, int64_t extent
   if (index == extent && extent > 0) {
     return "This is one past the end: a bound or a size may be off by one, or a guard missing.";
   }
-  if (index == -1) return "-1 may be a padding marker that was not skipped, or a step too far back.";
-  if (index == int32_max) return "This is INT_MAX: it may be an initial value that was never updated.";
+  if (index == -1)
+    return "-1 may be a padding marker that was not skipped, or a step too far back.";
+  if (index == int32_max)
+    return "This is INT_MAX: it may be an initial value that was never updated.";
   if (index < 0 && index >= -wrap / 2 && (index + wrap < extent || index < -wrap / 4)) {
     return "This may be " + text_of(index + wrap) + " after a 32-bit wrap.";
   }

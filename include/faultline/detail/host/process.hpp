@@ -75,7 +75,7 @@ class process_state {
     std::at_quick_exit([] { process().reader.flush(); });
     next_terminate_ = std::set_terminate(on_terminate);
 
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = on_abort;
     action.sa_flags = SA_ONSTACK;
     sigaction(SIGABRT, &action, &next_abort_);
@@ -100,7 +100,8 @@ class process_state {
   // libstdc++'s own handler prints what() of the exception, which may be the report once more.
   static bool would_repeat_report([[maybe_unused]] std::terminate_handler handler) {
 #ifdef __GLIBCXX__
-    if (handler != __gnu_cxx::__verbose_terminate_handler || !std::current_exception()) return false;
+    if (handler != __gnu_cxx::__verbose_terminate_handler || !std::current_exception())
+      return false;
     try {
       std::rethrow_exception(std::current_exception());
     } catch (const error& e) {
@@ -133,7 +134,7 @@ class process_state {
   std::atomic<bool> configured_{false};
   std::atomic<bool> hooks_wanted_{false};
   std::atomic<std::terminate_handler> next_terminate_{nullptr};
-  struct sigaction next_abort_ {};
+  struct sigaction next_abort_{};
 };
 
 // Hidden, so that each library's calls go through its own anchor and keep it loaded.

@@ -113,7 +113,7 @@ class fault_reader {
     int device;
     word epoch = 0;
     word lost = 0;
-    std::array<word, slot_count> counted{};           // 0 for a slot that has not been read.
+    std::array<word, slot_count> counted{};          // 0 for a slot that has not been read.
     std::array<std::size_t, slot_count> position{};  // In seen_.
   };
 

@@ -42,7 +42,8 @@ inline std::string append_record(const std::string& folder, const fault& f) {
   if (fd < 0 || !write_all(fd, to_json(f) + '\n')) {
     const char* reason = std::strerror(errno);
     failure = "cannot write " + escape(keep_tail(path, 512)) + ": " + reason;
-    if (fd >= 0) [[maybe_unused]] const int ignored = ftruncate(fd, length_before);
+    if (fd >= 0) [[maybe_unused]]
+      const int ignored = ftruncate(fd, length_before);
   }
   if (fd >= 0) close(fd);
   return failure;

@@ -52,7 +52,8 @@ inline void* anchored_object(const dl_phdr_info& file, uint64_t layout) {
       const char* const body = name + (note.n_namesz + 3) / 4 * 4;
       at = body + (note.n_descsz + 3) / 4 * 4;
       if (note.n_namesz != 10 || std::memcmp(name, "Faultline", 10) != 0) continue;
-      const auto& other = *reinterpret_cast<const anchor*>(body + *reinterpret_cast<const int*>(body));
+      const auto& other =
+          *reinterpret_cast<const anchor*>(body + *reinterpret_cast<const int*>(body));
       void* object = other.object.load();
       if (object != nullptr && other.layout == layout) return object;
     }

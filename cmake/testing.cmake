@@ -1,0 +1,65 @@
+# The kinds of test that the library has. A test whose tool is missing is listed as disabled.
+
+find_program(FAULTLINE_PYTHON python3 REQUIRED)
+find_program(FAULTLINE_CUOBJDUMP cuobjdump HINTS ${CUDAToolkit_BIN_DIR})
+execute_process(COMMAND ${FAULTLINE_PYTHON} -c "import pytest, jsonschema"
+                RESULT_VARIABLE faultline_pytest_missing ERROR_QUIET)
+
+# Settings for a target that holds test code.
+function(faultline_prepare_test_target target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests
+                             ${PROJECT_SOURCE_DIR}/examples)
+  target_compile_options(${target} PRIVATE -O1 $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+  target_link_libraries(${target} PRIVATE CUDA::cudart)
+  if(faultline_device STREQUAL "emulator") # It needs no machine code, which is slow to make.
+    set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES ${faultline_architecture}-virtual)
+  endif()
+endfunction()
+
+# faultline_add_library_test(NAME SOURCE...): a doctest program in this build's mode.
+function(faultline_add_library_test name)
+  faultline_add_doctest(${name} ${ARGN})
+  faultline_prepare_test_target(test_${name})
+  target_link_libraries(test_${name} PRIVATE faultline::faultline)
+endfunction()
+
+# faultline_add_pytest(NAME FILE): Python tests that start real processes.
+function(faultline_add_pytest name file)
+  faultline_add_test(${name} ${FAULTLINE_PYTHON} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "FAULTLINE_TEST_BUILD=${PROJECT_BINARY_DIR}"
+               "FAULTLINE_TEST_NVCC=${CMAKE_CUDA_COMPILER}" "FAULTLINE_TEST_CXX=${CMAKE_CXX_COMPILER}")
+  if(faultline_pytest_missing)
+    set_property(TEST ${name} PROPERTY DISABLED ON)
+  endif()
+endfunction()
+
+# faultline_add_cubin(OUTPUT SOURCE FLAG...): release machine code for sm_90.
+function(faultline_add_cubin output source)
+  add_custom_command(OUTPUT ${output} DEPENDS ${source} DEPFILE ${output}.d
+    COMMAND ${CMAKE_CUDA_COMPILER} -std=c++17 -arch=sm_90 -cubin ${source} -o ${output} ${ARGN}
+            -MD -MF ${output}.d -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/examples
+            -I${PROJECT_SOURCE_DIR}/bench
+    VERBATIM)
+endfunction()
+
+# faultline_compare_machine_code(NAME PORT TWIN [PORT_FLAGS FLAG...] ARGUMENT...): in release, the
+# test NAME_machine_code, which passes the arguments to bench/machine_code.py.
+function(faultline_compare_machine_code name port twin)
+  if(FAULTLINE_CHECKED)
+    return()
+  endif()
+  cmake_parse_arguments(arg "" "" PORT_FLAGS ${ARGN})
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  faultline_add_cubin(${stem}_port.cubin ${port} ${arg_PORT_FLAGS})
+  faultline_add_cubin(${stem}_twin.cubin ${twin})
+  add_custom_target(${name}_cubins ALL DEPENDS ${stem}_port.cubin ${stem}_twin.cubin)
+  add_test(NAME ${name}_machine_code
+           COMMAND ${FAULTLINE_PYTHON} ${PROJECT_SOURCE_DIR}/bench/machine_code.py
+                   ${stem}_port.cubin ${stem}_twin.cubin ${arg_UNPARSED_ARGUMENTS})
+  cmake_path(GET FAULTLINE_CUOBJDUMP PARENT_PATH tools)
+  set_property(TEST ${name}_machine_code PROPERTY ENVIRONMENT_MODIFICATION
+               "PATH=path_list_prepend:${tools}")
+  if(NOT FAULTLINE_CUOBJDUMP)
+    set_property(TEST ${name}_machine_code PROPERTY DISABLED ON)
+  endif()
+endfunction()

@@ -1,0 +1,83 @@
+"""./dev lint: formatting, linters and the type checker."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from scripts import builds, tools
+
+FOLDERS = ("include", "examples", "bench", "tests")
+PROGRAMS = ("clang-format", "clang-tidy", "ruff", "mypy", "shellcheck")
+
+
+def sources(*suffixes: str) -> list[Path]:
+    files = (file for folder in FOLDERS for file in (tools.ROOT / folder).rglob("*"))
+    return sorted(file.relative_to(tools.ROOT) for file in files if file.suffix in suffixes)
+
+
+def tidy_command(file: Path, flags: Sequence[str]) -> list[str | Path]:
+    """clang cannot read nvcc's command lines, so this spells out its own."""
+    cuda = tools.nvcc().resolve().parent.parent
+    system = [cuda / "include", cuda / "include/cccl", tools.BUILD / "tools/test/include"]
+    command: list[str | Path] = ["clang-tidy", "--quiet", file]
+    command += [f"--header-filter=^({tools.ROOT}/)?({'|'.join(FOLDERS)})/", "--", "-std=c++17"]
+    command += [f"-I{folder}" for folder in (*FOLDERS, "tests/emulator")]
+    command += [f"-isystem{folder}" for folder in system]
+    command += ["-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS", *flags]
+    if file.suffix == ".cu":
+        command += ["-xcuda", f"--cuda-path={cuda}", "-nocudalib", "-Wno-unknown-cuda-version"]
+        command += ["--cuda-gpu-arch=sm_90"]
+        command += [] if "--cuda-device-only" in flags else ["--cuda-host-only"]
+    return command
+
+
+def tidy_commands(only: Sequence[Path]) -> list[list[str | Path]]:
+    jobs = [(file, ["-DFAULTLINE_CHECKED=1"]) for file in sources(".cpp", ".cu")]
+    # The library's other branches: release, and the device's side.
+    quickstart = Path("examples/quickstart/quickstart.cu")
+    jobs += [(quickstart, []), (quickstart, ["-DFAULTLINE_CHECKED=1", "--cuda-device-only"])]
+    return [
+        tidy_command(file, flags)
+        for file, flags in jobs
+        if not only or any(tools.ROOT.joinpath(file).is_relative_to(path) for path in only)
+    ]
+
+
+def passes(command: Sequence[str | Path]) -> bool:
+    result = subprocess.run(command, cwd=tools.ROOT, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stdout + result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def lint(only: Sequence[Path], *, fix: bool) -> int:
+    """`only` limits clang-tidy, the slow part, to some files or folders."""
+    tools.nvcc()
+    tools.install("test")  # For doctest's header.
+    prefix = tools.install("lint")
+    if prefix:
+        tools.put_on_path(prefix / "bin")
+    missing = [program for program in PROGRAMS if not shutil.which(program)]
+    if missing:
+        raise tools.DevError(f"install {', '.join(missing)}, or a conda client such as micromamba")
+
+    native = sources(".hpp", ".cpp", ".cuh", ".cu")
+    typed = ["dev", "scripts", *(file for file in sources(".py") if file.parts[0] == "bench")]
+    checks: list[Sequence[str | Path]] = [
+        ["clang-format", *(["-i"] if fix else ["--dry-run", "--Werror"]), *native],
+        ["ruff", "format", *([] if fix else ["--diff"])],
+        ["ruff", "check", *(["--fix"] if fix else [])],
+        ["mypy", *typed],
+        ["shellcheck", ".ci/run", *sources(".sh")],
+    ]
+    results = [passes(command) for command in checks]
+    tidy = tidy_commands([path.resolve() for path in only])
+    tools.progress(f"Running clang-tidy {len(tidy)} times")
+    with ThreadPoolExecutor(int(builds.JOBS)) as pool:
+        results += pool.map(passes, tidy)
+    print("Lint is clean." if all(results) else f"{results.count(False)} lint checks failed.")
+    return 0 if all(results) else 1

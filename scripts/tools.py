@@ -1,0 +1,123 @@
+"""Finds the programs that ./dev needs, and installs the missing ones under build/tools."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+
+# Each group has a prefix of its own, so that no command waits for another's tools.
+PACKAGES = {
+    "cmake": ["cmake>=3.25", "ninja"],
+    "test": [
+        "doctest=2.5.2",
+        "cuda-cuobjdump=13.0",
+        "cuda-nvdisasm=13.0",
+        "python=3.12",
+        "pytest",
+        "jsonschema",
+    ],
+    "lint": [
+        "clang-tools=22.1",
+        "clang-format=22.1",
+        "clangxx=22.1",
+        "ruff=0.16",
+        "mypy=2.3",
+        "shellcheck",
+    ],
+}
+
+
+class DevError(Exception):
+    """A failure that one message explains."""
+
+
+def progress(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def run(
+    command: Sequence[str | Path], *, quiet: bool = False, env: Mapping[str, str] | None = None
+) -> None:
+    """Runs a command at the root of the checkout. A quiet one shows its output only if it fails."""
+    result = subprocess.run(
+        command,
+        cwd=ROOT,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE if quiet else None,
+        stderr=subprocess.STDOUT if quiet else None,
+        text=True,
+        check=False,
+    )
+    if result.returncode != 0:
+        sys.stderr.write(result.stdout or "")
+        raise DevError(f"{Path(command[0]).name} failed with status {result.returncode}")
+
+
+@contextmanager
+def exclusive(name: str) -> Iterator[None]:
+    """Keeps two ./dev commands out of the same folder."""
+    BUILD.mkdir(exist_ok=True)
+    with (BUILD / f".{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def conda_client() -> str | None:
+    return next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
+
+
+def install(group: str) -> Path | None:
+    """The prefix that holds a group of packages, or None if there is no conda client."""
+    prefix = BUILD / "tools" / group
+    stamp = prefix / "packages.txt"
+    wanted = "\n".join(PACKAGES[group])
+    with exclusive(f"tools-{group}"):
+        if stamp.exists() and stamp.read_text() == wanted:
+            return prefix
+        client = conda_client()
+        if client is None:
+            return None
+        progress(f"Installing the {group} tools into {prefix.relative_to(ROOT)}")
+        verb = "install" if (prefix / "conda-meta").exists() else "create"
+        options = ["--yes", "--override-channels", "--channel", "conda-forge"]
+        run([client, verb, *options, "--prefix", prefix, *PACKAGES[group]], quiet=True)
+        stamp.write_text(wanted)
+    return prefix
+
+
+def put_on_path(folder: Path) -> None:
+    os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ.get('PATH', '')}"
+
+
+def nvcc() -> Path:
+    homes = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"]
+    candidates = [os.environ.get("CUDACXX"), "nvcc", *(f"{h}/bin/nvcc" for h in homes if h)]
+    for found in map(shutil.which, filter(None, candidates)):
+        if found:
+            return Path(found)
+    raise DevError(
+        "nvcc was not found. Install the CUDA toolkit (no GPU or driver is needed), and put its "
+        "bin folder on PATH or set CUDA_HOME."
+    )
+
+
+def require_cmake() -> None:
+    if shutil.which("cmake"):
+        words = subprocess.check_output(["cmake", "--version"], text=True).split()
+        recent = tuple(int(n) for n in words[2].split(".")[:2]) >= (3, 25)
+        if recent and (shutil.which("ninja") or shutil.which("make")):
+            return
+    prefix = install("cmake")
+    if prefix is None:
+        raise DevError("CMake 3.25 or later, with Ninja or Make, was not found. Install them.")
+    put_on_path(prefix / "bin")

@@ -1,0 +1,67 @@
+// Provokes faults and checks their records.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include <faultline/faultline.hpp>
+
+namespace fl = faultline;
+
+using numbers = std::vector<std::int64_t>;
+using kind = fl::fault_kind;
+
+inline constexpr bool checked = FAULTLINE_CHECKED;
+
+// For a test case that only a checked build can run. A release build still compiles it.
+inline doctest::skip if_checked() { return doctest::skip(!checked); }
+
+template <>
+struct doctest::StringMaker<numbers> {
+  static String convert(const numbers& list) {
+    std::string text;
+    for (const auto n : list) text += (text.empty() ? "" : ", ") + std::to_string(n);
+    return ('[' + text + ']').c_str();
+  }
+};
+
+inline bool contains(const std::string& text, const std::string& part) {
+  return text.find(part) != std::string::npos;
+}
+
+// The line of source that a record points to.
+inline std::string source_of(const fl::fault& f) {
+  std::ifstream file(f.file);
+  std::string line;
+  for (int n = 0; n < f.line; ++n) std::getline(file, line);
+  return line;
+}
+
+// Checks the facts that every record has. In tests, a line that should fault ends in "// faults".
+inline const fl::fault& expect(const fl::fault& f, kind what, const std::string& name,
+                               const numbers& index, const numbers& extents,
+                               const std::string& on_line = "// faults") {
+  INFO(fl::to_string(f));
+  CHECK(f.kind == what);
+  CHECK(f.name == name);
+  CHECK(f.index == index);
+  CHECK(f.extents == extents);
+  CHECK(contains(source_of(f), on_line));
+  return f;
+}
+
+// The record of the fault that `body` throws on the host.
+template <class Body>
+fl::fault thrown_by(Body body) {
+  std::vector<fl::fault> faults;
+  try {
+    body();
+  } catch (const fl::error& e) {
+    faults = e.faults();
+  }
+  REQUIRE(faults.size() == 1);
+  return faults.front();
+}

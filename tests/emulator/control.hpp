@@ -10,13 +10,15 @@ namespace emulator {
 namespace detail {
 
 template <class Signature>
-Signature* entry_point(const char* name) {
+Signature* entry_point(const char* name) noexcept {
   return reinterpret_cast<Signature*>(dlsym(RTLD_DEFAULT, name));
 }
 
 }  // namespace detail
 
-inline bool active() { return detail::entry_point<void()>("cudaEmulatorSetSeed") != nullptr; }
+inline bool active() noexcept {
+  return detail::entry_point<void()>("cudaEmulatorSetSeed") != nullptr;
+}
 
 // Restarts the schedule: the launches that follow interleave the same way for the same seed.
 inline void set_seed(std::uint64_t seed) {

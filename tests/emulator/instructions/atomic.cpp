@@ -30,12 +30,9 @@ u64 combine_integers(operation op, const type& as, u64 old, u64 b) {
 u64 add_floats(const type& format, u64 old, u64 b, memory_kind where) {
   modifiers mode;
   mode.flush_subnormals = format.bits == 32 && where != memory_kind::shared;
-  u64 sum = 0;
-  for (u32 lane = 0; lane < format.lanes; ++lane) {
-    const double exact = unpack(old, format, lane, mode) + unpack(b, format, lane, mode);
-    sum |= pack(exact, format, mode) << lane * format.bits;
-  }
-  return sum;
+  return join_lanes(format.lanes, format.bits, [&](u32 lane) {
+    return pack(unpack(old, format, lane, mode) + unpack(b, format, lane, mode), format, mode);
+  });
 }
 
 // The list holds `count` results, the address, `count` operands, and as many again for a cas.

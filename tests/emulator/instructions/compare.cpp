@@ -49,11 +49,8 @@ void set_value(thread& t, const instruction& i) {
   const u32 lanes = i.source_type->lanes;
   const u32 lane_bits = 8 * i.result_type->bytes() / lanes;
   const u64 truth = i.result_type->is_float() ? pack(1, *i.result_type) : low_bits(lane_bits);
-  u64 result = 0;
-  for (u32 lane = 0; lane < lanes; ++lane) {
-    if (combine(t, i, compare_lane(t, i, lane))) result |= truth << lane * lane_bits;
-  }
-  t.set(i.operand[0], result);
+  const auto answer = [&](u32 lane) { return combine(t, i, compare_lane(t, i, lane)) ? truth : 0; };
+  t.set(i.operand[0], join_lanes(lanes, lane_bits, answer));
 }
 
 u64 select(u64 a, u64 b, bool first) { return first ? a : b; }

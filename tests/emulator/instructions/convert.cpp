@@ -75,14 +75,13 @@ void float_to_integer(thread& t, const instruction& i) {
 template <bool ToWhole>
 void float_to_float(thread& t, const instruction& i) {
   const type& to = *i.result_type;
-  u64 result = 0;
-  for (u32 lane = 0; lane < to.lanes; ++lane) {
+  const u64 result = join_lanes(to.lanes, to.bits, [&](u32 lane) {
     // Of two separate sources, the first goes to the upper lane.
     double value = i.source_type->lanes == 2 ? float_source(t, i, i.operand[1], lane)
                                              : float_source(t, i, i.operand[to.lanes - lane]);
     if (ToWhole) value = round_to_integer(value, i.mode.round);
-    result |= pack(value, to, seen_by(to, i.mode)) << lane * to.bits;
-  }
+    return pack(value, to, seen_by(to, i.mode));
+  });
   t.set(i.operand[0], result);
 }
 

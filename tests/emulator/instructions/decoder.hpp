@@ -137,6 +137,16 @@ void with_integer(const type& t, Visit visit) {
   }
 }
 
+// Packs value_of(0), value_of(1), ... into one word, from the low end.
+template <class ValueOf>
+u64 join_lanes(u32 lanes, u32 lane_bits, ValueOf value_of) {
+  u64 word = 0;
+  for (u32 lane = 0, shift = 0; lane < lanes && shift < 64; ++lane, shift += lane_bits) {
+    word |= (value_of(lane) & low_bits(lane_bits)) << shift;
+  }
+  return word;
+}
+
 constexpr std::string_view integer_types = ".u16 .u32 .u64 .s16 .s32 .s64";
 
 }  // namespace emulator

@@ -71,15 +71,14 @@ template <class... Doubles, std::size_t... Index>
 void run_lanes(thread& t, const instruction& i, double (*operation)(Doubles...),
                std::index_sequence<Index...>) {
   const type& format = *i.result_type;
-  u64 result = 0;
-  for (u32 lane = 0; lane < format.lanes; ++lane) {
+  const u64 result = join_lanes(format.lanes, format.bits, [&](u32 lane) {
     volatile double value = 0;  // Keeps the operation between the changes of rounding mode.
     {
       const host_rounding scope(i.mode.round);
       value = operation(unpack(t.get<u64>(i.operand[Index + 1]), format, lane, i.mode)...);
     }
-    result |= pack(value, format, i.mode) << lane * format.bits;
-  }
+    return pack(value, format, i.mode);
+  });
   t.set(i.operand[0], result);
 }
 

@@ -69,7 +69,7 @@ void load_matrix(warp& w, u32 lanes) {
   const u32 width = i.source_type->bytes();
   for (u32 lane = 0; lane < warp_size; ++lane) {
     const thread& t = w.lanes[lane];
-    u32 fragment[fragment_registers];
+    u32 fragment[fragment_registers] = {};
     for (u32 k = 0; k < sizeof fragment / width; ++k) {
       source.element(t, k % distinct_elements).read(reinterpret_cast<u8*>(fragment) + k * width);
     }

@@ -50,11 +50,8 @@ void read_special(thread& t, const instruction& i) {
 
 // The variant is the number of parts, and the offset is the width of each.
 void join_parts(thread& t, const instruction& i) {
-  u64 whole = 0;
-  for (u32 k = 0; k < i.mode.variant; ++k) {
-    whole |= (t.get<u64>(i.operand[k + 1]) & low_bits(static_cast<u32>(i.offset))) << k * i.offset;
-  }
-  t.set(i.operand[0], whole);
+  const auto part = [&](u32 k) { return t.get<u64>(i.operand[k + 1]); };
+  t.set(i.operand[0], join_lanes(i.mode.variant, static_cast<u32>(i.offset), part));
 }
 
 void split_parts(thread& t, const instruction& i) {

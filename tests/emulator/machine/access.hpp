@@ -69,7 +69,7 @@ class place {
     grid& world = *thread_->world;
     if (kind_ != memory_kind::local && std::memcmp(data_, value, bytes_) != 0) ++world.progress;
     if (is_mapped_host(kind_)) {
-      world.to_host.write(thread_->id(), data_, value, bytes_);
+      world.to_host.write(thread_->id(), reinterpret_cast<u64>(data_), value, bytes_);
     } else {
       std::memcpy(data_, value, bytes_);
     }

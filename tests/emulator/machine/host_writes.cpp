@@ -40,9 +40,9 @@ void host_writes::read(const u8* source, void* value, u64 bytes) const {
   }
 }
 
-void host_writes::write(u64 writer, u8* target, const void* value, u64 bytes) {
+void host_writes::write(u64 writer, u64 target, const void* value, u64 bytes) {
   for (u64 k = 0; k < bytes; ++k) {
-    const u64 address = reinterpret_cast<u64>(target + k);
+    const u64 address = target + k;
     word& pending = words_[address / 8 * 8];
     if (pending.writer != writer) deliver(address / 8 * 8, pending);
     if (pending.written == 0) addresses_by_writer_[writer].push_back(address / 8 * 8);

@@ -12,7 +12,8 @@ namespace emulator {
 class host_writes {
  public:
   void read(const u8* source, void* value, u64 bytes) const;
-  void write(u64 writer, u8* target, const void* value, u64 bytes);
+  // `target` is a host address.
+  void write(u64 writer, u64 target, const void* value, u64 bytes);
 
   void fence(u64 writer);
   void deliver_all();

@@ -72,7 +72,7 @@ std::string_view lexer::take() {
 }
 
 std::string_view lexer::take_name() {
-  if (token_.empty() || at_number() || !(continues_name(token_[0]) || token_[0] == '%')) {
+  if (token_.empty() || at_number() || (!continues_name(token_[0]) && token_[0] != '%')) {
     fail("a name");
   }
   return take();
@@ -108,7 +108,7 @@ std::string_view lexer::take_braces() {
 }
 
 std::string_view lexer::since(std::string_view first) const {
-  return {first.data(), static_cast<std::size_t>(taken_end_ - first.data())};
+  return {&first.front(), static_cast<std::size_t>(taken_end_ - &first.front())};
 }
 
 void lexer::fail(std::string_view expected) const {

@@ -14,8 +14,15 @@ struct configuration {
 };
 
 // A stack, because evaluating a kernel's arguments may launch another.
-thread_local configuration configurations[16];
-thread_local std::size_t configurations_pushed = 0;
+struct configuration_stack {
+  configuration entries[16];
+  std::size_t size = 0;
+};
+
+configuration_stack& configurations() {
+  thread_local configuration_stack stack;
+  return stack;
+}
 
 program& program_of(void** handle) { return *reinterpret_cast<program*>(handle); }
 
@@ -114,15 +121,17 @@ void __cudaRegisterVar(void** handle, char* shadow, char*, const char* name, int
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, std::size_t shared_bytes,
                                      cudaStream_t stream) {
-  if (configurations_pushed == std::size(configurations)) stop("launches are nested too deeply");
-  configurations[configurations_pushed++] = {grid, block, shared_bytes, stream};
+  configuration_stack& stack = configurations();
+  if (stack.size == std::size(stack.entries)) stop("launches are nested too deeply");
+  stack.entries[stack.size++] = {grid, block, shared_bytes, stream};
   return 0;
 }
 
 cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, std::size_t* shared_bytes,
                                        void* stream) {
-  if (configurations_pushed == 0) return last_error() = cudaErrorMissingConfiguration;
-  const configuration& top = configurations[--configurations_pushed];
+  configuration_stack& stack = configurations();
+  if (stack.size == 0) return last_error() = cudaErrorMissingConfiguration;
+  const configuration& top = stack.entries[--stack.size];
   *grid = top.grid;
   *block = top.block;
   *shared_bytes = top.shared_bytes;

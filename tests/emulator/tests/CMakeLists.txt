@@ -1,21 +1,26 @@
 # The emulator's own tests. They use nothing of Faultline, and run unchanged on a GPU.
 
-add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+# add_emulator_test(NAME SOURCE... [OPTIONS nvcc option...])
+function(add_emulator_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" OPTIONS)
+  faultline_add_doctest(emulator_${name} ${arg_UNPARSED_ARGUMENTS})
+  # -O0 concerns only the host code, which takes far longer to optimise than to run.
+  target_compile_options(test_emulator_${name} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-O0;--extended-lambda;${arg_OPTIONS}>")
+endfunction()
 
-faultline_add_doctest(emulator_arithmetic integer.cu floating.cu narrow_float.cu)
-faultline_add_doctest(emulator_memory memory.cu atomic.cu async_copy.cu)
-faultline_add_doctest(emulator_threads control.cu collective.cu matrix.cu)
-faultline_add_doctest(emulator_runtime runtime.cu other_unit.cu faults.cu schedule.cu child.cpp)
-faultline_add_doctest(emulator_cub cub.cu)
+add_emulator_test(arithmetic integer.cu floating.cu narrow_float.cu)
+add_emulator_test(memory memory.cu atomic.cu async_copy.cu)
+add_emulator_test(threads control.cu collective.cu matrix.cu)
+add_emulator_test(runtime runtime.cu other_unit.cu faults.cu schedule.cu child.cpp)
+add_emulator_test(cub cub.cu)
 
-# The same sources in the other dialects of PTX that nvcc writes.
-faultline_add_doctest(emulator_debug control.cu)
-target_compile_options(test_emulator_debug PRIVATE -G -Xptxas=--suppress-stack-size-warning)
-faultline_add_doctest(emulator_fast_math fast_math.cu)
-target_compile_options(test_emulator_fast_math PRIVATE --use_fast_math -lineinfo)
+# The other dialects of PTX that nvcc writes.
+add_emulator_test(fast_math fast_math.cu OPTIONS --use_fast_math -lineinfo)
+add_emulator_test(debug control.cu OPTIONS -G -Xptxas=--suppress-stack-size-warning)
 if(faultline_device STREQUAL "emulator" AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   foreach(architecture 75 120)
-    faultline_add_doctest(emulator_compute_${architecture} control.cu memory.cu)
+    add_emulator_test(compute_${architecture} control.cu)
     set_property(TARGET test_emulator_compute_${architecture}
                  PROPERTY CUDA_ARCHITECTURES ${architecture}-virtual)
   endforeach()

@@ -9,12 +9,12 @@
 
 namespace {
 
-__device__ ulonglong2 cells[64];
+__device__ ulonglong2 cells[1 << 13];
 
 // What an atomic leaves in a cell that held `a`; all ones if it did not return `a`.
 template <class T, class Operation>
 __device__ T apply(T a, Operation operation) {
-  T* cell = reinterpret_cast<T*>(&cells[threadIdx.x]);
+  T* cell = reinterpret_cast<T*>(&cells[blockIdx.x * blockDim.x + threadIdx.x]);
   *cell = a;
   const T old = operation(cell);
   return old == a || a != a ? *cell : static_cast<T>(-1);  // NOLINT(misc-redundant-expression)
@@ -80,7 +80,7 @@ TEST_CASE("contending additions all count") {
   CHECK(add_from_all(0, 3) == 768);
   CHECK(add_from_all(1.F, 0.5F) == 129);
   CHECK(__half2float(add_from_all<__half>(0.F, 0.5F)) == 128);
-  const __half2 halves = add_from_all<__half2>({0.F, 0.F}, {1.F, -2.F});
+  const auto halves = add_from_all<__half2>({0.F, 0.F}, {1.F, -2.F});
   CHECK(__low2float(halves) == 256);
   CHECK(__high2float(halves) == -512);
 #if TEST_ARCHITECTURE >= 800

@@ -6,7 +6,7 @@
 #include <string>
 
 // A test case that only run_child() runs.
-#define SCENARIO_CASE(name) TEST_CASE(name* doctest::skip())
+#define SCENARIO_CASE(name) TEST_CASE((name) * doctest::skip())
 
 struct child_result {
   int status;

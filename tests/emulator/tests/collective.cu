@@ -1,10 +1,11 @@
 // Barriers, shuffles, votes, matches and reductions, with whole, partial and exited warps.
 #include "harness.cuh"
 
-#define CHECK_LANES(count, device_expression, ...)                                \
-  check_each_thread(                                                              \
-      count, [] __device__([[maybe_unused]] int k) { return device_expression; }, \
-      []([[maybe_unused]] int k) { return __VA_ARGS__; })
+// Compares two expressions in the thread index k, either of which may ignore it.
+#define CHECK_LANES(count, device_expression, ...)                                     \
+  check_each_thread(                                                                   \
+      count, [] __device__(int k) { return static_cast<void>(k), device_expression; }, \
+      [](int k) { return static_cast<void>(k), __VA_ARGS__; })
 
 TEST_CASE("shuffles, in whole warps and in segments") {
   CHECK_LANES(64, __shfl_sync(all_lanes, k, 35), k / 32 * 32 + 3);

@@ -16,7 +16,7 @@ __constant__ int constant;
 // Not inlined, so that the compiler cannot see that an access is wrong.
 template <class T>
 __device__ __noinline__ void poke(void* base, int offset) {
-  *reinterpret_cast<volatile T*>(static_cast<char*>(base) + offset) = 1;
+  *reinterpret_cast<volatile T*>(reinterpret_cast<u64>(base) + offset) = 1;
 }
 
 template <class Body>
@@ -194,7 +194,7 @@ SCENARIO_CASE("unknown modifier") {
 }
 
 SCENARIO_CASE("unknown function") {
-  on_device<void*>(1, [] __device__(int k) { return malloc(k); });
+  on_device<u64>(1, [] __device__(int k) { return reinterpret_cast<u64>(malloc(k)); });
 }
 
 SCENARIO_CASE("unknown runtime call") { cudaDeviceDisablePeerAccess(0); }

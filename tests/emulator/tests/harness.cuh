@@ -20,7 +20,7 @@
 #endif
 
 // For behaviour that hardware does not promise.
-#define EMULATED_CASE(name) TEST_CASE(name* doctest::skip(!emulator::active()))
+#define EMULATED_CASE(name) TEST_CASE((name) * doctest::skip(!emulator::active()))
 
 using u8 = std::uint8_t;
 using u16 = std::uint16_t;
@@ -132,11 +132,16 @@ std::vector<T> edge_values() {
 }
 
 template <class T>
-std::string in_hexadecimal(const T& value) {
+u64 bits_of(const T& value) {
   u64 bits = 0;
   std::memcpy(&bits, &value, sizeof value);
+  return bits;
+}
+
+template <class T>
+std::string in_hexadecimal(const T& value) {
   char text[20];
-  std::snprintf(text, sizeof text, "0x%llx ", bits);
+  std::snprintf(text, sizeof text, "0x%llx ", bits_of(value));
   return text;
 }
 
@@ -147,62 +152,80 @@ struct identical {
     if constexpr (std::is_floating_point_v<T>) {
       if (a != a) return b != b;  // NOLINT(misc-redundant-expression): the test for a NaN.
     }
-    return in_hexadecimal(a) == in_hexadecimal(b);
+    return bits_of(a) == bits_of(b);
   }
 };
 
 // Calls a function with the kth of all the ways to choose its arguments from the values.
-template <int Arity, class T, class Function>
-struct combination {
-  const T* values;
-  int count;
-  Function function;
-
 #pragma nv_exec_check_disable
-  template <class Result>
-  __host__ __device__ Result call(int k) const {
-    const T a = values[k % count];
-    if constexpr (Arity == 1) {
-      return static_cast<Result>(function(a));
-    } else if constexpr (Arity == 2) {
-      return static_cast<Result>(function(a, values[k / count]));
-    } else {
-      return static_cast<Result>(function(a, values[k / count % count], values[k / count / count]));
-    }
-  }
-};
-
-template <class Result, class Combination>
-__global__ void evaluate_combinations(Result* results, int count, Combination combination) {
-  for (int k = static_cast<int>(threadIdx.x); k < count; k += 64) {
-    results[k] = combination.template call<Result>(k);
+template <class Result, int Arity, class T, class Function>
+__host__ __device__ Result call_with(const Function& function, const T* values, int count, int k) {
+  const T a = values[k % count];
+  if constexpr (Arity == 1) {
+    return static_cast<Result>(function(a));
+  } else if constexpr (Arity == 2) {
+    return static_cast<Result>(function(a, values[k / count]));
+  } else {
+    return static_cast<Result>(function(a, values[k / count % count], values[k / count / count]));
   }
 }
+
+template <class Result, int Arity, class T, class Function>
+__global__ void evaluate_choices(Result* results, int total, const T* values, int count,
+                                 Function function) {
+  const int k = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  if (k < total) results[k] = call_with<Result, Arity>(function, values, count, k);
+}
+
+// The part of check_over that all pairs of functions share. It is apart to save build time.
+template <class Result, class T>
+class comparison {
+ public:
+  [[gnu::noinline]] comparison(const std::vector<T>& choices, int arity)
+      : count(static_cast<int>(choices.size())),
+        total(count * (arity > 1 ? count : 1) * (arity > 2 ? count : 1)),
+        values(choices),
+        found(total),
+        expected(total),
+        arity_(arity) {}
+
+  template <class Agree>
+  [[gnu::noinline]] void check(Agree agree, int line) const {
+    const std::vector<Result> results = found.read();
+    int k = 0;
+    while (k < total && agree(results[k], expected[k])) ++k;
+    std::string mismatch;
+    if (k < total) {
+      mismatch = "found " + in_hexadecimal(results[k]) + "expected " + in_hexadecimal(expected[k]) +
+                 "for ";
+      for (int n = 0; n < arity_; ++n, k /= count)
+        mismatch += in_hexadecimal(values.read()[k % count]);
+    }
+    INFO("line ", line, ": ", mismatch);
+    CHECK(mismatch.empty());
+  }
+
+  int count;
+  int total;
+  buffer<T> values;
+  buffer<Result> found;
+  std::vector<Result> expected;
+
+ private:
+  int arity_;
+};
 
 // Checks that `device` and `host` agree on every choice of Arity arguments from the values.
 template <class Result, int Arity, class T, class Device, class Host, class Agree = identical>
 void check_over(const std::vector<T>& values, Device device, Host host, Agree agree = {},
                 int line = __builtin_LINE()) {
-  const int count = static_cast<int>(values.size());
-  const int total = count * (Arity > 1 ? count : 1) * (Arity > 2 ? count : 1);
-  const buffer<T> arguments(values);
-  const buffer<Result> results(total);
-  evaluate_combinations<<<1, 64>>>(results.get(), total,
-                                   combination<Arity, T, Device>{arguments.get(), count, device});
-  const std::vector<Result> found = results.read();
-  const combination<Arity, T, Host> reference{values.data(), count, host};
-  std::string mismatch;
-  for (int k = 0; k < total && mismatch.empty(); ++k) {
-    const auto expected = reference.template call<Result>(k);
-    if (agree(found[k], expected)) continue;
-    mismatch =
-        "found " + in_hexadecimal(found[k]) + "expected " + in_hexadecimal(expected) + "for ";
-    for (int n = 0, rest = k; n < Arity; ++n, rest /= count) {
-      mismatch += in_hexadecimal(values[rest % count]);
-    }
+  comparison<Result, T> c(values, Arity);
+  evaluate_choices<Result, Arity>
+      <<<(c.total + 63) / 64, 64>>>(c.found.get(), c.total, c.values.get(), c.count, device);
+  for (int k = 0; k < c.total; ++k) {
+    c.expected[k] = call_with<Result, Arity>(host, values.data(), c.count, k);
   }
-  INFO("line ", line, ": ", mismatch);
-  CHECK(mismatch.empty());
+  c.check(agree, line);
 }
 
 // CHECK_OVER(u32, 2, values, __umulhi(a, b), u64{a} * b >> 32) compares two expressions in a, b, c.

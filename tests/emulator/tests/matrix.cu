@@ -18,7 +18,7 @@ __global__ void multiply(const __half* a, const __half* b, const float* c, float
   __syncwarp();
   wmma::fragment<wmma::matrix_a, 16, 16, 16, __half, LayoutA> left;
   wmma::fragment<wmma::matrix_b, 16, 16, 16, __half, LayoutB> right;
-  wmma::fragment<wmma::accumulator, 16, 16, 16, float> sum;
+  wmma::fragment<wmma::accumulator, 16, 16, 16, float> sum{};
   wmma::load_matrix_sync(left, staged, stride);
   wmma::load_matrix_sync(right, b, b_stride);
   wmma::load_matrix_sync(sum, c, stride, wmma::mem_col_major);
@@ -46,11 +46,12 @@ void check_product() {
   const buffer<float> d(256);
   multiply<LayoutA, LayoutB>
       <<<1, 32>>>(buffer(a).get(), buffer(b).get(), buffer(c).get(), d.get(), stride);
-  CHECK(d.read() == tabulate(256, [&](int k) {
-          float sum = at<wmma::col_major>(c, k / 16, k % 16);
-          for (int n = 0; n < 16; ++n) sum += at<LayoutA>(a, k / 16, n) * at<LayoutB>(b, n, k % 16);
-          return 2 * sum;
-        }));
+  const auto expected = tabulate(256, [&](int k) {
+    float sum = at<wmma::col_major>(c, k / 16, k % 16);
+    for (int n = 0; n < 16; ++n) sum += at<LayoutA>(a, k / 16, n) * at<LayoutB>(b, n, k % 16);
+    return 2 * sum;
+  });
+  CHECK(d.read() == expected);
 }
 
 cudaError_t status_with(int b_offset, int b_stride) {

@@ -4,6 +4,25 @@
 
 #include "harness.cuh"
 
+// clang-tidy reads Clang's CUDA headers, which lack these.
+#if defined(__clang__) && !defined(__NVCC__)
+#define DECLARE_LOAD(name) \
+  template <class T>       \
+  __device__ T name(const T*)
+#define DECLARE_STORE(name) \
+  template <class T>        \
+  __device__ void name(T*, T)
+DECLARE_LOAD(__ldca);
+DECLARE_LOAD(__ldcg);
+DECLARE_LOAD(__ldcs);
+DECLARE_LOAD(__ldlu);
+DECLARE_LOAD(__ldcv);
+DECLARE_STORE(__stwb);
+DECLARE_STORE(__stcg);
+DECLARE_STORE(__stcs);
+DECLARE_STORE(__stwt);
+#endif
+
 namespace {
 
 __device__ int table[6] = {10, 20, 30};

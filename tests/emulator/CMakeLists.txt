@@ -45,6 +45,7 @@ add_library(cuda_emulator SHARED
   runtime/launch.cpp
   runtime/memory.cpp
   runtime/state.cpp
+  runtime/stream.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/unknown_calls.cpp)
 set_target_properties(cuda_emulator PROPERTIES
   OUTPUT_NAME cudart

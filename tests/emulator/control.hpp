@@ -25,6 +25,13 @@ inline void set_seed(std::uint64_t seed) {
   if (auto* set = detail::entry_point<void(std::uint64_t)>("cudaEmulatorSetSeed")) set(seed);
 }
 
+// Makes the next launch die with cudaErrorIllegalAddress once it has executed exactly this many
+// instructions, unless it has ended by then. Does nothing on a GPU.
+inline void kill_after(std::uint64_t instructions) {
+  if (auto* set = detail::entry_point<void(std::uint64_t)>("cudaEmulatorKillAfter"))
+    set(instructions);
+}
+
 // PTX instructions that the latest launch executed, summed over its threads. Zero on a GPU.
 inline std::uint64_t last_launch_instructions() {
   auto* count = detail::entry_point<std::uint64_t()>("cudaEmulatorLastLaunchInstructions");

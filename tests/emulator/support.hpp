@@ -24,6 +24,8 @@ using s128 = __int128_t;
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
               "Registers are copied to memory as bytes.");
 
+constexpr u64 never = UINT64_MAX;
+
 // What undefined bytes hold: a huge negative float, a NaN half, and an index that is never valid.
 constexpr u8 poison_byte = 0xFE;
 constexpr u64 poison = 0x0101'0101'0101'0101U * poison_byte;
@@ -56,7 +58,8 @@ struct settings {
   u64 seed;
   bool verbose;
   int devices;
-  u64 stall_limit;
+  u64 stall_limit;  // 0 lets threads spin for ever.
+  u64 pinned_limit;
 };
 
 // Read from the CUDA_EMULATOR_* variables on first use.

@@ -65,6 +65,14 @@ void global_memory::release_device(int device) {
   }
 }
 
+u64 global_memory::mapped_host_bytes() const {
+  u64 total = 0;
+  for (const auto& [base, allocation] : regions_) {
+    if (is_mapped_host(allocation.kind)) total += allocation.bytes;
+  }
+  return total;
+}
+
 const region* global_memory::find(u64 address) const {
   auto after = regions_.upper_bound(address);
   if (after == regions_.begin()) return nullptr;

@@ -68,6 +68,7 @@ class global_memory {
   void release(const region& allocation);
   void release_device(int device);
 
+  u64 mapped_host_bytes() const;
   const region* find(u64 address) const;
   // A registration that overlaps the given host bytes.
   const region* find_registered(const void* data, u64 bytes) const;

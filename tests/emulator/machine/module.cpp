@@ -40,6 +40,10 @@ module::module(const ptx::module& source, global_memory& memory, int device) :so
   for (const auto& [name, declared] : source.variables) initialise(declared);
 }
 
+void module::release_variables(global_memory& memory) const {
+  for (const auto& [name, allocation] : variables_) memory.release(*allocation);
+}
+
 void module::initialise(const ptx::variable& declared) {
   const u64 width = declared.element->bytes();
   for (std::size_t k = 0; k < declared.initialiser.size(); ++k) {

@@ -19,6 +19,8 @@ class module {
   // Allocates and initialises the variables. `source` must outlive the module.
   module(const ptx::module& source, global_memory& memory, int device);
 
+  void release_variables(global_memory& memory) const;
+
   const ptx::module& source() const { return *source_; }
   const region* variable(std::string_view name) const;
   function* find_function(std::string_view name);

@@ -36,6 +36,7 @@ class scheduler {
   }
 
   outcome run() {
+    kill_if_due();
     while (!world_.ready.empty() && !first_fault_) {
       take_turn();
       watch_progress();
@@ -116,7 +117,7 @@ class scheduler {
   void charge_for_stall(thread& t, u32 count) const {
     t.stalled_for = t.progress_seen == world_.progress ? t.stalled_for + count : 0;
     t.progress_seen = world_.progress;
-    if (t.stalled_for <= stall_limit_ || first_fault_) return;
+    if (stall_limit_ == 0 || t.stalled_for <= stall_limit_ || first_fault_) return;
     report_deadlock(
         join({"one thread ran ", decimal(stall_limit_),
               " instructions (CUDA_EMULATOR_STALL_LIMIT) while none exited or changed memory"}));
@@ -124,13 +125,22 @@ class scheduler {
 
   // Lets the thread at a position in the ready list run for up to `limit` instructions.
   void give_turn(std::size_t position, u32 limit) {
+    const u64 left = world_.config.kill_after - world_.instructions;
+    if (left == 0) return;
     thread& t = *world_.ready[position];
-    execute(t, limit);
-    if (t.state == thread_state::running) return;
-    t.queued = false;
-    world_.ready[position] = world_.ready.back();
-    world_.ready.pop_back();
-    if (t.home->live_warps == 0) start_next(*t.home);
+    execute(t, left < limit ? static_cast<u32>(left) : limit);
+    if (t.state != thread_state::running) {
+      t.queued = false;
+      world_.ready[position] = world_.ready.back();
+      world_.ready.pop_back();
+      if (t.home->live_warps == 0) start_next(*t.home);
+    }
+    kill_if_due();
+  }
+
+  void kill_if_due() {
+    if (world_.instructions != world_.config.kill_after || world_.ready.empty()) return;
+    first_fault_ = first_fault_.value_or(fault_kind::illegal_address);
   }
 
   void take_turn() {
@@ -164,7 +174,7 @@ class scheduler {
       world_.to_host.deliver_all();  // The threads may be waiting for the host's answer to these.
     }
     std::size_t spinning = 0;
-    while (spinning < world_.ready.size() && spins(spinning)) ++spinning;
+    while (stall_limit_ != 0 && spinning < world_.ready.size() && spins(spinning)) ++spinning;
     if (spinning != 0 && spinning == world_.ready.size() && !first_fault_) {
       report_deadlock("every thread that can run repeats the same loop");
     }

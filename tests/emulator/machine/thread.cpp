@@ -51,7 +51,7 @@ void thread::start(const function& entry) {
   enter(entry);
   for (std::size_t k = 0; k < entry.parameters.size(); ++k) {
     const frame_variable& formal = entry.parameters[k];
-    std::memcpy(slots + formal.first, world->config.arguments[k], formal.bytes);
+    std::memcpy(slots + formal.first, (*world->config.arguments)[k].data(), formal.bytes);
   }
   world->wake(*this);
 }

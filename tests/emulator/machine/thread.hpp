@@ -36,7 +36,8 @@ struct launch {
   triple grid_size;
   triple block_size;
   u64 dynamic_shared_bytes;
-  void* const* arguments;
+  const std::vector<std::string>* arguments;  // The bytes of each.
+  u64 kill_after;
 };
 
 struct grid {

@@ -1,5 +1,4 @@
-// The entry points for devices and streams. All work is done when it is submitted, so a stream is
-// only a handle.
+// The entry points that choose, describe and reset devices.
 #include <cstdio>
 
 #include "machine/scheduler.hpp"
@@ -90,52 +89,10 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
   });
 }
 
-cudaError_t cudaDeviceSynchronize() { return cudaStreamSynchronize(nullptr); }
-
 cudaError_t cudaDeviceReset() {
   return api_call(call_kind::query, [](runtime& state) {
     state.current() = {};
     state.memory.release_device(current_device());
-    return cudaSuccess;
-  });
-}
-
-cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, 0); }
-
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
-  return api_call(call_kind::usable, [&](runtime& state) {
-    if (!stream || flags > cudaStreamNonBlocking) return cudaErrorInvalidValue;
-    *stream = reinterpret_cast<cudaStream_t>(++state.streams_created << 8);
-    state.current().streams.insert(*stream);
-    return cudaSuccess;
-  });
-}
-
-cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return api_call(call_kind::usable, [&](runtime& state) {
-    return state.current().streams.erase(stream) ? cudaSuccess : cudaErrorInvalidResourceHandle;
-  });
-}
-
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return api_call(call_kind::waits, [&](runtime& state) {
-    return state.has_stream(stream) ? cudaSuccess : cudaErrorInvalidResourceHandle;
-  });
-}
-
-// No stream ever captures, since cudaStreamBeginCapture is among the calls that stop the run.
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return api_call(call_kind::usable, [&](runtime& state) {
-    if (!state.has_stream(stream)) return cudaErrorInvalidResourceHandle;
-    return answer(status, cudaStreamCaptureStatusNone);
-  });
-}
-
-cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  thread_local cudaStreamCaptureMode current = cudaStreamCaptureModeGlobal;
-  return api_call(call_kind::query, [&](runtime&) {
-    if (!mode) return cudaErrorInvalidValue;
-    std::swap(*mode, current);
     return cudaSuccess;
   });
 }

@@ -2,8 +2,6 @@
 // no driver to give them.
 #include <dlfcn.h>
 
-#include <utility>
-
 #include "runtime/state.hpp"
 
 using namespace emulator;
@@ -21,9 +19,15 @@ const char* ask_real_runtime(const char* function, cudaError_t error) {
 
 extern "C" {
 
-cudaError_t cudaGetLastError() { return std::exchange(last_error(), cudaSuccess); }
+cudaError_t cudaGetLastError() {
+  const cudaError_t error = cudaPeekAtLastError();
+  last_error() = cudaSuccess;
+  return error;
+}
 
-cudaError_t cudaPeekAtLastError() { return last_error(); }
+cudaError_t cudaPeekAtLastError() {
+  return environment().devices == 0 ? cudaErrorInsufficientDriver : last_error();
+}
 
 const char* cudaGetErrorName(cudaError_t error) { return ask_real_runtime(__func__, error); }
 

@@ -1,4 +1,6 @@
 // The entry points that nvcc's generated code calls to register and launch kernels.
+#include <utility>
+
 #include "machine/scheduler.hpp"
 #include "runtime/state.hpp"
 
@@ -26,6 +28,8 @@ configuration_stack& configurations() {
 
 program& program_of(void** handle) { return *reinterpret_cast<program*>(handle); }
 
+triple sides_of(dim3 size) { return {size.x, size.y, size.z}; }
+
 bool within(dim3 size, const u32 (&most)[3]) {
   return size.x - 1 < most[0] && size.y - 1 < most[1] && size.z - 1 < most[2];
 }
@@ -48,45 +52,47 @@ u64 dynamic_shared_limit(const context& device, const symbol& name, const kernel
   return used < limits::shared_bytes ? limits::shared_bytes - used : 0;
 }
 
+// A launch with its own copy of the arguments, which a graph replays unchanged.
+struct kernel_work {
+  const void* stub;
+  configuration shape;
+  std::vector<std::string> arguments;
+
+  cudaError_t operator()(runtime& state) const {
+    const auto found = state.kernels.find(stub);
+    if (found == state.kernels.end()) stop("a graph launches a kernel whose library was unloaded");
+    module& owner = state.load(*found->second.owner);
+    const outcome result =
+        run({owner.prepare(found->second.name), &owner, &state.memory, current_device(),
+             sides_of(shape.grid), sides_of(shape.block), shape.shared_bytes, &arguments,
+             std::exchange(state.kill_after, never)},
+            state.random);
+    state.last_launch_instructions = result.instructions;
+    return result.first_fault ? error_for(*result.first_fault) : cudaSuccess;
+  }
+};
+
 cudaError_t launch_kernel(runtime& state, const void* stub, const configuration& shape,
                           void** arguments) {
   const auto found = state.kernels.find(stub);
   if (found == state.kernels.end()) return cudaErrorInvalidDeviceFunction;
-  if (!state.has_stream(shape.stream)) return cudaErrorInvalidResourceHandle;
-  const symbol& name = found->second;
-  module& owner = state.load(*name.owner);
-  const launch description{owner.prepare(name.name),
-                           &owner,
-                           &state.memory,
-                           current_device(),
-                           {shape.grid.x, shape.grid.y, shape.grid.z},
-                           {shape.block.x, shape.block.y, shape.block.z},
-                           shape.shared_bytes,
-                           arguments};
-
-  const u64 threads = description.block_size.volume();
+  const u64 threads = sides_of(shape.block).volume();
   if (!within(shape.grid, limits::grid_size) || !within(shape.block, limits::block_size) ||
       threads > limits::block_threads) {
     return cudaErrorInvalidConfiguration;
   }
-  context& device = state.current();
-  if (threads > description.code.entry->source->max_threads ||
-      shape.shared_bytes > dynamic_shared_limit(device, name, description.code)) {
+  const symbol& name = found->second;
+  const kernel code = state.load(*name.owner).prepare(name.name);
+  if (threads > code.entry->source->max_threads ||
+      shape.shared_bytes > dynamic_shared_limit(state.current(), name, code)) {
     return cudaErrorInvalidValue;
   }
-  state.last_launch_instructions = 0;
-  if (device.fault != cudaSuccess) return cudaSuccess;  // It is queued behind a kernel that dies.
-
-  const outcome result = run(description, state.random);
-  state.last_launch_instructions = result.instructions;
-  if (result.first_fault) device.fault = error_for(*result.first_fault);
-  return cudaSuccess;
-}
-
-void forget_symbols(std::map<const void*, symbol>& symbols, const program& unit) {
-  for (auto next = symbols.begin(); next != symbols.end();) {
-    next = next->second.owner == &unit ? symbols.erase(next) : std::next(next);
+  kernel_work task{stub, shape, {}};
+  for (const frame_variable& formal : code.entry->parameters) {
+    task.arguments.emplace_back(static_cast<const char*>(*arguments++), formal.bytes);
   }
+  state.last_launch_instructions = 0;
+  return submit(state, shape.stream, task);
 }
 
 }  // namespace
@@ -95,16 +101,15 @@ extern "C" {
 
 void** __cudaRegisterFatBinary(void* fatbin) {
   const locked_runtime state;
-  return reinterpret_cast<void**>(&state->programs.emplace_back(program{fatbin, std::nullopt}));
+  program& unit = state->programs.emplace_back();
+  unit.fatbin = fatbin;
+  return reinterpret_cast<void**>(&unit);
 }
 
 void __cudaRegisterFatBinaryEnd(void**) {}
 
-void __cudaUnregisterFatBinary(void** handle) {
-  const locked_runtime state;
-  forget_symbols(state->kernels, program_of(handle));
-  forget_symbols(state->variables, program_of(handle));
-}
+// Leaves the clearing up to the next call, so that exit() need not wait for a running kernel.
+void __cudaUnregisterFatBinary(void** handle) { program_of(handle).unregistered = true; }
 
 // A template's stub is shared by the translation units that use it. The first of them owns it.
 void __cudaRegisterFunction(void** handle, const char* stub, char*, const char* name, int, uint3*,
@@ -170,8 +175,10 @@ cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, 
   });
 }
 
-// The two functions that control.hpp looks for.
+// The functions that control.hpp looks for.
 void cudaEmulatorSetSeed(u64 seed) { locked_runtime()->random = random_source(seed); }
+
+void cudaEmulatorKillAfter(u64 instructions) { locked_runtime()->kill_after = instructions; }
 
 u64 cudaEmulatorLastLaunchInstructions() { return locked_runtime()->last_launch_instructions; }
 

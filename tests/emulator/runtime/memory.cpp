@@ -11,18 +11,24 @@ bool is_device_address(const void* pointer) {
   return address_of(pointer) >= address_map::shared_window;
 }
 
+bool can_pin(const runtime& state, u64 bytes) {
+  return bytes <= environment().pinned_limit - state.memory.mapped_host_bytes();
+}
+
 cudaError_t allocate(memory_kind kind, void** result, std::size_t bytes) {
-  return api_call(call_kind::waits, [&](runtime& state) {
+  return api_call(call_kind::unsafe, [&](runtime& state) {
     if (!result) return cudaErrorInvalidValue;
     if (bytes == 0) return answer(result, nullptr);
-    if (bytes > limits::global_bytes) return cudaErrorMemoryAllocation;
+    if (bytes > limits::global_bytes || (is_mapped_host(kind) && !can_pin(state, bytes))) {
+      return cudaErrorMemoryAllocation;
+    }
     const region* made = state.memory.allocate(kind, current_device(), bytes);
     return made ? answer(result, reinterpret_cast<void*>(made->base)) : cudaErrorMemoryAllocation;
   });
 }
 
 cudaError_t release(void* pointer, memory_kind kind, memory_kind other_kind) {
-  return api_call(call_kind::waits, [&](runtime& state) {
+  return api_call(call_kind::unsafe, [&](runtime& state) {
     if (!pointer) return cudaSuccess;
     const region* found = state.memory.find(address_of(pointer));
     if (!found || found->base != address_of(pointer)) return cudaErrorInvalidValue;
@@ -45,29 +51,38 @@ u8* resolve(const runtime& state, const void* pointer, std::size_t bytes, side e
   return reinterpret_cast<u8*>(address);
 }
 
+// Copies and fills are checked when they are submitted, and again when they run: a graph may
+// outlive the memory that it names.
 cudaError_t copy(runtime& state, void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
                  cudaStream_t stream) {
-  if (!state.has_stream(stream)) return cudaErrorInvalidResourceHandle;
   if (kind > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
   if (bytes == 0) return cudaSuccess;
-  const auto end = [&](cudaMemcpyKind one_way) {
-    if (kind == cudaMemcpyDefault) return side::either;
-    return kind == one_way || kind == cudaMemcpyDeviceToDevice ? side::device : side::host;
+  const auto end = [=](const runtime& now, const void* pointer, cudaMemcpyKind on_device) {
+    if (kind == cudaMemcpyDefault) return resolve(now, pointer, bytes, side::either);
+    const bool device = kind == on_device || kind == cudaMemcpyDeviceToDevice;
+    return resolve(now, pointer, bytes, device ? side::device : side::host);
   };
-  u8* target = resolve(state, to, bytes, end(cudaMemcpyHostToDevice));
-  const u8* source = resolve(state, from, bytes, end(cudaMemcpyDeviceToHost));
-  if (!target || !source) return cudaErrorInvalidValue;
-  std::memmove(target, source, bytes);
-  return cudaSuccess;
+  if (!end(state, to, cudaMemcpyHostToDevice) || !end(state, from, cudaMemcpyDeviceToHost)) {
+    return cudaErrorInvalidValue;
+  }
+  return submit(state, stream, [=](runtime& now) {
+    u8* target = end(now, to, cudaMemcpyHostToDevice);
+    const u8* source = end(now, from, cudaMemcpyDeviceToHost);
+    if (!target || !source) return cudaErrorIllegalAddress;
+    std::memmove(target, source, bytes);
+    return cudaSuccess;
+  });
 }
 
 cudaError_t fill(runtime& state, void* pointer, int value, std::size_t bytes, cudaStream_t stream) {
-  if (!state.has_stream(stream)) return cudaErrorInvalidResourceHandle;
   if (bytes == 0) return cudaSuccess;
-  const region* found = state.memory.find(address_of(pointer));
-  if (!found || !found->covers(address_of(pointer), bytes)) return cudaErrorInvalidValue;
-  found->fill(address_of(pointer), static_cast<u8>(value), bytes);
-  return cudaSuccess;
+  if (!resolve(state, pointer, bytes, side::device)) return cudaErrorInvalidValue;
+  return submit(state, stream, [=](runtime& now) {
+    const region* found = now.memory.find(address_of(pointer));
+    if (!found || !found->covers(address_of(pointer), bytes)) return cudaErrorIllegalAddress;
+    found->fill(address_of(pointer), static_cast<u8>(value), bytes);
+    return cudaSuccess;
+  });
 }
 
 // Calls use(state, region) with the current device's copy of a variable.
@@ -133,19 +148,20 @@ cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
   if (flags & ~(cudaHostRegisterPortable | cudaHostRegisterMapped)) {
     stop("unknown flags in cudaHostRegister");
   }
-  return api_call(call_kind::waits, [&](runtime& state) {
+  return api_call(call_kind::unsafe, [&](runtime& state) {
     if (!pointer || bytes == 0 || is_device_address(pointer) ||
         state.memory.find(address_of(pointer))) {
       return cudaErrorInvalidValue;
     }
     if (state.memory.find_registered(pointer, bytes)) return cudaErrorHostMemoryAlreadyRegistered;
+    if (!can_pin(state, bytes)) return cudaErrorMemoryAllocation;
     state.memory.register_host(current_device(), pointer, bytes);
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaHostUnregister(void* pointer) {
-  return api_call(call_kind::waits, [&](runtime& state) {
+  return api_call(call_kind::unsafe, [&](runtime& state) {
     const region* found = state.memory.find_registered(pointer, 1);
     if (!found || found->data != pointer) return cudaErrorHostMemoryNotRegistered;
     state.memory.release(*found);
@@ -170,7 +186,7 @@ cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpy
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
-  return api_call(call_kind::queued,
+  return api_call(call_kind::usable,
                   [&](runtime& state) { return copy(state, to, from, bytes, kind, stream); });
 }
 
@@ -179,7 +195,7 @@ cudaError_t cudaMemset(void* pointer, int value, std::size_t bytes) {
 }
 
 cudaError_t cudaMemsetAsync(void* pointer, int value, std::size_t bytes, cudaStream_t stream) {
-  return api_call(call_kind::queued,
+  return api_call(call_kind::usable,
                   [&](runtime& state) { return fill(state, pointer, value, bytes, stream); });
 }
 
@@ -197,7 +213,7 @@ cudaError_t cudaMemcpyToSymbol(const void* shadow, const void* from, std::size_t
 
 cudaError_t cudaMemcpyToSymbolAsync(const void* shadow, const void* from, std::size_t bytes,
                                     std::size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
-  return copy_symbol(call_kind::queued, cudaMemcpyHostToDevice, shadow, from, bytes, offset, kind,
+  return copy_symbol(call_kind::usable, cudaMemcpyHostToDevice, shadow, from, bytes, offset, kind,
                      stream);
 }
 
@@ -210,7 +226,7 @@ cudaError_t cudaMemcpyFromSymbol(void* to, const void* shadow, std::size_t bytes
 cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* shadow, std::size_t bytes,
                                       std::size_t offset, cudaMemcpyKind kind,
                                       cudaStream_t stream) {
-  return copy_symbol(call_kind::queued, cudaMemcpyDeviceToHost, shadow, to, bytes, offset, kind,
+  return copy_symbol(call_kind::usable, cudaMemcpyDeviceToHost, shadow, to, bytes, offset, kind,
                      stream);
 }
 

@@ -1,7 +1,6 @@
 // The runtime's single instance, its lock, and the rule for sticky errors.
 #include "runtime/state.hpp"
 
-#include <pthread.h>
 #include <unistd.h>
 
 namespace emulator {
@@ -15,6 +14,15 @@ runtime* instance() {
   return state;
 }
 
+void forget_symbols(runtime& state, std::map<const void*, symbol>& symbols, const program& unit) {
+  for (auto next = symbols.begin(); next != symbols.end();) {
+    const auto entry = next++;
+    if (entry->second.owner != &unit) continue;
+    for (context& device : state.contexts) device.dynamic_shared_limits.erase(&entry->second);
+    symbols.erase(entry);
+  }
+}
+
 }  // namespace
 
 runtime::runtime() : contexts(environment().devices), random(environment().seed) {}
@@ -26,9 +34,13 @@ module& runtime::load(program& unit) {
   return current().modules.try_emplace(&unit, *unit.parsed, memory, current_device()).first->second;
 }
 
-bool runtime::has_stream(cudaStream_t stream) {
-  return !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread ||
-         current().streams.count(stream);
+void runtime::forget(const program& unit) {
+  forget_symbols(*this, kernels, unit);
+  forget_symbols(*this, variables, unit);
+  for (context& device : contexts) {
+    const auto loaded = device.modules.extract(&unit);
+    if (loaded) loaded.mapped().release_variables(memory);
+  }
 }
 
 int& current_device() {
@@ -41,21 +53,30 @@ cudaError_t& last_error() {
   return error;
 }
 
-locked_runtime::locked_runtime() : state_(instance()) { pthread_mutex_lock(&lock); }
+locked_runtime::locked_runtime() : state_(instance()) {
+  pthread_mutex_lock(&lock);
+  for (auto next = state_->programs.begin(); next != state_->programs.end();) {
+    const auto unit = next++;
+    if (!unit->unregistered) continue;
+    state_->forget(*unit);
+    state_->programs.erase(unit);
+  }
+}
 
 locked_runtime::~locked_runtime() { pthread_mutex_unlock(&lock); }
 
-std::optional<cudaError_t> early_status(runtime& state, call_kind kind) {
+cudaError_t admit(runtime& state, call_kind kind) {
+  if (kind == call_kind::query) return cudaSuccess;
   context& device = state.current();
-  if (device.fault == cudaSuccess || kind == call_kind::query) return std::nullopt;
-  if (kind == call_kind::waits) device.fault_seen = true;
+  if (kind != call_kind::usable && device.fault != cudaSuccess) device.fault_seen = true;
   if (device.fault_seen) return device.fault;
-  return kind == call_kind::queued ? std::optional(cudaSuccess) : std::nullopt;
+  return kind == call_kind::unsafe ? make_unsafe_call(state) : cudaSuccess;
 }
 
-bool usable_in_this_process() {
+cudaError_t driver_status() {
+  if (environment().devices == 0) return cudaErrorInsufficientDriver;
   static const pid_t first_user = getpid();
-  return getpid() == first_user;
+  return getpid() == first_user ? cudaSuccess : cudaErrorInitializationError;
 }
 
 }  // namespace emulator

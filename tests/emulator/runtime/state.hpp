@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
+#include <pthread.h>
 
+#include <atomic>
+#include <functional>
 #include <list>
-#include <set>
 
 #include "machine/module.hpp"
 
@@ -24,6 +26,7 @@ constexpr u64 global_bytes = u64{80} << 30;
 struct program {
   const void* fatbin = nullptr;
   std::optional<ptx::module> parsed;
+  std::atomic<bool> unregistered = false;
 };
 
 struct symbol {
@@ -31,10 +34,29 @@ struct symbol {
   std::string_view name;
 };
 
+struct runtime;
+
+// A launch, copy or fill. It returns the error with which it kills the context, if any.
+using work = std::function<cudaError_t(runtime&)>;
+
+struct capture {
+  cudaStreamCaptureMode mode;
+  pthread_t thread;
+  bool invalidated;
+  std::vector<work> tasks;
+};
+
+struct stream {
+  bool blocking = true;
+  std::optional<capture> capturing;
+};
+
 struct context {
   std::map<const program*, module> modules;
   std::map<const symbol*, u64> dynamic_shared_limits;
-  std::set<cudaStream_t> streams;
+  std::map<cudaStream_t, stream> streams;
+  std::map<cudaGraph_t, std::vector<work>> graphs;
+  std::map<cudaGraphExec_t, std::vector<work>> executables;
 
   // A launch runs at once, but its fault stays hidden until the host next waits for the device.
   cudaError_t fault = cudaSuccess;
@@ -51,12 +73,19 @@ struct runtime {
   std::vector<context> contexts;            // By device.
   random_source random;
   u64 last_launch_instructions = 0;
-  u64 streams_created = 0;
+  u64 kill_after = never;  // For the next launch alone.
+  u64 handles_made = 0;
 
   context& current();
   module& load(program& unit);
-  bool has_stream(cudaStream_t stream);
+  void forget(const program& unit);
 };
+
+// Does the work at once, or records it if the stream is capturing.
+cudaError_t submit(runtime& state, cudaStream_t handle, const work& task);
+
+// For calls such as cudaMalloc: fails, and invalidates the capture, if one forbids them now.
+cudaError_t make_unsafe_call(runtime& state);
 
 // Each host thread has its own.
 int& current_device();
@@ -80,25 +109,25 @@ class locked_runtime {
 // How a call relates to work that the device has been given.
 enum class call_kind : u8 {
   query,   // Works whatever has happened on the device.
-  queued,  // Fails once a fault has been seen; before that, it is lost with the context.
-  usable,  // Fails once a fault has been seen; before that, it is carried out.
+  usable,  // Fails once a fault has been seen.
   waits,   // Brings a fault to light.
+  unsafe,  // Waits, and may be forbidden during stream capture.
 };
 
-// The status to return without carrying out the call, if any.
-std::optional<cudaError_t> early_status(runtime& state, call_kind kind);
+// Why the call cannot be carried out, or cudaSuccess.
+cudaError_t admit(runtime& state, call_kind kind);
 
-// False in a child that was forked after its parent had used CUDA.
-bool usable_in_this_process();
+// Not success where there is no driver, or in a child forked after its parent had used CUDA.
+cudaError_t driver_status();
 
 // Runs `body(runtime&)` under the lock, and records its status for cudaGetLastError.
 template <class Body>
 cudaError_t api_call(call_kind kind, Body body) {
-  if (!usable_in_this_process()) return last_error() = cudaErrorInitializationError;
+  if (const cudaError_t status = driver_status()) return last_error() = status;
   const locked_runtime state;
   try {
-    const std::optional<cudaError_t> early = early_status(*state, kind);
-    const cudaError_t status = early ? *early : body(*state);
+    cudaError_t status = admit(*state, kind);
+    if (status == cudaSuccess) status = body(*state);
     if (status != cudaSuccess) last_error() = status;
     return status;
   } catch (const unsupported& error) {

@@ -1,19 +1,24 @@
 # The emulator's own tests. They use nothing of Faultline, and run unchanged on a GPU.
 
+# This concerns only the host code, which takes far longer to optimise than to run.
+set(CMAKE_CUDA_FLAGS_RELEASE -O0)
+
 # add_emulator_test(NAME SOURCE... [OPTIONS nvcc option...])
 function(add_emulator_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" OPTIONS)
   faultline_add_doctest(emulator_${name} ${arg_UNPARSED_ARGUMENTS})
-  # -O0 concerns only the host code, which takes far longer to optimise than to run.
   target_compile_options(test_emulator_${name} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CUDA>:-O0;--extended-lambda;${arg_OPTIONS}>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;${arg_OPTIONS}>")
 endfunction()
 
 add_emulator_test(arithmetic integer.cu floating.cu narrow_float.cu)
 add_emulator_test(memory memory.cu atomic.cu async_copy.cu)
 add_emulator_test(threads control.cu collective.cu matrix.cu)
-add_emulator_test(runtime runtime.cu other_unit.cu faults.cu schedule.cu child.cpp)
 add_emulator_test(cub cub.cu)
+add_emulator_test(runtime runtime.cu other_unit.cu capture.cu faults.cu schedule.cu child.cpp)
+add_library(emulator_plugin MODULE plugin.cu)
+add_dependencies(test_emulator_runtime emulator_plugin)
+set_property(TARGET test_emulator_runtime PROPERTY BUILD_RPATH ${CMAKE_CURRENT_BINARY_DIR})
 
 # The other dialects of PTX that nvcc writes.
 add_emulator_test(fast_math fast_math.cu OPTIONS --use_fast_math -lineinfo)

@@ -15,3 +15,9 @@ struct child_result {
 
 // `settings` is as on a shell's command line: "CUDA_EMULATOR_SEED=3".
 child_result run_child(const std::string& scenario, const std::string& settings = "");
+
+inline void check_passes(const std::string& scenario, const std::string& settings) {
+  const child_result child = run_child(scenario, settings);
+  INFO(child.output);
+  CHECK(child.status == 0);
+}

@@ -16,6 +16,7 @@ __constant__ int constant;
 // Not inlined, so that the compiler cannot see that an access is wrong.
 template <class T>
 __device__ __noinline__ void poke(void* base, int offset) {
+  // NOLINTNEXTLINE(clang-analyzer-core.FixedAddressDereference): bad addresses are the point.
   *reinterpret_cast<volatile T*>(reinterpret_cast<u64>(base) + offset) = 1;
 }
 

@@ -58,14 +58,6 @@ TEST_CASE("copies and fills, on a stream") {
   CHECK(second.read() == std::vector<int>{5, 0x0101'0101, 0, 0});
 }
 
-TEST_CASE("a thread's capture mode is exchanged") {
-  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-  CHECK(cudaThreadExchangeStreamCaptureMode(&mode) == cudaSuccess);
-  CHECK(mode == cudaStreamCaptureModeGlobal);
-  CHECK(cudaThreadExchangeStreamCaptureMode(&mode) == cudaSuccess);
-  CHECK(mode == cudaStreamCaptureModeRelaxed);
-}
-
 EMULATED_CASE("bad arguments are refused, and the error is not sticky") {
   const buffer<int> device(4);
   int host[5] = {};
@@ -226,6 +218,48 @@ TEST_CASE("the device describes itself, and errors have CUDA's texts") {
         "an illegal memory access was encountered");
 }
 
+TEST_CASE("a library that is closed takes its variables with it") {
+  for (int round = 0; round < 2; ++round) {
+    void* library = dlopen("libemulator_plugin.so", RTLD_NOW);
+    REQUIRE(library != nullptr);
+    auto* count_in_plugin = reinterpret_cast<int (*)()>(dlsym(library, "count_in_plugin"));
+    CHECK(count_in_plugin() == 1);
+    CHECK(count_in_plugin() == 2);
+    CHECK(dlclose(library) == 0);
+  }
+}
+
+EMULATED_CASE("a reset ends a registration, and leaves the pages") {
+  alignas(4096) static int own[1024] = {5};
+  void* mapped = nullptr;
+  REQUIRE(cudaHostRegister(own, sizeof own, cudaHostRegisterMapped) == cudaSuccess);
+  recover();
+  CHECK(cudaHostGetDevicePointer(&mapped, own, 0) == cudaErrorInvalidValue);
+  CHECK(cudaGetLastError() == cudaErrorInvalidValue);
+  CHECK(own[0] == 5);
+}
+
+SCENARIO_CASE("no driver") {
+  int devices = 0;
+  void* memory = nullptr;
+  CHECK(cudaGetLastError() == cudaErrorInsufficientDriver);
+  CHECK(cudaGetDeviceCount(&devices) == cudaErrorInsufficientDriver);
+  CHECK(cudaMalloc(&memory, 1) == cudaErrorInsufficientDriver);
+  trap<<<1, 1>>>();
+  CHECK(cudaDeviceSynchronize() == cudaErrorInsufficientDriver);
+}
+
+SCENARIO_CASE("little to pin") {
+  static char own[60];
+  void* pinned = nullptr;
+  CHECK(cudaHostAlloc(&pinned, 101, 0) == cudaErrorMemoryAllocation);
+  REQUIRE(cudaHostAlloc(&pinned, 41, 0) == cudaSuccess);
+  CHECK(cudaHostRegister(own, sizeof own, 0) == cudaErrorMemoryAllocation);
+  CHECK(cudaFreeHost(pinned) == cudaSuccess);
+  CHECK(cudaHostRegister(own, sizeof own, 0) == cudaSuccess);
+  CHECK(cudaHostAlloc(&pinned, 40, 0) == cudaSuccess);
+}
+
 SCENARIO_CASE("two devices") {
   int devices = 0;
   CHECK(cudaGetDeviceCount(&devices) == cudaSuccess);
@@ -247,10 +281,10 @@ SCENARIO_CASE("two devices") {
   CHECK(on_first.read()[0] == 0);
 }
 
-EMULATED_CASE("each device has its own memory, variables and errors") {
-  const child_result child = run_child("two devices", "CUDA_EMULATOR_DEVICES=2");
-  INFO(child.output);
-  CHECK(child.status == 0);
+EMULATED_CASE("settings add devices, take the driver away and limit pinned memory") {
+  check_passes("two devices", "CUDA_EMULATOR_DEVICES=2");
+  check_passes("no driver", "CUDA_EMULATOR_DEVICES=0");
+  check_passes("little to pin", "CUDA_EMULATOR_PINNED_LIMIT=100");
 }
 
 EMULATED_CASE("a bad setting stops the run") {

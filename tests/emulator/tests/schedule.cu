@@ -181,3 +181,38 @@ EMULATED_CASE("the instructions of a launch are counted") {
   CHECK(cost(1, 11) - cost(1, 10) == 3);
   CHECK(cost(50, 10) == 50 * cost(1, 10));
 }
+
+EMULATED_CASE("a launch can be killed after any instruction") {
+  const u64 whole = cost(40, 10);
+  for (const u64 n : {u64{0}, u64{1}, whole / 2, whole - 1}) {
+    emulator::kill_after(n);
+    CHECK(cost(40, 10) == n);
+    CHECK(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
+    recover();
+  }
+  emulator::kill_after(whole);
+  CHECK(cost(40, 10) == whole);
+  CHECK(cost(41, 10) > whole);
+  CHECK(cudaDeviceSynchronize() == cudaSuccess);
+}
+
+SCENARIO_CASE("report and spin") {
+  volatile int* word = nullptr;
+  REQUIRE(cudaHostAlloc(&word, sizeof(int), cudaHostAllocMapped) == cudaSuccess);
+  *word = 0;
+  std::thread([=] {
+    while (*word == 0) std::this_thread::yield();
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));  // Room for a deadlock report.
+    std::exit(*word);
+  }).detach();
+  launch(1, 1, [=] __device__ {
+    *word = 42;
+    __threadfence_system();
+    while (flag == 0) __nanosleep(100);
+  });
+  cudaDeviceSynchronize();
+}
+
+EMULATED_CASE("a host thread sees a fenced store, and can exit, while a kernel spins for ever") {
+  CHECK(run_child("report and spin", "CUDA_EMULATOR_STALL_LIMIT=0").status == 42);
+}

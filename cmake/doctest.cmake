@@ -19,6 +19,5 @@ target_include_directories(faultline_doctest_main PUBLIC ${PROJECT_SOURCE_DIR}/t
 function(faultline_add_doctest name)
   add_executable(test_${name} ${ARGN})
   target_link_libraries(test_${name} PRIVATE faultline_doctest_main)
-  target_compile_options(test_${name} PRIVATE -O1) # Host code only; it halves the build time.
   faultline_add_test(${name} test_${name})
 endfunction()

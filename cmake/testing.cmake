@@ -1,5 +1,9 @@
 # The kinds of test that the library has. A test whose tool is missing is listed as disabled.
 
+# The host code of a test takes longer to optimise than to run. Device code is always optimised.
+set(CMAKE_CUDA_FLAGS_RELEASE -O0)
+set(CMAKE_CXX_FLAGS_RELEASE -O1)
+
 find_program(FAULTLINE_PYTHON python3 REQUIRED)
 find_program(FAULTLINE_CUOBJDUMP cuobjdump HINTS ${CUDAToolkit_BIN_DIR})
 execute_process(COMMAND ${FAULTLINE_PYTHON} -c "import pytest, jsonschema"
@@ -9,7 +13,7 @@ execute_process(COMMAND ${FAULTLINE_PYTHON} -c "import pytest, jsonschema"
 function(faultline_prepare_test_target target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests
                              ${PROJECT_SOURCE_DIR}/examples)
-  target_compile_options(${target} PRIVATE -O1 $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   target_link_libraries(${target} PRIVATE CUDA::cudart)
   if(faultline_device STREQUAL "emulator") # It needs no machine code, which is slow to make.
     set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES ${faultline_architecture}-virtual)
@@ -23,9 +27,10 @@ function(faultline_add_library_test name)
   target_link_libraries(test_${name} PRIVATE faultline::faultline)
 endfunction()
 
-# faultline_add_pytest(NAME FILE): Python tests that start real processes.
-function(faultline_add_pytest name file)
-  faultline_add_test(${name} ${FAULTLINE_PYTHON} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+# faultline_add_pytest(NAME FILE...): Python tests that start real processes.
+function(faultline_add_pytest name)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  faultline_add_test(${name} ${FAULTLINE_PYTHON} -B -m pytest ${ARGN})
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "FAULTLINE_TEST_BUILD=${PROJECT_BINARY_DIR}"
                "FAULTLINE_TEST_NVCC=${CMAKE_CUDA_COMPILER}" "FAULTLINE_TEST_CXX=${CMAKE_CXX_COMPILER}")
   if(faultline_pytest_missing)

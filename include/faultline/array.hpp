@@ -12,6 +12,10 @@ inline namespace FAULTLINE_MODE {
 // An aggregate with the size, alignment and initialisers of T[N]...
 template <class T, detail::size_t... N>
 struct array {
+ private:
+  using decays = detail::stl::bool_constant<sizeof...(N) == 1>;
+
+ public:
   static_assert(sizeof...(N) >= 1, "faultline: give the array's extents: fl::array<T, 64>.");
 
   using element_type = T;
@@ -62,13 +66,11 @@ struct array {
     static_assert(rank() == 1, "faultline: write tile[i] + j, or tile.data() + n.");
     return data() + n;
   }
-  template <class U, detail::stl::enable_if_t<
-                         sizeof...(N) == 1 && detail::stl::is_convertible_v<T*, U*>, int> = 0>
+  template <class U, class = typename detail::if_decays<T, U, decays>::type>
   FAULTLINE_INLINE operator ptr<U>() {
     return data();
   }
-  template <class U, detail::stl::enable_if_t<
-                         sizeof...(N) == 1 && detail::stl::is_convertible_v<const T*, U*>, int> = 0>
+  template <class U, class = typename detail::if_decays<const T, U, decays>::type>
   FAULTLINE_INLINE operator ptr<U>() const {
     return data();
   }

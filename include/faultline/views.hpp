@@ -26,7 +26,10 @@ using span = tensor<T, 1, Options...>;
 namespace detail {
 
 template <class From, class To>
-using if_adds_qualifiers = stl::enable_if_t<stl::is_convertible_v<From (*)[1], To (*)[1]>, int>;
+struct if_adds_qualifiers : stl::enable_if<stl::is_convertible_v<From (*)[1], To (*)[1]>> {};
+
+template <class T, class U, class Decays>
+struct if_decays : stl::enable_if<Decays::value && stl::is_convertible_v<T*, U*>> {};
 
 inline namespace FAULTLINE_MODE {
 
@@ -136,7 +139,7 @@ class tensor : public detail::view_base<T, detail::row_major<Rank>, Options...> 
                           detail::site where = detail::site::here())
       : tensor(other.data(), other.size(), name, where) {}
 
-  template <class U, class... Others, detail::if_adds_qualifiers<U, T> = 0>
+  template <class U, class... Others, class = typename detail::if_adds_qualifiers<U, T>::type>
   FAULTLINE_INLINE tensor(const tensor<U, Rank, Others...>& other,
                           detail::site where = detail::site::here())
       : base(base::convert(window_of(other).whole, window_of(other).whole.layout, where)) {}
@@ -173,12 +176,12 @@ class strided : public detail::view_base<T, detail::any_strides<Rank>, Options..
                            detail::site where = detail::site::here())
       : base(region_type::bind(data, {extents.values, strides.values}, name, where)) {}
 
-  template <class U, class... Others, detail::if_adds_qualifiers<U, T> = 0>
+  template <class U, class... Others, class = typename detail::if_adds_qualifiers<U, T>::type>
   FAULTLINE_INLINE strided(const strided<U, Rank, Others...>& other,
                            detail::site where = detail::site::here())
       : base(base::convert(window_of(other).whole, window_of(other).whole.layout, where)) {}
 
-  template <class U, class... Others, detail::if_adds_qualifiers<U, T> = 0>
+  template <class U, class... Others, class = typename detail::if_adds_qualifiers<U, T>::type>
   FAULTLINE_INLINE strided(const tensor<U, Rank, Others...>& other,
                            detail::site where = detail::site::here())
       : base(base::convert(window_of(other).whole, layout::like(window_of(other).whole.layout),
@@ -208,7 +211,7 @@ template <class T, class Layout, class... Options, int Fixed>
 class row<region<T, Layout, Options...>, Fixed>
     : public view_type<T, Layout::rank - Fixed, Layout::strided, Options...> {
   static constexpr int remaining = Layout::rank - Fixed;
-  static constexpr bool decays = remaining == 1 && !Layout::strided;
+  using decays = stl::bool_constant<remaining == 1 && !Layout::strided>;
   using window_type = window<region<T, Layout, Options...>, Fixed>;
 
  public:
@@ -224,10 +227,11 @@ class row<region<T, Layout, Options...>, Fixed>
   // A last, contiguous row decays to a pointer, as that of a C array does.
   template <class I>
   FAULTLINE_INLINE ptr<T> operator+(I n) const {
-    static_assert(decays, "faultline: only a contiguous row of rank 1 is a pointer. Use data().");
+    static_assert(decays::value,
+                  "faultline: only a contiguous row of rank 1 is a pointer. Use data().");
     return this->data() + n;
   }
-  template <class U, stl::enable_if_t<decays && stl::is_convertible_v<T*, U*>, int> = 0>
+  template <class U, class = typename if_decays<T, U, decays>::type>
   FAULTLINE_INLINE operator ptr<U>() const {
     return this->data();
   }

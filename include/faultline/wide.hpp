@@ -20,15 +20,16 @@ using window_for = decltype(window_of(stl::declval<X&>()));
 template <class X>
 using element_of = typename window_for<X>::element_type;
 
-// The rank is a trait and not an expression, since a failed substitution would cost every other
-// checked_raw its line.
+// A trait, for the sake of the other checked_raw's line: see arguments.hpp.
 template <class X, class = void>
-inline constexpr int rank_of = 1;
+struct tile_list {};
 template <class X>
-inline constexpr int rank_of<X, stl::void_t<window_for<X>>> = window_for<X>::rank;
+struct tile_list<X, stl::void_t<window_for<X>>> {
+  using type = integer_list<window_for<X>::rank>;
+};
 
 template <class X>
-using tile_of = integer_list<rank_of<X>>;
+using tile_of = typename tile_list<X>::type;
 
 template <class V, class X, class... I>
 FAULTLINE_INLINE auto wide_address(X& x, access_kind kind, const index_at& first,

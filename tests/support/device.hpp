@@ -55,23 +55,47 @@ struct launch_shape {
   std::size_t shared_bytes = 0;
 };
 
+static __device__ int line_of_failed_check;
+
+[[maybe_unused]] static __device__ void device_check(bool holds, int line) {
+  if (!holds) line_of_failed_check = line;
+}
+
+// CHECK for the body of run().
+#define DEVICE_CHECK(...) device_check(static_cast<bool>(__VA_ARGS__), __LINE__)
+
 template <class Body>
 __global__ void call(Body body) {
   body();
 }
 
+template <class Body>
+void launch(Body body, launch_shape shape = {}) {
+  call<<<shape.grid, shape.block, shape.shared_bytes>>>(body);
+}
+
 // Runs a __device__ lambda that must not fault.
 template <class Body>
-void run(Body body, launch_shape shape = {}) {
-  const auto faults =
-      faults_of([&] { call<<<shape.grid, shape.block, shape.shared_bytes>>>(body); });
-  REQUIRE_MESSAGE(faults.empty(), fl::to_string(faults.front()));
+static void run(Body body, launch_shape shape = {}) {
+  int line = 0;
+  fl::check(cudaMemcpyToSymbol(line_of_failed_check, &line, sizeof line));
+  const auto faults = faults_of([&] { launch(body, shape); });
+  if (!faults.empty()) FAIL(fl::to_string(faults.front()));
+  fl::check(cudaMemcpyFromSymbol(&line, line_of_failed_check, sizeof line));
+  CHECK_MESSAGE(line == 0, "a DEVICE_CHECK failed on that line");
 }
 
 // Runs a __device__ lambda that must fault at one line.
 template <class Body>
 fl::fault caught(Body body, launch_shape shape = {}) {
-  return fault_of([&] { call<<<shape.grid, shape.block, shape.shared_bytes>>>(body); });
+  return fault_of([&] { launch(body, shape); });
+}
+
+// Hides a constant from the optimiser, so that a check is run and not folded.
+template <class T>
+__device__ T opaque(T value) {
+  const volatile T hidden = value;
+  return hidden;
 }
 
 #endif

@@ -28,6 +28,9 @@ struct doctest::StringMaker<numbers> {
   }
 };
 
+inline fl::number whole(std::int64_t n) { return n; }
+inline fl::number natural(std::uint64_t n) { return n; }
+
 inline bool contains(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
 }
@@ -41,9 +44,8 @@ inline std::string source_of(const fl::fault& f) {
 }
 
 // Checks the facts that every record has. In tests, a line that should fault ends in "// faults".
-inline const fl::fault& expect(const fl::fault& f, kind what, const std::string& name,
-                               const numbers& index, const numbers& extents,
-                               const std::string& on_line = "// faults") {
+inline fl::fault expect(fl::fault f, kind what, const std::string& name, const numbers& index,
+                        const numbers& extents, const std::string& on_line = "// faults") {
   INFO(fl::to_string(f));
   CHECK(f.kind == what);
   CHECK(f.name == name);

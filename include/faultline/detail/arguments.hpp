@@ -2,7 +2,9 @@
 //
 // A defaulted `site` is evaluated at the call, so a parameter that converts implicitly learns the
 // caller's line even in an operator or a variadic function. nvcc gives the library's line instead
-// if any candidate of the call uses SFINAE: these types accept everything and then static_assert.
+// if the call makes it substitute into an expression, as enable_if_t<condition> does on any
+// candidate, even a losing one. So these types accept everything and then static_assert, and
+// constraints elsewhere are spelled `typename trait<T>::type`, which is safe.
 #pragma once
 
 #include <faultline/detail/arithmetic.hpp>

@@ -73,6 +73,9 @@ inline constexpr bool converts =
     stl::is_convertible_v<From*, To*> &&
     (stl::is_void_v<To> || stl::is_same_v<const volatile From, const volatile To>);
 
+template <class From, class To>
+struct if_converts : stl::enable_if<converts<From, To>> {};
+
 }  // namespace FAULTLINE_MODE
 }  // namespace detail
 
@@ -96,10 +99,10 @@ class ptr : public detail::stl::conditional_t<detail::stl::is_const_v<T>, detail
   FAULTLINE_INLINE ptr(decltype(nullptr)) { this->cursor_ = {}; }
   FAULTLINE_INLINE explicit ptr(const detail::cursor& state) { this->cursor_ = state; }
 
-  template <class U, detail::stl::enable_if_t<detail::converts<U, T>, int> = 0>
+  template <class U, class = typename detail::if_converts<U, T>::type>
   FAULTLINE_INLINE ptr(const ptr<U>& other) : ptr(cursor_of(other).template recast<U, T>()) {}
 
-  template <class U, detail::stl::enable_if_t<detail::converts<U, T>, int> = 0>
+  template <class U, class = typename detail::if_converts<U, T>::type>
   FAULTLINE_INLINE ptr(U* /*raw*/) {
     static_assert(
         detail::never<U>,

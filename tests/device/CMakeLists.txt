@@ -1,0 +1,33 @@
+# The device interface. Every file is built in both modes; release skips the cases that fault.
+faultline_add_library_test(pointers pointers.cu intrinsics.cu libraries.cu)
+faultline_add_library_test(views views.cu storage.cu elements.cu)
+faultline_add_library_test(numbers integers.cu values.cu properties.cu)
+faultline_add_library_test(scenarios real_bugs.cu no_alarm.cu)
+
+faultline_add_library_test(pytorch_defines elements.cu)
+target_compile_options(test_pytorch_defines PRIVATE --expt-relaxed-constexpr)
+target_compile_definitions(test_pytorch_defines PRIVATE __CUDA_NO_HALF_OPERATORS__
+  __CUDA_NO_HALF_CONVERSIONS__ __CUDA_NO_HALF2_OPERATORS__ __CUDA_NO_BFLOAT16_CONVERSIONS__)
+
+if(NOT FAULTLINE_CHECKED)
+  return()
+endif()
+faultline_add_library_test(channel channel.cu)
+
+# faultline_test_switches(BITS DEFINITION...): the definitions must give the switches BITS.
+function(faultline_test_switches bits)
+  faultline_add_doctest(switches_${bits} switches.cu)
+  faultline_prepare_test_target(test_switches_${bits})
+  string(REGEX REPLACE "(.)(.)(.)(.)"
+         "WANT_BOUNDS=\\1;WANT_ALIGNMENT=\\2;WANT_OFFSETS=\\3;WANT_VALUES=\\4" wanted ${bits})
+  target_compile_definitions(test_switches_${bits} PRIVATE ${wanted} ${ARGN})
+  target_include_directories(test_switches_${bits} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+endfunction()
+
+faultline_test_switches(0000)
+faultline_test_switches(1111 FAULTLINE_CHECKED=1)
+faultline_test_switches(0111 FAULTLINE_CHECKED=1 FAULTLINE_CHECK_BOUNDS=0)
+faultline_test_switches(1011 FAULTLINE_CHECKED=1 FAULTLINE_CHECK_ALIGNMENT=0)
+faultline_test_switches(1101 FAULTLINE_CHECKED=1 FAULTLINE_CHECK_OFFSETS=0)
+faultline_test_switches(1110 FAULTLINE_CHECKED=1 FAULTLINE_CHECK_VALUES=0)
+faultline_test_switches(0001 FAULTLINE_CHECK_VALUES=1)

@@ -1,0 +1,120 @@
+// fl::array in shared and per-thread memory, and dynamic shared memory.
+#include "support/device.hpp"
+
+namespace {
+
+struct alignas(32) stage {
+  fl::array<short, 3, 5> tile;
+};
+
+static_assert(std::is_trivial_v<fl::array<float, 4, 8>> && std::is_aggregate_v<fl::array<int, 2>>);
+static_assert(sizeof(fl::array<short, 3, 5>) == 30 && alignof(fl::array<double, 2>) == 8);
+static_assert(fl::array<int, 2, 3, 4>::size() == 24 && fl::array<int, 2, 3, 4>::rank() == 3);
+
+__constant__ fl::array<int, 3> primes{2, 3, 5};
+
+__device__ int second(fl::ptr<const int> p) { return p[1]; }
+
+}  // namespace
+
+TEST_CASE("an array behaves as a C array does") {
+  run([] __device__ {
+    fl::array<int, 4> a{1, 2, 3};
+    const fl::array<int, 2, 3> m{{{1, 2, 3}, {4, 5, 6}}};
+    DEVICE_CHECK(a[opaque(2)] == 3 && a[3] == 0 && a(1) == 2 && *(a + 2) == 3 && second(a) == 2);
+    DEVICE_CHECK(m[1][2] == 6 && m(opaque(1), 0) == 4 && *(m[1] + 1) == 5 && second(m[0]) == 2);
+    DEVICE_CHECK(m.data()[5] == 6 && m.extent(1) == 3 && m.elements()[1][1] == 5);
+    DEVICE_CHECK(primes[opaque(2)] == 5);
+
+    auto row = m[1];  // A view, not a copy.
+    DEVICE_CHECK(&row[0] == &m(1, 0));
+
+    int c_array[2][2] = {{7, 8}, {9, 10}};
+    fl::view(a, "a")[0] = 11;
+    DEVICE_CHECK(fl::view(c_array, "c")(1, 0) == 9 && fl::view(m)[1][2] == 6 && a[0] == 11);
+  });
+}
+
+TEST_CASE("a shared tile is transposed through, in whole vectors") {
+  const device_buffer<int> data(ramp<int>(64));
+  const fl::tensor<int, 2> x(data.data(), {8, 8}, "x");
+  run(
+      [=] __device__ {
+        alignas(16) __shared__ fl::array<int, 8, 12> tile;
+        __shared__ stage staged;
+        const int i = threadIdx.y, j = threadIdx.x;
+        tile[j][i] = x(i, j);
+        staged.tile(2, 4) = 1;
+        __syncthreads();
+        if (j % 4 == 0) fl::store(fl::load<int4>(tile, i, j), x, i, j);
+        DEVICE_CHECK(fl::cast<int4>(tile)[3].x == 1 && staged.tile[2][4] == 1);
+      },
+      {1, {8, 8}});
+  const std::vector<int> result = data.to_host();
+  for (int n = 0; n < 64; ++n) CHECK(result[n] == n % 8 * 8 + n / 8);
+}
+
+TEST_CASE("an overrun names the space, and the array if it is viewed" * if_checked()) {
+  fl::fault f = caught([] __device__ {
+    fl::array<float, 4> a{};
+    a[opaque(4)] = 0;  // faults
+  });
+  CHECK(expect(f, kind::out_of_bounds, "", {4}, {4}).space == fl::memory_space::local);
+  CHECK(f.element_type == "float");
+
+  f = caught([] __device__ {
+    __shared__ fl::array<float, 4, 8> tile;
+    tile[1][opaque(8)] = 0;  // faults
+  });
+  CHECK(expect(f, kind::out_of_bounds, "", {1, 8}, {4, 8}).space == fl::memory_space::shared);
+
+  f = caught([] __device__ {
+    __shared__ fl::array<float, 4, 8> tile;
+    tile(opaque(-1), 0) = 0;  // faults
+  });
+  expect(f, kind::out_of_bounds, "", {-1, 0}, {4, 8});
+
+  f = caught([] __device__ {
+    __shared__ fl::array<float, 8> a;
+    *(a + opaque(8)) = 0;  // faults
+  });
+  expect(f, kind::out_of_bounds, "", {8}, {8});
+
+  f = caught([] __device__ {
+    __shared__ float storage[3][5];
+    fl::view(storage, "halo")[2][opaque(5)] = 0;  // faults
+  });
+  CHECK(expect(f, kind::out_of_bounds, "halo", {2, 5}, {3, 5}).space == fl::memory_space::shared);
+
+  f = caught([] __device__ {
+    alignas(16) __shared__ fl::array<float, 4, 9> padded;
+    fl::load<float4>(padded, opaque(1), 0);  // faults
+  });
+  expect(f, kind::misaligned, "", {1, 0}, {4, 9});
+}
+
+TEST_CASE("dynamic shared memory is checked against the launch") {
+  const auto sections = [] __device__ {
+    const auto keys = fl::dynamic_shared<int>(0, 4, "keys");
+    const auto values = fl::dynamic_shared<double>(16, 2, "values");  // faults
+    keys[3] = 3, values[1] = 0.5;
+    DEVICE_CHECK(keys[3] == 3 && fl::tensor<double, 2>(values, {2, 1})(1, 0) == 0.5);
+    DEVICE_CHECK(fl::dynamic_shared<int>(64, 0) == keys + 16);
+  };
+  run(sections, {1, 1, 32});
+  if (!checked) return;
+
+  fl::fault f = expect(caught(sections, {1, 1, 31}), kind::bad_binding, "values", {}, {2});
+  CHECK(contains(f.message, "needs 32 bytes of dynamic shared memory, and this launch has 31"));
+  CHECK(f.space == fl::memory_space::shared);
+
+  const launch_shape roomy{1, 1, 64};
+  f = caught([] __device__ { fl::dynamic_shared<int>(0, 4, "s")[4] = 0; }, roomy);  // faults
+  CHECK(expect(f, kind::out_of_bounds, "s", {4}, {4}).space == fl::memory_space::shared);
+  f = caught([] __device__ { fl::dynamic_shared<int>(2, 4, "s"); }, roomy);  // faults
+  CHECK(expect(f, kind::bad_binding, "s", {}, {4}).alignment == 4);
+  f = caught([] __device__ { fl::dynamic_shared<int>(-4, 1, "s"); }, roomy);  // faults
+  expect(f, kind::bad_binding, "s", {}, {1});
+  f = caught([] __device__ { fl::dynamic_shared<int>(0, -1, "s"); }, roomy);  // faults
+  expect(f, kind::bad_binding, "s", {}, {-1});
+}

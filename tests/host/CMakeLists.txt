@@ -1,0 +1,5 @@
+# Plain C++: these see no CUDA header and link no CUDA library.
+faultline_add_doctest(host plain.cpp bindings.cpp integers.cpp properties.cpp formats.cpp)
+target_link_libraries(test_host PRIVATE faultline::faultline)
+# Mixing integer types without a cast is this file's subject.
+set_source_files_properties(integers.cpp PROPERTIES COMPILE_OPTIONS "-Wno-conversion;-O0")

@@ -1,0 +1,127 @@
+// Scenarios in which a kernel faults and the program ends somehow, mostly with no reporting code.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "process/kernels.cuh"
+#include "process/scenario.hpp"
+
+namespace {
+
+void fault_and_wait() {
+  overrun("x");
+  cudaDeviceSynchronize();
+}
+
+__global__ void write_raw(int* p) { *p = 1; }
+
+__global__ void overrun_array(int index) {
+  __shared__ fl::array<int, 4> storage;
+  fl::view(storage, "tile")[index] = 1;
+}
+
+template <class Body>
+void print_error(Body body) {
+  try {
+    body();
+    print("no error");
+  } catch (const fl::error& e) {
+    print(e.what());
+    print("faults " + std::to_string(e.faults().size()) + ", status " +
+          std::to_string(e.cuda_status()));
+  }
+}
+
+}  // namespace
+
+SCENARIO(returns) { fault_and_wait(); }
+SCENARIO(exits) { fault_and_wait(), std::exit(5); }
+SCENARIO(exits_quickly) { fault_and_wait(), std::quick_exit(6); }
+SCENARIO(throws) { fault_and_wait(), throw std::logic_error("unrelated"); }
+SCENARIO(leaves_error_uncaught) { overrun("x"), fl::check(cudaDeviceSynchronize()); }
+SCENARIO(is_aborted) { fault_and_wait(), std::thread(std::abort).join(); }
+SCENARIO(hangs) { overrun("x"), std::this_thread::sleep_for(std::chrono::minutes(5)); }
+SCENARIO(resets) { fault_and_wait(), cudaDeviceReset(); }
+
+SCENARIO(forks) {
+  fault_and_wait();
+  if (fork() == 0) std::exit(static_cast<int>(fl::faults().size()));
+  int status = 0;
+  wait(&status);
+  print("child " + std::to_string(status));
+}
+
+SCENARIO(has_handlers) {
+  std::signal(SIGABRT, [](int) { _exit(static_cast<int>(write(STDOUT_FILENO, "signal\n", 7))); });
+  std::set_terminate([] { print("terminate"), std::abort(); });
+  fault_and_wait();
+  throw std::logic_error("unrelated");
+}
+
+SCENARIO(checks) {
+  overrun("x"), print_error([] { fl::check(cudaDeviceSynchronize()); });
+}
+
+SCENARIO(checks_launch) {
+  overrun("x");
+  print_error([] { fl::check_launch(); });  // the launch site
+}
+
+SCENARIO(launches_badly) {
+  write_at<<<1, 2000>>>(four_ints("x"), 0);
+  print_error([] { fl::check_launch(); });
+}
+
+SCENARIO(faults_unchecked) {
+  fl::init();
+  write_raw<<<1, 1>>>(nullptr);
+  print_error([] { fl::check(cudaDeviceSynchronize()); });
+}
+
+SCENARIO(binds_with_an_error_pending) {
+  write_raw<<<1, 2000>>>(nullptr);
+  const cudaError_t pending = cudaPeekAtLastError();
+  fl::bind(static_cast<int*>(nullptr), 0, "x");
+  print(pending != cudaSuccess && cudaGetLastError() == pending ? "still pending" : "eaten");
+}
+
+SCENARIO(binds_nothing) {
+  if (!given.empty()) fl::init();
+  overrun_array<<<4, 64>>>(4);
+  print(cudaDeviceSynchronize() == cudaSuccess ? "ran on" : "stopped");
+}
+
+SCENARIO(recovers) {
+  const auto p = four_ints("x");
+  for (int round = 0; round < 100; ++round) {
+    write_at<<<2, 16>>>(p, 4 + round);
+    cudaDeviceSynchronize();
+    const std::vector<fl::fault> faults = fl::faults();
+    if (faults.size() != 1 || faults[0].index[0] != 4 + round || faults[0].count != 32) return;
+    fl::clear_faults();
+  }
+  write_at<<<1, 1>>>(p, 3);
+  int value = 0;
+  fl::check(cudaMemcpy(&value, fl::unchecked(p + 3), sizeof value, cudaMemcpyDeviceToHost));
+  print("wrote " + std::to_string(value));
+}
+
+// What a correct program gains by using the library.
+SCENARIO(is_correct) {
+  cudaFree(nullptr);
+  const auto threads = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+  };
+  std::thread([] {}).join();  // A sanitizer may start a thread of its own with the first.
+  const auto threads_before = threads();
+  const auto terminate_before = std::get_terminate();
+  write_at<<<1, 1>>>(four_ints("x"), 0);
+  fl::check(cudaDeviceSynchronize());
+  const bool hooked =
+      std::signal(SIGABRT, SIG_DFL) != SIG_DFL || std::get_terminate() != terminate_before;
+  print(std::string(threads() > threads_before ? "thread" : "no thread") +
+        (hooked ? ", hooks" : ", no hooks"));
+}

@@ -1,0 +1,21 @@
+// What the subject's files and its plugins share. Each gets its own copy of the kernel.
+#pragma once
+
+#include <faultline/faultline.hpp>
+
+namespace fl = faultline;
+
+static __global__ void write_at(fl::ptr<int> p, int index) {
+  p[index] = 1;  // faults
+}
+
+// Four ints on the current device, which are never freed.
+static fl::ptr<int> four_ints(const std::string& name) {
+  int* data = nullptr;
+  if (cudaMalloc(&data, 4 * sizeof(int)) != cudaSuccess) data = nullptr;
+  return fl::bind(data, 4, name);
+}
+
+static void overrun(const std::string& name, cudaStream_t stream = nullptr) {
+  write_at<<<1, 1, 0, stream>>>(four_ints(name), 4);
+}

@@ -1,0 +1,70 @@
+"""Starts the subject program, and reads what it leaves."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ["FAULTLINE_TEST_BUILD"])
+FOLDER = BUILD / "tests" / "process"
+PROGRAM = FOLDER / os.environ.get("FAULTLINE_TEST_SUBJECT", "subject")
+HEADLINE = 'faultline: out-of-bounds access to "x": index 4, extent 4'
+
+emulator_only = pytest.mark.skipif(
+    not (BUILD / "device.txt").read_text().startswith("emulator"), reason="it steers the emulator"
+)
+
+SCHEMA = json.loads((ROOT / "docs" / "fault.schema.json").read_text())
+jsonschema.Draft202012Validator.check_schema(SCHEMA)
+
+
+def parse(line):
+    """One record. The schema lets later versions add fields, but it must know all of today's."""
+    record = json.loads(line, parse_constant=pytest.fail)
+    jsonschema.Draft202012Validator({**SCHEMA, "additionalProperties": False}).validate(record)
+    return record
+
+
+def records_in(folder):
+    files = sorted(Path(folder).glob("*.jsonl"))
+    return [parse(line) for file in files for line in file.read_bytes().decode().split("\n")[:-1]]
+
+
+def environment(**settings):
+    """FAULTLINE_ON_FAULT is given as on_fault, and so on. Names in capitals stay as they are."""
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("FAULTLINE_", "NO_COLOR"))}
+    for name, value in {"quiet": 1, **settings}.items():
+        env[name if name.isupper() else f"FAULTLINE_{name.upper()}"] = str(value)
+    return env
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def lines(self):
+        return self.out.splitlines()
+
+
+def play(*scenario, cwd=None, before=None, **settings):
+    result = subprocess.run(
+        [PROGRAM, *scenario],
+        env=environment(**settings),
+        cwd=cwd,
+        preexec_fn=before,
+        capture_output=True,
+        timeout=300,
+        check=False,
+    )
+    outcome = Outcome(result.returncode, result.stdout.decode(), result.stderr.decode())
+    assert "Sanitizer" not in outcome.err, outcome.err
+    assert "runtime error" not in outcome.err, outcome.err
+    return outcome

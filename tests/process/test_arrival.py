@@ -1,0 +1,147 @@
+"""The report arrives, once, however the program ends and wherever the fault comes from."""
+
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from subject import FOLDER, HEADLINE, PROGRAM, emulator_only, environment, play, records_in
+
+ABORTED = -signal.SIGABRT
+
+
+@pytest.mark.parametrize(
+    ("scenario", "status"),
+    [
+        ("returns", 0),
+        ("exits", 5),
+        ("exits_quickly", 6),
+        ("throws", ABORTED),
+        ("leaves_error_uncaught", ABORTED),
+        ("is_aborted", ABORTED),
+        ("resets", 0),
+        ("forks", 0),
+        ("checks", 0),
+    ],
+)
+def test_every_ending(scenario, status, tmp_path):
+    outcome = play(scenario, report_dir=tmp_path)
+    assert outcome.status == status
+    assert outcome.err.count(HEADLINE) == 1
+    assert "|     p[index] = 1;  // faults" in outcome.err
+    assert [(r["name"], r["index"]) for r in records_in(tmp_path)] == [("x", [4])]
+
+
+def test_a_program_that_hangs(tmp_path):
+    env = environment(report_dir=tmp_path)
+    with subprocess.Popen(
+        [PROGRAM, "hangs"], env=env, stderr=subprocess.PIPE, text=True
+    ) as program:
+        while program.poll() is None and not records_in(tmp_path):
+            time.sleep(0.05)
+        assert program.poll() is None
+        program.kill()
+        assert program.stderr.read().count(HEADLINE) == 1
+
+
+def test_earlier_handlers_still_run():
+    outcome = play("has_handlers")
+    assert (outcome.status, outcome.lines) == (7, ["terminate", "signal"])
+    assert outcome.err.count(HEADLINE) == 1
+    assert "unrelated" in play("throws").err
+
+
+def test_a_forked_child_inherits_no_fault():
+    assert play("forks").lines == ["child 0"]
+
+
+def test_check_throws_the_report():
+    outcome = play("checks")
+    assert outcome.lines[0] == HEADLINE
+    assert outcome.lines[-1].startswith("faults 1, status 7")
+    assert "launch before" not in outcome.out
+
+
+def test_check_launch_adds_its_site(tmp_path):
+    outcome = play("checks_launch", report_dir=tmp_path)
+    site = records_in(tmp_path)[0]["launched_at"]
+    file, line = site.rsplit(":", 1)
+    assert "// the launch site" in Path(file).read_text().splitlines()[int(line) - 1]
+    assert site in outcome.out
+    assert site in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("scenario", "error"),
+    [("faults_unchecked", "an illegal memory"), ("launches_badly", "invalid")],
+)
+def test_an_error_that_no_check_saw_is_passed_on(scenario, error):
+    outcome = play(scenario)
+    assert outcome.lines[0].startswith(f"CUDA error: {error}")
+    assert "  No access that Faultline checks has faulted." in outcome.lines
+    assert outcome.lines[-1].startswith("faults 0")
+
+
+def test_setting_up_does_not_eat_a_pending_error():
+    assert play("binds_with_an_error_pending").lines == ["still pending"]
+
+
+def test_with_no_channel_the_kernel_prints_once_and_traps():
+    outcome = play("binds_nothing")
+    assert outcome.out.count('faultline: out_of_bounds fault in "tile" at') == 1
+    assert "index 4, extent 4" in outcome.out
+    assert "fl::init()" in outcome.out
+    assert outcome.lines[-1] == "stopped"
+    assert 'out-of-bounds access to "tile"' in play("binds_nothing", "but calls init").err
+
+
+def test_exit_thread_keeps_the_context():
+    assert play("recovers", on_fault="exit_thread").lines == ["wrote 1"]
+
+
+def test_threads_and_streams():
+    outcome = play("threads_and_streams", on_fault="exit_thread")
+    assert sorted(outcome.lines) == [f"stream {n}: 20" for n in range(8)]
+    assert outcome.err.count("faultline: out-of-bounds") == 8
+
+
+def test_one_line_in_two_files_is_one_fault():
+    assert play("two_files", on_fault="exit_thread").lines == ["x: 2", "y: 1"]
+
+
+@emulator_only
+def test_each_device_has_a_channel(tmp_path):
+    play("devices", report_dir=tmp_path, CUDA_EMULATOR_DEVICES=3)
+    found = sorted((r["device"], r["name"]) for r in records_in(tmp_path))
+    assert found == [(0, "on 0"), (1, "on 1"), (2, "on 2")]
+
+
+def test_plugins_share_one_state_with_the_program(tmp_path):
+    a, b = FOLDER / "libplugin_a.so", FOLDER / "libplugin_b.so"
+    outcome = play("plugins", a, b, a, on_fault="exit_thread", report_dir=tmp_path, quiet=0)
+    assert outcome.lines == [f"the plugin sees {n}" for n in (1, 2, 3)]
+    assert outcome.err.count("this is a checked build") == 1
+    names = [r["name"] for r in records_in(tmp_path)]
+    assert names == ["plugin 0", "plugin 1", "plugin 2", "after dlclose"]
+
+
+def test_a_graph_whose_capture_made_the_first_binding():
+    outcome = play("graph", on_fault="exit_thread")
+    assert outcome.lines == ["3", "6", "3"]
+    assert outcome.err.count('access to "captured name"') == 2
+
+
+def test_processes_share_a_folder(tmp_path):
+    env = environment(report_dir=tmp_path)
+    programs = [subprocess.Popen([PROGRAM, "returns"], env=env) for _ in range(4)]
+    assert [program.wait() for program in programs] == [0] * 4
+    assert len(list(tmp_path.iterdir())) == 4
+    assert {r["pid"] for r in records_in(tmp_path)} == {program.pid for program in programs}
+
+
+def test_hooks_can_be_declined():
+    assert play("is_correct").lines == ["thread, hooks"]
+    assert play("is_correct", hooks=0).lines == ["no thread, no hooks"]
+    assert play("is_aborted", hooks=0).err == ""
+    assert play("checks", hooks=0).lines[0] == HEADLINE

@@ -1,0 +1,34 @@
+"""Memory stays bounded under floods of faults and of bindings, and any loss is shown."""
+
+import re
+
+from subject import parse, play, records_in
+
+MIB = 1024  # The subject counts in KiB.
+
+
+def test_a_million_threads_at_more_lines_than_there_are_slots(tmp_path):
+    outcome = play("crowd", on_fault="exit_thread", report_dir=tmp_path)
+    *lines, growth = outcome.lines
+    records = [parse(line) for line in lines]
+    assert len(records) == len(records_in(tmp_path)) == 64
+    for r in records:
+        assert r["line"] == (r["block"][0] * 250 + r["thread"][0]) % 100 + 1
+        assert (r["name"], r["file"], r["index"], r["lost"]) == ("x", "lines.cu", [4], 360000)
+    assert [r["count"] for r in records] == [10001] + [10000] * 63
+    shown = re.findall(r"(\d+) more faults? at other lines found no free slot", outcome.err)
+    assert sum(map(int, shown)) == 360000
+    assert int(growth) < 64 * MIB  # Nearly all of it is the emulator's threads.
+
+
+def test_ten_million_bindings_of_one_name(tmp_path):
+    outcome = play("many_bindings", "same", on_fault="exit_thread", report_dir=tmp_path)
+    assert int(outcome.out) < MIB
+    assert [r["name"] for r in records_in(tmp_path)] == ["first", "last"]
+
+
+def test_ten_million_new_names(tmp_path):
+    outcome = play("many_bindings", "new", on_fault="exit_thread", report_dir=tmp_path)
+    assert int(outcome.out) < 20 * MIB
+    names = [r["name"] for r in records_in(tmp_path)]
+    assert names == ["first", "(name not kept: over 65536 distinct bindings)"]

@@ -1,0 +1,140 @@
+"""What a report holds, and what happens when its settings or its texts are bad."""
+
+import os
+import pty
+import resource
+import signal
+import subprocess
+
+import jsonschema
+import pytest
+from subject import HEADLINE, PROGRAM, SCHEMA, emulator_only, environment, play, records_in
+
+
+def test_every_kind_fits_the_schema(tmp_path):
+    outcome = play("kinds", on_fault="exit_thread", report_dir=tmp_path)
+    records = {r["thread"][0]: r for r in records_in(tmp_path)}
+    assert [records[n]["kind"] for n in range(7)] == SCHEMA["properties"]["kind"]["enum"]
+    assert records[0]["index"] == [str(2**63 - 1)]
+    assert (records[1]["width"], records[1]["alignment"]) == (8, 8)
+    assert (records[2]["operands"], records[2]["value"]) == ([2, 2**31 - 1], -2)
+    assert (records[4]["value"], records[4]["range"]) == ("NaN", [0, "Infinity"])
+    assert records[6]["operands"] == [6, "NaN", str(2**64 - 1)]
+    assert "more threads than the array has elements" in records[7]["hint"]
+    assert outcome.err.count("faultline: ") == 8
+
+
+@pytest.mark.parametrize("damage", [{"kind": "other"}, {"index": [1.5]}, {"block": [0]}])
+def test_the_schema_refuses_a_bad_record(damage, tmp_path):
+    play("returns", report_dir=tmp_path)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({**records_in(tmp_path)[0], **damage}, SCHEMA)
+
+
+def test_faults_are_listed_first_to_last_with_their_counts():
+    outcome = play("in_order", on_fault="exit_thread")
+    assert outcome.lines == ["c: 2", "a: 3", "b: 1"]
+    assert outcome.err.index('"c"') < outcome.err.index('"a"') < outcome.err.index('"b"')
+
+
+def test_a_host_fault_goes_to_its_catcher_and_the_folder(tmp_path):
+    outcome = play("host_fault", report_dir=tmp_path)
+    assert (outcome.lines, outcome.err) == (["caught"], "")
+    assert [(r["space"], r["device"]) for r in records_in(tmp_path)] == [("host", -1)]
+
+
+@pytest.mark.parametrize(("settings", "colour"), [({}, True), ({"NO_COLOR": 1}, False)])
+def test_colour_on_a_terminal(settings, colour):
+    ours, theirs = pty.openpty()
+    env = environment(TERM="xterm", **settings)
+    subprocess.run([PROGRAM, "returns"], env=env, stderr=theirs, check=True)
+    shown = os.read(ours, 4096)
+    assert b"out-of-bounds" in shown
+    assert (b"\x1b[" in shown) == colour
+    assert "\x1b" not in play("returns", TERM="xterm").err
+
+
+def test_a_checked_build_says_so_once():
+    assert play("is_correct", quiet=0).err.count("this is a checked build") == 1
+    assert play("is_correct", quiet="Yes").err == ""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [b'say "hi"\\', b"one\nfaultline: two", b"\x1b[2J\x07\x7f", b"%s%n%d", "größe 張量".encode()],
+)
+def test_odd_text_stays_text(text, tmp_path):
+    (tmp_path / "text").write_bytes(text)
+    outcome = play("text_from_file", tmp_path / "text", on_fault="exit_thread", report_dir=tmp_path)
+    from_host, from_device = records_in(tmp_path)
+    assert from_host["name"] == from_device["name"] == from_device["file"] == text.decode()
+    assert all(line.isprintable() for line in outcome.err.split("\n"))
+    assert sum(line.startswith("faultline: ") for line in outcome.err.split("\n")) == 2
+
+
+def test_invalid_utf8_is_replaced(tmp_path):
+    (tmp_path / "text").write_bytes(b"a\xff\xc0\x80b\xe2\x82")
+    outcome = play("text_from_file", tmp_path / "text", on_fault="exit_thread", report_dir=tmp_path)
+    assert {r["name"] for r in records_in(tmp_path)} == {"a\ufffd\ufffd\ufffdb\ufffd\ufffd"}
+    assert r'"a\xff\xc0\x80b\xe2\x82"' in outcome.err
+
+
+def test_a_megabyte_is_cut_with_a_mark(tmp_path):
+    text = "start" + "x" * 2**20 + "end.cu"
+    (tmp_path / "text").write_text(text)
+    play("text_from_file", tmp_path / "text", on_fault="exit_thread", report_dir=tmp_path)
+    from_host, from_device = records_in(tmp_path)
+    assert from_host["name"] == from_device["name"] == from_device["function"] == text[:127] + "..."
+    assert from_device["file"] == "..." + text[-255:]
+
+
+def test_a_missing_folder_is_created(tmp_path):
+    play("returns", report_dir="runs/7/faults", cwd=tmp_path)
+    assert len(records_in(tmp_path / "runs/7/faults")) == 1
+
+
+def test_an_unwritable_folder_gets_one_warning(tmp_path):
+    (tmp_path / "file").touch()
+    outcome = play("in_order", on_fault="exit_thread", report_dir=tmp_path / "file/reports")
+    assert outcome.err.count("cannot write") == 1
+    assert outcome.err.count("faultline: out-of-bounds") == 3
+
+
+def test_a_full_folder_gets_one_warning_and_no_half_record(tmp_path):
+    play("returns", report_dir=tmp_path / "sample")
+    room = next((tmp_path / "sample").iterdir()).stat().st_size * 3 // 2
+
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    outcome = play("in_order", on_fault="exit_thread", report_dir=tmp_path, before=limit_files)
+    assert outcome.err.count("cannot write") == 1
+    assert outcome.err.count("faultline: out-of-bounds") == 3
+    assert len(records_in(tmp_path)) == 1
+    assert next(tmp_path.glob("*.jsonl")).read_text().endswith("}\n")
+
+
+def test_an_unknown_value_lists_the_valid_ones():
+    outcome = play("returns", on_fault="carry_on", hooks="maybe")
+    assert '"carry_on", which is not one of trap, exit_thread. Using trap.' in outcome.err
+    assert 'FAULTLINE_HOOKS is "maybe", which is not one of 0, 1' in outcome.err
+    assert HEADLINE in outcome.err
+
+
+def test_letter_case_does_not_matter():
+    assert play("recovers", on_fault="Exit_THREAD").lines == ["wrote 1"]
+
+
+@emulator_only
+def test_no_driver():
+    outcome = play("checks", CUDA_EMULATOR_DEVICES=0)
+    assert outcome.err.count("cannot set up the fault channel: CUDA driver version") == 1
+    assert outcome.lines[0].startswith("CUDA error: CUDA driver version is insufficient")
+
+
+@emulator_only
+def test_no_memory_for_the_channel():
+    outcome = play("returns", CUDA_EMULATOR_PINNED_LIMIT=4096)
+    assert outcome.err.count("cannot set up the fault channel: out of memory") == 1
+    assert "index 4, extent 4" in outcome.out

@@ -14,10 +14,11 @@ import re
 import subprocess
 import sys
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 INSTRUCTION = re.compile(r"^\s+/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;", re.MULTILINE)
+INSTRUCTION_BYTES = 16
 PREDICATE = re.compile(r"^@!?U?P\w+\s+")
 # Global, shared, local and generic accesses. LDC reads parameters, and is not counted among them.
 MEMORY = re.compile(r"(LD|ST)(G|S|L|SM|GSTS)?(\.|$)|(ATOM|RED)[GS]?(\.|$)")
@@ -36,6 +37,25 @@ class Kernel:
         """Loads and stores by opcode, whose modifiers give the width and the read-only flag."""
         opcodes = (PREDICATE.sub("", text).split()[0] for text in self.instructions)
         return Counter(opcode for opcode in opcodes if MEMORY.match(opcode))
+
+    def jumps(self, opcode: str) -> list[tuple[int, int]]:
+        """The positions of each branch or call within the kernel, and of its target."""
+        pattern = re.compile(rf"\b{opcode}\S* .*?0x([0-9a-f]+)$")
+        matches = ((at, pattern.search(text)) for at, text in enumerate(self.instructions))
+        return [(at, int(match[1], 16) // INSTRUCTION_BYTES) for at, match in matches if match]
+
+    @property
+    def body(self) -> Kernel:
+        """The kernel without the functions that it calls, which the assembler puts after it."""
+        end = min((to for _, to in self.jumps(r"CALL\.REL")), default=len(self.instructions))
+        return replace(self, instructions=self.instructions[:end])
+
+    @property
+    def streaming_loop(self) -> tuple[int, int]:
+        """The length and the global stores of the loop that has the most of them."""
+        loops = [self.instructions[to : at + 1] for at, to in self.body.jumps("BRA") if to < at]
+        sizes = [(len(loop), sum(" STG" in f" {text}" for text in loop)) for loop in loops]
+        return max(sizes, key=lambda size: (size[1], -size[0]), default=(0, 0))
 
 
 def output_of(*command: str | Path) -> str:

@@ -54,15 +54,15 @@ struct source {
     static_assert(converts<U, T>,
                   "faultline: the pointer's element type is not the view's. Make the view's "
                   "elements const, or convert the pointer with fl::cast.");
-    const cursor& c = cursor_of(p);
+    const cursor c = cursor_of(p).template recast<U, T>();
     data = c.begin != nullptr ? c.unchecked<T>(c.position) : nullptr;
-    available = {c.position, c.extent<T>()};
+    available = {c.position, c.limit, true};
     inherited = c.from;
   }
 #endif
 
   FAULTLINE_INLINE origin named(name_text name, const site& where) const {
-    const bool inherits = name.text == nullptr && available.extent >= 0;
+    const bool inherits = name.text == nullptr && available.known;
     return inherits ? retyped<T>(inherited) : bound_origin<T>(name, where);
   }
 };

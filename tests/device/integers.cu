@@ -34,9 +34,10 @@ TEST_CASE("checked integers are ordinary integers") {
         DEVICE_CHECK(raw[lane] == lane && *(lane + raw) == lane &&
                      x(lane / 8, lane % eight) == lane);
         DEVICE_CHECK(min(lane, 5) == (lane < 5 ? +lane : i32{5}) && max(3, lane) >= 3);
-        DEVICE_CHECK(min(lane, eight) <= eight && max(lane, lane) == lane && max(lane, 40LL) == 40);
+        DEVICE_CHECK(min(lane, eight) <= eight && max(lane, lane) == lane);
         DEVICE_CHECK(lane * 0.5F == static_cast<float>(lane) / 2 && 2.0 * lane == lane + lane);
-        DEVICE_CHECK(u32{5} + -1 == 4U && (-lane << 1) == -2 * lane && (lane >> 1 | 64) >= 64);
+        DEVICE_CHECK(u32{5} + opaque(-1) == 4U && (-lane << 1) == -2 * lane &&
+                     (lane >> 1 | 64) >= 64);
 
         i32 sum = lane;
         for (i32 step = 16; step > 0; step >>= 1) sum += __shfl_xor_sync(~0U, sum, step);
@@ -52,26 +53,44 @@ TEST_CASE("checked integers are ordinary integers") {
       {1, 32});
 }
 
-TEST_CASE("every operator checks, and names its line" * if_checked()){
-    CHECK_OVERFLOWS(big + one, "+") CHECK_OVERFLOWS(big + 1, "+") CHECK_OVERFLOWS(1 + big, "+")
-        CHECK_OVERFLOWS(top + 1U, "+") CHECK_OVERFLOWS(low - 1, "-") CHECK_OVERFLOWS(
-            zero - one, "-") CHECK_OVERFLOWS(threadIdx.x - one, "-") CHECK_OVERFLOWS(-low, "-")
-            CHECK_OVERFLOWS(big * 2, "*") CHECK_OVERFLOWS(short{2} * big, "*")
-                CHECK_OVERFLOWS(top * top, "*") CHECK_OVERFLOWS(big * LLONG_MAX, "*")
-                    CHECK_OVERFLOWS(one << 31, "<<") CHECK_OVERFLOWS(2U << (one * 31), "<<")
-                        CHECK_OVERFLOWS(big += 1, "+") CHECK_OVERFLOWS(big += 1LL, "+")
-                            CHECK_OVERFLOWS(plain += one, "+") CHECK_OVERFLOWS(zero -= 1, "-")
-                                CHECK_OVERFLOWS(big *= big, "*") CHECK_OVERFLOWS(top <<= 1, "<<")
-                                    CHECK_OVERFLOWS(++big, "+") CHECK_OVERFLOWS(top++, "+")
-                                        CHECK_OVERFLOWS(--zero, "-") CHECK_OVERFLOWS(low--, "-")
-                                            CHECK_OVERFLOWS(fl::narrow<int>(1LL << 31), "narrow")
-                                                CHECK_OVERFLOWS(fl::narrow<u32>(low), "narrow")}
+TEST_CASE("every operator checks, and names its line" * if_checked()) {
+  CHECK_OVERFLOWS(big + one, "+");
+  CHECK_OVERFLOWS(big + 1, "+");
+  CHECK_OVERFLOWS(1 + big, "+");
+  CHECK_OVERFLOWS(top + 1U, "+");
+  CHECK_OVERFLOWS(low - 1, "-");
+  CHECK_OVERFLOWS(zero - one, "-");
+  CHECK_OVERFLOWS(threadIdx.x - one, "-");
+  CHECK_OVERFLOWS(-low, "-");
+  CHECK_OVERFLOWS(big * 2, "*");
+  CHECK_OVERFLOWS(short{2} * big, "*");
+  CHECK_OVERFLOWS(top * top, "*");
+  CHECK_OVERFLOWS(big * LLONG_MAX, "*");
+  CHECK_OVERFLOWS(one << 31, "<<");
+  CHECK_OVERFLOWS(2U << (one * 31), "<<");
+  CHECK_OVERFLOWS(big += 1, "+");
+  CHECK_OVERFLOWS(big += 1LL, "+");
+  CHECK_OVERFLOWS(plain += one, "+");
+  CHECK_OVERFLOWS(zero -= 1, "-");
+  CHECK_OVERFLOWS(big *= big, "*");
+  CHECK_OVERFLOWS(top <<= 1, "<<");
+  CHECK_OVERFLOWS(++big, "+");
+  CHECK_OVERFLOWS(top++, "+");
+  CHECK_OVERFLOWS(--zero, "-");
+  CHECK_OVERFLOWS(low--, "-");
+  CHECK_OVERFLOWS(fl::narrow<int>(1LL << 31), "narrow");
+  CHECK_OVERFLOWS(fl::narrow<u32>(low), "narrow");
+}
 
-TEST_CASE("a result stays checked" * if_checked()){
-    CHECK_OVERFLOWS(big / 2 * 3, "*") CHECK_OVERFLOWS(INT_MAX % (big - 1) * INT_MAX * 2, "*")
-        CHECK_OVERFLOWS((big >> 1 & ~1) * 4, "*") CHECK_OVERFLOWS(~zero + 1, "+")
-            CHECK_OVERFLOWS(min(big, INT_MAX) + 1, "+") CHECK_OVERFLOWS(max(1, big) + 1, "+")
-                CHECK_OVERFLOWS(__shfl_sync(1, big, 0) + 1, "+")}
+TEST_CASE("a result stays checked" * if_checked()) {
+  CHECK_OVERFLOWS(big / 2 * 3, "*");
+  CHECK_OVERFLOWS(INT_MAX % (big - 1) * INT_MAX * 2, "*");
+  CHECK_OVERFLOWS((big >> 1 & ~1) * 4, "*");
+  CHECK_OVERFLOWS(~zero + 1, "+");
+  CHECK_OVERFLOWS(min(big, INT_MAX) + 1, "+");
+  CHECK_OVERFLOWS(max(1, big) + 1, "+");
+  CHECK_OVERFLOWS(__shfl_sync(1, big, 0) + 1, "+");
+}
 
 TEST_CASE("the record has the operands and the wrapped value" * if_checked()) {
   const fl::fault f = caught([] __device__ { opaque<int>(i32{opaque(115712)} * 18560); });

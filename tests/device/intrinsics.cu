@@ -40,25 +40,42 @@ using u64 = unsigned long long;
 #define CHECK_LOAD(T, name) CHECK_ON_POINTER(T, DEVICE_CHECK(name(p) == T(6)), 6, read)
 #define CHECK_STORE(T, name) CHECK_ON_POINTER(T, name(p, T(9)), 9, write)
 
-TEST_CASE("every atomic, in every scope"){
-    CHECK_ATOMIC(int, atomicAdd, 9, 3) CHECK_ATOMIC(int, atomicSub, 2, 4)
-        CHECK_ATOMIC(int, atomicExch, -1, -1) CHECK_ATOMIC(int, atomicMin, -4, -4)
-            CHECK_ATOMIC(int, atomicMax, 8, 8) CHECK_ATOMIC(unsigned, atomicInc, 0, 6)
-                CHECK_ATOMIC(unsigned, atomicDec, 5, 9) CHECK_ATOMIC(int, atomicAnd, 2, 3)
-                    CHECK_ATOMIC(int, atomicOr, 7, 3) CHECK_ATOMIC(int, atomicXor, 5, 3)
-                        CHECK_ATOMIC(int, atomicCAS, 1, 6, 1)}
+TEST_CASE("every atomic, in every scope") {
+  CHECK_ATOMIC(int, atomicAdd, 9, 3);
+  CHECK_ATOMIC(int, atomicSub, 2, 4);
+  CHECK_ATOMIC(int, atomicExch, -1, -1);
+  CHECK_ATOMIC(int, atomicMin, -4, -4);
+  CHECK_ATOMIC(int, atomicMax, 8, 8);
+  CHECK_ATOMIC(unsigned, atomicInc, 0, 6);
+  CHECK_ATOMIC(unsigned, atomicDec, 5, 9);
+  CHECK_ATOMIC(int, atomicAnd, 2, 3);
+  CHECK_ATOMIC(int, atomicOr, 7, 3);
+  CHECK_ATOMIC(int, atomicXor, 5, 3);
+  CHECK_ATOMIC(int, atomicCAS, 1, 6, 1);
+}
 
-TEST_CASE("atomics on other types, whose operands convert as they do for CUDA's"){
-    CHECK_SCOPE(float, atomicAdd, 7, 1) CHECK_SCOPE(double, atomicAdd, 6.5, 0.5F)
-        CHECK_SCOPE(u64, atomicMax, 10, 10) CHECK_SCOPE(u16, atomicCAS, 2, u16{6}, u16{2})
-            CHECK_SCOPE(__half, atomicAdd, 8, __half(2))
-                CHECK_SCOPE(__nv_bfloat16, atomicAdd, 8, __nv_bfloat16(2))}
+TEST_CASE("atomics on other types, whose operands convert as they do for CUDA's") {
+  CHECK_SCOPE(float, atomicAdd, 7, 1);
+  CHECK_SCOPE(double, atomicAdd, 6.5, 0.5F);
+  CHECK_SCOPE(u64, atomicMax, 10, 10);
+  CHECK_SCOPE(u16, atomicCAS, 2, u16{6}, u16{2});
+  CHECK_SCOPE(__half, atomicAdd, 8, __half(2));
+  CHECK_SCOPE(__nv_bfloat16, atomicAdd, 8, __nv_bfloat16(2));
+}
 
-TEST_CASE("every cache-hint load and store"){
-    CHECK_LOAD(float, __ldg) CHECK_LOAD(__half, __ldg) CHECK_LOAD(int, __ldca)
-        CHECK_LOAD(int, __ldcg) CHECK_LOAD(double, __ldcs) CHECK_LOAD(int, __ldcv)
-            CHECK_LOAD(short, __ldlu) CHECK_STORE(int, __stcg) CHECK_STORE(float, __stcs)
-                CHECK_STORE(__half, __stwb) CHECK_STORE(u64, __stwt)}
+TEST_CASE("every cache-hint load and store") {
+  CHECK_LOAD(float, __ldg);
+  CHECK_LOAD(__half, __ldg);
+  CHECK_LOAD(int, __ldca);
+  CHECK_LOAD(int, __ldcg);
+  CHECK_LOAD(double, __ldcs);
+  CHECK_LOAD(int, __ldcv);
+  CHECK_LOAD(short, __ldlu);
+  CHECK_STORE(int, __stcg);
+  CHECK_STORE(float, __stcs);
+  CHECK_STORE(__half, __stwb);
+  CHECK_STORE(u64, __stwt);
+}
 
 TEST_CASE("on shared arrays, const pointers and vectors") {
   const device_buffer<float> data(ramp<float>(6));

@@ -155,8 +155,8 @@ TEST_CASE("absent and empty views fault when accessed" * if_checked()) {
   const device_buffer<float> data(4);
   const fl::tensor<float, 2> mask(nullptr, {4, 4}, "mask");
   const fl::tensor<float, 2> empty(data.data(), {4, 0}, "empty");
-  expect(caught([=] __device__ { mask(1, 2) = 0; }), kind::absent, "mask", {1, 2},
-         {4, 4});                                                                 // faults
+  const auto element = caught([=] __device__ { mask(1, 2) = 0; });  // faults
+  expect(element, kind::absent, "mask", {1, 2}, {4, 4});
   const auto part = caught([=] __device__ { mask.subview(0, 1, 2)[1][0] = 0; });  // faults
   expect(part, kind::absent, "mask", {1, 0}, {2, 4});
   const auto f = caught([=] __device__ { empty(0, 0) = 0; });  // faults

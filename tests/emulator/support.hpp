@@ -57,6 +57,7 @@ void print_diagnostic(std::string_view message);
 struct settings {
   u64 seed;
   bool verbose;
+  bool counts;
   int devices;
   u64 stall_limit;  // 0 lets threads spin for ever.
   u64 pinned_limit;

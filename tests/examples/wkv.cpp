@@ -88,11 +88,7 @@ TEST_CASE("the twin matches the reference") {
   for (const auto& s : shapes) {
     CAPTURE(s.tokens);
     const wkv::problem p(s.batch, s.tokens, s.heads);
-    const twin::wkv::inputs in{p.B,        p.T,        p.H,        p.r.data(),
-                               p.k.data(), p.v.data(), p.e.data(), p.u.data()};
-    twin::wkv::forward(in, p.y.data());
-    twin::wkv::backward(in, p.gy.data(), p.gr.data(), p.gk.data(), p.gv.data(), p.gw.data(),
-                        p.gu.data(), p.workspace.data());
+    twin::wkv::run(p);
     check_results(p);
   }
 }

@@ -1,4 +1,6 @@
 // Pointers, views and arrays in plain C++, where a fault throws.
+#include <unistd.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -59,8 +61,8 @@ TEST_CASE("every form names its line" * if_checked()) {
   outside("p", {6}, {8}, [&] { fl::checked_raw(p + 6, 3); });                         // faults
   CHECK(outside("", {1, 4}, {2, 4}, [&] { a[1][4] = 0; }).element_type == "int");     // faults
   expect(thrown_by([&] { fl::load<long>(p, 1); }), kind::misaligned, "p", {1}, {8});  // faults
-  expect(thrown_by([&] { fl::expect_range(p, 1, 2, 0); }), kind::bad_value, "p", {0},
-         {8});                                                                           // faults
+  const fl::fault f = thrown_by([&] { fl::expect_range(p, 1, 2, 0); });               // faults
+  expect(f, kind::bad_value, "p", {0}, {8});
   expect(thrown_by([&] { FAULTLINE_ASSERT(p[0] == 1); }), kind::assertion, "", {}, {});  // faults
 }
 

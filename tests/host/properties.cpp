@@ -24,5 +24,5 @@ TEST_CASE("a 128-bit index is compared whole" * if_checked()) {
   const fl::span<int> s(data, 4, "s");
   CHECK(s[trials::wide{3}] == 3);
   CHECK_THROWS_AS(s[(trials::wide{1} << 64) + 1], fl::error);
-  CHECK_THROWS_AS(s.data()[-(trials::wide{1} << 64)], fl::error);
+  CHECK_THROWS_AS(s.data()[-(trials::wide{1} << 64)] = 0, fl::error);
 }

@@ -16,6 +16,4 @@ static fl::ptr<int> four_ints(const std::string& name) {
   return fl::bind(data, 4, name);
 }
 
-static void overrun(const std::string& name, cudaStream_t stream = nullptr) {
-  write_at<<<1, 1, 0, stream>>>(four_ints(name), 4);
-}
+static void overrun(const std::string& name) { write_at<<<1, 1>>>(four_ints(name), 4); }

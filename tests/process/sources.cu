@@ -16,7 +16,11 @@ SCENARIO(threads_and_streams) {
       cudaStream_t stream = nullptr;
       cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
       for (int round = 0; round < 20; ++round) {
-        overrun("stream " + std::to_string(n), stream);
+        // Not <<<>>>, whose stub from nvcc has a data race of its own.
+        fl::ptr<int> p = four_ints("stream " + std::to_string(n));
+        int index = 4;
+        void* parameters[] = {&p, &index};
+        cudaLaunchKernel(write_at, 1, 1, parameters, 0, stream);
         fl::faults();
       }
       cudaStreamSynchronize(stream);

@@ -27,7 +27,7 @@ __global__ void every_kind(fl::ptr<float> p, fl::ptr<int> none, float nan) {
 // Thread n faults at line n modulo 100 of an imaginary file.
 __global__ void many_lines(fl::ptr<int> p) {
   const int n = blockIdx.x * blockDim.x + threadIdx.x;
-  p[{4, {"lines.cu", "many_lines", n % 100 + 1}}] = 0;
+  fl::store(0, p, {4, {"lines.cu", "many_lines", n % 100 + 1}});
 }
 
 // The name and the path are in device memory, as literals are.

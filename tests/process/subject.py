@@ -38,7 +38,7 @@ def records_in(folder):
 def environment(**settings):
     """FAULTLINE_ON_FAULT is given as on_fault, and so on. Names in capitals stay as they are."""
     env = {k: v for k, v in os.environ.items() if not k.startswith(("FAULTLINE_", "NO_COLOR"))}
-    for name, value in {"quiet": 1, **settings}.items():
+    for name, value in {"quiet": 1, "TSAN_OPTIONS": "atexit_sleep_ms=0", **settings}.items():
         env[name if name.isupper() else f"FAULTLINE_{name.upper()}"] = str(value)
     return env
 

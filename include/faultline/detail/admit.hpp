@@ -22,7 +22,8 @@ struct terms {
 // The place of a view's first element among its pointer's.
 struct room {
   int64_t position = 0;
-  int64_t extent = -1;  // A raw pointer's is unknown.
+  int64_t extent = 0;
+  bool known = false;  // Not for a raw pointer.
 };
 
 template <class Layout>
@@ -59,11 +60,29 @@ FAULTLINE_INLINE problem objection(const void* data, const Layout& layout, terms
     if (t.distinct && first_broadcast(layout) >= 0) return problem::overlapping;
     if (t.contiguous && !layout.contiguous()) return problem::not_contiguous;
   }
-  if (!t.shape || r.extent < 0) return problem::none;
+  if (!t.shape || !r.known) return problem::none;
   const bool fits = inside(r.position, r.extent) &&
                     far.below <= static_cast<uint64_t>(r.position) &&
                     far.above < static_cast<uint64_t>(r.extent - r.position);
   return fits ? problem::none : problem::exceeds_pointer;
+}
+
+// Whether there is no objection. Every thread asks this of every view that it makes, so a
+// row-major one gets a short way: one compare of its size with the most that it may have.
+template <class Layout>
+FAULTLINE_INLINE bool admissible(const void* data, const Layout& layout, terms t, room r) {
+  if (Layout::strided || !t.shape) return objection(data, layout, t, r) == problem::none;
+  const uint64_t sane = int64_max / t.element_size;
+  uint64_t most = sane;
+  if (r.known) {
+    most = inside(r.position, r.extent) ? r.extent - r.position : 0;  // 0 if it is misaligned.
+  } else if (!is_aligned(data, t.alignment)) {
+    most = 0;
+  }
+  if (t.offset32 && most > int32_max) most = int32_max + 1;
+  int64_t signs = 0;
+  for (const int64_t extent : layout.extents.at) signs |= extent;
+  return signs >= 0 && saturated_size(layout.extents) <= (data != nullptr ? most : sane);
 }
 
 template <class Layout>
@@ -114,11 +133,11 @@ FAULTLINE_INLINE void admit([[maybe_unused]] T* data, [[maybe_unused]] const Lay
                             [[maybe_unused]] const origin& from, [[maybe_unused]] name_text name,
                             [[maybe_unused]] const site& where) {
 #if FAULTLINE_ANY_CHECK
-  if (objection(untyped(data), layout, t, r) != problem::none) {
+  if (!admissible(untyped(data), layout, t, r)) {
     raise_binding(where, from, untyped(data), layout, t, r);
   }
 #elif !defined(__CUDA_ARCH__)
-  if (t.offset32 && objection(untyped(data), layout, t, r) != problem::none) {
+  if (t.offset32 && !admissible(untyped(data), layout, t, r)) {
     const identity who{view_of(name), where.file, where.line, spell<stl::remove_cv_t<T> >()};
     throw_error(decode({}, refusal(untyped(data), layout, t, r), where, who, nullptr));
   }

@@ -1,4 +1,5 @@
 // The entry points that nvcc's generated code calls to register and launch kernels.
+#include <cstdio>
 #include <utility>
 
 #include "machine/scheduler.hpp"
@@ -68,6 +69,9 @@ struct kernel_work {
              std::exchange(state.kill_after, never)},
             state.random);
     state.last_launch_instructions = result.instructions;
+    if (environment().counts) {
+      std::fprintf(stderr, "cuda emulator: %s executed %s instructions\n", found->second.name.c_str(), std::to_string(result.instructions).c_str());
+    }
     return result.first_fault ? error_for(*result.first_fault) : cudaSuccess;
   }
 };

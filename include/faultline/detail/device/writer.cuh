@@ -1,4 +1,7 @@
 // The device's end of the channel: claim a slot, fill it, commit it, and stop.
+//
+// Every checked kernel carries a copy of this code and pays for its registers, so it is written to
+// be small and not fast.
 #pragma once
 
 #include <faultline/detail/channel.hpp>
@@ -69,33 +72,35 @@ __device__ inline void count_one(word& counter, word& mirror, word epoch) {
 }
 
 // Copies the end of a text that does not fit if `tail`, since that is the telling end of a path.
-template <int Size>
-__device__ void copy_text(char (&to)[Size], const char* from, bool tail = false) {
+__device__ inline __noinline__ void copy_text(char* to, int room, const char* from, bool tail) {
   int length = 0;
   if (from != nullptr) {
 #pragma unroll 1
     while (tail && from[length] != '\0') ++length;
-    if (length >= Size) from += length - (Size - 1);
+    if (length >= room) from += length - (room - 1);
 #pragma unroll 1
-    for (length = 0; length < Size - 1 && from[length] != '\0'; ++length) to[length] = from[length];
+    for (length = 0; length < room - 1 && from[length] != '\0'; ++length) to[length] = from[length];
   }
   to[length] = '\0';
 }
 
 __device__ inline void fill_slot(slot& s, const site& where, const origin& from,
                                  const finding& found, const char* text) {
-  s.found = found;
+#pragma unroll 1
+  for (size_t i = 0; i < sizeof found / sizeof(word); ++i) {
+    reinterpret_cast<word*>(&s.found)[i] = reinterpret_cast<const word*>(&found)[i];
+  }
   s.block[0] = blockIdx.x, s.block[1] = blockIdx.y, s.block[2] = blockIdx.z;
   s.thread[0] = threadIdx.x, s.thread[1] = threadIdx.y, s.thread[2] = threadIdx.z;
   s.line = where.line;
   s.bound_line = from.line;
   s.binding = host_binding(from);
-  copy_text(s.file, where.file, true);
-  copy_text(s.bound_file, from.file, true);
-  copy_text(s.text, text);
-  copy_text(s.function, where.function);
-  copy_text(s.name, from.name);
-  copy_text(s.type, from.type);
+  copy_text(s.file, sizeof s.file, where.file, true);
+  copy_text(s.bound_file, sizeof s.bound_file, from.file, true);
+  copy_text(s.text, sizeof s.text, text, false);
+  copy_text(s.function, sizeof s.function, where.function, false);
+  copy_text(s.name, sizeof s.name, from.name, false);
+  copy_text(s.type, sizeof s.type, from.type, false);
 }
 
 __device__ inline bool all_written(const channel& c) {

@@ -1,0 +1,30 @@
+// Three small kernels that show the checks at their worst, where there is little else to do.
+// twins/small.cu has them raw, and ports/ on pointers and on views.
+#pragma once
+
+#include <cuda_runtime.h>
+
+namespace small {
+
+inline constexpr int threads = 256;
+inline constexpr int per_thread = 32;  // Elements, in the two streaming loops.
+inline constexpr int tile = 64;        // A block of the product. Its sizes are multiples of this.
+inline constexpr int depth = 16;
+
+inline int blocks_for(int n) { return (n + threads * per_thread - 1) / (threads * per_thread); }
+
+struct launchers {
+  // y += a x
+  void (*stream)(float a, const float* x, float* y, int n, cudaStream_t on);
+  // out[i] = table[index[i]]
+  void (*gather)(const float* table, int rows, const int* index, float* out, int n,
+                 cudaStream_t on);
+  // c[M, N] = a[M, K] b[K, N]
+  void (*matmul)(const float* a, const float* b, float* c, int M, int N, int K, cudaStream_t on);
+};
+
+extern const launchers twin;
+extern const launchers pointers;
+extern const launchers views;
+
+}  // namespace small

@@ -1,0 +1,19 @@
+faultline_add_library_test(small small.cpp)
+target_link_libraries(test_small PRIVATE small_ports)
+
+if(FAULTLINE_CHECKED)
+  return()
+endif()
+
+faultline_add_doctest(small_mdspan small.cpp)
+target_link_libraries(test_small_mdspan PRIVATE mdspan_peer)
+
+set(bench ${PROJECT_SOURCE_DIR}/bench)
+faultline_compare_machine_code(pointers ${bench}/ports/pointers.cu ${bench}/twins/small.cu --identical)
+faultline_compare_machine_code(views ${bench}/ports/views.cu ${bench}/twins/small.cu)
+
+# The comparison can fail, and for the right reason.
+faultline_compare_machine_code(without_restrict ${bench}/ports/pointers.cu ${bench}/twins/small.cu
+                               PORT_FLAGS -DWITHOUT_RESTRICT)
+set_tests_properties(without_restrict_machine_code PROPERTIES
+                     PASS_REGULAR_EXPRESSION "stream[^\n]*other loads and stores")

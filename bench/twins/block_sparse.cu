@@ -1,6 +1,5 @@
 // SDD and DSD on __restrict__ pointers and int offsets. examples/block_sparse explains the
-// algorithm. Both pin the unrolling of their main loops, where nvcc would choose differently for
-// each.
+// algorithm.
 #include <mma.h>
 
 #include <type_traits>
@@ -89,7 +88,6 @@ __global__ void __launch_bounds__(threads)
   const int k_first = z * ks.z + h * ks.h + (col * BS + i) * ks.token + j;
 
   accumulator<BS / 32, BS / 32> sums;
-#pragma unroll 1
   for (int d = 0; d < size.D; d += step) {
 #pragma unroll
     for (int r = 0; r < BS; r += 32) {
@@ -148,7 +146,6 @@ __global__ void __launch_bounds__(threads) dsd_kernel(dimensions size, input s, 
   if (steps > 1) ahead = pair(1);
 
   accumulator<BS / 32, width / 32> sums;
-#pragma unroll 1
   for (int x = 0; x < steps; ++x) {
 #pragma unroll
     for (int c = 0; c < BS / 32; ++c) eight(&s_tile[s_i + 32 * c][s_j]) = s_next[c];

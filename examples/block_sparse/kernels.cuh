@@ -42,11 +42,10 @@ __global__ void __launch_bounds__(threads)
   const int h = table(n, 0), row = table(n, 1), col = table(n, 2);
 
   accumulator<BS, BS> sums;
-#pragma unroll 1
-  for (int d0 = 0; d0 < D; d0 += step) {
+  for (int d0 = 0, d = in.column; d0 < D; d0 += step, d += step) {
 #pragma unroll
     for (int c = 0; c < in.chunks; ++c) {
-      const int i = in.row(c), d = d0 + in.column;
+      const int i = in.row(c);
       chunk q8{}, k8{};
       if (d < D) {
         q8 = fl::load<chunk>(q, z, h, row * BS + i, d);
@@ -120,7 +119,6 @@ __global__ void __launch_bounds__(threads)
   if (steps > 1) ahead = fl::load<int2>(lut, start + 2);
 
   accumulator<BS, width> sums;
-#pragma unroll 1
   for (int x = 0; x < steps; ++x) {
 #pragma unroll
     for (int c = 0; c < left.chunks; ++c) fl::store(s_next[c], s_tile, left.row(c), left.column);

@@ -5,6 +5,16 @@
 
 namespace faultline::detail {
 
+// Calls f(0), ..., f(Count - 1). A loop would be unrolled too, but only after nvcc has judged the
+// kernel's own loops, whose unrolling and hoisting would then differ from the raw kernel's.
+template <int Count, int Dim = 0, class F>
+FAULTLINE_INLINE constexpr void each_dim([[maybe_unused]] F f) {
+  if constexpr (Dim < Count) {
+    f(Dim);
+    each_dim<Count, Dim + 1>(f);
+  }
+}
+
 // How far a view's elements lie below and above element [0, ..., 0]. It saturates.
 struct reach {
   uint64_t size;
@@ -15,14 +25,14 @@ struct reach {
 template <int Rank>
 FAULTLINE_INLINE constexpr uint64_t saturated_size(const coordinates<Rank>& extents) {
   uint64_t size = 1;
-  for (int d = 0; d < Rank; ++d) size = saturating_mul(size, static_cast<uint64_t>(extents.at[d]));
+  each_dim<Rank>([&](int d) { size = saturating_mul(size, static_cast<uint64_t>(extents.at[d])); });
   return size;
 }
 
 template <int Count, int Rank>
 FAULTLINE_INLINE constexpr coordinates<Count> last(const coordinates<Rank>& all) {
   coordinates<Count> tail{};
-  for (int d = 0; d < Count; ++d) tail.at[d] = all.at[Rank - Count + d];
+  each_dim<Count>([&](int d) { tail.at[d] = all.at[Rank - Count + d]; });
   return tail;
 }
 
@@ -37,8 +47,8 @@ struct row_major {
 
   FAULTLINE_INLINE constexpr int64_t stride(int dim) const {
     int64_t product = 1;
-    for (int d = 1; d < Rank; ++d)
-      product = d > dim ? wrapping_mul(product, extents.at[d]) : product;
+    each_dim<Rank>(
+        [&](int d) { product = d > dim ? wrapping_mul(product, extents.at[d]) : product; });
     return product;
   }
 
@@ -55,11 +65,11 @@ struct row_major {
   static FAULTLINE_INLINE constexpr Offset offset(const coordinates<Rank>& index,
                                                   const Offset (&factors)[Rank]) {
     auto sum = static_cast<Offset>(index.at[Rank - 1]);
-    for (int d = 0; d < Rank - 1; ++d) {
+    each_dim<Rank - 1>([&](int d) {
       auto term = static_cast<Offset>(index.at[d]);
-      for (int inner = d + 1; inner < Rank; ++inner) term *= factors[inner];
+      each_dim<Rank>([&](int inner) { term *= inner > d ? factors[inner] : 1; });
       sum += term;
-    }
+    });
     return sum;
   }
 
@@ -85,7 +95,7 @@ struct any_strides {
   template <class Layout>
   static FAULTLINE_INLINE constexpr any_strides like(const Layout& other) {
     any_strides result{other.extents, {}};
-    for (int d = 0; d < Rank; ++d) result.strides.at[d] = other.stride(d);
+    each_dim<Rank>([&](int d) { result.strides.at[d] = other.stride(d); });
     return result;
   }
 
@@ -118,7 +128,7 @@ struct any_strides {
   static FAULTLINE_INLINE constexpr Offset offset(const coordinates<Rank>& index,
                                                   const Offset (&factors)[Rank]) {
     Offset sum = 0;
-    for (int d = 0; d < Rank; ++d) sum += static_cast<Offset>(index.at[d]) * factors[d];
+    each_dim<Rank>([&](int d) { sum += static_cast<Offset>(index.at[d]) * factors[d]; });
     return sum;
   }
 
@@ -141,8 +151,8 @@ struct narrow_layout : Layout {
 
   narrow_layout() = default;
   FAULTLINE_INLINE constexpr narrow_layout(const Layout& wide) : Layout(wide), narrow_factors{} {
-    for (int d = 0; d < Layout::rank; ++d)
-      narrow_factors[d] = static_cast<int>(wide.factors().at[d]);
+    each_dim<Layout::rank>(
+        [&](int d) { narrow_factors[d] = static_cast<int>(wide.factors().at[d]); });
   }
 
   template <class T>

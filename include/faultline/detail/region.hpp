@@ -92,7 +92,7 @@ struct region : label {
       bool good = true;
       if constexpr (check_bounds) {
         good = is_array || data != nullptr;
-        for (int d = 0; d < rank - 1; ++d) good &= inside(index.at[d], shape.extents.at[d]);
+        each_dim<rank - 1>([&](int d) { good &= inside(index.at[d], shape.extents.at[d]); });
         const int64_t i = index.at[rank - 1];
         const int64_t row = shape.extents.at[rank - 1];
         good &= count == 1 ? inside(i, row) : inside(i, count, row) && shape.stride(rank - 1) == 1;
@@ -115,10 +115,10 @@ struct region : label {
       const auto& shape = layout.dynamic();
       bool empty = false;
       bool within = data != nullptr;
-      for (int d = 0; d < rank; ++d) {
+      each_dim<rank>([&](int d) {
         empty |= counts.at[d] == 0;
         within &= inside(first.at[d], counts.at[d], shape.extents.at[d]);
-      }
+      });
       const bool good = (!check_bounds || within) &&
                         (!check_alignment || is_aligned(unchecked(first), wanted.alignment));
       if (!good && !empty) raise_box(where, culprit(), untyped(data), shape, first, counts, wanted);

@@ -22,7 +22,7 @@ struct window {
 
   static FAULTLINE_INLINE typename Region::index_type complete(typename Region::index_type full,
                                                                const coordinates<rank>& rest) {
-    for (int d = 0; d < rank; ++d) full.at[Fixed + d] = rest.at[d];
+    each_dim<rank>([&](int d) { full.at[Fixed + d] = rest.at[d]; });
     return full;
   }
 
@@ -53,7 +53,7 @@ struct window {
   FAULTLINE_INLINE element_type* tile(bool condition, const coordinates<rank>& corner,
                                       const coordinates<rank>& counts, const site& where) const {
     typename Region::index_type ones{};
-    for (int d = 0; d < Fixed; ++d) ones.at[d] = 1;
+    each_dim<Fixed>([&](int d) { ones.at[d] = 1; });
     const auto first = complete(leading, corner);
     if (condition) whole.template check_tile<Alignment>(first, complete(ones, counts), where);
     return whole.unchecked(first);

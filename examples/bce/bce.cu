@@ -1,0 +1,57 @@
+// The launchers of the loss and its gradient.
+#include <algorithm>
+#include <climits>
+
+#include "bce/kernels.cuh"
+#include "common/extents.hpp"
+
+namespace bce {
+namespace {
+
+// An index may step one grid past the end, and must not wrap there.
+constexpr std::int64_t most_elements = INT_MAX - most_blocks * threads;
+
+int blocks_for(int n) { return std::min((n + 4 * threads - 1) / (4 * threads), most_blocks); }
+
+// If any of the buffers does not start on 16 bytes, every element is in the tail.
+template <class... Pointer>
+int vectors_in(int n, Pointer... buffers) {
+  const auto bits = (reinterpret_cast<std::uintptr_t>(fl::unchecked(buffers)) | ...);
+  return bits % sizeof(float4) == 0 ? n / 4 : 0;
+}
+
+}  // namespace
+
+int size_of(const shape& s) {
+  const example::extents extents{s.batch, s.channels, s.height, s.width};
+  std::int64_t n = 1;
+  for (const auto extent : extents) n = std::min(n * std::abs(extent), most_elements + 1);
+  if (n > most_elements || *std::min_element(extents.begin(), extents.end()) < 0) {
+    throw std::invalid_argument("bce: the shape is " + example::text_of(extents) +
+                                ", and needs extents of 0 or more with at most " +
+                                std::to_string(most_elements) + " elements in all.");
+  }
+  return static_cast<int>(n);
+}
+
+void loss(const shape& s, fl::ptr<const float> p, fl::ptr<const float> t, fl::ptr<sums> partials,
+          fl::ptr<summary> result, cudaStream_t stream) {
+  const int n = size_of(s);
+  const int blocks = blocks_for(n);
+  if (n == 0) return;
+  sums_kernel<<<blocks, threads, 0, stream>>>(n, vectors_in(n, p, t), p, t, partials, s);
+  fl::check_launch(stream);
+  summary_kernel<<<1, threads, 0, stream>>>(n, blocks, partials, result);
+  fl::check_launch(stream);
+}
+
+void gradient(const shape& s, fl::ptr<const float> p, fl::ptr<const float> t,
+              fl::ptr<const summary> result, fl::ptr<float> dp, cudaStream_t stream) {
+  const int n = size_of(s);
+  if (n == 0) return;
+  gradient_kernel<<<blocks_for(n), threads, 0, stream>>>(n, vectors_in(n, p, t, dp), p, t, result,
+                                                         dp);
+  fl::check_launch(stream);
+}
+
+}  // namespace bce

@@ -1,0 +1,107 @@
+// The loss and its gradient, on fl::ptr with the flat indices of a raw kernel:
+//
+//   entropy = mean of -t max(log p, -100) - (1 - t) max(log(1 - p), -100)
+//   dice    = (2 sum p t + smooth) / (sum p + sum t + smooth)
+//   loss    = entropy + 1 - dice
+//
+// The first 4 * `vectors` elements are read 16 bytes at a time, and the rest one by one.
+#pragma once
+
+#include <cub/block/block_reduce.cuh>
+
+#include "bce/bce.hpp"
+
+namespace bce {
+
+constexpr int threads = 128;
+constexpr float smooth = 1e-5F;
+
+using input = fl::restrict_ptr<const float>;
+
+__device__ __forceinline__ sums operator+(sums a, sums b) {
+  return {a.entropy + b.entropy, a.overlap + b.overlap, a.mass + b.mass};
+}
+
+// Thread 0 gets the result.
+__device__ __forceinline__ sums block_sum(sums mine) {
+  using reduce = cub::BlockReduce<sums, threads>;
+  __shared__ reduce::TempStorage scratch;
+  return reduce(scratch).Sum(mine);
+}
+
+// Reports x[i], already loaded as `value`, unless it lies in [0, 1]. The view is there only to give
+// the report four coordinates, so only a bad value pays for the divisions. In release, none does.
+__device__ __forceinline__ void expect_probability(float value, fl::ptr<const float> x, int i,
+                                                   const shape& s) {
+  if (value >= 0 && value <= 1) return;
+  const fl::tensor<const float, 4> images(x, {s.batch, s.channels, s.height, s.width});
+  const int row = i / s.width;
+  const int plane = row / s.height;
+  const int b = plane / s.channels;
+  const int c = plane % s.channels;
+  fl::expect_range(images, 0, 1, b, c, row % s.height, i % s.width);
+}
+
+__global__ void __launch_bounds__(threads)
+    sums_kernel(int n, int vectors, input p, input t, fl::restrict_ptr<sums> partials, shape s) {
+  sums mine{};
+  const auto add = [&](int i, float pi, float ti) {
+    expect_probability(pi, p, i, s);
+    expect_probability(ti, t, i, s);
+    const float entropy = -ti * fmaxf(logf(pi), -100) - (1 - ti) * fmaxf(log1pf(-pi), -100);
+    mine = mine + sums{entropy, pi * ti, pi + ti};
+  };
+
+  const int first = blockIdx.x * threads + threadIdx.x;
+  const int stride = gridDim.x * threads;
+  for (int v = first; v < vectors; v += stride) {
+    const float4 p4 = fl::cast<float4>(p)[v];
+    const float4 t4 = fl::cast<float4>(t)[v];
+    add(4 * v, p4.x, t4.x);
+    add(4 * v + 1, p4.y, t4.y);
+    add(4 * v + 2, p4.z, t4.z);
+    add(4 * v + 3, p4.w, t4.w);
+  }
+  for (int i = 4 * vectors + first; i < n; i += stride) add(i, p[i], t[i]);
+
+  const sums total = block_sum(mine);
+  if (threadIdx.x == 0) partials[blockIdx.x] = total;
+}
+
+// One block. Unlike atomics, it adds in the same order on every run.
+__global__ void __launch_bounds__(threads)
+    summary_kernel(int n, int blocks, fl::restrict_ptr<const sums> partials,
+                   fl::restrict_ptr<summary> result) {
+  sums mine{};
+  for (int i = threadIdx.x; i < blocks; i += threads) mine = mine + partials[i];
+  const sums total = block_sum(mine);
+  if (threadIdx.x != 0) return;
+  const float entropy = total.entropy / static_cast<float>(n);
+  const float mass = total.mass + smooth;
+  const float dice = (2 * total.overlap + smooth) / mass;
+  *result = {entropy + 1 - dice, entropy, dice, mass};
+}
+
+// dp = (p - t) / max(p (1 - p), 1e-12) / n - (2 t - dice) / mass
+__global__ void __launch_bounds__(threads)
+    gradient_kernel(int n, int vectors, input p, input t, fl::restrict_ptr<const summary> result,
+                    fl::restrict_ptr<float> dp) {
+  const float dice = result->dice;
+  const float per_mass = 1 / result->mass;
+  const float per_element = 1 / static_cast<float>(n);
+  const auto slope = [&](float pi, float ti) {
+    return (pi - ti) / fmaxf(pi * (1 - pi), 1e-12F) * per_element - (2 * ti - dice) * per_mass;
+  };
+
+  const int first = blockIdx.x * threads + threadIdx.x;
+  const int stride = gridDim.x * threads;
+  for (int v = first; v < vectors; v += stride) {
+    const float4 p4 = fl::cast<float4>(p)[v];
+    const float4 t4 = fl::cast<float4>(t)[v];
+    fl::cast<float4>(dp)[v] = {slope(p4.x, t4.x), slope(p4.y, t4.y), slope(p4.z, t4.z),
+                               slope(p4.w, t4.w)};
+  }
+  for (int i = 4 * vectors + first; i < n; i += stride) dp[i] = slope(p[i], t[i]);
+}
+
+}  // namespace bce

@@ -1,0 +1,72 @@
+// Random probabilities and targets on the device, with room for every result.
+#pragma once
+
+#include "bce/bce.hpp"
+#include "bce/reference.hpp"
+#include "common/device_buffer.hpp"
+#include "common/numbers.hpp"
+
+namespace bce {
+
+// The kernels have no bug to select: this one is in their input.
+enum class bug : unsigned char { none, nan_probability };
+
+struct host_inputs {
+  std::vector<float> p, t;
+};
+
+// Sigmoids of random logits, and a mask in which one pixel in five has changed.
+inline host_inputs random_inputs(std::size_t count, unsigned seed) {
+  std::mt19937 random(seed);
+  host_inputs in{example::uniform(random, count, -4, 4), example::uniform(random, count, 0, 1)};
+  for (float& p : in.p) p = 1 / (1 + std::exp(-p));
+  for (float& t : in.t) t = t < 0.2F ? 1 : 0;
+  return in;
+}
+
+struct problem {
+  explicit problem(const shape& s) : problem(s, random_inputs(size_of(s), 1)) {}
+  problem(const shape& s, host_inputs values) : size(s), host(std::move(values)) {}
+
+  shape size;
+  int n = size_of(size);
+  host_inputs host;
+  example::device_buffer<float> p{host.p}, t{host.t}, dp{p.size()};
+  example::device_buffer<sums> partials{std::size_t{most_blocks}};
+  example::device_buffer<summary> result{std::size_t{1}};
+
+  // Changes one probability on the device alone, so the reference stays that of the good input.
+  void spoil(std::int64_t index, float value) const {
+    fl::check(cudaMemcpy(p.data() + index, &value, sizeof value, cudaMemcpyHostToDevice));
+  }
+
+  void run_loss() const {
+    loss(size, fl::bind(p.data(), p.size(), "p"), fl::bind(t.data(), t.size(), "t"),
+         fl::bind(partials.data(), partials.size(), "partials"),
+         fl::bind(result.data(), 1, "result"));
+  }
+
+  void run_gradient() const {
+    gradient(size, fl::bind(p.data(), p.size(), "p"), fl::bind(t.data(), t.size(), "t"),
+             fl::bind(result.data(), 1, "result"), fl::bind(dp.data(), dp.size(), "dp"));
+  }
+
+  void run(bug which = bug::none) const {
+    if (which == bug::nan_probability && n > 0) {
+      // BUG nan_probability: a NaN arrives, three quarters of the way down the first image.
+      spoil(size.height * 3LL / 4 * size.width, std::numeric_limits<float>::quiet_NaN());
+    }
+    run_loss();
+    run_gradient();
+  }
+
+  expectation expected() const {
+    return reference({host.p.begin(), host.p.end()}, {host.t.begin(), host.t.end()});
+  }
+
+  // No term of a sum is negative, so each rounding costs at most one part in 2^24 of it. There are
+  // up to 64 from the logarithms and the two reductions, and one for each of a thread's elements.
+  double tolerance() const { return std::ldexp(64 + n / (most_blocks * 128.0), -24); }
+};
+
+}  // namespace bce

@@ -87,12 +87,12 @@ def read_kernels(cubin: Path) -> dict[str, Kernel]:
     return kernels
 
 
-def excesses(port: Kernel, twin: Kernel, *, identical: bool) -> list[str]:
+def excesses(port: Kernel, twin: Kernel, known: tuple[int, int], *, identical: bool) -> list[str]:
     """Each way in which the port is worse than the twin."""
     found = []
-    if len(port.instructions) > len(twin.instructions):
+    if len(port.instructions) > len(twin.instructions) + known[0]:
         found.append("more instructions")
-    if port.registers > twin.registers:
+    if port.registers > twin.registers + known[1]:
         found.append("more registers")
     if port.stack_bytes > twin.stack_bytes:
         found.append("more stack")
@@ -108,7 +108,16 @@ def main() -> int:
     parser.add_argument("port", type=Path)
     parser.add_argument("twin", type=Path)
     parser.add_argument("--identical", action="store_true", help="require the same instructions")
+    parser.add_argument(
+        "--known",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("KERNEL", "INSTRUCTIONS", "REGISTERS"),
+        help="an excess that docs/performance.md publishes; any more still fails",
+    )
     arguments = parser.parse_args()
+    known = {name: (int(length), int(registers)) for name, length, registers in arguments.known}
 
     ports, twins = read_kernels(arguments.port), read_kernels(arguments.twin)
     if not twins:
@@ -120,7 +129,7 @@ def main() -> int:
         port = ports.get(name)
         if port is None:
             parser.error(f"the port has no kernel for {name}, only {', '.join(ports)}")
-        problems = excesses(port, twin, identical=arguments.identical)
+        problems = excesses(port, twin, known.get(name, (0, 0)), identical=arguments.identical)
         failed |= bool(problems)
         print(
             f"{name:32} {len(port.instructions):5} / {len(twin.instructions):<5}"

@@ -25,4 +25,13 @@ void sdd(const dimensions& size, int block_size, const operand& q, const operand
 void dsd(const dimensions& size, int block_size, const __half* s, const operand& v, const int* lut,
          __half* o, cudaStream_t stream = nullptr);
 
+// Both products, on the buffers of a block_sparse::problem.
+template <class Problem>
+void run(const Problem& p, cudaStream_t stream = nullptr) {
+  const dimensions size{p.Z, p.H, p.queries, p.keys, p.D, p.blocks};
+  const strides by{p.H * p.D, p.D, p.Z * p.H * p.D};
+  sdd(size, p.BS, {p.q.data(), by}, {p.k.data(), by}, p.table.data(), p.s.data(), stream);
+  dsd(size, p.BS, p.s.data(), {p.v.data(), by}, p.lut.data(), p.o.data(), stream);
+}
+
 }  // namespace twin::block_sparse

@@ -66,4 +66,12 @@ struct arguments {
   }
 };
 
+// Both passes, on the buffers of a chunk_scan::problem.
+template <class Problem>
+void run(const Problem& p, cudaStream_t stream = nullptr) {
+  const arguments a(p);
+  forward(a.in, a.saved, a.out, stream);
+  backward_decay<64, 64>(a.in, a.saved, a.dout, p.part.data(), p.ddA.data(), stream);
+}
+
 }  // namespace twin::chunk_scan

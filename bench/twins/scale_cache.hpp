@@ -24,4 +24,13 @@ void quantise(const shape& s, const __half* x, int pitch, const __half* gamma, c
 void multiply(const shape& s, const activations& in, const std::int8_t* wq, const __half* w_scale,
               const __half* wo, __half* y, cudaStream_t stream = nullptr);
 
+// Both kernels, on the buffers of a scale_cache::problem.
+template <class Problem>
+void run(const Problem& p, cudaStream_t stream = nullptr) {
+  const shape s{p.s.M, p.s.K, p.s.N, p.s.O};
+  const activations a{p.xn.data(), p.xo.data(), p.xq.data(), p.x_scale.data()};
+  quantise(s, p.x.data(), p.host.pitch, p.gamma.data(), p.ind.data(), a, stream);
+  multiply(s, a, p.wq.data(), p.w_scale.data(), p.wo.data(), p.y.data(), stream);
+}
+
 }  // namespace twin::scale_cache

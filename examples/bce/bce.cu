@@ -3,7 +3,7 @@
 #include <climits>
 
 #include "bce/kernels.cuh"
-#include "common/extents.hpp"
+#include "common/refuse.hpp"
 
 namespace bce {
 namespace {

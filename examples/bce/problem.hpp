@@ -40,24 +40,24 @@ struct problem {
     fl::check(cudaMemcpy(p.data() + index, &value, sizeof value, cudaMemcpyHostToDevice));
   }
 
-  void run_loss() const {
+  void run_loss(cudaStream_t on = nullptr) const {
     loss(size, fl::bind(p.data(), p.size(), "p"), fl::bind(t.data(), t.size(), "t"),
          fl::bind(partials.data(), partials.size(), "partials"),
-         fl::bind(result.data(), 1, "result"));
+         fl::bind(result.data(), 1, "result"), on);
   }
 
-  void run_gradient() const {
+  void run_gradient(cudaStream_t on = nullptr) const {
     gradient(size, fl::bind(p.data(), p.size(), "p"), fl::bind(t.data(), t.size(), "t"),
-             fl::bind(result.data(), 1, "result"), fl::bind(dp.data(), dp.size(), "dp"));
+             fl::bind(result.data(), 1, "result"), fl::bind(dp.data(), dp.size(), "dp"), on);
   }
 
-  void run(bug which = bug::none) const {
+  void run(bug which = bug::none, cudaStream_t on = nullptr) const {
     if (which == bug::nan_probability && n > 0) {
       // BUG nan_probability: a NaN arrives, three quarters of the way down the first image.
       spoil(size.height * 3LL / 4 * size.width, std::numeric_limits<float>::quiet_NaN());
     }
-    run_loss();
-    run_gradient();
+    run_loss(on);
+    run_gradient(on);
   }
 
   expectation expected() const {

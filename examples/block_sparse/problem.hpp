@@ -36,13 +36,17 @@ struct problem {
   block_list table_view() const { return {table.data(), {blocks, 3}, "table"}; }
   step_list lut_view() const { return {lut.data(), lut.size(), "lut"}; }
 
-  void run_sdd() const { sdd(q_view(), k_view(), table_view(), s_view()); }
-  void run_dsd() const { dsd(s_view(), v_view(), lut_view(), o_view(), which); }
+  void run_sdd(cudaStream_t on = nullptr) const {
+    sdd(q_view(), k_view(), table_view(), s_view(), on);
+  }
+  void run_dsd(cudaStream_t on = nullptr) const {
+    dsd(s_view(), v_view(), lut_view(), o_view(), which, on);
+  }
 
   // A model has a softmax between the two.
-  void run() const {
-    run_sdd();
-    run_dsd();
+  void run(cudaStream_t on = nullptr) const {
+    run_sdd(on);
+    run_dsd(on);
   }
 
   // Each result is a sum in fp32, rounded once to fp16. o is judged on the s that it was given.

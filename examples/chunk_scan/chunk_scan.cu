@@ -4,7 +4,7 @@
 
 #include "chunk_scan/backward.cuh"
 #include "chunk_scan/forward.cuh"
-#include "common/extents.hpp"
+#include "common/refuse.hpp"
 
 namespace chunk_scan {
 namespace {

@@ -108,18 +108,20 @@ struct problem {
     return {b.data(), {size.B, size.H, nc, size.Q}, name};
   }
 
-  void run_forward(bug which = bug::none) const {
-    forward(in(), saved(), by_token(out, "out"), which);
+  void run_forward(bug which = bug::none, cudaStream_t on = nullptr) const {
+    forward(in(), saved(), by_token(out, "out"), which, on);
   }
 
-  void run_backward(tiling tile = tiling::t64x64, bug which = bug::none) const {
+  void run_backward(tiling tile = tiling::t64x64, bug which = bug::none,
+                    cudaStream_t on = nullptr) const {
     const packed<float, 5> parts(part.data(), {size.B, size.H, nc, height, size.Q}, "part");
-    backward_decay(in(), saved(), by_token(dout, "dout"), parts, by_chunk(ddA, "ddA"), tile, which);
+    backward_decay(in(), saved(), by_token(dout, "dout"), parts, by_chunk(ddA, "ddA"), tile, which,
+                   on);
   }
 
-  void run(tiling tile = tiling::t64x64, bug which = bug::none) const {
-    run_forward(which);
-    run_backward(tile, which);
+  void run(tiling tile = tiling::t64x64, bug which = bug::none, cudaStream_t on = nullptr) const {
+    run_forward(which, on);
+    run_backward(tile, which, on);
   }
 
   host_results<float> results() const { return {out.to_host(), ddA.to_host()}; }

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <sstream>
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 namespace example {
 
@@ -14,6 +16,22 @@ void refuse_unless(bool supported, const Parts&... parts) {
   std::ostringstream message;
   (message << ... << parts);
   throw std::invalid_argument(message.str());
+}
+
+using extents = std::vector<std::int64_t>;
+
+inline std::string text_of(const extents& shape) {
+  std::string text = "[";
+  for (const auto n : shape) text += (text.size() > 1 ? ", " : "") + std::to_string(n);
+  return text + ']';
+}
+
+template <class View>
+void require_extents(const std::string& name, const View& view, const extents& needed) {
+  extents found(View::rank());
+  for (int d = 0; d < View::rank(); ++d) found[d] = view.extent(d);
+  if (found == needed) return;
+  refuse_unless(false, name, " has shape ", text_of(found), ", and needs ", text_of(needed), '.');
 }
 
 inline bool is_aligned(const void* address, std::uintptr_t bytes) {

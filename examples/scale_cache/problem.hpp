@@ -86,9 +86,9 @@ struct problem {
 
   fl::ptr<__half> out() const { return fl::bind(y.data(), y.size(), "y"); }
 
-  void run(bug which = bug::none) const {
-    quantise(s, in(), quantised(), which);
-    multiply(s, quantised(), layer(), out());
+  void run(bug which = bug::none, cudaStream_t on = nullptr) const {
+    quantise(s, in(), quantised(), which, on);
+    multiply(s, quantised(), layer(), out(), on);
   }
 
   host_activations results() const {

@@ -42,6 +42,7 @@ using value_for = typename ptr<T>::value_type;
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
 FAULTLINE_DETAIL_LOAD(__ldg)
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)  // clang's CUDA headers lack most of these.
 FAULTLINE_DETAIL_LOAD(__ldca)
 FAULTLINE_DETAIL_LOAD(__ldcg)
 FAULTLINE_DETAIL_LOAD(__ldcs)
@@ -51,6 +52,7 @@ FAULTLINE_DETAIL_WRITE(__stcg)
 FAULTLINE_DETAIL_WRITE(__stcs)
 FAULTLINE_DETAIL_WRITE(__stwb)
 FAULTLINE_DETAIL_WRITE(__stwt)
+#endif
 // NOLINTEND(bugprone-reserved-identifier)
 FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_WRITE, atomicAdd)
 FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_WRITE, atomicSub)

@@ -25,6 +25,7 @@ inline std::string source_line(const std::string& path, int line) {
 
 inline std::string subject_of(const fault& f) {
   if (!f.name.empty()) return escape(f.name, medium::quoted_terminal);
+  if (f.kind == fault_kind::bad_binding) return "an unnamed pointer or view";
   if (f.kind == fault_kind::absent) return "an unnamed null pointer";
   return std::string("unnamed ") + to_string(f.space) + " memory";
 }
@@ -53,9 +54,12 @@ inline std::string headline(const fault& f) {
 
 inline std::string storage_of(const fault& f) {
   std::string text = f.index.empty() ? "" : bracketed(f.index) + " of shape ";
-  text += bracketed(f.extents) + ", ";
-  if (!f.element_type.empty()) text += escape(f.element_type) + " in ";
-  text += std::string(to_string(f.space)) + " memory";
+  text += bracketed(f.extents);
+  if (!f.element_type.empty()) text += ", " + escape(f.element_type);
+  // The host cannot tell where the data of a binding that it refused lives.
+  if (f.kind != fault_kind::bad_binding || f.device >= 0) {
+    text += std::string(" in ") + to_string(f.space) + " memory";
+  }
   return f.bound_at.empty() ? text : text + ", bound at " + escape(f.bound_at);
 }
 

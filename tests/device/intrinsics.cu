@@ -66,6 +66,7 @@ TEST_CASE("atomics on other types, whose operands convert as they do for CUDA's"
 TEST_CASE("every cache-hint load and store") {
   CHECK_LOAD(float, __ldg);
   CHECK_LOAD(__half, __ldg);
+#ifdef __NVCC__
   CHECK_LOAD(int, __ldca);
   CHECK_LOAD(int, __ldcg);
   CHECK_LOAD(double, __ldcs);
@@ -75,6 +76,7 @@ TEST_CASE("every cache-hint load and store") {
   CHECK_STORE(float, __stcs);
   CHECK_STORE(__half, __stwb);
   CHECK_STORE(u64, __stwt);
+#endif
 }
 
 TEST_CASE("on shared arrays, const pointers and vectors") {

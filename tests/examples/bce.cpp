@@ -74,8 +74,7 @@ TEST_CASE("the twin matches the reference") {
   for (const auto& s : shapes) {
     const problem p(s);
     CAPTURE(p.n);
-    twin::bce::loss(p.n, p.p.data(), p.t.data(), p.partials.data(), p.result.data());
-    twin::bce::gradient(p.n, p.p.data(), p.t.data(), p.result.data(), p.dp.data());
+    twin::bce::run(p);
     check_results(p);
   }
 }

@@ -20,14 +20,6 @@ void check_results(const problem& p) {
   }
 }
 
-void run_twin(const problem& p) {
-  namespace raw = twin::block_sparse;
-  const raw::dimensions size{p.Z, p.H, p.queries, p.keys, p.D, p.blocks};
-  const raw::strides by{p.H * p.D, p.D, p.Z * p.H * p.D};
-  raw::sdd(size, p.BS, {p.q.data(), by}, {p.k.data(), by}, p.table.data(), p.s.data());
-  raw::dsd(size, p.BS, p.s.data(), {p.v.data(), by}, p.lut.data(), p.o.data());
-}
-
 // It has gaps, and empty rows in the middle and at the end.
 layout ragged_layout() {
   return layout::where(2, 3, 5, [](int h, int row, int column) {
@@ -92,7 +84,9 @@ TEST_CASE("the fixed kernels match the reference") {
   check_every_shape([](const problem& p) { p.run(); });
 }
 
-TEST_CASE("the twin matches the reference") { check_every_shape(run_twin); }
+TEST_CASE("the twin matches the reference") {
+  check_every_shape([](const problem& p) { twin::block_sparse::run(p); });
+}
 
 TEST_CASE("one block makes the look-ahead read past the table" * if_checked()) {
   check_look_ahead(problem(full_layout(1, 1), {1, 64, 64}, bug::look_ahead), 10);

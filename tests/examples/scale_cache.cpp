@@ -18,13 +18,6 @@ void check_results(const problem& p) {
   }
 }
 
-void run_twin(const problem& p) {
-  const twin::scale_cache::shape s{p.s.M, p.s.K, p.s.N, p.s.O};
-  const twin::scale_cache::activations a{p.xn.data(), p.xo.data(), p.xq.data(), p.x_scale.data()};
-  twin::scale_cache::quantise(s, p.x.data(), p.host.pitch, p.gamma.data(), p.ind.data(), a);
-  twin::scale_cache::multiply(s, a, p.wq.data(), p.w_scale.data(), p.wo.data(), p.y.data());
-}
-
 fl::fault fault_with(bug which, const shape& s) {
   const problem p(s, which);
   return fault_of([&] { p.run(which); });
@@ -74,7 +67,7 @@ TEST_CASE("the fixed kernels match the reference") {
 TEST_CASE("the twin matches the reference") {
   for (const shape& s : shapes) {
     const problem p(s);
-    run_twin(p);
+    twin::scale_cache::run(p);
     check_results(p);
   }
 }

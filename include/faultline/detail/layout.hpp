@@ -60,16 +60,17 @@ struct row_major {
   FAULTLINE_INLINE constexpr const coordinates<Rank>& factors() const { return extents; }
 
   // c + b * T * C + t * C, and not Horner's rule. Kernels mostly loop over a middle index, and
-  // this way the compiler hoists the rest, as the hand-written `first + t * C` does.
+  // this way the compiler hoists the rest, as the hand-written `first + t * C` does. These are
+  // real loops because nvcc, given the sum any earlier, factors it back into Horner's form.
   template <class Offset>
   static FAULTLINE_INLINE constexpr Offset offset(const coordinates<Rank>& index,
                                                   const Offset (&factors)[Rank]) {
     auto sum = static_cast<Offset>(index.at[Rank - 1]);
-    each_dim<Rank - 1>([&](int d) {
+    for (int d = 0; d < Rank - 1; ++d) {
       auto term = static_cast<Offset>(index.at[d]);
-      each_dim<Rank>([&](int inner) { term *= inner > d ? factors[inner] : 1; });
+      for (int inner = d + 1; inner < Rank; ++inner) term *= factors[inner];
       sum += term;
-    });
+    }
     return sum;
   }
 

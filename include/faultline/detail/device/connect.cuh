@@ -76,7 +76,6 @@ static bool still_open(const device_link& link) {
   return status != cudaErrorInvalidValue;
 }
 
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization): only if memory runs out before main.
 [[maybe_unused]] static const bool unit_registered =
     (process().connector.add({current_device, connect_unit, still_open}), true);
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from pathlib import Path
 
 from scripts import builds, measure, tables, tools
 
@@ -11,14 +12,17 @@ PARTS = ("executed", "time", "compile_time", "machine_code")
 RESULTS = tools.BUILD / "bench.json"
 
 
-def programs(folder: str, options: list[str]) -> list[tuple[builds.Build, str, str]]:
+def configure(mode: str, folder: Path, options: list[str]) -> builds.Build:
+    """With the system's Google Benchmark if there is one, and conda-forge's otherwise."""
+    build = builds.configure(mode, folder, options)
+    if "benchmark_DIR-NOTFOUND" not in (folder / "CMakeCache.txt").read_text():
+        return build
+    return builds.configure(mode, folder, [*options, f"-Dbenchmark_ROOT={tools.require('bench')}"])
+
+
+def programs(folder: Path, options: list[str]) -> list[tuple[builds.Build, str, str]]:
     """Builds one benchmark program for each mode. Returns their builds, targets and forms."""
-    release, checked = (
-        builds.configure(
-            mode, tools.BUILD / folder / mode, ["-DFAULTLINE_BUILD_TESTS=OFF", *options]
-        )
-        for mode in builds.MODES
-    )
+    release, checked = (configure(mode, folder / mode, options) for mode in builds.MODES)
     found = [(release, "benchmarks", "release"), (checked, "benchmarks", "checked")]
     found.append((release, "benchmarks_mdspan", "mdspan"))
     for build, target, form in found:
@@ -32,12 +36,9 @@ def take(part: str) -> list[measure.Row]:
         return measure.machine_code()
     if part == "compile_time":
         return measure.compile_times()
-    on_emulator = part == "executed" and not builds.device().emulated
-    built = (
-        programs("counts", ["-DFAULTLINE_DEVICE=emulator"])
-        if on_emulator
-        else programs("bench", [])
-    )
+    built = programs(tools.BUILD, [])
+    if part == "executed" and not built[0][0].emulated:
+        built = programs(tools.BUILD / "counts", ["-DFAULTLINE_DEVICE=emulator"])
     how = measure.executed if part == "executed" else measure.timings
     return [row for b, name, form in built for row in how(b.folder / "bench" / name, b, form)]
 

@@ -46,6 +46,13 @@ SCENARIO(is_aborted) { fault_and_wait(), std::thread(std::abort).join(); }
 SCENARIO(hangs) { overrun("x"), std::this_thread::sleep_for(std::chrono::minutes(5)); }
 SCENARIO(resets) { fault_and_wait(), cudaDeviceReset(); }
 
+// For exit_thread, which lets the second kernel run.
+SCENARIO(dies_afterwards) {
+  overrun("x");
+  write_raw<<<1, 1>>>(nullptr);
+  cudaDeviceSynchronize();
+}
+
 SCENARIO(forks) {
   fault_and_wait();
   if (fork() == 0) std::exit(static_cast<int>(fl::faults().size()));

@@ -45,6 +45,10 @@ def test_a_program_that_hangs(tmp_path):
         assert program.stderr.read().count(HEADLINE) == 1
 
 
+def test_a_record_outlives_a_foreign_illegal_access():
+    assert play("dies_afterwards", on_fault="exit_thread").err.count(HEADLINE) == 1
+
+
 def test_earlier_handlers_still_run():
     outcome = play("has_handlers")
     assert (outcome.status, outcome.lines) == (7, ["terminate", "signal"])

@@ -35,9 +35,14 @@ inline bool contains(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
 }
 
-// The line of source that a record points to.
+// The line of source that a record points to. On another machine, the checkout is the working
+// directory.
 inline std::string source_of(const fl::fault& f) {
   std::ifstream file(f.file);
+  for (auto at = f.file.find('/'); !file.is_open() && at != std::string::npos;
+       at = f.file.find('/', at + 1)) {
+    file.open(f.file.substr(at + 1));
+  }
   std::string line;
   for (int n = 0; n < f.line; ++n) std::getline(file, line);
   return line;

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Runs the kit's tests, its checks of what the fault channel assumes, and its benchmarks.
+#
+#   run.sh [RESULTS_FILE]
+#
+# It needs only a driver, stops within ten minutes, and exits with 0 if everything passed.
+set -u
+results=$(realpath "${1:-faultline-results.txt}")
+cd "$(dirname "$0")" || exit 2
+export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$PWD/lib" FAULTLINE_QUIET=1
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
+passed=0 failed=0
+
+# step NAME WANTED COMMAND...: passes if the output has the line WANTED, or with "" on status 0.
+step() {
+  local name=$1 wanted=$2 left=$((590 - SECONDS)) status=124
+  shift 2
+  echo "out of time" >"$log"
+  if ((left > 0)); then
+    timeout --kill-after=2 "$((left < 200 ? left : 200))" "$@" >"$log" 2>&1
+    status=$?
+  fi
+  if [[ -n $wanted ]]; then
+    grep -qxF -- "$wanted" "$log"
+    status=$?
+  fi
+  if ((status == 0)); then
+    passed=$((passed + 1))
+    echo "PASS $name" | tee -a "$results"
+  else
+    failed=$((failed + 1))
+    echo "FAIL $name" | tee -a "$results"
+    tail -n 60 "$log" >>"$results"
+  fi
+}
+
+{
+  date -u
+  nvidia-smi --query-gpu=name,compute_cap,driver_version --format=csv,noheader 2>/dev/null ||
+    echo "nvidia-smi found no GPU"
+} | tee "$results"
+
+report='faultline: out-of-bounds access to "x": index 4, extent 4'
+go_on=(env FAULTLINE_ON_FAULT=exit_thread checked/subject)
+step "the record is readable after a trap" "$report" checked/subject checks
+step "and after a foreign illegal access" "$report" "${go_on[@]}" dies_afterwards
+step "setting up during a capture leaves it valid" 6 "${go_on[@]}" graph
+step "the context runs on after exit_thread" "wrote 1" "${go_on[@]}" recovers
+step "the reader works in atexit" "$report" checked/subject returns
+step "and after cudaDeviceReset" "$report" checked/subject resets
+step "and after fork" "child 0" checked/subject forks
+step "and in an abort" "$report" checked/subject is_aborted
+
+# test_channel faults a full grid many times, and test_emulator_* compare instructions with the host.
+for program in release/test_* checked/test_*; do
+  step "$program" "" "$program"
+done
+
+for program in release/benchmarks checked/benchmarks release/benchmarks_mdspan; do
+  step "$program" "" "$program" --benchmark_format=json
+  cat "$log" >>"$results"
+done
+
+echo "$passed passed, $failed failed" | tee -a "$results"
+echo "The results are in $results, after $SECONDS s."
+((failed == 0))

@@ -1,0 +1,116 @@
+"""Other compilers and flags give no warning, the same results and the same lines."""
+
+import ctypes
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from compilers import CXX, INCLUDE, NVCC, ROOT, succeed
+
+HERE = Path(__file__).parent
+TOOLS = ROOT / "build" / "tools"
+BUILD = Path(os.environ["FAULTLINE_TEST_BUILD"])
+DEVICE, ARCHITECTURE = (BUILD / "device.txt").read_text().split()
+CUDA = Path(NVCC).resolve().parents[1]
+WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
+HEADERS = sorted(
+    header
+    for header in (ROOT / "include").rglob("*.*")
+    if "interop" not in header.parts  # Their own tests include each one first.
+)
+
+both_modes = pytest.mark.parametrize("mode", [0, 1], ids=["release", "checked"])
+
+
+def build_tour(nvcc, flags, mode, program):
+    command = [nvcc, "-ccbin", CXX, f"-arch=sm_{ARCHITECTURE}", INCLUDE, "-Werror=all-warnings"]
+    command += [f"-DFAULTLINE_CHECKED={mode}", f"-Xcompiler={','.join(WARNINGS)}", *flags]
+    if DEVICE == "emulator" and "-rdc=true" not in flags:
+        command += ["-no-compress", "-cudart=none", f"-L{BUILD / 'emulator'}", "-lcudart"]
+    succeed(*command, HERE / "tour.cu", "-o", program)
+
+
+@both_modes
+@pytest.mark.parametrize(
+    ("nvcc", "flags"),
+    [
+        (NVCC, ["-std=c++17", "-G"]),
+        (NVCC, ["-std=c++20", "-O3", "--use_fast_math"]),
+        (TOOLS / "nvcc12/bin/nvcc", ["-std=c++17", "-O2"]),
+        (TOOLS / "nvcc13/bin/nvcc", ["-std=c++20"]),
+    ],
+    ids=["debug", "c++20 and fast math", "nvcc 12.6", "newest nvcc"],
+)
+def test_the_tour(nvcc, flags, mode, tmp_path):
+    build_tour(nvcc, flags, mode, tmp_path / "tour")
+    lines = enumerate((HERE / "tour.cuh").read_text().splitlines(), start=1)
+    marked = [f"{HERE / 'tour.cuh'}:{n}" for n, text in lines if text.endswith("// faults")]
+    output = subprocess.check_output(tmp_path / "tour", text=True)
+    assert output.splitlines() == [*(reversed(marked) if mode else []), "42"]
+
+
+@both_modes
+def test_relocatable_device_code_links(mode, tmp_path):
+    """The emulator cannot run it, since a device link leaves no PTX."""
+    other = tmp_path / "other.cu"
+    other.write_text(
+        "#include <faultline/faultline.hpp>\n"
+        "__global__ void other(faultline::ptr<float> p, int i) { p[i] = 0; }\n"
+    )
+    build_tour(NVCC, ["-std=c++17", "-rdc=true", other], mode, tmp_path / "tour")
+    assert (tmp_path / "tour").exists()
+
+
+@both_modes
+@pytest.mark.parametrize(
+    ("compiler", "standard"), [(CXX, 20), (TOOLS / "clang/bin/clang++", 17)], ids=["g++", "clang++"]
+)
+def test_plain_cpp(compiler, standard, mode, tmp_path):
+    command = [compiler, f"-std=c++{standard}", *WARNINGS, f"-DFAULTLINE_CHECKED={mode}", INCLUDE]
+    succeed(*command, "-O2", "-pthread", HERE / "tour.cpp", "-ldl", "-o", tmp_path / "tour")
+    lines = enumerate((HERE / "tour.cpp").read_text().splitlines(), start=1)
+    marked = [str(n) for n, text in lines if text.endswith("// faults")]
+    output = subprocess.check_output(tmp_path / "tour", text=True)
+    assert output.splitlines() == [*(marked if mode else []), "42"]
+
+
+@both_modes
+def test_nvrtc(mode):
+    nvrtc = ctypes.CDLL(str(next(CUDA.glob("lib*/libnvrtc.so"))))
+    program, size = ctypes.c_void_p(), ctypes.c_size_t()
+    source = b'#include "tour.cuh"'
+    assert nvrtc.nvrtcCreateProgram(ctypes.byref(program), source, None, 0, None, None) == 0
+    options = ["-std=c++17", "-arch=sm_90", f"-DFAULTLINE_CHECKED={mode}", INCLUDE, f"-I{HERE}"]
+    options += [f"-I{CUDA / 'include'}", f"-I{CUDA / 'include/cccl'}"]
+    array = (ctypes.c_char_p * len(options))(*(option.encode() for option in options))
+    status = nvrtc.nvrtcCompileProgram(program, len(options), array)
+
+    def fetch(what):
+        getattr(nvrtc, f"nvrtcGet{what}Size")(program, ctypes.byref(size))
+        text = ctypes.create_string_buffer(size.value)
+        getattr(nvrtc, f"nvrtcGet{what}")(program, text)
+        return text.value.decode()
+
+    assert (status, fetch("ProgramLog")) == (0, "")
+    assert ("vprintf" in fetch("PTX")) == bool(mode)
+
+
+@pytest.mark.parametrize("header", HEADERS, ids=lambda header: header.name)
+def test_a_header_compiles_alone_and_links_twice(header, tmp_path):
+    source = tmp_path / ("unit.cu" if header.suffix == ".cuh" else "unit.cpp")
+    source.write_text(f'#include "{header}"\n')
+    compiler = [NVCC, "-arch=compute_90"] if header.suffix == ".cuh" else [CXX]
+    for mode in (1,) if "detail" in header.parts else (0, 1):
+        unit = tmp_path / "unit.o"
+        succeed(
+            *compiler,
+            "-std=c++17",
+            INCLUDE,
+            f"-DFAULTLINE_CHECKED={mode}",
+            "-c",
+            source,
+            "-o",
+            unit,
+        )
+        succeed(CXX, "-r", unit, unit, "-o", tmp_path / "twice.o")

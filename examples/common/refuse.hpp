@@ -28,8 +28,9 @@ inline std::string text_of(const extents& shape) {
 
 template <class View>
 void require_extents(const std::string& name, const View& view, const extents& needed) {
-  extents found(View::rank());
-  for (int d = 0; d < View::rank(); ++d) found[d] = view.extent(d);
+  constexpr int rank = View::rank();
+  extents found(rank);
+  for (int d = 0; d < rank; ++d) found[d] = view.extent(d);
   if (found == needed) return;
   refuse_unless(false, name, " has shape ", text_of(found), ", and needs ", text_of(needed), '.');
 }

@@ -51,6 +51,11 @@ struct array {
   FAULTLINE_INLINE ptr<T> data() { return window_of(*this).whole.pointer(); }
   FAULTLINE_INLINE ptr<const T> data() const { return window_of(*this).whole.pointer(); }
 
+  FAULTLINE_INLINE ptr<T> begin() { return *this + 0; }
+  FAULTLINE_INLINE ptr<T> end() { return *this + size(); }
+  FAULTLINE_INLINE ptr<const T> begin() const { return *this + 0; }
+  FAULTLINE_INLINE ptr<const T> end() const { return *this + size(); }
+
   // The C array itself, unchecked, for CUB.
   FAULTLINE_INLINE constexpr storage_type& elements() { return storage_; }
   FAULTLINE_INLINE constexpr const storage_type& elements() const { return storage_; }

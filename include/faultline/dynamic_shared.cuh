@@ -6,10 +6,22 @@
 namespace faultline {
 namespace detail {
 
-// Every unsized extern __shared__ array is a name for the same memory.
+// Every unsized extern __shared__ array is a name for the same memory, which gets the largest
+// alignment of those that a kernel uses.
+template <size_t Alignment>
 __device__ __forceinline__ unsigned char* dynamic_shared_base() {
-  alignas(16) extern __shared__ unsigned char faultline_dynamic_shared[];
-  return faultline_dynamic_shared;
+  static_assert(Alignment <= 1024,
+                "faultline: dynamic shared memory aligns to 1024 bytes at most.");
+  if constexpr (Alignment <= 16) {
+    alignas(16) extern __shared__ unsigned char faultline_shared_16[];
+    return faultline_shared_16;
+  } else if constexpr (Alignment <= 128) {
+    alignas(128) extern __shared__ unsigned char faultline_shared_128[];
+    return faultline_shared_128;
+  } else {
+    alignas(1024) extern __shared__ unsigned char faultline_shared_1024[];
+    return faultline_shared_1024;
+  }
 }
 
 __device__ __forceinline__ int64_t dynamic_shared_bytes() {
@@ -36,7 +48,8 @@ inline namespace FAULTLINE_MODE {
 inline namespace FAULTLINE_MODE {
 
 // `count` elements from `byte_offset` in the block's dynamic shared memory. Sections may overlap.
-template <class T>
+// Byte 0 is aligned for T, to `Alignment` and to 16 bytes.
+template <class T, detail::size_t Alignment = 1>
 __device__ __forceinline__ ptr<T> dynamic_shared(detail::any_integer byte_offset,
                                                  detail::any_integer count,
                                                  detail::name_text name = {},
@@ -48,7 +61,9 @@ __device__ __forceinline__ ptr<T> dynamic_shared(detail::any_integer byte_offset
                            count.value);
     }
   }
-  T* const first = reinterpret_cast<T*>(detail::dynamic_shared_base() + byte_offset.value);
+  T* const first = reinterpret_cast<T*>(
+      detail::dynamic_shared_base<detail::touching<T, Alignment>().alignment>() +
+      byte_offset.value);
   return faultline::bind(first, count, name, where);
 }
 

@@ -35,6 +35,13 @@ FAULTLINE_INLINE auto plain(const T& value) {
   }
 }
 
+#if FAULTLINE_ANY_CHECK
+template <class T>
+FAULTLINE_INLINE uint64_t plain(const ptr<T>& p) {
+  return cursor_of(p).template address<T>();
+}
+#endif
+
 // Exact for integers of any signedness, and false if either is NaN.
 template <class A, class B>
 FAULTLINE_INLINE constexpr bool at_most(A a, B b) {

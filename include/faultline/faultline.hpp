@@ -1,6 +1,12 @@
 // Faultline: checked pointers and tensor views for CUDA kernels. This is the one header to include.
 #pragma once
 
+// GCC 12 wrongly warns of `"text" + std::string` in optimised C++20.
+#if defined(__GNUC__) && __GNUC__ == 12
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wrestrict"
+#endif
+
 #include <faultline/array.hpp>
 #include <faultline/expect.hpp>
 #include <faultline/integers.hpp>
@@ -15,4 +21,8 @@
 
 #ifndef __CUDACC_RTC__
 #include <faultline/host.hpp>
+#endif
+
+#if defined(__GNUC__) && __GNUC__ == 12
+#pragma GCC diagnostic pop
 #endif

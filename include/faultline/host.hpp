@@ -24,14 +24,15 @@ template <class Status>
 void throw_if_failed(Status status, std::vector<fault> faults, const site& where) {
   static_assert(std::is_enum_v<Status>, "faultline: fl::check takes the cudaError_t of a call.");
   if (status == Status{} && faults.empty()) return;
-  std::string report = join(faults, "\n", [](const fault& f) { return to_string(f); });
+  std::string report;
   if (faults.empty()) {
     report = std::string("CUDA error: ") + cudaGetErrorString(status) + " (" +
              cudaGetErrorName(status) + ")\n  at    " +
              escape(place_text(view_of(where.file), where.line));
     if (any_check) report += "\n  No access that Faultline checks has faulted.";
-  } else if (faults.front().lost != 0) {
-    report += '\n' + loss_report(faults.front().lost);
+  } else if constexpr (any_check) {
+    report = join(faults, "\n", [](const fault& f) { return to_string(f); });
+    if (faults.front().lost != 0) report += '\n' + loss_report(faults.front().lost);
   }
   throw error(report, std::move(faults), static_cast<int>(status));
 }

@@ -11,7 +11,8 @@
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-// Keeps a value out of deduction, so that it converts as it would for CUDA's overloads.
+// A value keeps its own type, so that overloads are chosen as they are for a raw pointer. This is
+// the type of a braced one.
 template <class T>
 using value_for = typename ptr<T>::value_type;
 
@@ -22,19 +23,18 @@ using value_for = typename ptr<T>::value_type;
     return name(cursor_of(p).template element<T>(0, access_kind::read, where)); \
   }
 
-#define FAULTLINE_DETAIL_WRITE(name)                                                              \
-  template <class T>                                                                              \
-  __device__ __forceinline__ auto name(ptr<T> p, value_for<T> value, site where = site::here()) { \
-    using ::name;                                                                                 \
-    return name(cursor_of(p).template element<T>(0, access_kind::write, where), value);           \
+#define FAULTLINE_DETAIL_WRITE(name)                                                    \
+  template <class T, class V = value_for<T>>                                            \
+  __device__ __forceinline__ auto name(ptr<T> p, V value, site where = site::here()) {  \
+    using ::name;                                                                       \
+    return name(cursor_of(p).template element<T>(0, access_kind::write, where), value); \
   }
 
-#define FAULTLINE_DETAIL_COMPARE_AND_SWAP(name)                                                   \
-  template <class T>                                                                              \
-  __device__ __forceinline__ auto name(ptr<T> p, value_for<T> expected, value_for<T> value,       \
-                                       site where = site::here()) {                               \
-    using ::name;                                                                                 \
-    return name(cursor_of(p).template element<T>(0, access_kind::write, where), expected, value); \
+#define FAULTLINE_DETAIL_COMPARE_AND_SWAP(name)                                                    \
+  template <class T, class E = value_for<T>, class V = value_for<T>>                               \
+  __device__ __forceinline__ auto name(ptr<T> p, E expected, V value, site where = site::here()) { \
+    using ::name;                                                                                  \
+    return name(cursor_of(p).template element<T>(0, access_kind::write, where), expected, value);  \
   }
 
 #define FAULTLINE_DETAIL_ATOMIC(define, name) \

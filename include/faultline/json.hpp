@@ -8,10 +8,10 @@
 namespace faultline {
 namespace detail {
 
-inline std::string json(std::string_view text) { return escape(text, medium::json); }
+FAULTLINE_RARE std::string json(std::string_view text) { return escape(text, medium::json); }
 
 // What a reader that holds numbers as doubles would spoil is written as a string.
-inline std::string json(const number& n) {
+FAULTLINE_RARE std::string json(const number& n) {
   constexpr std::uint64_t largest_exact = std::uint64_t{1} << 53;
   if (const auto* real = std::get_if<double>(&n)) {
     const std::string text = real_text(*real, false);
@@ -24,14 +24,14 @@ inline std::string json(const number& n) {
 }
 
 template <class List>
-std::string json_array(const List& list) {
+FAULTLINE_RARE std::string json_array(const List& list) {
   return '[' + join(list, ",", [](const number& n) { return json(n); }) + ']';
 }
 
 }  // namespace detail
 
 // One object on one line, in valid UTF-8 whatever bytes the record holds.
-inline std::string to_json(const fault& f) {
+FAULTLINE_RARE std::string to_json(const fault& f) {
   using detail::json;
   using detail::json_array;
   std::string out;

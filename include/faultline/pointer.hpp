@@ -43,10 +43,11 @@ inline namespace FAULTLINE_MODE {
 template <class T>
 struct source {
   T* data;
+  bool present;  // Null plus an offset is not null, and is still absent.
   room available{};
   origin inherited{};
 
-  FAULTLINE_INLINE source(T* raw) : data(raw) {}
+  FAULTLINE_INLINE source(T* raw) : data(raw), present(raw != nullptr) {}
 
 #if FAULTLINE_ANY_CHECK
   template <class U>
@@ -55,7 +56,8 @@ struct source {
                   "faultline: the pointer's element type is not the view's. Make the view's "
                   "elements const, or convert the pointer with fl::cast.");
     const cursor c = cursor_of(p).template recast<U, T>();
-    data = c.begin != nullptr ? c.unchecked<T>(c.position) : nullptr;
+    data = c.unchecked<T>(c.position);
+    present = c.begin != nullptr;
     available = {c.position, c.limit, true};
     inherited = c.from;
   }
@@ -67,14 +69,16 @@ struct source {
   }
 };
 
-// A pointer to element `position` of the `count` from `first`, with no questions asked.
+// A pointer to `data`, which is element `position` of `count`, with no questions asked.
 template <class T>
-FAULTLINE_INLINE ptr<T> pointer_over(T* first, [[maybe_unused]] int64_t count, int64_t position,
-                                     [[maybe_unused]] const origin& from) {
+FAULTLINE_INLINE ptr<T> pointer_to(T* data, [[maybe_unused]] bool present,
+                                   [[maybe_unused]] int64_t position,
+                                   [[maybe_unused]] int64_t count,
+                                   [[maybe_unused]] const origin& from) {
 #if FAULTLINE_ANY_CHECK
-  return ptr<T>(cursor::over(first, count, position, from));
+  return ptr<T>(cursor::over(data, present, position, count, from));
 #else
-  return first + position;
+  return data;
 #endif
 }
 
@@ -84,8 +88,9 @@ FAULTLINE_INLINE ptr<T> bind_source(const source<T>& s, [[maybe_unused]] int64_t
                                     [[maybe_unused]] const site& where) {
   if constexpr (any_check) {
     const origin from = s.named(name, where);
-    admit(s.data, row_major<1>{{{count}}}, terms_for<T>(), s.available, from, name, where);
-    return pointer_over(s.data, count, 0, from);
+    admit(s.present ? s.data : nullptr, row_major<1>{{{count}}}, terms_for<T>(), s.available, from,
+          name, where);
+    return pointer_to(s.data, s.present, 0, count, from);
   } else {
     return s.data;
   }
@@ -132,6 +137,9 @@ FAULTLINE_INLINE ptr<T> bind(const ptr<T>& p, detail::any_integer count,
 template <class U, class T>
 FAULTLINE_INLINE ptr<detail::qualified_like<U, T>> cast(ptr<T> p) {
   using To = detail::qualified_like<U, T>;
+  static_assert(detail::stl::is_same_v<detail::stored_t<detail::stl::remove_cv_t<U>>,
+                                       detail::stl::remove_cv_t<U>>,
+                "faultline: a checked fl::i32 is larger than an int. Cast to int or unsigned.");
 #if FAULTLINE_ANY_CHECK
   return ptr<To>(cursor_of(p).template recast<T, To>());
 #else

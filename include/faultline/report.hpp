@@ -8,7 +8,7 @@ namespace faultline {
 namespace detail {
 
 // One line of a source file, trimmed. Empty where it cannot be read.
-inline std::string source_line(const std::string& path, int line) {
+FAULTLINE_RARE std::string source_line(const std::string& path, int line) {
   constexpr std::size_t most = 160;
   std::FILE* file = line > 0 ? std::fopen(path.c_str(), "r") : nullptr;
   if (file == nullptr) return {};
@@ -23,19 +23,19 @@ inline std::string source_line(const std::string& path, int line) {
   return keep_head(text, most);
 }
 
-inline std::string subject_of(const fault& f) {
+FAULTLINE_RARE std::string subject_of(const fault& f) {
   if (!f.name.empty()) return escape(f.name, medium::quoted_terminal);
   if (f.kind == fault_kind::bad_binding) return "an unnamed pointer or view";
   if (f.kind == fault_kind::absent) return "an unnamed null pointer";
   return std::string("unnamed ") + to_string(f.space) + " memory";
 }
 
-inline std::string access_of(const fault& f) {
+FAULTLINE_RARE std::string access_of(const fault& f) {
   if (f.access == access_kind::read) return "read of " + subject_of(f);
   return (f.access == access_kind::write ? "write to " : "access to ") + subject_of(f);
 }
 
-inline std::string headline(const fault& f) {
+FAULTLINE_RARE std::string headline(const fault& f) {
   switch (f.kind) {
     case fault_kind::out_of_bounds: break;
     case fault_kind::misaligned: return "misaligned " + access_of(f);
@@ -52,7 +52,7 @@ inline std::string headline(const fault& f) {
   return text + ": index " + text_of(f.index[dim]) + ", extent " + text_of(f.extents[dim]);
 }
 
-inline std::string storage_of(const fault& f) {
+FAULTLINE_RARE std::string storage_of(const fault& f) {
   std::string text = f.index.empty() ? "" : bracketed(f.index) + " of shape ";
   text += bracketed(f.extents);
   if (!f.element_type.empty()) text += ", " + escape(f.element_type);
@@ -63,14 +63,16 @@ inline std::string storage_of(const fault& f) {
   return f.bound_at.empty() ? text : text + ", bound at " + escape(f.bound_at);
 }
 
-inline std::string culprit_of(const fault& f) {
+FAULTLINE_RARE std::string culprit_of(const fault& f) {
   if (f.device < 0) return "the host";
   std::string text = "block (" + join(f.block, ",") + ") thread (" + join(f.thread, ",") +
                      ") on device " + text_of(f.device);
-  return f.count > 1 ? text + ", first of " + text_of(f.count) + " faults at this line" : text;
+  return f.count > 1 ? text + ", first of " + text_of(f.count) +
+                           (f.line != 0 ? " faults at this line" : " such faults")
+                     : text;
 }
 
-inline std::string render(const fault& f, bool colour) {
+FAULTLINE_RARE std::string render(const fault& f, bool colour) {
   const auto paint = [&](const char* code, const std::string& text) {
     return colour ? "\x1b[" + std::string(code) + 'm' + text + "\x1b[0m" : text;
   };
@@ -97,7 +99,7 @@ inline std::string render(const fault& f, bool colour) {
   return out;
 }
 
-inline std::string loss_report(std::uint64_t lost) {
+FAULTLINE_RARE std::string loss_report(std::uint64_t lost) {
   return "faultline: " + text_of(lost) + (lost == 1 ? " more fault" : " more faults") +
          " at other lines found no free slot";
 }

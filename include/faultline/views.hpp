@@ -101,8 +101,8 @@ class view_base {
     constexpr bool packs = OtherLayout::strided && !Layout::strided;
     constexpr bool narrows = has_option<offset32, Options...> && !has_option<offset32, Others...>;
     if constexpr (packs || narrows || has_option<overlapping, Others...>) {
-      admit(other.data, other.layout.dynamic(), region_type::own_terms(packs), {}, other.who(), {},
-            where);
+      admit(other.data_if_present(), other.layout.dynamic(), region_type::own_terms(packs), {},
+            other.who(), {}, where);
     }
     return {other, other.data, layout};
   }
@@ -242,7 +242,7 @@ class row<region<T, Layout, Options...>, Fixed>
   static FAULTLINE_INLINE auto inner_region(const window_type& w) {
     const auto layout = w.whole.layout.dynamic().template inner<remaining>();
     return region<T, stl::remove_const_t<decltype(layout)>, Options...>{
-        w.whole, w.whole.corner(w.leading), layout};
+        w.whole, w.whole.unchecked(w.leading), layout};
   }
 
   window_type window_;
@@ -250,4 +250,14 @@ class row<region<T, Layout, Options...>, Fixed>
 
 }  // namespace FAULTLINE_MODE
 }  // namespace detail
+
+inline namespace FAULTLINE_MODE {
+
+// fl::cast for a row that decays to a pointer.
+template <class U, class Region, int Fixed>
+FAULTLINE_INLINE auto cast(const detail::row<Region, Fixed>& row) {
+  return faultline::cast<U>(row + 0);
+}
+
+}  // namespace FAULTLINE_MODE
 }  // namespace faultline

@@ -43,6 +43,10 @@ FAULTLINE_INLINE auto wide_address(X& x, access_kind kind, const index_at& first
       window_of(x).template access<V>(index, kind, first.where));
 }
 
+// The type in which a V moves to or from elements of T.
+template <class V, class T>
+using moved_as = stl::conditional_t<stl::is_same_v<const V, const T>, V, stored_t<V>>;
+
 // The host compiler assumes that objects of different types never overlap. nvcc does not.
 template <class V, class T>
 inline constexpr bool needs_memcpy =
@@ -58,23 +62,26 @@ inline namespace FAULTLINE_MODE {
 template <class V = void, class X, class... I>
 FAULTLINE_INLINE auto load(X&& x, detail::index_at first, I... rest) {
   using T = detail::element_of<X>;
-  using Value =
+  using Result =
       detail::stl::remove_cv_t<detail::stl::conditional_t<detail::stl::is_void_v<V>, T, V>>;
+  using Value = detail::moved_as<Result, T>;
   const auto* const address = detail::wide_address<Value>(x, access_kind::read, first, rest...);
   if constexpr (detail::needs_memcpy<Value, T>) {
     Value value;
     memcpy(static_cast<void*>(&value), address, sizeof value);
-    return value;
+    return static_cast<Result>(value);
   } else {
-    return static_cast<Value>(*address);
+    return static_cast<Result>(*address);
   }
 }
 
 // Writes the bytes of `value` from x(first, rest...) on, under the same rules.
-template <class V, class X, class... I>
-FAULTLINE_INLINE void store(V value, X&& x, detail::index_at first, I... rest) {
+template <class Given, class X, class... I>
+FAULTLINE_INLINE void store(Given given, X&& x, detail::index_at first, I... rest) {
   namespace stl = detail::stl;
   using T = detail::element_of<X>;
+  using V = detail::moved_as<Given, T>;
+  const V value = given;
   static_assert(!stl::is_const_v<T>,
                 "faultline: these elements are const. Store to a writable view.");
   static_assert(!stl::is_arithmetic_v<V> || stl::is_same_v<volatile V, volatile T> ||

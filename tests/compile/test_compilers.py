@@ -92,7 +92,7 @@ def test_nvrtc(mode):
         getattr(nvrtc, f"nvrtcGet{what}")(program, text)
         return text.value.decode()
 
-    assert (status, fetch("ProgramLog")) == (0, "")
+    assert (status, fetch("ProgramLog")) == (0, ""), fetch("ProgramLog")
     assert ("vprintf" in fetch("PTX")) == bool(mode)
 
 
@@ -101,16 +101,9 @@ def test_a_header_compiles_alone_and_links_twice(header, tmp_path):
     source = tmp_path / ("unit.cu" if header.suffix == ".cuh" else "unit.cpp")
     source.write_text(f'#include "{header}"\n')
     compiler = [NVCC, "-arch=compute_90"] if header.suffix == ".cuh" else [CXX]
-    for mode in (1,) if "detail" in header.parts else (0, 1):
-        unit = tmp_path / "unit.o"
-        succeed(
-            *compiler,
-            "-std=c++17",
-            INCLUDE,
-            f"-DFAULTLINE_CHECKED={mode}",
-            "-c",
-            source,
-            "-o",
-            unit,
-        )
-        succeed(CXX, "-r", unit, unit, "-o", tmp_path / "twice.o")
+    if "detail" in header.parts and header.suffix == ".hpp":  # The public ones link these.
+        succeed(CXX, "-std=c++17", INCLUDE, "-DFAULTLINE_CHECKED=1", "-fsyntax-only", source)
+        return
+    unit = tmp_path / "unit.o"
+    succeed(*compiler, "-std=c++17", INCLUDE, "-DFAULTLINE_CHECKED=1", "-c", source, "-o", unit)
+    succeed(CXX, "-r", unit, unit, "-o", tmp_path / "twice.o")

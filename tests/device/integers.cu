@@ -53,6 +53,26 @@ TEST_CASE("checked integers are ordinary integers") {
       {1, 32});
 }
 
+TEST_CASE("a checked integer is loaded and stored as the built-in one") {
+  const device_buffer<int> data(std::vector{-1, -1, -1});
+  const fl::span<int> s(data.data(), 3, "s");
+  run([=] __device__ {
+    fl::store(i32{21} * 2, s.data(), 0);
+    fl::store(u32{7}, s, 2);
+    DEVICE_CHECK(fl::load<i32>(s, 2) == 7);
+  });
+  CHECK(data.to_host() == std::vector{42, -1, 7});
+}
+
+struct divisor {
+  int value;
+  friend __device__ int operator/(int n, divisor d) { return n / d.value; }
+};
+
+TEST_CASE("a user's operator on int takes a checked integer") {
+  run([] __device__ { DEVICE_CHECK(i32{9} / divisor{2} == 4); });
+}
+
 TEST_CASE("every operator checks, and names its line" * if_checked()) {
   CHECK_OVERFLOWS(big + one, "+");
   CHECK_OVERFLOWS(big + 1, "+");

@@ -2,6 +2,9 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+// A user's own overload, which keeps the precision of its operand.
+static __device__ void atomicAdd(__half* p, float value) { *p = __half2float(*p) + value; }
+
 #include "support/device.hpp"
 
 using u16 = unsigned short;
@@ -61,6 +64,13 @@ TEST_CASE("atomics on other types, whose operands convert as they do for CUDA's"
   CHECK_SCOPE(u16, atomicCAS, 2, u16{6}, u16{2});
   CHECK_SCOPE(__half, atomicAdd, 8, __half(2));
   CHECK_SCOPE(__nv_bfloat16, atomicAdd, 8, __nv_bfloat16(2));
+}
+
+TEST_CASE("an overload that the user declared first is chosen as it is for a raw pointer") {
+  const device_buffer<__half> data(std::vector{__half(-60000.F)});
+  const auto p = bound(data, "p");
+  run([=] __device__ { atomicAdd(p, 70000.F); });
+  CHECK(__half2float(data.to_host()[0]) == 10000);
 }
 
 TEST_CASE("every cache-hint load and store") {

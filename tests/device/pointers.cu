@@ -30,6 +30,8 @@ __device__ T constrained(T n) {
   return n;
 }
 
+__device__ fl::ptr<int> global_pointer = nullptr;
+
 enum step : unsigned char { two = 2 };
 
 static_assert(std::is_trivially_copyable_v<fl::ptr<int>>);
@@ -79,6 +81,8 @@ TEST_CASE("null, void, volatile and shared pointers") {
     fl::ptr<int> none = nullptr;
     DEVICE_CHECK(!none && none == nullptr && nullptr == none && p != nullptr && p &&
                  !fl::ptr<int>{});
+    DEVICE_CHECK(!global_pointer);
+    FAULTLINE_ASSERT(p != nullptr, p);
     none = opaque(true) ? p : nullptr;
     DEVICE_CHECK(none == p);
 
@@ -198,6 +202,13 @@ TEST_CASE("a cast checks the whole width, and the alignment" * if_checked()) {
 
   f = caught([=] __device__ { fl::checked_raw<32>(p + 4, 4); });  // faults
   CHECK(expect(f, kind::misaligned, "p", {4}, {11}).alignment == 32);
+}
+
+TEST_CASE("a void pointer counts in bytes" * if_checked()) {
+  const device_buffer<float> data(4);
+  const auto p = fl::bind(static_cast<void*>(data.data()), 16, "p");
+  const fl::fault f = caught([=] __device__ { fl::cast<float>(p)[4] = 0; });  // faults
+  CHECK(contains(expect(f, kind::out_of_bounds, "p", {16}, {16}).message, "4 bytes from index 16"));
 }
 
 TEST_CASE("a limit keeps an access inside its row" * if_checked()) {

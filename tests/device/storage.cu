@@ -26,6 +26,10 @@ TEST_CASE("an array behaves as a C array does") {
     DEVICE_CHECK(m.data()[5] == 6 && m.extent(1) == 3 && m.elements()[1][1] == 5);
     DEVICE_CHECK(primes[opaque(2)] == 5);
 
+    int sum = 0;
+    for (const int n : a) sum += n;
+    DEVICE_CHECK(sum == 6 && *fl::cast<unsigned>(m[1]) == 4);
+
     auto row = m[1];  // A view, not a copy.
     DEVICE_CHECK(&row[0] == &m(1, 0));
 
@@ -91,6 +95,17 @@ TEST_CASE("an overrun names the space, and the array if it is viewed" * if_check
     fl::load<float4>(padded, opaque(1), 0);  // faults
   });
   expect(f, kind::misaligned, "", {1, 0}, {4, 9});
+}
+
+TEST_CASE("dynamic shared memory has the alignment that is asked for") {
+  run([] __device__ { DEVICE_CHECK(fl::dynamic_shared<stage>(0, 1) != nullptr); }, {1, 1, 32});
+  run(
+      [] __device__ {
+        const auto tile = fl::dynamic_shared<char, 256>(0, 32);
+        DEVICE_CHECK(reinterpret_cast<std::uintptr_t>(fl::unchecked(tile)) % 256 == 0);
+        DEVICE_CHECK(fl::dynamic_shared<char>(8, 1) == tile + 8);
+      },
+      {1, 1, 32});
 }
 
 TEST_CASE("dynamic shared memory is checked against the launch") {

@@ -163,6 +163,27 @@ TEST_CASE("absent and empty views fault when accessed" * if_checked()) {
   expect(f, kind::out_of_bounds, "empty", {0, 0}, {4, 0});
 }
 
+TEST_CASE("a part of an absent view has the same address in both modes, and is absent still") {
+  const fl::tensor<float, 2> bias(nullptr, {4, 8}, "bias");
+  run([=] __device__ {
+    DEVICE_CHECK(!bias.data() && !bias[0].data() && bias[1].data() - bias.data() == 8);
+    DEVICE_CHECK(bias.subview(0, 1, 1).data() && fl::span<float>(bias.data() + 8, 8).data());
+    DEVICE_CHECK(fl::bind(bias.data() + 8, 8) != nullptr);
+  });
+  if (!checked) return;
+  CHECK(caught([=] __device__ { bias[1].data()[0] = 0; }).kind == kind::absent);
+  CHECK(caught([=] __device__ { fl::span<float>(bias.data() + 8, 8)[0] = 0; }).kind ==
+        kind::absent);
+  CHECK(caught([=] __device__ { fl::bind(bias.data() + 8, 8)[0] = 0; }).kind == kind::absent);
+}
+
+TEST_CASE("a view of a cast pointer reports its own element type" * if_checked()) {
+  const device_buffer<int> data(4);
+  const auto p = bound(data, "p");
+  CHECK(caught([=] __device__ { fl::span<float>(fl::cast<float>(p), 4)[4] = 0; }).element_type ==
+        "float");
+}
+
 TEST_CASE("a bad view is refused in a kernel too" * if_checked()) {
   const device_buffer<float> data(24);
   const auto p = bound(data, "p");

@@ -8,12 +8,6 @@
 
 #include "support/faults.hpp"
 
-#ifdef __CUDACC__
-#define ANYWHERE __host__ __device__
-#else
-#define ANYWHERE
-#endif
-
 namespace trials {
 
 using wide = __int128_t;
@@ -41,7 +35,7 @@ struct trial {
 #pragma nv_exec_check_disable
 #endif
 template <class F>
-ANYWHERE auto with_index_type(int number, F f) {
+FAULTLINE_HOST_DEVICE auto with_index_type(int number, F f) {
   switch (number) {
     case 0: return f(std::int8_t{});
     case 1: return f(std::uint8_t{});
@@ -56,7 +50,7 @@ ANYWHERE auto with_index_type(int number, F f) {
 
 // The value that a trial reads from a buffer that holds 0, 1, 2...
 template <class I>
-ANYWHERE int read_as(const trial& t, fl::ptr<const int> buffer) {
+FAULTLINE_HOST_DEVICE int read_as(const trial& t, fl::ptr<const int> buffer) {
   const auto i = static_cast<I>(t.index[0]), j = static_cast<I>(t.index[1]);
   const auto k = static_cast<I>(t.index[2]);
   const auto read = [&](const auto& x, auto... index) {
@@ -75,7 +69,7 @@ ANYWHERE int read_as(const trial& t, fl::ptr<const int> buffer) {
   return t.four_wide ? read(x, i, j, k) : x(i, j, k);
 }
 
-ANYWHERE inline int read(const trial& t, fl::ptr<const int> buffer) {
+FAULTLINE_HOST_DEVICE inline int read(const trial& t, fl::ptr<const int> buffer) {
   return with_index_type(t.index_type,
                          [&](auto zero) { return read_as<decltype(zero)>(t, buffer); });
 }

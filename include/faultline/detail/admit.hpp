@@ -75,7 +75,8 @@ FAULTLINE_INLINE bool admissible(const void* data, const Layout& layout, terms t
   const uint64_t sane = int64_max / t.element_size;
   uint64_t most = sane;
   if (r.known) {
-    most = inside(r.position, r.extent) ? r.extent - r.position : 0;  // 0 if it is misaligned.
+    most = inside(r.position, r.extent) ? static_cast<uint64_t>(r.extent - r.position)
+                                        : 0;  // 0 if it is misaligned.
   } else if (!is_aligned(data, t.alignment)) {
     most = 0;
   }

@@ -29,13 +29,13 @@ struct site {
 };
 
 // The built-in number that a class, such as fl::i32 or an integral_constant, converts to.
-int promote(int);
-unsigned promote(unsigned);
-long promote(long);
-unsigned long promote(unsigned long);
-long long promote(long long);
-unsigned long long promote(unsigned long long);
-double promote(double);
+FAULTLINE_HOST_DEVICE int promote(int);
+FAULTLINE_HOST_DEVICE unsigned promote(unsigned);
+FAULTLINE_HOST_DEVICE long promote(long);
+FAULTLINE_HOST_DEVICE unsigned long promote(unsigned long);
+FAULTLINE_HOST_DEVICE long long promote(long long);
+FAULTLINE_HOST_DEVICE unsigned long long promote(unsigned long long);
+FAULTLINE_HOST_DEVICE double promote(double);
 
 template <class T, class = void>
 struct promoted {
@@ -49,6 +49,14 @@ template <class T>
 struct builtin : promoted<T> {};
 template <class T>
 using builtin_t = typename builtin<T>::type;
+
+// What a T is in memory. A checked fl::i32 is larger than the int that it stands for.
+template <class T>
+struct stored {
+  using type = T;
+};
+template <class T>
+using stored_t = typename stored<T>::type;
 
 template <class T>
 inline constexpr bool is_integer = stl::is_integral_v<builtin_t<T>>;

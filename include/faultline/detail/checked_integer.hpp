@@ -20,6 +20,10 @@ template <class T>
 struct builtin<integer<T>> {
   using type = T;
 };
+template <class T>
+struct stored<integer<T>> {
+  using type = T;
+};
 
 inline namespace FAULTLINE_MODE {
 
@@ -94,10 +98,14 @@ using common_t = decltype(stl::declval<A>() + stl::declval<builtin_t<B>>());
 FAULTLINE_DETAIL_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
 #undef FAULTLINE_DETAIL_DEFINE
 
-#define FAULTLINE_DETAIL_DEFINE(op)                                                              \
-  template <class T, class B>                                                                    \
-  FAULTLINE_INLINE constexpr auto operator op(operand<T> a, B b) {                               \
-    return stay_checked(static_cast<common_t<T, B>>(a.value) op static_cast<common_t<T, B>>(b)); \
+#define FAULTLINE_DETAIL_DEFINE(op)                                                                \
+  template <class T, class B>                                                                      \
+  FAULTLINE_INLINE constexpr auto operator op(operand<T> a, B b) {                                 \
+    if constexpr (stl::is_arithmetic_v<builtin_t<B>>) {                                            \
+      return stay_checked(static_cast<common_t<T, B>>(a.value) op static_cast<common_t<T, B>>(b)); \
+    } else {                                                                                       \
+      return a.value op b;                                                                         \
+    }                                                                                              \
   }
 FAULTLINE_DETAIL_HARMLESS(FAULTLINE_DETAIL_DEFINE)
 #undef FAULTLINE_DETAIL_DEFINE

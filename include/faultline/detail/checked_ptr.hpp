@@ -14,6 +14,9 @@ inline namespace FAULTLINE_MODE {
 
 class pointer_base {
  protected:
+  pointer_base() = default;
+  FAULTLINE_INLINE constexpr explicit pointer_base(const cursor& state) : cursor_(state) {}
+
   cursor cursor_;
 
   friend FAULTLINE_INLINE const cursor& cursor_of(const pointer_base& p) { return p.cursor_; }
@@ -67,6 +70,9 @@ FAULTLINE_INLINE stl::ptrdiff_t distance(any_address a, any_address b) {
   return static_cast<int64_t>(a.value - b.value) / int64_t{sizeof(A)};
 }
 
+template <class T>
+using parent_of = stl::conditional_t<stl::is_const_v<T>, pointer_base, ptr<const T>>;
+
 // Adding const or volatile, or dropping the type: the conversions that keep the address.
 template <class From, class To>
 inline constexpr bool converts =
@@ -83,9 +89,7 @@ inline namespace FAULTLINE_MODE {
 
 // It derives from ptr<const T>, so that a template which takes ptr<const T> can deduce T.
 template <class T>
-class ptr : public detail::stl::conditional_t<detail::stl::is_const_v<T>, detail::pointer_base,
-                                              ptr<const T>>,
-            detail::dereferenceable<T> {
+class ptr : public detail::parent_of<T>, detail::dereferenceable<T> {
  public:
   using element_type = T;
   using value_type = detail::stl::remove_cv_t<T>;
@@ -96,8 +100,9 @@ class ptr : public detail::stl::conditional_t<detail::stl::is_const_v<T>, detail
 
   // Uninitialised, as a raw pointer is, so that it can be __shared__. `ptr<T> p{}` is null.
   ptr() = default;
-  FAULTLINE_INLINE ptr(decltype(nullptr)) { this->cursor_ = {}; }
-  FAULTLINE_INLINE explicit ptr(const detail::cursor& state) { this->cursor_ = state; }
+  FAULTLINE_INLINE constexpr ptr(decltype(nullptr)) : ptr(detail::cursor{}) {}
+  FAULTLINE_INLINE constexpr explicit ptr(const detail::cursor& state)
+      : detail::parent_of<T>(state) {}
 
   template <class U, class = typename detail::if_converts<U, T>::type>
   FAULTLINE_INLINE ptr(const ptr<U>& other) : ptr(cursor_of(other).template recast<U, T>()) {}

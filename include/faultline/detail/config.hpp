@@ -45,6 +45,12 @@
   FAULTLINE_DETAIL_MODE(FAULTLINE_CHECK_BOUNDS, FAULTLINE_CHECK_ALIGNMENT, \
                         FAULTLINE_CHECK_OFFSETS, FAULTLINE_CHECK_VALUES)
 
+#ifdef __CUDACC__
+#define FAULTLINE_HOST_DEVICE __host__ __device__
+#else
+#define FAULTLINE_HOST_DEVICE
+#endif
+
 // Cold functions are static because they reach the fault channel through a per-file variable.
 #ifdef __CUDACC__
 #define FAULTLINE_INLINE __host__ __device__ __forceinline__
@@ -57,10 +63,14 @@
 #define FAULTLINE_COLD [[noreturn, maybe_unused]] static
 #endif
 
+// Rare functions are the host's reporting code. Every checked file compiles them, and not
+// optimising them for speed saves seconds.
 #ifdef __GNUC__
 #define FAULTLINE_VISIBLE __attribute__((visibility("default")))
+#define FAULTLINE_RARE __attribute__((cold)) inline
 #else
 #define FAULTLINE_VISIBLE
+#define FAULTLINE_RARE inline
 #endif
 
 #ifdef __CUDACC_RTC__

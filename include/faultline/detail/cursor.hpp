@@ -25,17 +25,20 @@ struct cursor {
     const int64_t position = floor_div(offset, size);
     const int64_t lead = offset - position * size;
     const bool usable = begin != nullptr && lead <= bytes &&
-                        (!check_alignment || (address_of(begin) + lead) % align_of<T> == 0);
+                        (!check_alignment || is_aligned(begin + lead, align_of<T>));
     return {begin + lead, position, usable ? (bytes - lead) / size : 0, begin, bytes, from};
   }
 
-  // At element `position` of `count`, which have been admitted.
+  // At `data`, which is element `position` of `count` that have been admitted. An absent pointer
+  // keeps its address too, so that testing it for null gives what it does in a release build.
   template <class T>
-  static FAULTLINE_INLINE cursor over(T* first, int64_t count, int64_t position,
+  static FAULTLINE_INLINE cursor over(T* data, bool present, int64_t position, int64_t count,
                                       const origin& from) {
-    char* const begin = static_cast<char*>(const_cast<void*>(untyped(first)));
-    return {begin, position, begin != nullptr ? count : 0, begin, wrapping_mul(count, size_of<T>),
-            from};
+    constexpr int64_t size = size_of<T>;
+    const int64_t bytes = wrapping_mul(count, size);
+    if (!present) return into<T>(nullptr, bytes, static_cast<int64_t>(address_of(data)), from);
+    char* const begin = static_cast<char*>(const_cast<void*>(untyped(data))) - position * size;
+    return {begin, position, count, begin, bytes, from};
   }
 
   template <class From, class To>

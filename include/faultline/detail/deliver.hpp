@@ -71,7 +71,6 @@ FAULTLINE_INLINE origin array_origin() {
 // The same binding, now counted in elements of T.
 template <class T>
 FAULTLINE_INLINE origin retyped(origin from) {
-  if (from.element_size == size_of<T>) return from;
 #if defined(__CUDA_ARCH__) || !FAULTLINE_ANY_CHECK
   from.type = spell<stl::remove_cv_t<T>>();
 #else

@@ -106,7 +106,7 @@ FAULTLINE_COLD void raise_box(site where, origin from, const void* data, Layout 
     found.dim = Given - 1;
     found.count = counts.at[Given - 1];
   } else if (found.dim < 0) {
-    blame_alignment(found, address_of(data) + wrapping_mul(offset, from.element_size),
+    blame_alignment(found, address_of(data) + static_cast<uint64_t>(offset) * from.element_size,
                     wanted.alignment);
   }
   deliver(where, from, found);
@@ -156,7 +156,8 @@ FAULTLINE_COLD void raise_pointer(site where, origin from, const char* begin, in
     found.dim = 0;
     found.count = elements;
   } else {
-    blame_alignment(found, address_of(base) + wrapping_mul(index, size), wanted.alignment);
+    blame_alignment(found, address_of(base) + static_cast<uint64_t>(index) * wanted.size,
+                    wanted.alignment);
   }
   deliver(where, from, found);
 }

@@ -26,15 +26,20 @@ FAULTLINE_INLINE T* locate(T* data, const Layout& layout, const coordinates<Layo
 
 inline namespace FAULTLINE_MODE {
 
-// A view's origin, which takes no space in a release build.
+// What only a checked view knows. It takes no space in a release build.
 struct label {
 #if FAULTLINE_ANY_CHECK
   origin from;
+  bool present;  // A part of an absent view is absent too, though its address is not null.
 
-  FAULTLINE_INLINE static label of(const origin& from) { return {from}; }
+  FAULTLINE_INLINE static label of(const origin& from, bool present = true) {
+    return {from, present};
+  }
   FAULTLINE_INLINE origin who() const { return from; }
 #else
-  FAULTLINE_INLINE static label of(const origin&) { return {}; }
+  static constexpr bool present = true;
+
+  FAULTLINE_INLINE static label of(const origin&, bool = true) { return {}; }
   FAULTLINE_INLINE static origin who() { return {}; }
 #endif
 };
@@ -65,8 +70,8 @@ struct region : label {
 
   static FAULTLINE_INLINE region bind(const source<T>& s, const Layout& layout, name_text name,
                                       const site& where) {
-    const region r{label::of(s.named(name, where)), s.data, layout};
-    admit(r.data, layout, own_terms(), s.available, r.who(), name, where);
+    const region r{label::of(s.named(name, where), s.present), s.data, layout};
+    admit(r.data_if_present(), layout, own_terms(), s.available, r.who(), name, where);
     return r;
   }
 
@@ -78,10 +83,7 @@ struct region : label {
     return detail::locate(data, layout, index, promise{});
   }
 
-  // For the corner of a smaller view, which stays absent if this one is.
-  FAULTLINE_INLINE T* corner(const index_type& index) const {
-    return any_check && data == nullptr ? nullptr : unchecked(index);
-  }
+  FAULTLINE_INLINE T* data_if_present() const { return present ? data : nullptr; }
 
   // Checks an access to a V at `index`: all of it is inside the row, and it is aligned.
   template <class V>
@@ -91,7 +93,7 @@ struct region : label {
       const auto& shape = layout.dynamic();
       bool good = true;
       if constexpr (check_bounds) {
-        good = is_array || data != nullptr;
+        good = present;
         each_dim<rank - 1>([&](int d) { good &= inside(index.at[d], shape.extents.at[d]); });
         const int64_t i = index.at[rank - 1];
         const int64_t row = shape.extents.at[rank - 1];
@@ -101,7 +103,8 @@ struct region : label {
       if constexpr (check_alignment && alignof(V) > alignof(T)) {
         good = good && is_aligned(unchecked(index), alignof(V));
       }
-      if (!good) raise_index(where, culprit(), untyped(data), shape, index, touching<V>(kind));
+      if (!good)
+        raise_index(where, culprit(), untyped(data_if_present()), shape, index, touching<V>(kind));
     }
     return unchecked(index);
   }
@@ -114,14 +117,15 @@ struct region : label {
     if constexpr (check_bounds || check_alignment) {
       const auto& shape = layout.dynamic();
       bool empty = false;
-      bool within = data != nullptr;
+      bool within = present;
       each_dim<rank>([&](int d) {
         empty |= counts.at[d] == 0;
         within &= inside(first.at[d], counts.at[d], shape.extents.at[d]);
       });
       const bool good = (!check_bounds || within) &&
                         (!check_alignment || is_aligned(unchecked(first), wanted.alignment));
-      if (!good && !empty) raise_box(where, culprit(), untyped(data), shape, first, counts, wanted);
+      if (!good && !empty)
+        raise_box(where, culprit(), untyped(data_if_present()), shape, first, counts, wanted);
     }
   }
 
@@ -135,14 +139,15 @@ struct region : label {
       for (int d = 0; d < Given; ++d) leading.at[d] = index.at[d];
       request wanted = claiming<T>();
       wanted.access = access_through<T>;
-      raise_index(where, culprit(), untyped(data), shape, leading, wanted);
+      raise_index(where, culprit(), untyped(data_if_present()), shape, leading, wanted);
     }
   }
 
   FAULTLINE_INLINE int dimension([[maybe_unused]] const index_at& dim) const {
     if constexpr (check_bounds) {
       if (!inside(dim.value, rank)) {
-        raise_dimension(dim.where, culprit(), untyped(data), layout.dynamic(), dim.value);
+        raise_dimension(dim.where, culprit(), untyped(data_if_present()), layout.dynamic(),
+                        dim.value);
       }
     }
     return static_cast<int>(dim.value);
@@ -157,18 +162,19 @@ struct region : label {
       if (count != 0 && !inside(first, count, layout.extents.at[dim])) {
         index_type counts = layout.extents;
         for (int d = 0; d < rank; ++d) counts.at[d] = d == dim ? count : counts.at[d];
-        raise_box(where, who(), untyped(data), layout.dynamic(), index, counts, claiming<T>());
+        raise_box(where, who(), untyped(data_if_present()), layout.dynamic(), index, counts,
+                  claiming<T>());
       }
     }
-    return corner(index);
+    return unchecked(index);
   }
 
   FAULTLINE_INLINE ptr<T> pointer() const {
     if constexpr (any_check) {
       const reach far = layout.dynamic().reached();
-      const auto below = static_cast<int64_t>(far.size != 0 && data != nullptr ? far.below : 0);
+      const auto below = static_cast<int64_t>(far.size != 0 ? far.below : 0);
       const auto count = static_cast<int64_t>(far.size != 0 ? far.below + far.above + 1 : 0);
-      return pointer_over(data - below, count, below, who());
+      return pointer_to(data, present, below, count, who());
     } else {
       return data;
     }

@@ -70,7 +70,9 @@ struct kernel_work {
             state.random);
     state.last_launch_instructions = result.instructions;
     if (environment().counts) {
-      std::fprintf(stderr, "cuda emulator: %s executed %s instructions\n", found->second.name.c_str(), std::to_string(result.instructions).c_str());
+      std::fprintf(stderr, "cuda emulator: %s executed %s instructions\n",
+                   std::string(found->second.name).c_str(),
+                   std::to_string(result.instructions).c_str());
     }
     return result.first_fault ? error_for(*result.first_fault) : cudaSuccess;
   }

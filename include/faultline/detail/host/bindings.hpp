@@ -20,7 +20,7 @@ class binding_table {
                              address_of(type) ^ static_cast<std::size_t>(line) << 20;
     const std::scoped_lock lock(mutex);
     for (auto [at, end] = numbers_.equal_range(hash); at != end; ++at) {
-      const entry& e = entries_[at->second - 1];
+      const entry& e = entries_[static_cast<std::size_t>(at->second) - 1];
       if (e.file == file && e.line == line && e.type == type && e.name == name) return at->second;
     }
     if (entries_.size() == capacity) return table_full;
@@ -54,9 +54,8 @@ class binding_table {
 
   const entry& lookup(int binding) {
     const std::scoped_lock lock(mutex);
-    return inside(int64_t{binding} - 1, static_cast<int64_t>(entries_.size()))
-               ? entries_[binding - 1]
-               : none_;
+    const std::size_t position = static_cast<std::size_t>(binding) - 1;
+    return position < entries_.size() ? entries_[position] : none_;
   }
 
   std::deque<entry> entries_;  // Binding n is entry n - 1, and never moves.

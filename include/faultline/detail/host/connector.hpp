@@ -47,8 +47,9 @@ class channel_connector {
       warn(failure);
       return false;
     }
-    if (static_cast<std::size_t>(device) >= links_.size()) links_.resize(device + 1);
-    device_link& link = links_[device];
+    const auto position = static_cast<std::size_t>(device);
+    if (position >= links_.size()) links_.resize(position + 1);
+    device_link& link = links_[position];
     if (afresh) forget(link, *newest);
     if (link.newest_connected != newest) connect_new_units(link, device);
     return link.on_device != nullptr;
@@ -67,7 +68,7 @@ class channel_connector {
     reader_.reopen(link.box);
   }
 
-  void connect_new_units(device_link& link, int device) {
+  FAULTLINE_RARE void connect_new_units(device_link& link, int device) {
     const cuda_unit* const newest = newest_.load(std::memory_order_acquire);
     const cuda_unit* const known = std::exchange(link.newest_connected, newest);
     if (link.box == nullptr) link.box = reader_.open(device);
@@ -77,7 +78,7 @@ class channel_connector {
     }
   }
 
-  void warn(const char* failure) {
+  FAULTLINE_RARE void warn(const char* failure) {
     if (std::exchange(warned_, true)) return;
     say("cannot set up the fault channel: " + std::string(failure) +
         ". A kernel that faults will print a short report itself.");

@@ -17,12 +17,12 @@ inline std::string_view view_of(name_text name) {
   return {name.text, length};
 }
 
-inline std::string place_text(std::string_view file, int line) {
+FAULTLINE_RARE std::string place_text(std::string_view file, int line) {
   return file.empty() ? "" : keep_tail(file, max_path) + ':' + text_of(line);
 }
 
 // "const char* spell() [with T = float]" becomes "float".
-inline std::string type_name(std::string_view spelling) {
+FAULTLINE_RARE std::string type_name(std::string_view spelling) {
   const auto start = spelling.find("T = ");
   if (start == std::string_view::npos) return {};
   const bool whole = spelling.back() == ']' && spelling.size() <= max_name;
@@ -46,8 +46,8 @@ struct identity {
 };
 
 // `f` arrives with the block, thread and device, where there are any.
-inline fault decode(fault f, const finding& found, const site& where, const identity& who,
-                    const char* text) {
+FAULTLINE_RARE fault decode(fault f, const finding& found, const site& where, const identity& who,
+                            const char* text) {
   f.kind = kind_of(found.what);
   f.name = keep_head(who.name, max_name);
   f.space = found.space;

@@ -6,7 +6,7 @@
 
 namespace faultline::detail {
 
-inline std::string plural(int64_t n, const char* noun) {
+FAULTLINE_RARE std::string plural(int64_t n, const char* noun) {
   return text_of(n) + ' ' + noun + (n == 1 ? "" : "s");
 }
 
@@ -14,10 +14,11 @@ inline std::vector<int64_t> strides_of(const finding& found) {
   return {found.strides, found.strides + found.shape_rank};
 }
 
-inline std::string explain_range(const finding& found) {
+FAULTLINE_RARE std::string explain_range(const fault& f, const finding& found) {
   const int64_t first = found.index[found.dim];
   const int64_t extent = found.extents[found.dim];
-  const std::string range = plural(found.count, "element") + " from index " + text_of(first);
+  const std::string range = plural(found.count, f.element_type == "void" ? "byte" : "element") +
+                            " from index " + text_of(first);
   if (found.count < 0) return "The count is " + text_of(found.count) + ". It must not be negative.";
   if (found.what == problem::index && found.count == 1) return {};
   const char* lead = found.what == problem::index ? "The access covers " : "The range is ";
@@ -25,13 +26,13 @@ inline std::string explain_range(const finding& found) {
   return lead + range + ", which is " + text_of(found.count - (extent - first)) + " too many.";
 }
 
-inline std::string explain_alignment(const finding& found) {
+FAULTLINE_RARE std::string explain_alignment(const finding& found) {
   return text_of(found.address % found.alignment) + " modulo " + text_of(found.alignment) +
          ", and must be a multiple of " + text_of(found.alignment) + '.';
 }
 
 // Splits the arguments of a macro as the preprocessor does.
-inline std::vector<std::string> split_arguments(std::string_view text) {
+FAULTLINE_RARE std::vector<std::string> split_arguments(std::string_view text) {
   std::vector<std::string> parts(1);
   int depth = 0;
   char quote = 0;
@@ -54,7 +55,7 @@ inline std::vector<std::string> split_arguments(std::string_view text) {
 }
 
 // "i < n, i, n" becomes "i < n, with i = 4, n = 4".
-inline std::string explain_assertion(const fault& f, std::string_view source) {
+FAULTLINE_RARE std::string explain_assertion(const fault& f, std::string_view source) {
   const std::vector<std::string> parts = split_arguments(source);
   const bool named = parts.size() == f.operands.size() + 1;
   std::string text = parts.front();
@@ -66,7 +67,7 @@ inline std::string explain_assertion(const fault& f, std::string_view source) {
 }
 
 // `f` is the record so far, with all of the finding's operands. `text` is the finding's.
-inline std::string explain(const fault& f, const finding& found, const std::string& text) {
+FAULTLINE_RARE std::string explain(const fault& f, const finding& found, const std::string& text) {
   const auto operand = [&](std::size_t i) { return text_of(f.operands.at(i)); };
   const auto shape = [&] {
     return "Shape " + bracketed(f.extents) +
@@ -75,7 +76,7 @@ inline std::string explain(const fault& f, const finding& found, const std::stri
   switch (found.what) {
     case problem::none: break;
     case problem::index:
-    case problem::range: return explain_range(found);
+    case problem::range: return explain_range(f, found);
     case problem::row_gaps:
       return "The access covers " + plural(found.count, "adjacent element") +
              ", but the last stride is " + text_of(found.strides[found.dim]) +

@@ -1,18 +1,19 @@
 // Guesses at the cause of a bad index from its value. Where nothing fits there is no hint.
 #pragma once
 
+#include <algorithm>
 #include <faultline/detail/finding.hpp>
 #include <faultline/detail/host/text.hpp>
 
 namespace faultline::detail {
 
 // The valid index of the element that a bad index lands on, or nothing.
-inline std::vector<int64_t> aliased_index(const finding& found) {
+FAULTLINE_RARE std::vector<int64_t> aliased_index(const finding& found) {
   const int rank = found.shape_rank;
-  std::vector<int64_t> strides(found.strides, found.strides + rank);
+  int64_t strides[max_rank] = {};
   int64_t offset = 0;
   for (int64_t d = rank - 1, dense = 1; d >= 0; dense = wrapping_mul(dense, found.extents[d--])) {
-    if (!found.strided) strides[d] = dense;
+    strides[d] = found.strided ? found.strides[d] : dense;
     const uint64_t step = saturating_mul(magnitude(found.index[d]), magnitude(strides[d]));
     if (found.extents[d] == 0 || step > int64_max / max_rank) return {};
     // Counting a reversed dimension from its far end makes every stride positive.
@@ -20,7 +21,8 @@ inline std::vector<int64_t> aliased_index(const finding& found) {
         (strides[d] < 0 ? found.index[d] - (found.extents[d] - 1) : found.index[d]) * strides[d];
   }
 
-  std::vector<int64_t> alias(rank, -1);
+  int64_t alias[max_rank];
+  std::fill_n(alias, rank, -1);
   for (int placed = 0; placed < rank; ++placed) {
     int d = -1;
     for (int other = 0; other < rank; ++other) {
@@ -34,10 +36,10 @@ inline std::vector<int64_t> aliased_index(const finding& found) {
     offset -= steps * pitch;
     alias[d] = strides[d] < 0 ? last - steps : steps;
   }
-  return offset == 0 ? alias : std::vector<int64_t>{};
+  return {alias, alias + (offset == 0 ? rank : 0)};
 }
 
-inline std::string hint_from_value(const fault& f, int64_t index, int64_t extent) {
+FAULTLINE_RARE std::string hint_from_value(const fault& f, int64_t index, int64_t extent) {
   constexpr int64_t wrap = int64_t{1} << 32;
   constexpr int64_t near = int64_t{1} << 20;
   if (f.space == memory_space::shared && index >= extent && index == f.thread[0]) {
@@ -60,7 +62,7 @@ inline std::string hint_from_value(const fault& f, int64_t index, int64_t extent
   return {};
 }
 
-inline std::string hint_for(const fault& f, const finding& found) {
+FAULTLINE_RARE std::string hint_for(const fault& f, const finding& found) {
   if (found.what != problem::index && found.what != problem::range) return {};
   const int64_t index = found.index[found.dim];
   const int64_t extent = found.extents[found.dim];

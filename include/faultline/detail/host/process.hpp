@@ -53,7 +53,7 @@ class process_state {
     throw_error(f);
   }
 
-  void announce() {
+  FAULTLINE_RARE void announce() {
     if (!flag("FAULTLINE_QUIET", false)) {
       say("this is a checked build: do not ship or time it. FAULTLINE_QUIET=1 hides this line.");
     }
@@ -66,7 +66,7 @@ class process_state {
   }
 
  private:
-  void install_hooks() {
+  FAULTLINE_RARE void install_hooks() {
     const std::scoped_lock lock(start_mutex_);
     if (!hooks_wanted_.exchange(false)) return;
     if (!watcher.start()) say("cannot start the watcher thread: an abort may lose its report.");

@@ -17,13 +17,13 @@ class fault_reader {
  public:
   explicit fault_reader(binding_table& bindings) : bindings_(bindings) {}
 
-  void configure(settings given) {
+  FAULTLINE_RARE void configure(settings given) {
     const std::scoped_lock lock(mutex);
     settings_ = std::move(given);
   }
 
   // A new mailbox for a device, or null if there is no memory.
-  mailbox* open(int device) {
+  FAULTLINE_RARE mailbox* open(int device) {
     void* pages =
         mmap(nullptr, sizeof(mailbox), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) return nullptr;
@@ -34,7 +34,7 @@ class fault_reader {
   }
 
   // Readies a mailbox for a new channel, and keeps the faults that it held.
-  void reopen(const mailbox* box) {
+  FAULTLINE_RARE void reopen(const mailbox* box) {
     const std::scoped_lock lock(mutex);
     read(true);
     for (inbox& in : inboxes_) {
@@ -136,7 +136,7 @@ class fault_reader {
     write_control(in);
   }
 
-  fault decode_slot(const slot& s, int device) {
+  FAULTLINE_RARE fault decode_slot(const slot& s, int device) {
     identity who = s.binding != 0 ? bindings_.find(s.binding)
                                   : identity{s.name, s.bound_file, s.bound_line, {}};
     if (s.type[0] != '\0') who.type = s.type;
@@ -150,7 +150,7 @@ class fault_reader {
   }
 
   // One line may fill several slots: each translation unit has its own copy of a literal.
-  std::size_t position_of(fault f) {
+  FAULTLINE_RARE std::size_t position_of(fault f) {
     const auto same = std::find_if(seen_.begin(), seen_.end(), [&](const sighting& s) {
       const fault& g = s.record;
       return g.device == f.device && g.line == f.line && g.kind == f.kind && g.name == f.name &&
@@ -162,9 +162,9 @@ class fault_reader {
   }
 
   // A gap is a slot whose writer is either slow, and so still first in order, or dead.
-  void read(bool past_gaps) {
+  FAULTLINE_RARE void read(bool past_gaps) {
     for (inbox& in : inboxes_) {
-      for (int i = 0; i < slot_count; ++i) {
+      for (std::size_t i = 0; i < slot_count; ++i) {
         const slot& s = in.box->slots[i];
         if (load(s.commit) != in.epoch) {
           if (past_gaps) continue;
@@ -178,7 +178,7 @@ class fault_reader {
     for (sighting& s : seen_) s.record.lost = lost_;
   }
 
-  void publish() {
+  FAULTLINE_RARE void publish() {
     for (sighting& s : seen_) {
       if (std::exchange(s.published, true)) continue;
       print_line(render(s.record, settings_.colour && isatty(STDERR_FILENO) != 0));
@@ -188,7 +188,7 @@ class fault_reader {
     lost_published_ = lost_;
   }
 
-  void file(const fault& f) {
+  FAULTLINE_RARE void file(const fault& f) {
     if (settings_.report_dir.empty()) return;
     const std::string failure = append_record(settings_.report_dir, f);
     if (!failure.empty() && !std::exchange(warned_, true)) {

@@ -13,7 +13,7 @@
 
 namespace faultline::detail {
 
-inline void stamp(fault& f) {
+FAULTLINE_RARE void stamp(fault& f) {
   char text[256] = {};
   f.pid = getpid();
   if (gethostname(text, sizeof text - 1) == 0) f.hostname = text;
@@ -28,7 +28,7 @@ inline void stamp(fault& f) {
 }
 
 // Adds one whole line or none. Returns what went wrong, or nothing.
-inline std::string append_record(const std::string& folder, const fault& f) {
+FAULTLINE_RARE std::string append_record(const std::string& folder, const fault& f) {
   std::string host = f.hostname;
   for (char& c : host) c = c == '/' ? '_' : c;
   const std::string path = folder + "/faultline-" + host + '-' + text_of(f.pid) + ".jsonl";

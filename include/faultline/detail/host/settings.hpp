@@ -24,7 +24,7 @@ inline bool write_all(int fd, std::string_view text) {
 // Goes round stdio, whose lock a thread that is aborting may hold.
 inline void print_line(const std::string& text) { write_all(STDERR_FILENO, text + '\n'); }
 
-inline void say(const std::string& text) { print_line("faultline: " + text); }
+FAULTLINE_RARE void say(const std::string& text) { print_line("faultline: " + text); }
 
 inline std::string environment(const char* variable) {
   const char* value = std::getenv(variable);
@@ -32,7 +32,8 @@ inline std::string environment(const char* variable) {
 }
 
 // The position of the variable's value among `valid`, in any letter case, or else `fallback`.
-inline int choose(const char* variable, std::initializer_list<const char*> valid, int fallback) {
+FAULTLINE_RARE int choose(const char* variable, std::initializer_list<const char*> valid,
+                          int fallback) {
   const std::string given = environment(variable);
   std::string lower = given;
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
@@ -60,7 +61,7 @@ struct settings {
   bool colour = false;
   std::string report_dir;  // Absolute, since the program may change directory.
 
-  static settings from_environment() {
+  static FAULTLINE_RARE settings from_environment() {
     settings s;
     s.action = static_cast<on_fault>(choose("FAULTLINE_ON_FAULT", {"trap", "exit_thread"}, 0));
     s.hooks = flag("FAULTLINE_HOOKS", true);

@@ -46,7 +46,7 @@ inline std::string hex_escape(char letter, int digits, unsigned code) {
 
 enum class medium : unsigned char { terminal, quoted_terminal, json };
 
-inline std::string escape(std::string_view text, medium where = medium::terminal) {
+FAULTLINE_RARE std::string escape(std::string_view text, medium where = medium::terminal) {
   std::string out;
   while (!text.empty()) {
     const character c = first_character(text);
@@ -69,13 +69,13 @@ inline std::string escape(std::string_view text, medium where = medium::terminal
 inline bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
 
 // The first `most` bytes and a mark, where there are more. No character is split.
-inline std::string keep_head(std::string_view text, std::size_t most) {
+FAULTLINE_RARE std::string keep_head(std::string_view text, std::size_t most) {
   if (text.size() <= most) return std::string(text);
   for (int back = 0; back < 3 && continues_character(text[most]); ++back) --most;
   return std::string(text.substr(0, most)) + "...";
 }
 
-inline std::string keep_tail(std::string_view text, std::size_t most) {
+FAULTLINE_RARE std::string keep_tail(std::string_view text, std::size_t most) {
   if (text.size() <= most) return std::string(text);
   text.remove_prefix(text.size() - most);
   for (int on = 0; on < 3 && continues_character(text.front()); ++on) text.remove_prefix(1);
@@ -84,7 +84,7 @@ inline std::string keep_tail(std::string_view text, std::size_t most) {
 
 // The fewest digits that read back as `x`. With `as_float`, a value that a float can hold need
 // only read back as that float: 0.1f is 0.1 to a person, and 0.10000000149011612 in JSON.
-inline std::string real_text(double x, bool as_float) {
+FAULTLINE_RARE std::string real_text(double x, bool as_float) {
   if (std::isnan(x)) return "NaN";
   if (std::isinf(x)) return x < 0 ? "-Infinity" : "Infinity";
   as_float = as_float && std::fabs(x) < 3.4e38 && static_cast<double>(static_cast<float>(x)) == x;
@@ -111,19 +111,19 @@ inline std::string text_of(const number& n) {
 }
 
 template <class List, class Text>
-std::string join(const List& list, const char* between, Text text) {
+FAULTLINE_RARE std::string join(const List& list, const char* between, Text text) {
   std::string out;
   for (const auto& item : list) out += (&item == &list.front() ? "" : between) + text(item);
   return out;
 }
 
 template <class List>
-std::string join(const List& list, const char* between = ", ") {
+FAULTLINE_RARE std::string join(const List& list, const char* between = ", ") {
   return join(list, between, [](const auto& item) { return text_of(item); });
 }
 
 template <class List>
-std::string bracketed(const List& list) {
+FAULTLINE_RARE std::string bracketed(const List& list) {
   return '[' + join(list) + ']';
 }
 

@@ -1,34 +1,41 @@
 cmake_minimum_required(VERSION 3.25)
-project(faultline VERSION 0.1.0 LANGUAGES CXX
-        DESCRIPTION "Checked pointers and tensor views for CUDA kernels")
 
-option(FAULTLINE_CHECKED "Check every access made through Faultline" OFF)
+file(STRINGS include/faultline/version.hpp faultline_version
+     REGEX "^#define FAULTLINE_VERSION_(MAJOR|MINOR|PATCH) ")
+list(TRANSFORM faultline_version REPLACE "^.* " "")
+list(JOIN faultline_version . faultline_version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/faultline/version.hpp)
+
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(faultline VERSION ${faultline_version} LANGUAGES CXX
+          DESCRIPTION "Checked pointers and tensor views for CUDA kernels")
+else()
+  # A version given here would become that of a parent which has none.
+  project(faultline LANGUAGES NONE)
+endif()
+
 option(FAULTLINE_BUILD_TESTS "Build Faultline's tests" ${PROJECT_IS_TOP_LEVEL})
 option(FAULTLINE_BUILD_EXAMPLES "Build Faultline's examples" ${PROJECT_IS_TOP_LEVEL})
 option(FAULTLINE_BUILD_BENCH "Build the raw twins and their machine code" ${PROJECT_IS_TOP_LEVEL})
+option(FAULTLINE_TEST_ALL "Add the slow tests, whose tools ./dev test --all installs" OFF)
+option(FAULTLINE_INSTALL "Install Faultline's headers and CMake package" ${PROJECT_IS_TOP_LEVEL})
 
 add_library(faultline INTERFACE)
 add_library(faultline::faultline ALIAS faultline)
-target_include_directories(faultline INTERFACE ${PROJECT_SOURCE_DIR}/include)
-target_compile_features(faultline INTERFACE cxx_std_17)
-
-if(FAULTLINE_CHECKED)
-  target_compile_definitions(faultline INTERFACE FAULTLINE_CHECKED=1)
-endif()
-foreach(switch BOUNDS ALIGNMENT OFFSETS VALUES)
-  set(FAULTLINE_CHECK_${switch} "" CACHE STRING "ON or OFF; empty follows FAULTLINE_CHECKED")
-  if(NOT FAULTLINE_CHECK_${switch} STREQUAL "")
-    target_compile_definitions(faultline INTERFACE
-                               FAULTLINE_CHECK_${switch}=$<BOOL:${FAULTLINE_CHECK_${switch}}>)
-  endif()
-endforeach()
-
+target_include_directories(faultline INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(faultline INTERFACE cxx_std_17 cuda_std_17)
 # A checked build has a watcher thread and asks the loader about other libraries.
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  target_link_libraries(faultline INTERFACE pthread ${CMAKE_DL_LIBS})
+target_link_libraries(faultline INTERFACE $<$<PLATFORM_ID:Linux>:pthread> $<$<PLATFORM_ID:Linux>:dl>)
+
+include(cmake/switches.cmake)
+faultline_attach_switches(faultline)
+
+if(FAULTLINE_INSTALL)
+  include(cmake/install.cmake)
 endif()
 
 if(FAULTLINE_BUILD_TESTS OR FAULTLINE_BUILD_EXAMPLES OR FAULTLINE_BUILD_BENCH)
+  enable_language(CXX)
   include(cmake/development.cmake)
   add_subdirectory(tests/emulator)
 endif()

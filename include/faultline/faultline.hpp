@@ -11,6 +11,7 @@
 #include <faultline/expect.hpp>
 #include <faultline/integers.hpp>
 #include <faultline/pointer.hpp>
+#include <faultline/version.hpp>
 #include <faultline/views.hpp>
 #include <faultline/wide.hpp>
 

@@ -12,3 +12,7 @@ foreach(name IN LISTS faultline_examples)
   target_link_libraries(${name} PRIVATE example_${name})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${name})
 endforeach()
+
+add_executable(transpose mdspan/transpose.cu)
+target_link_libraries(transpose PRIVATE faultline::faultline)
+set_target_properties(transpose PROPERTIES RUNTIME_OUTPUT_DIRECTORY mdspan)

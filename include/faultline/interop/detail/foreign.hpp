@@ -1,0 +1,70 @@
+// Another library's tensor, described without that library's types.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <faultline/detail/host/text.hpp>
+#include <faultline/detail/layout.hpp>
+#include <faultline/interop/placement.hpp>
+
+namespace faultline::detail {
+
+struct foreign_storage {
+  int64_t offset;  // Of element [0, ..., 0], in elements.
+  int64_t bytes;
+};
+
+// It borrows the extents and the strides, so it must not outlive the tensor.
+struct foreign_tensor {
+  const void* data = nullptr;
+  int rank = 0;
+  const int64_t* extents = nullptr;
+  const int64_t* strides = nullptr;  // Null for row-major.
+  std::string dtype;
+  int64_t element_bits = 0;
+  residence memory;
+  std::optional<foreign_storage> storage;
+  bool writable = true;
+  std::string defect;  // Why no view at all can be made of it.
+
+  std::vector<int64_t> shape() const { return {extents, extents + rank}; }
+
+  // It saturates, and is -1 if an extent is negative.
+  int64_t size() const {
+    uint64_t product = 1;
+    for (int d = 0; d < rank; ++d) {
+      if (extents[d] < 0) return -1;
+      product = saturating_mul(product, static_cast<uint64_t>(extents[d]));
+    }
+    return product < int64_max ? static_cast<int64_t>(product) : int64_max;
+  }
+
+  // The stride of a dimension of extent 1 is never used, and an empty tensor uses none.
+  bool contiguous() const {
+    if (strides == nullptr || size() <= 0) return true;
+    int64_t dense = 1;
+    for (int d = rank - 1; d >= 0; dense = wrapping_mul(dense, extents[d--])) {
+      if (extents[d] != 1 && strides[d] != dense) return false;
+    }
+    return true;
+  }
+
+  template <int Rank>
+  any_strides<Rank> layout() const {
+    row_major<Rank> dense{};
+    for (int d = 0; d < Rank; ++d) dense.extents.at[d] = extents[d];
+    auto result = any_strides<Rank>::like(dense);
+    for (int d = 0; d < Rank && strides != nullptr; ++d) result.strides.at[d] = strides[d];
+    return result;
+  }
+
+  std::string layout_text() const {
+    const std::string text = "Shape " + bracketed(shape());
+    if (strides == nullptr || rank == 0) return text;
+    return text + " with strides (" + join(std::vector<int64_t>(strides, strides + rank)) + ')';
+  }
+};
+
+}  // namespace faultline::detail

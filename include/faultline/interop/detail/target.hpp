@@ -1,0 +1,67 @@
+// What an adapter needs to know of the view or the pointer that it is asked for.
+#pragma once
+
+#include <faultline/views.hpp>
+
+namespace faultline::detail {
+inline namespace FAULTLINE_MODE {
+
+template <class View>
+struct binding_target {
+  static_assert(never<View>,
+                "faultline: bind a tensor as an fl::tensor, fl::strided, fl::span or fl::ptr.");
+};
+
+template <class View, class T, class Layout, class... Options>
+struct view_target {
+  using type = View;
+  using element_type = T;
+  using region_type = region<T, Layout, Options...>;
+  static constexpr int rank = Layout::rank;
+  static constexpr bool flat = false;
+  static constexpr bool contiguous = !Layout::strided;
+  static constexpr bool narrow = has_option<offset32, Options...>;
+  static constexpr bool distinct = !stl::is_const_v<T> && !has_option<overlapping, Options...>;
+
+  static FAULTLINE_INLINE View make(const source<T>& data, const any_strides<rank>& layout,
+                                    name_text name, const site& where) {
+    if constexpr (Layout::strided) {
+      return View(region_type::bind(data, layout, name, where));
+    } else {
+      return View(region_type::bind(data, {layout.extents}, name, where));
+    }
+  }
+};
+
+template <class T, int Rank, class... Options>
+struct binding_target<tensor<T, Rank, Options...>>
+    : view_target<tensor<T, Rank, Options...>, T, row_major<Rank>, Options...> {};
+
+template <class T, int Rank, class... Options>
+struct binding_target<strided<T, Rank, Options...>>
+    : view_target<strided<T, Rank, Options...>, T, any_strides<Rank>, Options...> {};
+
+// A pointer takes a contiguous tensor of any rank, as one row.
+template <class T>
+struct binding_target<ptr<T>> {
+  using type = ptr<T>;
+  using element_type = T;
+  static constexpr int rank = 1;
+  static constexpr bool flat = true;
+  static constexpr bool contiguous = true;
+  static constexpr bool narrow = false;
+  static constexpr bool distinct = false;
+
+  static FAULTLINE_INLINE type make(const source<T>& data, const any_strides<1>& layout,
+                                    name_text name, const site& where) {
+    return bind_source(data, layout.extents.at[0], name, where);
+  }
+};
+
+#if !FAULTLINE_ANY_CHECK
+template <class T>
+struct binding_target<T* __restrict> : binding_target<T*> {};
+#endif
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline::detail

@@ -1,0 +1,98 @@
+// Views of DLPack tensors.
+//
+//   auto x = fl::from_dlpack<fl::strided<const float, 2>>(tensor, "x");
+//
+// DLPack carries no storage size, so the shape and the strides are trusted.
+#pragma once
+
+// A framework may have included its own copy, under another path.
+#ifndef DLPACK_DLPACK_H_
+#include <dlpack/dlpack.h>
+#endif
+
+#include <faultline/faultline.hpp>
+#include <faultline/interop/detail/adopt.hpp>
+
+namespace faultline {
+namespace detail {
+
+inline std::string scalar_dtype(const DLDataType& type) {
+  const std::string bits = text_of(type.bits);
+  switch (type.code) {
+    case kDLInt: return "int" + bits;
+    case kDLUInt: return "uint" + bits;
+    case kDLFloat: return "float" + bits;
+    case kDLBfloat: return "bfloat" + bits;
+    case kDLComplex: return "complex" + bits;
+    case kDLBool: return "bool";
+#if DLPACK_MAJOR_VERSION > 1 || DLPACK_MINOR_VERSION >= 1
+    case kDLFloat8_e4m3fn: return "float8_e4m3fn";
+    case kDLFloat8_e5m2: return "float8_e5m2";
+    case kDLFloat8_e8m0fnu: return "float8_e8m0fnu";
+#endif
+    default: return "code" + text_of(type.code) + "_bits" + bits;
+  }
+}
+
+inline residence residence_of(const DLDevice& device) {
+  switch (device.device_type) {
+    case kDLCPU: return residence::cpu();
+    case kDLCUDA: return residence::cuda(device.device_id);
+    case kDLCUDAHost: return {"pinned memory", true, true, -1};
+    case kDLCUDAManaged: return {"managed memory", true, true, -1};
+    default:
+      return residence::other("DLPack device type " +
+                              text_of(static_cast<int>(device.device_type)));
+  }
+}
+
+inline foreign_tensor describe(const DLTensor& tensor) {
+  foreign_tensor t;
+  t.memory = residence_of(tensor.device);
+  if (tensor.ndim < 0 || (tensor.ndim > 0 && tensor.shape == nullptr)) {
+    t.defect = "Its ndim is " + text_of(tensor.ndim) +
+               ", and must be the length of its shape array. Look for a DLTensor left unfilled.";
+    return t;
+  }
+  if (tensor.data != nullptr) t.data = static_cast<const char*>(tensor.data) + tensor.byte_offset;
+  t.rank = tensor.ndim;
+  t.extents = tensor.shape;
+  t.strides = tensor.strides;
+  t.dtype = vector_dtype(scalar_dtype(tensor.dtype), tensor.dtype.lanes);
+  t.element_bits = int64_t{tensor.dtype.bits} * tensor.dtype.lanes;
+  return t;
+}
+
+inline foreign_tensor describe(const DLManagedTensor& managed) {
+  return describe(managed.dl_tensor);
+}
+
+inline foreign_tensor describe(const DLManagedTensorVersioned& managed) {
+  if (managed.version.major != DLPACK_MAJOR_VERSION) {  // The other fields may have moved.
+    foreign_tensor t;
+    t.defect = "It is of DLPack version " + text_of(managed.version.major) +
+               ", and this code reads version " + text_of(DLPACK_MAJOR_VERSION) +
+               ". Ask its producer for that, with max_version.";
+    return t;
+  }
+  foreign_tensor t = describe(managed.dl_tensor);
+  t.writable = (managed.flags & DLPACK_FLAG_BITMASK_READ_ONLY) == 0;
+  return t;
+}
+
+}  // namespace detail
+
+inline namespace FAULTLINE_MODE {
+
+// A view or a pointer over a DLTensor, a DLManagedTensor or a DLManagedTensorVersioned, which it
+// does not own. In every build it throws fl::error if the tensor does not suit View.
+template <class View, class Tensor, class Placement = detail::current_device_placement>
+typename detail::binding_target<View>::type from_dlpack(const Tensor& tensor,
+                                                        detail::name_text name = {},
+                                                        Placement /*placement*/ = {},
+                                                        detail::site where = detail::site::here()) {
+  return detail::adopt<View, Placement>(detail::describe(tensor), name, where);
+}
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline

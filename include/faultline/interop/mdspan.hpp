@@ -1,0 +1,108 @@
+// Conversions to and from cuda::std::mdspan, and an accessor that checks code written on it.
+//
+//   cuda::std::mdspan<float, Extents, Layout, fl::accessor<float>> m(p, rows, cols);
+#pragma once
+
+#include <cuda/std/array>
+#include <cuda/std/mdspan>
+
+#include <faultline/faultline.hpp>
+#include <faultline/interop/detail/target.hpp>
+
+namespace faultline {
+inline namespace FAULTLINE_MODE {
+
+// An accessor policy whose data handle is an fl::ptr. mdspan gives it the offset and not the
+// indices, so it sees an access that leaves the buffer, but not one that runs into the next row.
+template <class T>
+struct accessor {
+  using element_type = T;
+  using reference = T&;
+  using data_handle_type = ptr<T>;
+  using offset_policy = accessor;
+
+  accessor() = default;
+
+  template <class U, class = typename detail::if_adds_qualifiers<U, T>::type>
+  FAULTLINE_INLINE constexpr accessor(accessor<U> /*other*/) noexcept {}
+
+  FAULTLINE_INLINE reference access(const data_handle_type& p, detail::size_t i) const {
+    return p[i];
+  }
+  FAULTLINE_INLINE data_handle_type offset(const data_handle_type& p, detail::size_t i) const {
+    return p + i;
+  }
+};
+
+// An fl::tensor for layout_right, and an fl::strided for any other strided layout. Options, such
+// as fl::offset32, go in angle brackets. With fl::accessor the view must fit in the pointer, whose
+// name it takes if given none.
+template <class... Options, class T, class Extents, class Layout, class Accessor>
+FAULTLINE_INLINE auto from_mdspan(const cuda::std::mdspan<T, Extents, Layout, Accessor>& m,
+                                  detail::name_text name = {},
+                                  detail::site where = detail::site::here()) {
+  static_assert(Layout::template mapping<Extents>::is_always_strided(),
+                "faultline: a view needs a strided layout. Use fl::accessor for this one.");
+  static_assert(detail::stl::is_same_v<typename Accessor::reference, T&>,
+                "faultline: a view would bypass this accessor, which returns no plain reference.");
+  constexpr int rank = static_cast<int>(Extents::rank());
+  constexpr bool row_major = detail::stl::is_same_v<Layout, cuda::std::layout_right>;
+  detail::any_strides<rank> layout{};
+  for (int d = 0; d < rank; ++d) {
+    layout.extents.at[d] = detail::widen(m.extent(d));
+    layout.strides.at[d] = detail::widen(m.stride(d));
+  }
+  using view = detail::view_type<T, rank, !row_major, Options...>;
+  return detail::binding_target<view>::make(m.data_handle(), layout, name, where);
+}
+
+}  // namespace FAULTLINE_MODE
+
+namespace detail {
+
+template <int Rank>
+using mdspan_extents = cuda::std::dextents<int64_t, Rank>;
+
+template <int Rank>
+FAULTLINE_INLINE cuda::std::array<int64_t, Rank> as_array(const coordinates<Rank>& numbers) {
+  cuda::std::array<int64_t, Rank> result{};
+  for (int d = 0; d < Rank; ++d) result[d] = numbers.at[d];
+  return result;
+}
+
+}  // namespace detail
+
+inline namespace FAULTLINE_MODE {
+
+// An mdspan with layout_right and fl::accessor, which keeps the view's bounds and name.
+template <class T, int Rank, class... Options>
+FAULTLINE_INLINE auto to_mdspan(const tensor<T, Rank, Options...>& x) {
+  using extents = detail::mdspan_extents<Rank>;
+  return cuda::std::mdspan<T, extents, cuda::std::layout_right, accessor<T>>(
+      x.data(), extents(detail::as_array(window_of(x).whole.layout.extents)));
+}
+
+// The same with layout_stride, whose strides must be positive.
+template <class T, int Rank, class... Options>
+FAULTLINE_INLINE auto to_mdspan(const strided<T, Rank, Options...>& x,
+                                [[maybe_unused]] detail::site where = detail::site::here()) {
+  detail::any_strides<Rank> layout = window_of(x).whole.layout;
+  for (int d = 0; d < Rank; ++d) {
+    detail::int64_t& stride = layout.strides.at[d];
+    if (stride <= 0 && (layout.extents.at[d] == 1 || x.size() == 0)) stride = 1;  // Never used.
+    if constexpr (detail::check_bounds) {
+      if (stride <= 0) {
+        detail::raise_numbers<void>(where, detail::problem::assertion,
+                                    "mdspan needs positive strides, dim, stride",
+                                    detail::scalar::of(d), detail::scalar::of(stride));
+      }
+    }
+  }
+  using extents = detail::mdspan_extents<Rank>;
+  const cuda::std::layout_stride::mapping<extents> mapping(
+      extents(detail::as_array(layout.extents)), detail::as_array(layout.strides));
+  return cuda::std::mdspan<T, extents, cuda::std::layout_stride, accessor<T>>(x.data(), mapping);
+}
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline

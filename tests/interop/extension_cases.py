@@ -1,0 +1,110 @@
+"""What the installed extension does. test_extension.py builds it, and runs these in each mode."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from wkv_torch import CHECKED, shift, wkv
+
+needs_checks = pytest.mark.skipif(not CHECKED, reason="a release build does not check accesses")
+needs_gpu = pytest.mark.skipif(
+    not torch.cuda.is_available(), reason="the kernels need a GPU: PyTorch cannot use the emulator"
+)
+
+
+def inputs(tokens=5, device="cpu"):
+    torch.manual_seed(0)
+    shapes = [(2, tokens, 128)] * 4 + [(2, 64)]
+    return [(0.5 * torch.randn(shape, device=device)).requires_grad_() for shape in shapes]
+
+
+def report_of(function, *arguments, **options):
+    with pytest.raises(RuntimeError) as caught:
+        function(*arguments, **options)
+    return str(caught.value)
+
+
+def test_the_environment_chose_the_mode():
+    assert int(os.environ["FAULTLINE_CHECKED"]) == CHECKED
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda r: r, "It is in host memory"),
+        (lambda r: r.double(), "Expected float32, got float64"),
+        (lambda r: r[0], "Expected rank 3, got rank 2"),
+        (lambda r: r[:, :, :64], "Shape [2, 5, 64] with strides (640, 128, 1) is not contiguous"),
+    ],
+)
+def test_a_binding_error_is_a_report(change, reason):
+    r, *rest = inputs()
+    report = report_of(wkv, change(r), *rest)
+    assert report.startswith(f'faultline: cannot bind "r"\n  why   {reason}')
+    assert 'fl::from_torch<input>(r, "r")' in report
+
+
+@needs_checks
+def test_a_binding_error_is_filed():
+    report_of(shift, torch.ones(1, 2, 3, dtype=torch.int8))
+    [file] = Path(os.environ["FAULTLINE_REPORT_DIR"]).glob(f"*-{os.getpid()}.jsonl")
+    record = json.loads(file.read_text().splitlines()[-1])
+    assert [record[key] for key in ("kind", "name", "extents")] == ["bad_binding", "x", [1, 2, 3]]
+
+
+def test_the_host_loop_and_its_gradient():
+    x = torch.arange(24.0).view(2, 3, 4).transpose(1, 2).requires_grad_()
+    y = shift(x)
+    assert torch.equal(y, torch.nn.functional.pad(x, (0, 0, 1, -1)))
+    y.sum().backward()
+    assert x.grad[0, :, 0].tolist() == [1, 1, 1, 0]
+
+
+@needs_checks
+def test_a_fault_in_the_forward_pass_is_a_report():
+    report = report_of(shift, torch.ones(2, 4, 8), -1, bug=True)
+    assert report.startswith('faultline: out-of-bounds read of "x", dim 1: index 4, extent 4\n')
+    assert "x(b, t - by, c)" in report
+
+
+@needs_checks
+def test_a_fault_in_the_backward_pass_is_a_report():
+    loss = shift(torch.ones(2, 4, 8, requires_grad=True), bug=True).sum()
+    report = report_of(loss.backward)
+    assert report.startswith('faultline: out-of-bounds read of "x", dim 1: index 4, extent 4\n')
+
+
+def wkv_by_definition(r, k, v, w, u):
+    r, k, v, w = (x.double().unflatten(2, u.shape) for x in (r, k, v, w))
+    tokens = range(r.shape[1])
+
+    def term(t, s):
+        weight = u if s == t else (-w[:, min(s, t) + 1 : max(s, t)].exp().sum(1)).exp()
+        return (r[:, t] * weight * k[:, s]).sum(-1, keepdim=True) * v[:, s]
+
+    return torch.stack([sum(term(t, s) for s in tokens) for t in tokens], 1).flatten(2).float()
+
+
+@needs_gpu
+def test_the_kernels_match_the_definition():
+    given = inputs(device="cuda")
+    found, expected = wkv(*given), wkv_by_definition(*given)
+    torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-3)
+    gradients = [torch.autograd.grad(y.sum(), given) for y in (found, expected)]
+    torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-3)
+
+
+@needs_gpu
+@needs_checks
+def test_a_kernel_fault_in_the_backward_pass_is_a_report():
+    # A trap costs a process its CUDA context, so this has a process of its own.
+    result = subprocess.run([sys.executable, __file__], capture_output=True, text=True, check=False)
+    assert result.stdout.startswith('faultline: out-of-bounds access to "buf": index 254')
+
+
+if __name__ == "__main__":
+    print(report_of(wkv(*inputs(257, "cuda"), bug=True).sum().backward), flush=True)

@@ -13,19 +13,33 @@ from scripts import builds, demo, lint, tools
 
 ARCHITECTURE_FLAGS = ("-arch", "--gpu-architecture", "-gencode", "--generate-code")
 
+# The tool groups of the slow tests, and what those tests are.
+SLOW_GROUPS = ("torch", "nvcc12", "nvcc13", "clang")
+SLOW_TESTS = (
+    "the PyTorch adapter and extension",
+    "other versions of nvcc, and clang++",
+    "consumers that use FetchContent or the CPack archive",
+)
 
-def test(ctest_arguments: list[str]) -> int:
+
+def test(ctest_arguments: list[str], *, everything: bool) -> int:
     tools.nvcc()
-    if tools.install("test") is None:
+    if everything:
+        for group in SLOW_GROUPS:
+            tools.require(group)
+    if tools.install("test") is None or tools.install("dlpack") is None:
         if os.environ.get("CI"):
             raise tools.DevError("CI must run every test, which takes a conda client")
         tools.progress("There is no conda client. Tests whose tools are missing show as Disabled.")
     for mode in builds.MODES:
         tools.progress(f"\n=== {mode} ===")
-        build = builds.configure(mode, tools.BUILD / mode)
+        option = f"-DFAULTLINE_TEST_ALL={'ON' if everything else 'OFF'}"
+        build = builds.configure(mode, tools.BUILD / mode, [option])
         build.make()
         tools.run(["ctest", "--preset", mode, "--parallel", builds.JOBS, *ctest_arguments])
     print(f"\nDevice code ran on {'the emulator, not on a GPU' if build.emulated else 'a GPU'}.")
+    if not everything:
+        print("Left out, for ./dev test --all:", *SLOW_TESTS, sep="\n  ")
     return 0
 
 
@@ -61,9 +75,18 @@ def parser() -> argparse.ArgumentParser:
     commands = top.add_subparsers(dest="command", required=True)
     command = commands.add_parser("demo", help="show a real bug, its report and its fix")
     command.add_argument("name", nargs="?", choices=list(demo.stories()))
-    commands.add_parser("test", help="build both modes and run the tests; other flags go to ctest")
+    command = commands.add_parser(
+        "test",
+        help="build both modes and run the tests; other flags go to ctest",
+        allow_abbrev=False,
+    )
+    command.add_argument(
+        "--all", action="store_true", help="also install PyTorch and other compilers, and test them"
+    )
     command = commands.add_parser("lint", help="check formatting, and run the linters")
-    command.add_argument("only", nargs="*", type=Path, help="run clang-tidy on these paths alone")
+    command.add_argument(
+        "only", nargs="*", type=Path, help="run the slow checks on these paths alone"
+    )
     command.add_argument("--fix", action="store_true", help="format the files first")
     command = commands.add_parser(
         "run",
@@ -78,7 +101,8 @@ def dispatch(words: list[str]) -> int:
     if words[:1] == ["run"]:  # argparse would take some of nvcc's flags for its own.
         return run(parser().parse_args(words[:2]).file, words[2:])
     if words[:1] == ["test"]:
-        return test(parser().parse_known_args(words)[1])
+        arguments, for_ctest = parser().parse_known_args(words)
+        return test(for_ctest, everything=arguments.all)
     arguments = parser().parse_args(words)
     if arguments.command == "demo":
         return demo.demo(arguments.name)

@@ -12,11 +12,28 @@ from scripts import builds, tools
 
 FOLDERS = ("include", "examples", "bench", "tests")
 PROGRAMS = ("clang-format", "clang-tidy", "ruff", "mypy", "shellcheck")
+EXTENSION = Path("examples/torch_extension")
 
 
 def sources(*suffixes: str) -> list[Path]:
     files = (file for folder in FOLDERS for file in (tools.ROOT / folder).rglob("*"))
     return sorted(file.relative_to(tools.ROOT) for file in files if file.suffix in suffixes)
+
+
+def is_chosen(file: Path, only: Sequence[Path]) -> bool:
+    return not only or any(tools.ROOT.joinpath(file).is_relative_to(path) for path in only)
+
+
+def adapter_flags(file: Path) -> list[str]:
+    """For the other library that a file's adapter needs, which is installed only if one does."""
+    text = (tools.ROOT / file).read_text()
+    flags = []
+    if "<faultline/interop/dlpack.hpp>" in text:
+        flags += [f"-isystem{tools.require('dlpack') / 'include'}"]
+    if "<faultline/interop/torch.hpp>" in text:
+        headers = next(tools.require("torch").glob("lib/python*/site-packages/torch/include"))
+        flags += [f"-isystem{headers}", *(["-std=c++20"] if file.suffix == ".cpp" else [])]
+    return flags
 
 
 def tidy_command(file: Path, flags: Sequence[str]) -> list[str | Path]:
@@ -27,7 +44,7 @@ def tidy_command(file: Path, flags: Sequence[str]) -> list[str | Path]:
     command += [f"--header-filter=^({tools.ROOT}/)?({'|'.join(FOLDERS)})/", "--", "-std=c++17"]
     command += [f"-I{folder}" for folder in (*FOLDERS, "tests/emulator")]
     command += [f"-isystem{folder}" for folder in system]
-    command += ["-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS", *flags]
+    command += ["-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS", *adapter_flags(file), *flags]
     if file.suffix == ".cu":
         command += ["-xcuda", f"--cuda-path={cuda}", "-nocudalib", "-Wno-unknown-cuda-version"]
         command += ["--cuda-gpu-arch=sm_90"]
@@ -40,11 +57,7 @@ def tidy_commands(only: Sequence[Path]) -> list[list[str | Path]]:
     # The library's other branches: release, and the device's side.
     quickstart = Path("examples/quickstart/quickstart.cu")
     jobs += [(quickstart, []), (quickstart, ["-DFAULTLINE_CHECKED=1", "--cuda-device-only"])]
-    return [
-        tidy_command(file, flags)
-        for file, flags in jobs
-        if not only or any(tools.ROOT.joinpath(file).is_relative_to(path) for path in only)
-    ]
+    return [tidy_command(file, flags) for file, flags in jobs if is_chosen(file, only)]
 
 
 def passes(command: Sequence[str | Path]) -> bool:
@@ -55,7 +68,8 @@ def passes(command: Sequence[str | Path]) -> bool:
 
 
 def lint(only: Sequence[Path], *, fix: bool) -> int:
-    """`only` limits clang-tidy, the slow part, to some files or folders."""
+    """`only` limits the slow parts, clang-tidy and all that needs PyTorch, to some paths."""
+    only = [path.resolve() for path in only]
     tools.nvcc()
     tools.install("test")  # For doctest's header.
     prefix = tools.install("lint")
@@ -74,8 +88,12 @@ def lint(only: Sequence[Path], *, fix: bool) -> int:
         ["mypy", *typed],
         ["shellcheck", ".ci/run", *sources(".sh")],
     ]
+    extension = [EXTENSION / "setup.py", EXTENSION / "wkv_torch/__init__.py"]
+    if any(is_chosen(file, only) for file in extension):
+        python = tools.require("torch") / "bin/python"
+        checks.append(["mypy", "--python-executable", python, *extension])
     results = [passes(command) for command in checks]
-    tidy = tidy_commands([path.resolve() for path in only])
+    tidy = tidy_commands(only)
     tools.progress(f"Running clang-tidy {len(tidy)} times")
     with ThreadPoolExecutor(int(builds.JOBS)) as pool:
         results += pool.map(passes, tidy)

@@ -33,7 +33,14 @@ PACKAGES = {
         "mypy=2.3",
         "shellcheck",
     ],
+    "dlpack": ["dlpack=1.*"],
+    "torch": ["python=3.12", "pip", "pytest", "ninja"],
+    "nvcc12": ["cuda-nvcc=12.6", "cuda-cudart-dev=12.6", "cuda-cccl=12.6"],
+    "nvcc13": ["cuda-nvcc=13.*", "cuda-cudart-dev=13.*", "cuda-cccl=13.*"],
+    "clang": ["clangxx=22.1"],
 }
+# What a group's own Python then installs. PyPI's PyTorch is a CUDA build that loads with no GPU.
+WHEELS = {"torch": ["torch==2.14.0", "numpy"]}
 
 
 class DevError(Exception):
@@ -80,7 +87,8 @@ def install(group: str) -> Path | None:
     """The prefix that holds a group of packages, or None if there is no conda client."""
     prefix = BUILD / "tools" / group
     stamp = prefix / "packages.txt"
-    wanted = "\n".join(PACKAGES[group])
+    wheels = WHEELS.get(group, [])
+    wanted = "\n".join([*PACKAGES[group], *wheels])
     with exclusive(f"tools-{group}"):
         if stamp.exists() and stamp.read_text() == wanted:
             return prefix
@@ -91,7 +99,17 @@ def install(group: str) -> Path | None:
         verb = "install" if (prefix / "conda-meta").exists() else "create"
         options = ["--yes", "--override-channels", "--channel", "conda-forge"]
         run([client, verb, *options, "--prefix", prefix, *PACKAGES[group]], quiet=True)
+        if wheels:
+            pip: list[str | Path] = [prefix / "bin/python", "-m", "pip"]
+            run([*pip, "install", "--no-compile", "--no-cache-dir", *wheels], quiet=True)
         stamp.write_text(wanted)
+    return prefix
+
+
+def require(group: str) -> Path:
+    prefix = install(group)
+    if prefix is None:
+        raise DevError(f"installing the {group} tools takes a conda client, such as micromamba")
     return prefix
 
 

@@ -12,6 +12,14 @@ from scripts import builds, tools
 
 FOLDERS = ("include", "examples", "bench", "tests")
 PROGRAMS = ("clang-format", "clang-tidy", "ruff", "mypy", "shellcheck")
+# ATen's headers need C++20, but the library must stay C++17.
+CPP20_ADVICE = (
+    "modernize-concat-nested-namespaces",
+    "modernize-use-designated-initializers",
+    "modernize-use-integer-sign-comparison",
+    "modernize-use-ranges",
+    "readability-redundant-typename",
+)
 EXTENSION = Path("examples/torch_extension")
 
 
@@ -40,11 +48,14 @@ def tidy_command(file: Path, flags: Sequence[str]) -> list[str | Path]:
     """clang cannot read nvcc's command lines, so this spells out its own."""
     cuda = tools.nvcc().resolve().parent.parent
     system = [cuda / "include", cuda / "include/cccl", tools.BUILD / "tools/test/include"]
+    flags = [*adapter_flags(file), *flags]
     command: list[str | Path] = ["clang-tidy", "--quiet", file]
+    if "-std=c++20" in flags:
+        command.append("--checks=" + ",".join(f"-{check}" for check in CPP20_ADVICE))
     command += [f"--header-filter=^({tools.ROOT}/)?({'|'.join(FOLDERS)})/", "--", "-std=c++17"]
     command += [f"-I{folder}" for folder in (*FOLDERS, "tests/emulator")]
     command += [f"-isystem{folder}" for folder in system]
-    command += ["-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS", *adapter_flags(file), *flags]
+    command += ["-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS", *flags]
     if file.suffix == ".cu":
         command += ["-xcuda", f"--cuda-path={cuda}", "-nocudalib", "-Wno-unknown-cuda-version"]
         command += ["--cuda-gpu-arch=sm_90"]
@@ -80,12 +91,12 @@ def lint(only: Sequence[Path], *, fix: bool) -> int:
         raise tools.DevError(f"install {', '.join(missing)}, or a conda client such as micromamba")
 
     native = sources(".hpp", ".cpp", ".cuh", ".cu")
-    typed = ["dev", "scripts", *(file for file in sources(".py") if file.parts[0] == "bench")]
+    typed = [file for file in sources(".py") if file.parts[0] == "bench"]
     checks: list[Sequence[str | Path]] = [
         ["clang-format", *(["-i"] if fix else ["--dry-run", "--Werror"]), *native],
         ["ruff", "format", *([] if fix else ["--diff"])],
         ["ruff", "check", *(["--fix"] if fix else [])],
-        ["mypy", *typed],
+        ["mypy", "dev", "scripts", *typed],
         ["shellcheck", ".ci/run", *sources(".sh")],
     ]
     extension = [EXTENSION / "setup.py", EXTENSION / "wkv_torch/__init__.py"]

@@ -40,7 +40,7 @@ PACKAGES = {
     "clang": ["clangxx=22.1"],
 }
 # What a group's own Python then installs. PyPI's PyTorch is a CUDA build that loads with no GPU.
-WHEELS = {"torch": ["torch==2.14.0", "numpy"]}
+WHEELS = {"torch": ["torch==2.14.0", "numpy", "types-setuptools"]}
 
 
 class DevError(Exception):
@@ -53,8 +53,8 @@ def progress(text: str) -> None:
 
 def run(
     command: Sequence[str | Path], *, quiet: bool = False, env: Mapping[str, str] | None = None
-) -> None:
-    """Runs a command at the root of the checkout. A quiet one shows its output only if it fails."""
+) -> str:
+    """Runs a command in the checkout. A quiet one returns its output, and shows it on failure."""
     result = subprocess.run(
         command,
         cwd=ROOT,
@@ -68,6 +68,7 @@ def run(
     if result.returncode != 0:
         sys.stderr.write(result.stdout or "")
         raise DevError(f"{Path(command[0]).name} failed with status {result.returncode}")
+    return result.stdout or ""
 
 
 @contextmanager

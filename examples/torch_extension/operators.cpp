@@ -58,7 +58,6 @@ void shift(const Tensor& source, const Tensor& result, std::int64_t by, bool bug
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization): PyTorch's way to register operators.
 TORCH_LIBRARY(wkv_torch, m) {
   m.def("forward(Tensor r, Tensor k, Tensor v, Tensor e, Tensor u, Tensor(a!) y) -> ()", forward);
   m.def(

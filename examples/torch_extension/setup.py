@@ -25,5 +25,5 @@ setup(
     ],
     cmdclass={"build_ext": BuildExtension},
     # Otherwise setuptools looks only at the dates of files, and misses a change of mode.
-    options={"build_ext": {"force": True}},
+    options={"build_ext": {"force": "1"}},
 )

@@ -179,7 +179,7 @@ TEST_CASE("the wrong rank, a misaligned base and a tensor with no memory are ref
 
 TEST_CASE("a tensor whose memory is not its values is refused") {
   const auto bind = [](const auto& t) {
-    return [t] { fl::from_torch<fl::ptr<const void>>(t, "x", fl::on_cpu); };  // faults
+    return [&t] { fl::from_torch<fl::ptr<const void>>(t, "x", fl::on_cpu); };  // faults
   };
   refused(bind(ramp({3}).to_sparse()), "x", {}, "sparse");
   refused(bind(stable(ramp({3}).to_sparse())), "x", {}, "sparse");

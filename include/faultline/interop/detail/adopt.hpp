@@ -10,11 +10,11 @@ namespace faultline::detail {
 
 inline std::string explain_gaps(const foreign_tensor& t) {
   std::string text = t.layout_text() + " is not contiguous";
-  uint64_t stored = 1;
+  int64_t stored = 1;
   for (int d = 0; d < t.rank; ++d) {
-    if (t.strides[d] != 0) stored = saturating_mul(stored, static_cast<uint64_t>(t.extents[d]));
+    if (t.strides[d] != 0) stored = wrapping_mul(stored, t.extents[d]);
   }
-  if (stored < static_cast<uint64_t>(t.size())) {
+  if (stored > 0 && stored < t.size()) {
     text += ": it has " + plural(t.size(), "element") + ", and " + text_of(stored) + " in memory";
   }
   return text + ". Bind it as fl::strided, or make a copy with .contiguous().";
@@ -100,7 +100,9 @@ typename binding_target<View>::type adopt(const foreign_tensor& t, name_text nam
 
   const terms strict{size_of<T>, align_of<T>, true, Target::narrow, Target::distinct, false};
   room available;
-  if (t.storage) available = {t.storage->offset * scale, t.storage->bytes / int64_t{size_of<T>}};
+  if (t.storage) {
+    available = {t.storage->offset * scale, t.storage->bytes / int64_t{size_of<T>}, true};
+  }
   problem what = objection(t.data, layout, strict, available);
   // Null data would pass for absent, which a tensor with a storage is not.
   if (t.storage && t.data == nullptr && t.size() > 0) what = problem::exceeds_pointer;

@@ -61,7 +61,7 @@ struct foreign_tensor {
   }
 
   std::string layout_text() const {
-    const std::string text = "Shape " + bracketed(shape());
+    std::string text = "Shape " + bracketed(shape());
     if (strides == nullptr || rank == 0) return text;
     return text + " with strides (" + join(std::vector<int64_t>(strides, strides + rank)) + ')';
   }

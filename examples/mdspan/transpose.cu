@@ -32,4 +32,7 @@ int main() try {
 } catch (const fl::error& e) {
   if (e.faults().empty()) std::puts(e.what());  // A fault's report is on stderr already.
   return 1;
+} catch (const std::exception& e) {
+  std::puts(e.what());
+  return 1;
 }

@@ -9,6 +9,7 @@ __global__ void fill(fl::ptr<int> out) {
   out[threadIdx.x] = 1;  // faults
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): any other exception should fail the test.
 int main() try {
   int* out = nullptr;
   fl::check(cudaMalloc(&out, 4 * sizeof(int)));

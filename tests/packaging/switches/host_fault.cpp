@@ -5,6 +5,7 @@
 
 namespace fl = faultline;
 
+// NOLINTNEXTLINE(bugprone-exception-escape): any other exception should fail the test.
 int main(int count, char**) try {
   int storage[8] = {};
   const fl::span<int> out(storage, 4, "out");

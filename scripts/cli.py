@@ -18,7 +18,7 @@ SLOW_GROUPS = ("torch", "nvcc12", "nvcc13", "clang")
 SLOW_TESTS = (
     "the PyTorch adapter and extension",
     "other versions of nvcc, and clang++",
-    "consumers that use FetchContent or the CPack archive",
+    "kernels built by add_subdirectory, FetchContent, the CPack archive and plain -I",
 )
 
 

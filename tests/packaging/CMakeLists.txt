@@ -1,6 +1,6 @@
 # These choose their own modes, so one preset is enough.
 if(NOT FAULTLINE_CHECKED)
-  faultline_add_pytest(packaging test_consumers.py test_switches.py)
+  faultline_add_pytest(packaging test_install.py test_switches.py)
   if(FAULTLINE_TEST_ALL)
     faultline_add_pytest(distribution test_distribution.py)
   endif()

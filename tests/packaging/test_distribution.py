@@ -1,15 +1,32 @@
-"""The ways of getting Faultline that wrap the others: a git URL, and an archive."""
+"""Each of the other ways of getting Faultline leads to a faulty kernel's record too."""
 
 import shutil
 
 from projects import (
     LIBRARY_ONLY,
+    NVCC,
+    NVCC_FLAGS,
+    ROOT,
     assert_consumer_works,
+    assert_reports_its_fault,
     configure,
     copy_checkout,
     copy_project,
     succeed,
 )
+
+
+def test_add_subdirectory(tmp_path):
+    project = copy_project("consumer", tmp_path)
+    copy_checkout(project / "faultline")
+    assert_consumer_works(project)
+
+
+def test_include_path_alone(tmp_path):
+    source = copy_project("consumer", tmp_path) / "main.cu"
+    flags = ["-std=c++17", f"-I{ROOT / 'include'}", "-DFAULTLINE_CHECKED=1", *NVCC_FLAGS]
+    succeed(NVCC, *flags, source, "-o", tmp_path / "program")
+    assert_reports_its_fault(tmp_path / "program", source)
 
 
 def test_fetch_content(tmp_path):

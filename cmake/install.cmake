@@ -6,7 +6,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/faultline)
 set(version_file ${PROJECT_BINARY_DIR}/faultline-config-version.cmake)
 write_basic_package_version_file(${version_file} VERSION ${faultline_version}
-                                 COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+                                 COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY include/faultline DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS faultline EXPORT faultline INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from scripts import builds, demo, lint, tools
+from scripts import bench, builds, demo, kit, lint, tools
 
 ARCHITECTURE_FLAGS = ("-arch", "--gpu-architecture", "-gencode", "--generate-code")
 
@@ -17,7 +17,8 @@ ARCHITECTURE_FLAGS = ("-arch", "--gpu-architecture", "-gencode", "--generate-cod
 SLOW_GROUPS = ("torch", "nvcc12", "nvcc13", "clang")
 SLOW_TESTS = (
     "the PyTorch adapter and extension",
-    "other versions of nvcc, and clang++",
+    "other compilers and flags, NVRTC, and each header alone",
+    "the benchmark programs",
     "kernels built by add_subdirectory, FetchContent, the CPack archive and plain -I",
 )
 
@@ -88,6 +89,11 @@ def parser() -> argparse.ArgumentParser:
         "only", nargs="*", type=Path, help="run the slow checks on these paths alone"
     )
     command.add_argument("--fix", action="store_true", help="format the files first")
+    command = commands.add_parser("bench", help="measure what each mode costs")
+    command.add_argument("--only", nargs="+", choices=bench.PARTS, help="keep the other results")
+    command.add_argument("--docs", action="store_true", help="rewrite docs/performance.md's tables")
+    command = commands.add_parser("gpu-kit", help="pack the tests and benchmarks for a GPU machine")
+    command.add_argument("--architecture", default="75", help="of the PTX (default: %(default)s)")
     command = commands.add_parser(
         "run",
         help="build one file against the headers, and run it",
@@ -106,6 +112,10 @@ def dispatch(words: list[str]) -> int:
     arguments = parser().parse_args(words)
     if arguments.command == "demo":
         return demo.demo(arguments.name)
+    if arguments.command == "bench":
+        return bench.bench(arguments.only or [], docs=arguments.docs)
+    if arguments.command == "gpu-kit":
+        return kit.gpu_kit(arguments.architecture)
     return lint.lint(arguments.only, fix=arguments.fix)
 
 

@@ -116,7 +116,7 @@ def demo(name: str | None) -> int:
 
     if device.emulated:
         print(
-            "\nThis runs on the project's CUDA emulator, not on a GPU. It is stricter than hardware,"
+            "\nThis runs on the CUDA emulator, not on a GPU. It is stricter than hardware,"
             "\nwhere a small overrun often corrupts its neighbour in silence."
         )
     else:

@@ -58,7 +58,7 @@ def tidy_command(file: Path, flags: Sequence[str]) -> list[str | Path]:
     command += ["-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS", *flags]
     if file.suffix == ".cu":
         command += ["-xcuda", f"--cuda-path={cuda}", "-nocudalib", "-Wno-unknown-cuda-version"]
-        command += ["--cuda-gpu-arch=sm_90"]
+        command += ["--cuda-gpu-arch=sm_90", "-Xclang", "-target-sdk-version=12.0"]
         command += [] if "--cuda-device-only" in flags else ["--cuda-host-only"]
     return command
 

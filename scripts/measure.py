@@ -36,7 +36,7 @@ def sanitizer_flags() -> list[str]:
 
 
 def forms() -> dict[tuple[str, str], list[str]]:
-    """The source and flags of each form of each family of kernels. A twin comes before its ports."""
+    """The source and flags of each form of each family of kernels."""
     found: dict[tuple[str, str], list[str]] = {}
     for name in demo.stories():
         port = f"examples/{name}/{name}.cu"
@@ -68,8 +68,8 @@ def spills_when_held(ptx: Path, twin_registers: dict[str, int]) -> dict[str, int
         return f"{entry[1]}.maxnreg {most}\n{{"
 
     ptx.write_text(re.sub(r"(\.entry (\w+)\([^)]*\)\n)[^{]*\{", hold, ptx.read_text()))
-    command = [tools.nvcc().with_name("ptxas"), "-v", "-arch=sm_90", ptx, "-o", f"{ptx}.cubin"]
-    return spills_in(tools.run(command, quiet=True))
+    ptxas = tools.nvcc().with_name("ptxas")
+    return spills_in(tools.run([ptxas, "-v", "-arch=sm_90", ptx, "-o", f"{ptx}.cubin"], quiet=True))
 
 
 def machine_code() -> list[Row]:

@@ -33,6 +33,7 @@ PACKAGES = {
         "mypy=2.3",
         "shellcheck",
     ],
+    "bench": ["benchmark"],
     "dlpack": ["dlpack=1.*"],
     "torch": ["python=3.12", "pip", "pytest", "ninja"],
     "nvcc12": ["cuda-nvcc=12.6", "cuda-cudart-dev=12.6", "cuda-cccl=12.6"],

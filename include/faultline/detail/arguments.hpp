@@ -8,6 +8,7 @@
 #pragma once
 
 #include <faultline/detail/arithmetic.hpp>
+#include <faultline/detail/mode_guard.hpp>
 
 #ifndef __CUDACC_RTC__
 #include <string>

@@ -85,27 +85,22 @@ using common_t = decltype(stl::declval<A>() + stl::declval<builtin_t<B>>());
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators.
 
-// A checked integer on the left, and anything on the right.
+template <class T>
+struct if_number : stl::enable_if<stl::is_arithmetic_v<builtin_t<T>>> {};
+
+// A checked integer on the left, and any number on the right.
 #define FAULTLINE_DETAIL_DEFINE(op, code)                          \
-  template <class T, class B>                                      \
+  template <class T, class B, class = typename if_number<B>::type> \
   FAULTLINE_INLINE constexpr auto operator op(operand<T> a, B b) { \
-    if constexpr (stl::is_arithmetic_v<builtin_t<B>>) {            \
-      return stay_checked(operate<code>(a.value, b, a.where));     \
-    } else {                                                       \
-      return a.value op b;                                         \
-    }                                                              \
+    return stay_checked(operate<code>(a.value, b, a.where));       \
   }
 FAULTLINE_DETAIL_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
 #undef FAULTLINE_DETAIL_DEFINE
 
-#define FAULTLINE_DETAIL_DEFINE(op)                                                                \
-  template <class T, class B>                                                                      \
-  FAULTLINE_INLINE constexpr auto operator op(operand<T> a, B b) {                                 \
-    if constexpr (stl::is_arithmetic_v<builtin_t<B>>) {                                            \
-      return stay_checked(static_cast<common_t<T, B>>(a.value) op static_cast<common_t<T, B>>(b)); \
-    } else {                                                                                       \
-      return a.value op b;                                                                         \
-    }                                                                                              \
+#define FAULTLINE_DETAIL_DEFINE(op)                                                              \
+  template <class T, class B, class = typename if_number<B>::type>                               \
+  FAULTLINE_INLINE constexpr auto operator op(operand<T> a, B b) {                               \
+    return stay_checked(static_cast<common_t<T, B>>(a.value) op static_cast<common_t<T, B>>(b)); \
   }
 FAULTLINE_DETAIL_HARMLESS(FAULTLINE_DETAIL_DEFINE)
 #undef FAULTLINE_DETAIL_DEFINE

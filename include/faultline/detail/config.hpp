@@ -87,8 +87,6 @@
 #include <utility>
 #endif
 
-#include <faultline/detail/mode_guard.hpp>
-
 namespace faultline::detail {
 
 // NVRTC has no standard library but libcu++, which g++ does not find by default.

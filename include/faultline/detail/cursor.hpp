@@ -5,6 +5,11 @@
 #include <faultline/detail/admit.hpp>
 
 namespace faultline::detail {
+
+FAULTLINE_INLINE char* bytes_at(const volatile void* p) {
+  return static_cast<char*>(const_cast<void*>(p));
+}
+
 inline namespace FAULTLINE_MODE {
 
 // The address is base + position, counted in elements so that no index can wrap back into range.
@@ -21,7 +26,7 @@ struct cursor {
   static FAULTLINE_INLINE cursor into(const volatile void* buffer, int64_t bytes, int64_t offset,
                                       const origin& from) {
     constexpr int64_t size = size_of<T>;
-    char* const begin = static_cast<char*>(const_cast<void*>(buffer));
+    char* const begin = bytes_at(buffer);
     const int64_t position = floor_div(offset, size);
     const int64_t lead = offset - position * size;
     const bool usable = begin != nullptr && lead <= bytes &&
@@ -37,7 +42,7 @@ struct cursor {
     constexpr int64_t size = size_of<T>;
     const int64_t bytes = wrapping_mul(count, size);
     if (!present) return into<T>(nullptr, bytes, static_cast<int64_t>(address_of(data)), from);
-    char* const begin = static_cast<char*>(const_cast<void*>(untyped(data))) - position * size;
+    char* const begin = bytes_at(data) - position * size;
     return {begin, position, count, begin, bytes, from};
   }
 

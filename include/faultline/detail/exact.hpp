@@ -75,8 +75,8 @@ FAULTLINE_INLINE constexpr Result checked_arithmetic(A a, B b, const site& where
   } else {
     is_true = exact::of(result) == apply<Operation>(exact::of(a), exact::of(b));
   }
-  if (!is_true)
-    overflow(where, Operation == '+' ? "+" : (Operation == '-' ? "-" : "*"), a, b, result);
+  const char* const additive = Operation == '+' ? "+" : "-";
+  if (!is_true) overflow(where, Operation == '*' ? "*" : additive, a, b, result);
   return result;
 }
 

@@ -22,6 +22,7 @@ enum class problem : unsigned char {
   exceeds_shared,    // The byte offset, the bytes needed, and the bytes that the launch has.
   exceeds_offset32,  // The furthest offset.
   overlapping,
+  foreign,  // Another library's tensor, whose adapter has the message.
   not_contiguous,
   overflow,      // Both operands and the wrapped result.
   narrowing,     // The value and what it would become.

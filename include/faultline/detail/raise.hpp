@@ -138,7 +138,7 @@ FAULTLINE_COLD void raise_pointer(site where, origin from, const char* begin, in
   const int64_t unit = from.element_size != 0 ? from.element_size : size;
   const int64_t lead = base - begin;
   coordinates<1> first{{index}};
-  int64_t elements = count;
+  [[maybe_unused]] int64_t elements = count;
   if (size != unit || lead != 0) {
     const int64_t offset = lead + to_bytes(index, size);
     first.at[0] = floor_div(offset, unit);

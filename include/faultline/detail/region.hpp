@@ -70,8 +70,9 @@ struct region : label {
 
   static FAULTLINE_INLINE region bind(const source<T>& s, const Layout& layout, name_text name,
                                       const site& where) {
-    const region r{label::of(s.named(name, where), s.present), s.data, layout};
-    admit(r.data_if_present(), layout, own_terms(), s.available, r.who(), name, where);
+    const origin who_is = s.named(name, where);
+    const region r{label::of(who_is, s.present), s.data, layout};
+    admit(r.data_if_present(), layout, own_terms(), s.available, who_is, name, where);
     return r;
   }
 
@@ -89,7 +90,7 @@ struct region : label {
   template <class V>
   FAULTLINE_INLINE T* access(const index_type& index, access_kind kind, const site& where) const {
     if constexpr (check_bounds || check_alignment) {
-      constexpr int64_t count = sizeof(V) / sizeof(T);
+      constexpr int64_t count = size_of<V> / size_of<T>;
       const auto& shape = layout.dynamic();
       bool good = true;
       if constexpr (check_bounds) {

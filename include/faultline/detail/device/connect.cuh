@@ -57,8 +57,8 @@ static const char* connect_unit(device_link& link) {
     if (status == cudaSuccess) {
       if (link.on_device == nullptr) status = open_channel(link, stream);
       if (status == cudaSuccess) {
-        status = cudaMemcpyToSymbolAsync(unit_channel, &link.on_device, sizeof(void*), 0,
-                                         cudaMemcpyHostToDevice, stream);
+        status = cudaMemcpyToSymbolAsync(unit_channel, static_cast<const void*>(&link.on_device),
+                                         sizeof(void*), 0, cudaMemcpyHostToDevice, stream);
       }
       if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
       static_cast<void>(cudaStreamDestroy(stream));

@@ -74,7 +74,8 @@ FAULTLINE_RARE std::string explain(const fault& f, const finding& found, const s
            (found.strided ? " with strides (" + join(strides_of(found)) + ')' : "");
   };
   switch (found.what) {
-    case problem::none: break;
+    case problem::none:
+    case problem::foreign: break;
     case problem::index:
     case problem::range: return explain_range(f, found);
     case problem::row_gaps:

@@ -31,8 +31,7 @@ FAULTLINE_RARE std::vector<int64_t> aliased_index(const finding& found) {
     }
     const auto pitch = static_cast<int64_t>(magnitude(strides[d]));
     const int64_t last = found.extents[d] - 1;
-    int64_t steps = pitch > 0 && offset > 0 ? offset / pitch : 0;
-    if (steps > last) steps = last;
+    const int64_t steps = pitch > 0 && offset > 0 ? std::min(offset / pitch, last) : 0;
     offset -= steps * pitch;
     alias[d] = strides[d] < 0 ? last - steps : steps;
   }

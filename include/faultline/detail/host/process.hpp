@@ -47,13 +47,16 @@ class process_state {
 
   [[noreturn]] void throw_fault(const site& where, const origin& from, const finding& found,
                                 const char* text) {
-    fault f = decode({}, found, where, bindings.find(host_binding(from)), text);
+    throw_fault(decode({}, found, where, bindings.find(host_binding(from)), text));
+  }
+
+  [[noreturn]] void throw_fault(fault f) {
     stamp(f);
     configured().reader.file_host_fault(f);
     throw_error(f);
   }
 
-  FAULTLINE_RARE void announce() {
+  static FAULTLINE_RARE void announce() {
     if (!flag("FAULTLINE_QUIET", false)) {
       say("this is a checked build: do not ship or time it. FAULTLINE_QUIET=1 hides this line.");
     }
@@ -141,7 +144,7 @@ class process_state {
 inline process_state& process() {
   constexpr uint64_t layout =
       process_state::layout_version << 48 | sizeof(fault) << 32 | sizeof(process_state);
-  return singleton<process_state>(layout, [](process_state& state) { state.announce(); });
+  return singleton<process_state>(layout, process_state::announce);
 }
 
 }  // namespace faultline::detail

@@ -20,6 +20,7 @@ struct anchor {
   uint64_t layout;  // Libraries that disagree about the object's layout each keep their own.
 };
 
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is defined below, as zeros.
 extern "C" __attribute__((visibility("hidden"))) anchor faultline_anchor;
 
 #ifndef __CUDA_ARCH__
@@ -96,7 +97,7 @@ __attribute__((visibility("hidden"))) T& singleton(uint64_t layout, Created crea
     faultline_anchor.object.store(object);
     return true;
   });
-  if (is_new) created(*static_cast<T*>(object));
+  if (is_new) created();
   return *static_cast<T*>(object);
 }
 

@@ -70,10 +70,10 @@ template <class T>
   f.space = t.memory.host ? memory_space::host : memory_space::global;
   f.extents = t.rank <= max_rank ? t.shape() : std::vector<int64_t>{};
 #if FAULTLINE_ANY_CHECK
-  stamp(f);
-  process().configured().reader.file_host_fault(f);
-#endif
+  process().throw_fault(std::move(f));
+#else
   throw_error(f);
+#endif
 }
 
 template <class View, class Placement>
@@ -85,8 +85,7 @@ typename binding_target<View>::type adopt(const foreign_tensor& t, name_text nam
   std::string message = mismatch<Target>(t);
   if (message.empty()) message = Placement::objection(t.memory);
   if (!message.empty()) {
-    // Any problem of the kind bad_binding would do, since the message is replaced.
-    refuse<T>(t, new_finding(problem::not_contiguous, t.data), message, name, where);
+    refuse<T>(t, new_finding(problem::foreign, t.data), message, name, where);
   }
 
   // A pointer to void counts bytes.
@@ -107,7 +106,7 @@ typename binding_target<View>::type adopt(const foreign_tensor& t, name_text nam
   // Null data would pass for absent, which a tensor with a storage is not.
   if (t.storage && t.data == nullptr && t.size() > 0) what = problem::exceeds_pointer;
   if (what == problem::exceeds_pointer && t.storage) {
-    refuse<T>(t, new_finding(problem::not_contiguous, t.data), explain_storage(t, *t.storage), name,
+    refuse<T>(t, new_finding(problem::foreign, t.data), explain_storage(t, *t.storage), name,
               where);
   }
   if (what != problem::none) {

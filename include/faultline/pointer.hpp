@@ -165,7 +165,8 @@ FAULTLINE_INLINE T* checked_raw_if([[maybe_unused]] bool condition, ptr<T> p,
                                    [[maybe_unused]] detail::any_integer count,
                                    [[maybe_unused]] detail::site where = detail::site::here()) {
 #if FAULTLINE_ANY_CHECK
-  if (condition) cursor_of(p).template check_range<T, Alignment>(count.value, where);
+  if (condition)
+    cursor_of(p).template check_range<T, Alignment>(count.value, detail::access_through<T>, where);
 #else
   static_cast<void>(detail::touching<T, Alignment>());
 #endif

@@ -67,23 +67,47 @@ FAULTLINE_INLINE problem objection(const void* data, const Layout& layout, terms
   return fits ? problem::none : problem::exceeds_pointer;
 }
 
-// Whether there is no objection. Every thread asks this of every view that it makes, so a
-// row-major one gets a short way: one compare of its size with the most that it may have.
+// A test that most strided views pass, and that needs no saturating arithmetic.
+template <class Layout>
+FAULTLINE_INLINE bool is_ordinary(const Layout& layout, terms t, uint64_t most) {
+  uint64_t bits = 0;
+  uint64_t above = 0;
+  float size = 1;
+  bool distinct = true;
+  each_dim<Layout::rank>([&](int d) {
+    const uint64_t steps = static_cast<uint64_t>(layout.extents.at[d]) - 1;
+    const auto stride = static_cast<uint64_t>(layout.stride(d));
+    bits |= steps | stride;
+    above += steps * stride;
+    size *= static_cast<float>(static_cast<uint32_t>(layout.extents.at[d]));
+    distinct &= stride != 0;
+  });
+  return bits < (1 << 30) && above < most && size < 1e18F && (distinct || !t.distinct) &&
+         !t.contiguous;
+}
+
+// Whether there is no objection. Every thread asks this of every view that it makes, so it takes
+// the short way where there is one: a compare with the most elements that the view may reach.
 template <class Layout>
 FAULTLINE_INLINE bool admissible(const void* data, const Layout& layout, terms t, room r) {
-  if (Layout::strided || !t.shape) return objection(data, layout, t, r) == problem::none;
+  if (!t.shape) return objection(data, layout, t, r) == problem::none;
   const uint64_t sane = int64_max / t.element_size;
   uint64_t most = sane;
-  if (r.known) {
-    most = inside(r.position, r.extent) ? static_cast<uint64_t>(r.extent - r.position)
-                                        : 0;  // 0 if it is misaligned.
+  if (r.known) {  // Its extent is 0 if it is misaligned.
+    most = inside(r.position, r.extent) ? static_cast<uint64_t>(r.extent - r.position) : 0;
   } else if (!is_aligned(data, t.alignment)) {
     most = 0;
   }
   if (t.offset32 && most > int32_max) most = int32_max + 1;
-  int64_t signs = 0;
-  for (const int64_t extent : layout.extents.at) signs |= extent;
-  return signs >= 0 && saturated_size(layout.extents) <= (data != nullptr ? most : sane);
+
+  if constexpr (Layout::strided) {
+    return is_ordinary(layout, t, most) || objection(data, layout, t, r) == problem::none;
+  } else {
+    int64_t signs = 0;
+    each_dim<Layout::rank>([&](int d) { signs |= layout.extents.at[d]; });
+    const uint64_t size = saturated_size(layout.extents);
+    return signs >= 0 && (size <= most || (data == nullptr && size <= sane));
+  }
 }
 
 template <class Layout>

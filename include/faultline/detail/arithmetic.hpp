@@ -50,6 +50,7 @@ FAULTLINE_INLINE constexpr int64_t to_bytes(int64_t count, int64_t size) {
 }
 
 FAULTLINE_INLINE constexpr int64_t floor_div(int64_t a, int64_t positive) {
+  if ((positive & (positive - 1)) == 0) return (a & -positive) / positive;  // One shift.
   return a / positive - (a % positive < 0 ? 1 : 0);
 }
 

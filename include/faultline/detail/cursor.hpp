@@ -50,6 +50,15 @@ struct cursor {
   FAULTLINE_INLINE cursor recast() const {
     if constexpr (size_of<From> == size_of<To> && align_of<From> == align_of<To>) {
       return *this;
+    } else if constexpr (size_of<To> % size_of<From> == 0 && align_of<To> >= align_of<From>) {
+      // The usual cast, to a vector, needs no byte offsets.
+      constexpr int64_t lanes = size_of<To> / size_of<From>;
+      const int64_t whole = floor_div(position, lanes);
+      const int64_t skipped = wrapping_sub(position, wrapping_mul(whole, lanes));
+      char* const first = base + skipped * int64_t{size_of<From>};
+      bool usable = skipped <= limit;
+      usable &= !check_alignment || is_aligned(first, align_of<To>);
+      return {first, whole, usable ? floor_div(limit - skipped, lanes) : 0, begin, bytes, from};
     } else {
       return into<To>(begin, bytes, (base - begin) + to_bytes(position, size_of<From>), from);
     }
@@ -86,11 +95,11 @@ struct cursor {
 
   // An empty range touches nothing, so it may be anywhere.
   template <class T, size_t Alignment>
-  FAULTLINE_INLINE void check_range(int64_t count, const site& where) const {
-    constexpr request wanted = touching<T, Alignment>();
-    const bool outside = check_bounds && !inside(position, count, limit);
-    const bool misaligned = check_alignment && address<T>() % wanted.alignment != 0;
-    if (count != 0 && (outside || misaligned)) {
+  FAULTLINE_INLINE void check_range(int64_t count, access_kind access, const site& where) const {
+    const request wanted = touching<T, Alignment>(access);
+    bool bad = check_bounds && !inside(position, count, limit);
+    bad |= check_alignment && address<T>() % wanted.alignment != 0;
+    if (bad && count != 0) {
       raise_pointer(where, from, begin, bytes, base, position, count, wanted);
     }
   }

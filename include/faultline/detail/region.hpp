@@ -86,6 +86,18 @@ struct region : label {
 
   FAULTLINE_INLINE T* data_if_present() const { return present ? data : nullptr; }
 
+  // The base and the offset are added as numbers, so that an offset that is a known multiple drops
+  // out and leaves one test of the base for a whole kernel.
+  FAULTLINE_INLINE bool aligned_at(const index_type& index, uint32_t alignment) const {
+    const auto& shape = layout.dynamic();
+    uint32_t offset = 0;
+    each_dim<rank>([&](int d) {
+      offset += static_cast<uint32_t>(index.at[d]) * static_cast<uint32_t>(shape.stride(d));
+    });
+    return (static_cast<uint32_t>(address_of(data)) + offset * uint32_t{sizeof(T)}) % alignment ==
+           0;
+  }
+
   // Checks an access to a V at `index`: all of it is inside the row, and it is aligned.
   template <class V>
   FAULTLINE_INLINE T* access(const index_type& index, access_kind kind, const site& where) const {
@@ -102,7 +114,7 @@ struct region : label {
       }
       // The base was aligned for T when it was bound.
       if constexpr (check_alignment && alignof(V) > alignof(T)) {
-        good = good && is_aligned(unchecked(index), alignof(V));
+        good &= aligned_at(index, alignof(V));
       }
       if (!good)
         raise_index(where, culprit(), untyped(data_if_present()), shape, index, touching<V>(kind));
@@ -123,8 +135,8 @@ struct region : label {
         empty |= counts.at[d] == 0;
         within &= inside(first.at[d], counts.at[d], shape.extents.at[d]);
       });
-      const bool good = (!check_bounds || within) &&
-                        (!check_alignment || is_aligned(unchecked(first), wanted.alignment));
+      bool good = !check_bounds || within;
+      good &= !check_alignment || aligned_at(first, wanted.alignment);
       if (!good && !empty)
         raise_box(where, culprit(), untyped(data_if_present()), shape, first, counts, wanted);
     }

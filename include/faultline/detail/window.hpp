@@ -78,7 +78,12 @@ struct pointer_window {
   FAULTLINE_INLINE T* access(const coordinates<1>& index, [[maybe_unused]] access_kind kind,
                              [[maybe_unused]] const site& where) const {
 #if FAULTLINE_ANY_CHECK
-    cursor_of(p + index.at[0]).template recast<T, V>().template element<V>(0, kind, where);
+    if constexpr (sizeof(V) == sizeof(T) && alignof(V) <= alignof(T)) {
+      cursor_of(p).template element<T>(index.at[0], kind, where);
+    } else {
+      cursor_of(p + index.at[0])
+          .template check_range<T, alignof(V)>(size_of<V> / size_of<T>, kind, where);
+    }
 #endif
     return faultline::unchecked(p + index.at[0]);
   }

@@ -16,6 +16,9 @@ endif()
 # The emulator runs the PTX that a program embeds, and takes the shared runtime's place.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES ${faultline_architecture})
+  if(faultline_device STREQUAL "emulator" AND NOT FAULTLINE_BUILD_TESTS)
+    string(APPEND CMAKE_CUDA_ARCHITECTURES -virtual) # Nothing would look at the machine code.
+  endif()
 endif()
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 enable_language(CUDA)

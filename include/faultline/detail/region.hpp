@@ -94,8 +94,13 @@ struct region : label {
     each_dim<rank>([&](int d) {
       offset += static_cast<uint32_t>(index.at[d]) * static_cast<uint32_t>(shape.stride(d));
     });
-    return (static_cast<uint32_t>(address_of(data)) + offset * uint32_t{sizeof(T)}) % alignment ==
-           0;
+    auto base = static_cast<uint32_t>(address_of(data));
+#ifdef __CUDA_ARCH__
+    // nvcc knows the alignment of a shared array only in the shared window's own addresses.
+    if (is_array && __isShared(untyped(data)))
+      base = static_cast<uint32_t>(__cvta_generic_to_shared(untyped(data)));
+#endif
+    return (base + offset * uint32_t{sizeof(T)}) % alignment == 0;
   }
 
   // Checks an access to a V at `index`: all of it is inside the row, and it is aligned.

@@ -33,7 +33,7 @@ __device__ __forceinline__ sums block_sum(sums mine) {
 // the report four coordinates, so only a bad value pays for the divisions. In release, none does.
 __device__ __forceinline__ void expect_probability(float value, fl::ptr<const float> x, int i,
                                                    const shape& s) {
-  if (value >= 0 && value <= 1) return;
+  if (!FAULTLINE_CHECK_VALUES || (value >= 0 && value <= 1)) return;
   const fl::tensor<const float, 4> images(x, {s.batch, s.channels, s.height, s.width});
   const int row = i / s.width;
   const int plane = row / s.height;

@@ -1,7 +1,7 @@
 // Prints the switches of this file, those of mode.cpp, and the version.
 #include <cstdio>
 
-#include <faultline/kinds.hpp>
+#include <faultline/pointer.hpp>
 #include <faultline/version.hpp>
 
 void print_mode();

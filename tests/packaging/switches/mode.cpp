@@ -1,6 +1,6 @@
 #include <cstdio>
 
-#include <faultline/kinds.hpp>
+#include <faultline/pointer.hpp>
 
 void print_mode() {
   std::printf("%d%d%d%d ", FAULTLINE_CHECK_BOUNDS, FAULTLINE_CHECK_ALIGNMENT,

@@ -1,4 +1,5 @@
 // Scenarios in which a kernel faults and the program ends somehow, mostly with no reporting code.
+#include <malloc.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -114,6 +115,19 @@ SCENARIO(recovers) {
   int value = 0;
   fl::check(cudaMemcpy(&value, fl::unchecked(p + 3), sizeof value, cudaMemcpyDeviceToHost));
   print("wrote " + std::to_string(value));
+}
+
+// The heap bytes that the host's calls keep.
+SCENARIO(uses_the_host_calls) {
+  int data[4] = {};
+  const auto before = mallinfo2().uordblks;
+  fl::init();
+  const fl::tensor<int, 2, fl::offset32> x(fl::bind(data, 4, "p"), {2, 2}, "x");
+  fl::set_on_fault(fl::on_fault::exit_thread);
+  fl::check(cudaSuccess);
+  fl::clear_faults();
+  const auto kept = mallinfo2().uordblks - before;
+  print(std::to_string(kept + x(1, 1)));
 }
 
 // What a correct program gains by using the library.

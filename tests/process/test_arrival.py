@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -128,6 +129,19 @@ def test_plugins_share_one_state_with_the_program(tmp_path):
     assert outcome.err.count("this is a checked build") == 1
     names = [r["name"] for r in records_in(tmp_path)]
     assert names == ["plugin 0", "plugin 1", "plugin 2", "after dlclose"]
+
+
+def test_plugins_share_one_state_in_a_program_that_knows_nothing_of_faultline():
+    script = """import ctypes, _ctypes, sys
+for path in sys.argv[1:]:
+    plugin = ctypes.CDLL(path)
+    print(plugin.overrun_elsewhere(path.encode()[-4:]))
+    _ctypes.dlclose(plugin._handle)"""
+    command = [sys.executable, "-c", script, FOLDER / "libplugin_a.so", FOLDER / "libplugin_b.so"]
+    env = environment(on_fault="exit_thread")
+    result = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+    assert result.stdout.split() == ["1", "2"]
+    assert result.stderr.count("faultline: out-of-bounds") == 2
 
 
 def test_a_graph_whose_capture_made_the_first_binding():

@@ -21,6 +21,10 @@ def test_a_million_threads_at_more_lines_than_there_are_slots(tmp_path):
     assert int(growth) < 64 * MIB  # Nearly all of it is the emulator's threads.
 
 
+def test_the_first_binding_takes_a_little_of_the_heap():
+    assert 0 < int(play("uses_the_host_calls").out) < 2**20
+
+
 def test_ten_million_bindings_of_one_name(tmp_path):
     outcome = play("many_bindings", "same", on_fault="exit_thread", report_dir=tmp_path)
     assert int(outcome.out) < MIB

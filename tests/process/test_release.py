@@ -9,6 +9,10 @@ def test_it_is_silent_and_starts_no_thread_and_installs_no_hook(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_it_allocates_nothing():
+    assert play("uses_the_host_calls").lines == ["0"]
+
+
 def test_check_passes_a_cuda_error_on():
     outcome = play("faults_unchecked")
     assert outcome.lines[0].startswith("CUDA error: an illegal memory access was encountered")

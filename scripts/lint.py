@@ -32,10 +32,12 @@ def is_chosen(file: Path, only: Sequence[Path]) -> bool:
     return not only or any(tools.ROOT.joinpath(file).is_relative_to(path) for path in only)
 
 
-def adapter_flags(file: Path) -> list[str]:
-    """For the other library that a file's adapter needs, which is installed only if one does."""
+def library_flags(file: Path) -> list[str]:
+    """For the other libraries that a file needs, which are installed only if one does."""
     text = (tools.ROOT / file).read_text()
     flags = []
+    if "<benchmark/benchmark.h>" in text:
+        flags += [f"-isystem{tools.require('bench') / 'include'}"]
     if "<faultline/interop/dlpack.hpp>" in text:
         flags += [f"-isystem{tools.require('dlpack') / 'include'}"]
     if "<faultline/interop/torch.hpp>" in text:
@@ -48,7 +50,7 @@ def tidy_command(file: Path, flags: Sequence[str]) -> list[str | Path]:
     """clang cannot read nvcc's command lines, so this spells out its own."""
     cuda = tools.nvcc().resolve().parent.parent
     system = [cuda / "include", cuda / "include/cccl", tools.BUILD / "tools/test/include"]
-    flags = [*adapter_flags(file), *flags]
+    flags = [*library_flags(file), *flags]
     command: list[str | Path] = ["clang-tidy", "--quiet", file]
     if "-std=c++20" in flags:
         command.append("--checks=" + ",".join(f"-{check}" for check in CPP20_ADVICE))

@@ -18,9 +18,7 @@ faultline_add_library_test(channel channel.cu)
 function(faultline_test_switches bits)
   faultline_add_doctest(switches_${bits} switches.cu)
   faultline_prepare_test_target(test_switches_${bits})
-  string(REGEX REPLACE "(.)(.)(.)(.)"
-         "WANT_BOUNDS=\\1;WANT_ALIGNMENT=\\2;WANT_OFFSETS=\\3;WANT_VALUES=\\4" wanted ${bits})
-  target_compile_definitions(test_switches_${bits} PRIVATE ${wanted} ${ARGN})
+  target_compile_definitions(test_switches_${bits} PRIVATE WANTED="${bits}" ${ARGN})
   target_include_directories(test_switches_${bits} PRIVATE ${PROJECT_SOURCE_DIR}/include)
 endfunction()
 

@@ -6,6 +6,10 @@
 
 #include "support/device.hpp"
 
+#ifndef WANTED  // A digit for each switch.
+#define WANTED "1111"
+#endif
+
 namespace {
 
 template <class Body>
@@ -23,7 +27,7 @@ TEST_CASE("each check follows its own switch") {
   const fl::tensor<int, 2> x(p, {4, 4});
   int* raw = data.data();
 
-  constexpr bool bounds = WANT_BOUNDS;
+  constexpr bool bounds = WANTED[0] == '1';
   check_switch(bounds, kind::out_of_bounds, [=] __device__ { opaque(p[16]); });
   check_switch(bounds, kind::out_of_bounds, [=] __device__ { opaque(x(0, 4)); });
   check_switch(bounds, kind::out_of_bounds, [=] __device__ { opaque(x[4][0]); });
@@ -34,7 +38,7 @@ TEST_CASE("each check follows its own switch") {
   check_switch(bounds, kind::bad_binding, [=] __device__ { fl::dynamic_shared<int>(0, 5); });
   check_switch(bounds, kind::absent, [=] __device__ { fl::checked_raw(fl::ptr<int>{}, 1); });
 
-  constexpr bool alignment = WANT_ALIGNMENT;
+  constexpr bool alignment = WANTED[1] == '1';
   check_switch(alignment, kind::misaligned, [=] __device__ { fl::checked_raw<16>(p + 1, 4); });
   check_switch(alignment, kind::misaligned,
                [=] __device__ { fl::checked_raw<8>(x, {1, 1}, {1, 2}); });
@@ -42,14 +46,14 @@ TEST_CASE("each check follows its own switch") {
   check_switch(alignment, kind::bad_binding,
                [=] __device__ { fl::bind(reinterpret_cast<int2*>(raw + 1), 1); });
 
-  constexpr bool offsets = WANT_OFFSETS;
+  constexpr bool offsets = WANTED[2] == '1';
   check_switch(offsets, kind::offset_overflow,
                [] __device__ { opaque<unsigned>(fl::u32{UINT_MAX} + opaque(1)); });
   check_switch(offsets, kind::offset_overflow, [] __device__ { fl::narrow<short>(opaque(70000)); });
   check_switch(offsets, kind::bad_binding,
                [=] __device__ { fl::span<int, fl::offset32>(raw, 1LL << 32); });
 
-  constexpr bool values = WANT_VALUES;
+  constexpr bool values = WANTED[3] == '1';
   check_switch(values, kind::bad_value, [=] __device__ { fl::expect_range(x, 0, 3, 1, 0); });
   check_switch(values, kind::bad_value, [=] __device__ { fl::expect_range(p, 0, 3, 4); });
   check_switch(values, kind::assertion, [=] __device__ { FAULTLINE_ASSERT(p[1] == 0); });

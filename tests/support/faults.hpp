@@ -24,7 +24,8 @@ struct doctest::StringMaker<numbers> {
   static String convert(const numbers& list) {
     std::string text;
     for (const auto n : list) text += (text.empty() ? "" : ", ") + std::to_string(n);
-    return {('[' + text + ']').c_str()};
+    text = '[' + text + ']';
+    return text.c_str();
   }
 };
 

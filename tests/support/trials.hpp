@@ -74,6 +74,28 @@ FAULTLINE_HOST_DEVICE inline int read(const trial& t, fl::ptr<const int> buffer)
                          [&](auto zero) { return read_as<decltype(zero)>(t, buffer); });
 }
 
+// The element that an index names in a trial's view, or nothing if the view or the index is bad.
+inline std::optional<wide> element_of_view(const trial& t, const wide (&index)[3], int width) {
+  wide at = t.start, lowest = at, highest = at, size = 1;
+  for (int d = 2; d >= 0; --d) {
+    wide extent = t.extents[d];
+    const wide stride = t.how == form::tensor ? size : t.strides[d];
+    size *= extent;
+    if (extent <= 0 || size > std::numeric_limits<std::int64_t>::max()) return std::nullopt;
+    (stride < 0 ? lowest : highest) += (extent - 1) * stride;
+    if (lowest < 0 || highest >= buffer_size) return std::nullopt;
+    if (t.how == form::subview && d == t.dim) {
+      if (t.first < 0 || t.count < 0 || wide{t.first} + t.count > extent) return std::nullopt;
+      at += t.first * stride, extent = t.count;
+    }
+    const int covered = d == 2 ? width : 1;
+    if (index[d] < 0 || index[d] + covered > extent || (covered > 1 && stride != 1))
+      return std::nullopt;
+    at += index[d] * stride;
+  }
+  return at;
+}
+
 // The element that a trial reads, or nothing if it must fault.
 inline std::optional<int> model(const trial& t) {
   const int width = t.four_wide ? 4 : 1;
@@ -82,31 +104,11 @@ inline std::optional<int> model(const trial& t) {
     index[d] = with_index_type(
         t.index_type, [&](auto zero) -> wide { return static_cast<decltype(zero)>(t.index[d]); });
   }
-  wide at = t.start;
-  if (t.how == form::pointer) {
-    at += static_cast<std::int64_t>(index[2]);  // As on a raw pointer, size_t(-1) steps back.
-    if (at < 0 || at + width > buffer_size) return std::nullopt;
-  } else {
-    wide lowest = at, highest = at, dense = 1, size = 1;
-    for (int d = 2; d >= 0; --d) {
-      wide extent = t.extents[d];
-      const wide stride = t.how == form::tensor ? dense : t.strides[d];
-      if (extent <= 0 || (size *= extent) > std::numeric_limits<std::int64_t>::max())
-        return std::nullopt;
-      (stride < 0 ? lowest : highest) += (extent - 1) * stride;
-      if (lowest < 0 || highest >= buffer_size) return std::nullopt;
-      dense *= extent;
-      if (t.how == form::subview && d == t.dim) {
-        if (t.first < 0 || t.count < 0 || wide{t.first} + t.count > extent) return std::nullopt;
-        at += t.first * stride, extent = t.count;
-      }
-      const int covered = d == 2 ? width : 1;
-      if (index[d] < 0 || index[d] + covered > extent || (covered > 1 && stride != 1))
-        return std::nullopt;
-      at += index[d] * stride;
-    }
-  }
-  return at % width == 0 ? std::optional(static_cast<int>(at)) : std::nullopt;
+  // As on a raw pointer, size_t(-1) steps back.
+  const wide at = t.how == form::pointer ? wide{t.start} + static_cast<std::int64_t>(index[2])
+                                         : element_of_view(t, index, width).value_or(-1);
+  if (at < 0 || at + width > buffer_size || at % width != 0) return std::nullopt;
+  return static_cast<int>(at);
 }
 
 // Mostly small numbers near the edges, so that many trials are good, and some extremes.

@@ -53,7 +53,7 @@ __global__ void gather(const float* cache, const int* pages, float* out, int pag
 
 __global__ void transpose(const float* __restrict__ in, float* out, int M, int N, int pitch) {
   const int m = blockIdx.x, n = threadIdx.x;
-  out[n * M + m] = in[m * pitch + n];
+  if (n < N) out[n * M + m] = in[m * pitch + n];
 }
 
 using Load = cub::BlockLoad<float, 32, 4>;
@@ -136,7 +136,7 @@ __global__ void transpose(fl::restrict_ptr<const float> in_data, fl::ptr<float> 
   const fl::strided<const float, 2> in(in_data, {M, N}, {pitch, 1});
   const fl::tensor<float, 2> out(out_data, {N, M});
   const int m = blockIdx.x, n = threadIdx.x;
-  out(n, m) = in(m, n);
+  if (n < N) out(n, m) = in(m, n);
 }
 
 __global__ void pad_row(fl::ptr<const float> in, fl::ptr<float> out, int valid) {

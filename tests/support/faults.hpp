@@ -17,15 +17,14 @@ using kind = fl::fault_kind;
 inline constexpr bool checked = FAULTLINE_CHECKED;
 
 // For a test case that only a checked build can run. A release build still compiles it.
-inline doctest::skip if_checked() { return doctest::skip(!checked); }
+inline auto if_checked() { return doctest::skip(!checked); }
 
 template <>
 struct doctest::StringMaker<numbers> {
   static String convert(const numbers& list) {
     std::string text;
     for (const auto n : list) text += (text.empty() ? "" : ", ") + std::to_string(n);
-    text = '[' + text + ']';
-    return text.c_str();
+    return ('[' + text + ']').c_str();
   }
 };
 

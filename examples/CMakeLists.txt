@@ -1,3 +1,6 @@
+# Launchers and main functions take longer to optimise than to run. Device code always is optimised.
+set(CMAKE_CUDA_FLAGS_RELEASE -O0)
+
 add_executable(quickstart quickstart/quickstart.cu)
 target_link_libraries(quickstart PRIVATE faultline::faultline)
 set_target_properties(quickstart PROPERTIES RUNTIME_OUTPUT_DIRECTORY quickstart)
@@ -10,6 +13,7 @@ foreach(name IN LISTS faultline_examples)
 
   add_executable(${name} ${name}/main.cpp)
   target_link_libraries(${name} PRIVATE example_${name})
+  target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${name})
 endforeach()
 

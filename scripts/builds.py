@@ -50,8 +50,7 @@ def configure(mode: str, folder: Path, options: Sequence[str] = ()) -> Build:
 def examples_only(mode: str) -> Build:
     """A build that needs none of the test tools."""
     options = ["-DFAULTLINE_BUILD_TESTS=OFF", "-DFAULTLINE_BUILD_BENCH=OFF"]
-    # The host code of an example takes longer to optimise than to run.
-    options += ["-DCMAKE_CXX_FLAGS_RELEASE=-O0", "-DCMAKE_CUDA_FLAGS_RELEASE=-O0"]
+
     return configure(mode, tools.BUILD / "demo" / mode, options)
 
 

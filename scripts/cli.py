@@ -18,6 +18,7 @@ SLOW_GROUPS = ("torch", "nvcc12", "nvcc13", "clang")
 SLOW_TESTS = (
     "the PyTorch adapter and extension",
     "other compilers and flags, NVRTC, and each header alone",
+    "the host side under ThreadSanitizer, AddressSanitizer and UBSan",
     "the benchmark programs",
     "kernels built by add_subdirectory, FetchContent, the CPack archive and plain -I",
 )

@@ -57,7 +57,7 @@ def tidy_command(file: Path, flags: Sequence[str]) -> list[str | Path]:
     command += [f"--header-filter=^({tools.ROOT}/)?({'|'.join(FOLDERS)})/", "--", "-std=c++17"]
     command += [f"-I{folder}" for folder in (*FOLDERS, "tests/emulator")]
     command += [f"-isystem{folder}" for folder in system]
-    command += ["-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS", *flags]
+    command += ["-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS", '-DCUDA_EMULATOR_REAL_RUNTIME=""', *flags]
     if file.suffix == ".cu":
         command += ["-xcuda", f"--cuda-path={cuda}", "-nocudalib", "-Wno-unknown-cuda-version"]
         command += ["--cuda-gpu-arch=sm_90", "-Xclang", "-target-sdk-version=12.0"]

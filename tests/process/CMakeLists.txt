@@ -29,7 +29,7 @@ faultline_add_pytest(records test_records.py)
 faultline_add_pytest(limits test_limits.py)
 
 # The host side again, under the sanitizers. A real driver does not run under them unaided.
-if(faultline_device STREQUAL "emulator")
+if(FAULTLINE_TEST_ALL AND faultline_device STREQUAL "emulator")
   faultline_add_subject(subject_thread -fsanitize=thread)
   faultline_add_subject(subject_address -fsanitize=address -fsanitize=undefined
                         -fno-sanitize-recover=all)

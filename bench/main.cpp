@@ -111,6 +111,7 @@ int main(int argc, char** argv) try {
     if (w.counted || !has_gpu()) continue;
     for (const bool twin : {true, false}) {
       const std::string name = "gpu/" + w.name + (twin ? "/twin" : "/port");
+      // NOLINTNEXTLINE(readability-redundant-string-cstr): versions before 1.8 take no string.
       benchmark::RegisterBenchmark(name.c_str(), time_on_gpu, w, twin)->UseManualTime();
     }
   }

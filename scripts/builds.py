@@ -50,7 +50,6 @@ def configure(mode: str, folder: Path, options: Sequence[str] = ()) -> Build:
 def examples_only(mode: str) -> Build:
     """A build that needs none of the test tools."""
     options = ["-DFAULTLINE_BUILD_TESTS=OFF", "-DFAULTLINE_BUILD_BENCH=OFF"]
-
     return configure(mode, tools.BUILD / "demo" / mode, options)
 
 

@@ -220,9 +220,22 @@ class row<region<T, Layout, Options...>, Fixed>
 
   template <class... I>
   FAULTLINE_INLINE T& operator()(index_at first, I... rest) const {
-    return window_.element(first, rest...);
+    [[maybe_unused]] T& checked = window_.element(first, rest...);
+    // The whole view makes the check, and the row's own corner spares each access the full offset.
+    if constexpr (stl::is_empty_v<Layout>) {
+      return checked;
+    } else {
+      return *this->region_.unchecked(indices<remaining>(first.value, rest...));
+    }
   }
-  FAULTLINE_INLINE decltype(auto) operator[](index_at i) const { return window_.subscript(i); }
+
+  FAULTLINE_INLINE decltype(auto) operator[](index_at i) const {
+    if constexpr (remaining == 1) {
+      return (*this)(i);
+    } else {
+      return window_.subscript(i);
+    }
+  }
 
   // A last, contiguous row decays to a pointer, as that of a C array does.
   template <class I>

@@ -53,8 +53,9 @@ step "and after fork" "child 0" checked/subject forks
 step "and in an abort" "$report" checked/subject is_aborted
 
 # test_channel faults a full grid many times, and test_emulator_* compare instructions with the host.
+# The one case left out loads a library from the folder in which it was built.
 for program in release/test_* checked/test_*; do
-  step "$program" "" "$program"
+  step "$program" "" "$program" --test-case-exclude='a library that is closed*'
 done
 
 for program in release/benchmarks checked/benchmarks release/benchmarks_mdspan; do

@@ -14,7 +14,7 @@ from scripts import bench, builds, tools
 
 ARCHIVE = tools.BUILD / "faultline-gpu-kit.tar.xz"
 LARGEST = 60_000_000
-WITHOUT_KERNELS = ("test_host", "test_dlpack")
+WITHOUT_KERNELS = ("test_host", "test_dlpack", "test_without_cuda")
 
 
 def device_tests(build: builds.Build) -> list[str]:
@@ -50,7 +50,7 @@ def gpu_kit(architecture: str) -> int:
             build.make(targets, quiet=True)
             for target in targets:
                 add_program(next(p for p in build.folder.rglob(target) if p.is_file()), kit / mode)
-        for sources in ("examples", "tests"):  # The tests read the lines that records point to.
+        for sources in ("include", "examples", "tests"):  # Tests read the lines that records name.
             shutil.copytree(tools.ROOT / sources, kit / sources)
         shutil.copy(tools.ROOT / "bench" / "run_kit.sh", kit / "run.sh")
         tools.progress("Compressing")

@@ -18,9 +18,8 @@ void require_extent(const char* name, const View& view, int dim, std::int64_t ne
 }
 
 template <class View>
-void require_aligned(const char* name, const View& view) {
-  refuse_unless(example::is_aligned(fl::unchecked(view.data()), 16), "block_sparse: ", name,
-                " needs to start on a 16-byte boundary. Copy it.");
+void require_aligned(const std::string& name, const View& view) {
+  example::require_aligned("block_sparse: " + name, fl::unchecked(view.data()));
 }
 
 int block_size_of(sparse<const __half> s) {

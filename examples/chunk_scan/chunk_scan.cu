@@ -30,9 +30,7 @@ int limited(const std::string& what, std::int64_t value, std::int64_t most = INT
 }
 
 void require_aligned(const std::string& name, fl::ptr<const float> data) {
-  if (reinterpret_cast<std::uintptr_t>(fl::unchecked(data)) % sizeof(float4) != 0) {
-    refuse(name + " must start on 16 bytes");
-  }
+  example::require_aligned("chunk_scan: " + name, fl::unchecked(data));
 }
 
 // The stride of a dimension of extent 1 may be anything, and is never used.

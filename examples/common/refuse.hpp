@@ -35,8 +35,9 @@ void require_extents(const std::string& name, const View& view, const extents& n
   refuse_unless(false, name, " has shape ", text_of(found), ", and needs ", text_of(needed), '.');
 }
 
-inline bool is_aligned(const void* address, std::uintptr_t bytes) {
-  return reinterpret_cast<std::uintptr_t>(address) % bytes == 0;
+inline void require_aligned(const std::string& name, const void* address) {
+  refuse_unless(reinterpret_cast<std::uintptr_t>(address) % 16 == 0, name,
+                " needs to start on a 16-byte boundary. Copy it.");
 }
 
 }  // namespace example

@@ -31,9 +31,8 @@ void require_cache(const shape& s, const activations& a) {
                 " rows, and needs ", s.M, ". Size it from M.");
 }
 
-void require_aligned(const char* name, fl::ptr<const void> p) {
-  refuse_unless(example::is_aligned(fl::unchecked(p), 16), "scale_cache: ", name,
-                " needs to start on a 16-byte boundary. Copy it.");
+void require_aligned(const std::string& name, fl::ptr<const void> p) {
+  example::require_aligned("scale_cache: " + name, fl::unchecked(p));
 }
 
 }  // namespace

@@ -278,6 +278,7 @@ TEST_CASE("unsupported layouts are refused") {
                 "out has shape [1, 3, 1, 4], and needs [1, 4, 1, 4]");
   check_refused(with_out({data, {1, 4, 1, 4}, {0, 1, 1, 4}}), "last stride of 4");
   check_refused(with_out({data, {1, 4, 1, 4}, {0, 6, 4, 1}}), "multiples of 4");
-  check_refused(with_out({data + 1, {1, 4, 1, 4}, {0, 4, 4, 1}}), "out must start on 16 bytes");
+  check_refused(with_out({data + 1, {1, 4, 1, 4}, {0, 4, 4, 1}}),
+                "out needs to start on a 16-byte boundary");
   check_refused(with_out({data, {1, 4, 1, 4}, {0, 1 << 30, 4, 1}}), "within a chunk of out");
 }

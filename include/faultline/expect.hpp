@@ -38,7 +38,7 @@ FAULTLINE_INLINE auto plain(const T& value) {
 #if FAULTLINE_ANY_CHECK
 template <class T>
 FAULTLINE_INLINE uint64_t plain(const ptr<T>& p) {
-  return cursor_of(p).template address<T>();
+  return address_of(cursor_of(p).at);
 }
 #endif
 

@@ -56,7 +56,7 @@ struct source {
                   "faultline: the pointer's element type is not the view's. Make the view's "
                   "elements const, or convert the pointer with fl::cast.");
     const cursor c = cursor_of(p).template recast<U, T>();
-    data = c.unchecked<T>(c.position);
+    data = c.unchecked<T>();
     present = c.begin != nullptr;
     available = {c.position, c.limit, true};
     inherited = c.from;
@@ -88,8 +88,8 @@ FAULTLINE_INLINE ptr<T> bind_source(const source<T>& s, [[maybe_unused]] int64_t
                                     [[maybe_unused]] const site& where) {
   if constexpr (any_check) {
     const origin from = s.named(name, where);
-    admit(s.present ? s.data : nullptr, row_major<1>{{{count}}}, terms_for<T>(), s.available, from,
-          name, where);
+    admit(s.data, s.present, row_major<1>{{{count}}}, terms_for<T>(), s.available, from, name,
+          where);
     return pointer_to(s.data, s.present, 0, count, from);
   } else {
     return s.data;
@@ -119,7 +119,7 @@ FAULTLINE_INLINE T* unchecked(T* p) {
 
 template <class T>
 FAULTLINE_INLINE T* unchecked(const ptr<T>& p) {
-  return cursor_of(p).template unchecked<T>(cursor_of(p).position);
+  return cursor_of(p).template unchecked<T>();
 }
 
 // Narrows a pointer and renames it.
@@ -166,7 +166,8 @@ FAULTLINE_INLINE T* checked_raw_if([[maybe_unused]] bool condition, ptr<T> p,
                                    [[maybe_unused]] detail::site where = detail::site::here()) {
 #if FAULTLINE_ANY_CHECK
   if (condition)
-    cursor_of(p).template check_range<T, Alignment>(count.value, detail::access_through<T>, where);
+    cursor_of(p).template check_range<T, Alignment>(0, count.value, detail::access_through<T>,
+                                                    where);
 #else
   static_cast<void>(detail::touching<T, Alignment>());
 #endif

@@ -101,7 +101,7 @@ class view_base {
     constexpr bool packs = OtherLayout::strided && !Layout::strided;
     constexpr bool narrows = has_option<offset32, Options...> && !has_option<offset32, Others...>;
     if constexpr (packs || narrows || has_option<overlapping, Others...>) {
-      admit(other.data_if_present(), other.layout.dynamic(), region_type::own_terms(packs), {},
+      admit(other.data, other.present, other.layout.dynamic(), region_type::own_terms(packs), {},
             other.who(), {}, where);
     }
     return {other, other.data, layout};

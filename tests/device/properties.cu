@@ -1,5 +1,6 @@
 // Seeded random accesses on the device, one a thread.
 #include "support/device.hpp"
+#include "support/shapes.hpp"
 #include "support/trials.hpp"
 
 namespace {
@@ -9,6 +10,12 @@ __global__ void attempt(const trials::trial* all, int count, fl::ptr<const int> 
                         int* values) {
   const int n = blockIdx.x * blockDim.x + threadIdx.x;
   if (n < count) values[n] = trials::read(all[n], buffer);
+}
+
+__global__ void make_views(const shapes::shape* all, const char* data, int* made) {
+  const int n = blockIdx.x * blockDim.x + threadIdx.x;
+  shapes::make(all[n], data);
+  made[n] = 1;
 }
 
 }  // namespace
@@ -34,4 +41,20 @@ TEST_CASE("an access faults if and only if it is bad, and otherwise reads the ri
   std::uint64_t counted = 0;
   for (const fl::fault& f : faults) counted += f.count;
   CHECK(counted == bad);
+}
+
+TEST_CASE("a shape is refused if and only if it is negative or too large" * if_checked()) {
+  const std::vector<shapes::shape> all = shapes::draw_many(4096, 4);
+  const device_buffer<shapes::shape> on_device(all);
+  const device_buffer<char> data(std::vector<char>(1));
+  const device_buffer<int> made(std::vector<int>(all.size()));
+  fl::init();
+
+  const auto faults =
+      faults_of([&] { make_views<<<32, 128>>>(on_device.data(), data.data(), made.data()); });
+
+  const std::vector<int> actual = made.to_host();
+  for (std::size_t n = 0; n < all.size(); ++n) REQUIRE(actual[n] == shapes::is_legal(all[n]));
+  CHECK(faults.size() == static_cast<std::size_t>(shapes::form::count));
+  for (const fl::fault& f : faults) CHECK(contains(f.message, "Shape ["));
 }

@@ -1,6 +1,7 @@
 // Seeded random accesses on the host.
 #include <numeric>
 
+#include "support/shapes.hpp"
 #include "support/trials.hpp"
 
 TEST_CASE("an access throws if and only if it is bad, and otherwise reads the right element") {
@@ -16,6 +17,19 @@ TEST_CASE("an access throws if and only if it is bad, and otherwise reads the ri
       REQUIRE(e.faults().at(0).name == "buffer");
     }
     REQUIRE(actual.value_or(-1) == trials::model(t).value_or(-1));
+  }
+}
+
+TEST_CASE("a shape is refused if and only if it is negative or too large" * if_checked()) {
+  const char data = 0;
+  for (const shapes::shape& s : shapes::draw_many(4000, 3)) {
+    if (shapes::is_legal(s)) {
+      REQUIRE_NOTHROW(shapes::make(s, &data));
+    } else {
+      const bool negative = *std::min_element(s.extents, s.extents + 5) < 0;
+      const fl::fault f = thrown_by([&] { shapes::make(s, &data); });
+      REQUIRE(contains(f.message, negative ? "a negative extent" : "is too large"));
+    }
   }
 }
 

@@ -37,6 +37,13 @@ FAULTLINE_INLINE constexpr uint64_t saturating_add(uint64_t a, uint64_t b) {
   return a + b < a ? uint64_max : a + b;
 }
 
+// a - b, or 0 where that is negative. A negative b counts as larger than any a.
+FAULTLINE_INLINE constexpr uint64_t saturating_sub(int64_t a, int64_t b) {
+  const auto x = static_cast<uint64_t>(a);
+  const auto y = static_cast<uint64_t>(b);
+  return (x > y ? x : y) - y;
+}
+
 FAULTLINE_INLINE constexpr uint64_t saturating_mul(uint64_t a, uint64_t b) {
   return product_overflows(a, b) ? uint64_max : a * b;
 }
@@ -54,6 +61,11 @@ FAULTLINE_INLINE constexpr int64_t floor_div(int64_t a, int64_t positive) {
   return a / positive - (a % positive < 0 ? 1 : 0);
 }
 
+FAULTLINE_INLINE constexpr int64_t floor_mod(int64_t a, int64_t positive) {
+  if ((positive & (positive - 1)) == 0) return a & (positive - 1);
+  return a % positive + (a % positive < 0 ? positive : 0);
+}
+
 // Whether index lies in [0, extent), for an extent that is not negative.
 FAULTLINE_INLINE constexpr bool inside(int64_t index, int64_t extent) {
   return static_cast<uint64_t>(index) < static_cast<uint64_t>(extent);
@@ -65,8 +77,21 @@ FAULTLINE_INLINE constexpr bool inside(int64_t first, int64_t count, int64_t ext
          static_cast<uint64_t>(first) <= static_cast<uint64_t>(extent - count);
 }
 
+// The same for a range that is not empty. Only one compare depends on `first`.
+FAULTLINE_INLINE constexpr bool covers(int64_t extent, int64_t first, int64_t count) {
+  return static_cast<uint64_t>(first) < saturating_sub(extent, wrapping_sub(count, 1));
+}
+
 FAULTLINE_INLINE uint64_t address_of(const volatile void* p) {
   return reinterpret_cast<stl::uintptr_t>(p);
+}
+
+FAULTLINE_INLINE bool is_aligned(const volatile void* p, uint64_t alignment) {
+  return address_of(p) % alignment == 0;
+}
+
+FAULTLINE_INLINE char* bytes_at(const volatile void* p) {
+  return static_cast<char*>(const_cast<void*>(p));
 }
 
 }  // namespace faultline::detail

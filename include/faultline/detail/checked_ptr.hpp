@@ -53,7 +53,7 @@ struct any_address {
 
   FAULTLINE_INLINE any_address(const volatile void* p) : value(address_of(p)) {}
   template <class T>
-  FAULTLINE_INLINE any_address(const ptr<T>& p) : value(cursor_of(p).template address<T>()) {}
+  FAULTLINE_INLINE any_address(const ptr<T>& p) : value(address_of(cursor_of(p).at)) {}
 };
 
 FAULTLINE_INLINE bool operator==(any_address a, any_address b) { return a.value == b.value; }
@@ -128,7 +128,7 @@ class ptr : public detail::parent_of<T>, detail::dereferenceable<T> {
   FAULTLINE_INLINE ptr& operator+=(detail::any_integer n) {
     static_assert(!detail::stl::is_void_v<T>,
                   "faultline: a void pointer has no element size. Use fl::cast<char> first.");
-    this->cursor_.position = detail::wrapping_add(this->cursor_.position, n.value);
+    this->cursor_.template advance<T>(n.value);
     return *this;
   }
   FAULTLINE_INLINE ptr& operator-=(detail::any_integer n) {

@@ -55,12 +55,15 @@
 #ifdef __CUDACC__
 #define FAULTLINE_INLINE __host__ __device__ __forceinline__
 #define FAULTLINE_COLD [[noreturn, maybe_unused]] static __host__ __device__ __noinline__
+#define FAULTLINE_OUTLINED __host__ __device__ __noinline__
 #elif defined(__GNUC__)
 #define FAULTLINE_INLINE inline
 #define FAULTLINE_COLD [[noreturn, maybe_unused, gnu::cold, gnu::noinline]] static
+#define FAULTLINE_OUTLINED
 #else
 #define FAULTLINE_INLINE inline
 #define FAULTLINE_COLD [[noreturn, maybe_unused]] static
+#define FAULTLINE_OUTLINED
 #endif
 
 // Rare functions are the host's reporting code. Every checked file compiles them, and not
@@ -102,6 +105,12 @@ using stl::uint32_t;
 using stl::uint64_t;
 
 inline constexpr int max_rank = 8;
+
+#ifdef __CUDA_ARCH__
+inline constexpr bool on_device = true;
+#else
+inline constexpr bool on_device = false;
+#endif
 
 template <class...>
 inline constexpr bool never = false;

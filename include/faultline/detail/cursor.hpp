@@ -6,17 +6,26 @@
 
 namespace faultline::detail {
 
-FAULTLINE_INLINE char* bytes_at(const volatile void* p) {
-  return static_cast<char*>(const_cast<void*>(p));
+// p + count, which may be anywhere. A kernel keeps it a pointer, so that nvcc knows its memory
+// space.
+template <class T>
+FAULTLINE_INLINE char* stepped(char* p, int64_t count) {
+#ifdef __CUDA_ARCH__
+  using element = stl::conditional_t<stl::is_void_v<T>, char, T>;
+  return bytes_at(reinterpret_cast<element*>(p) + count);
+#else
+  return reinterpret_cast<char*>(address_of(p) + static_cast<uint64_t>(count) * size_of<T>);
+#endif
 }
 
 inline namespace FAULTLINE_MODE {
 
-// The address is base + position, counted in elements so that no index can wrap back into range.
+// The address moves as a raw pointer's does. Beside it, the position counts in elements, so that no
+// index can wrap back into range.
 struct cursor {
-  char* base;  // The lowest element in the buffer that the pointer can reach by whole steps.
-  int64_t position;
-  int64_t limit;  // The elements from base, or 0 if null or misaligned: one compare tests it all.
+  char* at;
+  int64_t position;  // From the lowest element in the buffer that whole steps can reach.
+  int64_t limit;  // The elements from there, or 0 if null or misaligned: one compare tests it all.
   char* begin;
   int64_t bytes;
   origin from;
@@ -27,11 +36,12 @@ struct cursor {
                                       const origin& from) {
     constexpr int64_t size = size_of<T>;
     char* const begin = bytes_at(buffer);
+    char* const at = stepped<char>(begin, offset);
     const int64_t position = floor_div(offset, size);
     const int64_t lead = offset - position * size;
-    const bool usable = begin != nullptr && lead <= bytes &&
-                        (!check_alignment || is_aligned(begin + lead, align_of<T>));
-    return {begin + lead, position, usable ? (bytes - lead) / size : 0, begin, bytes, from};
+    const bool usable =
+        begin != nullptr && lead <= bytes && (!check_alignment || is_aligned(at, align_of<T>));
+    return {at, position, usable ? (bytes - lead) / size : 0, begin, bytes, from};
   }
 
   // At `data`, which is element `position` of `count` that have been admitted. An absent pointer
@@ -39,11 +49,13 @@ struct cursor {
   template <class T>
   static FAULTLINE_INLINE cursor over(T* data, bool present, int64_t position, int64_t count,
                                       const origin& from) {
-    constexpr int64_t size = size_of<T>;
-    const int64_t bytes = wrapping_mul(count, size);
-    if (!present) return into<T>(nullptr, bytes, static_cast<int64_t>(address_of(data)), from);
-    char* const begin = bytes_at(data) - position * size;
-    return {begin, position, count, begin, bytes, from};
+    const int64_t bytes = wrapping_mul(count, size_of<T>);
+    char* const at = bytes_at(data);
+    if (!present) {
+      return {at,  floor_div(static_cast<int64_t>(address_of(at)), size_of<T>), 0, nullptr, bytes,
+              from};
+    }
+    return {at, position, count, stepped<T>(at, -position), bytes, from};
   }
 
   template <class From, class To>
@@ -54,66 +66,70 @@ struct cursor {
       // The usual cast, to a vector, needs no byte offsets.
       constexpr int64_t lanes = size_of<To> / size_of<From>;
       const int64_t whole = floor_div(position, lanes);
-      const int64_t skipped = wrapping_sub(position, wrapping_mul(whole, lanes));
-      char* const first = base + skipped * int64_t{size_of<From>};
-      bool usable = skipped <= limit;
-      usable &= !check_alignment || is_aligned(first, align_of<To>);
-      return {first, whole, usable ? floor_div(limit - skipped, lanes) : 0, begin, bytes, from};
+      const int64_t skipped = floor_mod(position, lanes);
+      const auto vectors = static_cast<int64_t>(saturating_sub(limit, skipped) / lanes);
+      const bool usable = !check_alignment || is_aligned(at, align_of<To>);
+      return {at, whole, usable ? vectors : 0, begin, bytes, from};
     } else {
-      return into<To>(begin, bytes, (base - begin) + to_bytes(position, size_of<From>), from);
+      return into<To>(begin, bytes, lead<From>() + to_bytes(position, size_of<From>), from);
     }
   }
 
   template <class T>
-  FAULTLINE_INLINE uint64_t address() const {
-    return address_of(base) + static_cast<uint64_t>(position) * size_of<T>;
+  FAULTLINE_INLINE void advance(int64_t count) {
+    at = stepped<T>(at, count);
+    position = wrapping_add(position, count);
   }
 
   template <class T>
-  FAULTLINE_INLINE T* unchecked(int64_t index) const {
-    if constexpr (stl::is_void_v<T>) {
-      return base + index;
-    } else {
-      return reinterpret_cast<T*>(base) + index;
-    }
+  FAULTLINE_INLINE T* unchecked(int64_t i = 0) const {
+    return reinterpret_cast<T*>(stepped<T>(at, i));
   }
 
-  // The whole elements from base, whether or not they are aligned.
+  // The whole elements that steps can reach, whether or not they are aligned.
   template <class T>
   FAULTLINE_INLINE int64_t extent() const {
-    return base - begin <= bytes ? (bytes - (base - begin)) / int64_t{size_of<T>} : 0;
+    return static_cast<int64_t>(saturating_sub(bytes, lead<T>()) / size_of<T>);
   }
 
   template <class T>
   FAULTLINE_INLINE T* element(int64_t i, access_kind access, const site& where) const {
-    const int64_t index = wrapping_add(position, i);
-    if (check_bounds ? !inside(index, limit) : check_alignment && !is_aligned(base, alignof(T))) {
-      raise_pointer(where, from, begin, bytes, base, index, 1, touching<T>(access));
+    if (check_bounds ? !inside(wrapping_add(position, i), limit)
+                     : check_alignment && !is_aligned(at, alignof(T))) {
+      raise_pointer(where, from, begin, bytes, at, position, i, 1, touching<T>(access));
     }
-    return unchecked<T>(index);
+    return unchecked<T>(i);
   }
 
-  // An empty range touches nothing, so it may be anywhere.
+  // Checks `count` elements from i. An empty range touches nothing, so it may be anywhere.
   template <class T, size_t Alignment>
-  FAULTLINE_INLINE void check_range(int64_t count, access_kind access, const site& where) const {
+  FAULTLINE_INLINE void check_range(int64_t i, int64_t count, access_kind access,
+                                    const site& where) const {
     const request wanted = touching<T, Alignment>(access);
-    bool bad = check_bounds && !inside(position, count, limit);
-    bad |= check_alignment && address<T>() % wanted.alignment != 0;
-    if (bad && count != 0) {
-      raise_pointer(where, from, begin, bytes, base, position, count, wanted);
-    }
+    bool good = !check_bounds || covers(limit, wrapping_add(position, i), count);
+    // In 32 bits, where an index that is a known multiple drops out.
+    const auto low = static_cast<uint32_t>(address_of(at)) + static_cast<uint32_t>(i) * wanted.size;
+    good &= !check_alignment || low % wanted.alignment == 0;
+    if (!good && count != 0)
+      raise_pointer(where, from, begin, bytes, at, position, i, count, wanted);
   }
 
   // An absent pointer stays absent: that is legal until it is accessed.
   template <class T>
   FAULTLINE_INLINE cursor narrowed(int64_t count, const site& where) const {
     const bool fits =
-        count == 0 || (begin == nullptr ? count > 0 : inside(position, count, extent<T>()));
+        count == 0 || (begin == nullptr ? count > 0 : covers(extent<T>(), position, count));
     if (check_bounds && !fits) {
-      raise_pointer(where, from, begin, bytes, base, position, count, claiming<T>());
+      raise_pointer(where, from, begin, bytes, at, position, 0, count, claiming<T>());
     }
     if (begin == nullptr) return *this;
-    return into<T>(unchecked<T>(position), wrapping_mul(count, size_of<T>), 0, retyped<T>(from));
+    return into<T>(at, wrapping_mul(count, size_of<T>), 0, retyped<T>(from));
+  }
+
+ private:
+  template <class T>
+  FAULTLINE_INLINE int64_t lead() const {
+    return lead_of(begin, at, position, size_of<T>);
   }
 };
 

@@ -32,12 +32,6 @@ FAULTLINE_INLINE const char* spell() {
 #endif
 }
 
-#ifdef __CUDA_ARCH__
-inline constexpr bool on_device = true;
-#else
-inline constexpr bool on_device = false;
-#endif
-
 FAULTLINE_INLINE memory_space space_of([[maybe_unused]] const void* p) {
 #ifdef __CUDA_ARCH__
   if (p == nullptr) return memory_space::global;
@@ -71,9 +65,9 @@ FAULTLINE_INLINE origin array_origin() {
 // The same binding, now counted in elements of T.
 template <class T>
 FAULTLINE_INLINE origin retyped(origin from) {
-#if defined(__CUDA_ARCH__) || !FAULTLINE_ANY_CHECK
+#ifdef __CUDA_ARCH__
   from.type = spell<stl::remove_cv_t<T>>();
-#else
+#elif FAULTLINE_ANY_CHECK
   from.line = process().bindings.retype(host_binding(from), spell<stl::remove_cv_t<T>>());
 #endif
   from.element_size = size_of<T>;

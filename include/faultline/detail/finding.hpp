@@ -15,6 +15,7 @@ enum class problem : unsigned char {
   dimension,  // The dimension asked for.
   misaligned,
   absent,
+  refused,  // A binding breaks its terms. The host says how, with one of those below.
   negative_extent,
   size_overflow,
   misaligned_base,
@@ -64,6 +65,23 @@ struct scalar {
   }
 };
 
+// Which checks a binding must pass.
+struct terms {
+  uint32_t element_size;
+  unsigned short alignment;  // 1 for any.
+  bool shape : 1;            // The extents are sane, and fit in the pointer if there is one.
+  bool offset32 : 1;
+  bool distinct : 1;    // No stride of 0 makes elements share an address.
+  bool contiguous : 1;  // The strides are row-major.
+};
+
+// The place of a view's first element among its pointer's.
+struct room {
+  int64_t position;
+  int64_t extent;
+  bool known;  // Not for a raw pointer.
+};
+
 inline constexpr int max_operands = 8;
 
 struct finding {
@@ -79,6 +97,8 @@ struct finding {
   int64_t count;
   int64_t width;  // In bytes, where an access is not of one element.
   uint64_t address;
+  terms asked;  // These two are for a refused binding.
+  room available;
   int64_t index[max_rank];
   int64_t extents[max_rank];
   int64_t strides[max_rank];

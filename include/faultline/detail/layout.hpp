@@ -23,10 +23,31 @@ struct reach {
 };
 
 template <int Rank>
-FAULTLINE_INLINE constexpr uint64_t saturated_size(const coordinates<Rank>& extents) {
+FAULTLINE_INLINE constexpr uint64_t wrapping_size(const coordinates<Rank>& extents) {
   uint64_t size = 1;
-  each_dim<Rank>([&](int d) { size = saturating_mul(size, static_cast<uint64_t>(extents.at[d])); });
+  each_dim<Rank>([&](int d) { size *= static_cast<uint64_t>(extents.at[d]); });
   return size;
+}
+
+// Whether the product of the extents is above `limit`, give or take a part in a million. Floats
+// tell a GPU that for a fraction of the cost of 128-bit products. Where one meets infinity and then
+// an extent of 0, the NaN is above nothing; the host's doubles never get that far.
+template <int Rank>
+FAULTLINE_INLINE constexpr bool roughly_exceeds(const coordinates<Rank>& extents, float limit) {
+  stl::conditional_t<on_device, float, double> size = 1;
+  each_dim<Rank>([&](int d) { size *= static_cast<decltype(size)>(extents.at[d]); });
+  return size > limit;
+}
+
+// True for every product of 2^64 or more, and false for every one up to 2^63.
+template <int Rank>
+FAULTLINE_INLINE constexpr bool may_wrap(const coordinates<Rank>& extents) {
+  return Rank > 1 && roughly_exceeds(extents, 0x1.8p63F);
+}
+
+template <int Rank>
+FAULTLINE_INLINE constexpr uint64_t saturated_size(const coordinates<Rank>& extents) {
+  return may_wrap(extents) ? uint64_max : wrapping_size(extents);
 }
 
 template <int Count, int Rank>

@@ -34,11 +34,12 @@ FAULTLINE_INLINE constexpr request claiming() {
   return {size_of<T>, 1, access_kind::unknown, true};
 }
 
-FAULTLINE_INLINE bool is_aligned(const volatile void* p, uint64_t alignment) {
-  return address_of(p) % alignment == 0;
+// The bytes of a buffer before element 0, where `at` is element `position`.
+FAULTLINE_INLINE int64_t lead_of(const char* begin, const char* at, int64_t position,
+                                 int64_t size) {
+  return wrapping_sub(static_cast<int64_t>(address_of(at) - address_of(begin)),
+                      wrapping_mul(position, size));
 }
-
-FAULTLINE_INLINE const void* untyped(const volatile void* p) { return const_cast<const void*>(p); }
 
 FAULTLINE_INLINE finding new_finding(problem what, const void* data) {
   finding found{};
@@ -130,13 +131,15 @@ FAULTLINE_COLD void raise_dimension(site where, origin from, const void* data, L
   deliver(where, from, found);
 }
 
-// `count` objects from base[index], in a buffer of `bytes` from `begin`. The record counts in the
+// `count` objects from at[i], in a buffer of `bytes` from `begin`. The record counts in the
 // elements that were bound, whatever the pointer has been cast to since.
 FAULTLINE_COLD void raise_pointer(site where, origin from, const char* begin, int64_t bytes,
-                                  const char* base, int64_t index, int64_t count, request wanted) {
+                                  const char* at, int64_t position, int64_t i, int64_t count,
+                                  request wanted) {
+  const int64_t index = wrapping_add(position, i);
   const int64_t size = wanted.size;
   const int64_t unit = from.element_size != 0 ? from.element_size : size;
-  const int64_t lead = base - begin;
+  const int64_t lead = lead_of(begin, at, position, size);
   coordinates<1> first{{index}};
   [[maybe_unused]] int64_t elements = count;
   if (size != unit || lead != 0) {
@@ -156,7 +159,7 @@ FAULTLINE_COLD void raise_pointer(site where, origin from, const char* begin, in
     found.dim = 0;
     found.count = elements;
   } else {
-    blame_alignment(found, address_of(base) + static_cast<uint64_t>(index) * wanted.size,
+    blame_alignment(found, address_of(at) + static_cast<uint64_t>(i) * wanted.size,
                     wanted.alignment);
   }
   deliver(where, from, found);

@@ -72,7 +72,7 @@ struct region : label {
                                       const site& where) {
     const origin who_is = s.named(name, where);
     const region r{label::of(who_is, s.present), s.data, layout};
-    admit(r.data_if_present(), layout, own_terms(), s.available, who_is, name, where);
+    admit(s.data, s.present, layout, own_terms(), s.available, who_is, name, where);
     return r;
   }
 
@@ -97,8 +97,8 @@ struct region : label {
     auto base = static_cast<uint32_t>(address_of(data));
 #ifdef __CUDA_ARCH__
     // nvcc knows the alignment of a shared array only in the shared window's own addresses.
-    if (is_array && __isShared(untyped(data)))
-      base = static_cast<uint32_t>(__cvta_generic_to_shared(untyped(data)));
+    if (is_array && __isShared(bytes_at(data)))
+      base = static_cast<uint32_t>(__cvta_generic_to_shared(bytes_at(data)));
 #endif
     return (base + offset * uint32_t{sizeof(T)}) % alignment == 0;
   }
@@ -115,14 +115,15 @@ struct region : label {
         each_dim<rank - 1>([&](int d) { good &= inside(index.at[d], shape.extents.at[d]); });
         const int64_t i = index.at[rank - 1];
         const int64_t row = shape.extents.at[rank - 1];
-        good &= count == 1 ? inside(i, row) : inside(i, count, row) && shape.stride(rank - 1) == 1;
+        good &= covers(row, i, count);
+        good &= count == 1 || shape.stride(rank - 1) == 1;
       }
       // The base was aligned for T when it was bound.
       if constexpr (check_alignment && alignof(V) > alignof(T)) {
         good &= aligned_at(index, alignof(V));
       }
       if (!good)
-        raise_index(where, culprit(), untyped(data_if_present()), shape, index, touching<V>(kind));
+        raise_index(where, culprit(), bytes_at(data_if_present()), shape, index, touching<V>(kind));
     }
     return unchecked(index);
   }
@@ -138,12 +139,12 @@ struct region : label {
       bool within = present;
       each_dim<rank>([&](int d) {
         empty |= counts.at[d] == 0;
-        within &= inside(first.at[d], counts.at[d], shape.extents.at[d]);
+        within &= covers(shape.extents.at[d], first.at[d], counts.at[d]);
       });
       bool good = !check_bounds || within;
       good &= !check_alignment || aligned_at(first, wanted.alignment);
       if (!good && !empty)
-        raise_box(where, culprit(), untyped(data_if_present()), shape, first, counts, wanted);
+        raise_box(where, culprit(), bytes_at(data_if_present()), shape, first, counts, wanted);
     }
   }
 
@@ -157,14 +158,14 @@ struct region : label {
       for (int d = 0; d < Given; ++d) leading.at[d] = index.at[d];
       request wanted = claiming<T>();
       wanted.access = access_through<T>;
-      raise_index(where, culprit(), untyped(data_if_present()), shape, leading, wanted);
+      raise_index(where, culprit(), bytes_at(data_if_present()), shape, leading, wanted);
     }
   }
 
   FAULTLINE_INLINE int dimension([[maybe_unused]] const index_at& dim) const {
     if constexpr (check_bounds) {
       if (!inside(dim.value, rank)) {
-        raise_dimension(dim.where, culprit(), untyped(data_if_present()), layout.dynamic(),
+        raise_dimension(dim.where, culprit(), bytes_at(data_if_present()), layout.dynamic(),
                         dim.value);
       }
     }
@@ -177,10 +178,10 @@ struct region : label {
     index_type index{};
     for (int d = 0; d < rank; ++d) index.at[d] = d == dim ? first : 0;
     if constexpr (check_bounds) {
-      if (count != 0 && !inside(first, count, layout.extents.at[dim])) {
+      if (count != 0 && !covers(layout.extents.at[dim], first, count)) {
         index_type counts = layout.extents;
         for (int d = 0; d < rank; ++d) counts.at[d] = d == dim ? count : counts.at[d];
-        raise_box(where, who(), untyped(data_if_present()), layout.dynamic(), index, counts,
+        raise_box(where, who(), bytes_at(data_if_present()), layout.dynamic(), index, counts,
                   claiming<T>());
       }
     }

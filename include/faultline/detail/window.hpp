@@ -62,7 +62,7 @@ struct window {
   template <class... Number>
   [[noreturn]] FAULTLINE_INLINE void reject(const coordinates<rank>& index, const site& where,
                                             Number... numbers) const {
-    raise_value(where, whole.culprit(), untyped(whole.data), whole.layout.dynamic(),
+    raise_value(where, whole.culprit(), bytes_at(whole.data), whole.layout.dynamic(),
                 complete(leading, index), numbers...);
   }
 };
@@ -81,8 +81,8 @@ struct pointer_window {
     if constexpr (sizeof(V) == sizeof(T) && alignof(V) <= alignof(T)) {
       cursor_of(p).template element<T>(index.at[0], kind, where);
     } else {
-      cursor_of(p + index.at[0])
-          .template check_range<T, alignof(V)>(size_of<V> / size_of<T>, kind, where);
+      cursor_of(p).template check_range<T, alignof(V)>(index.at[0], size_of<V> / size_of<T>, kind,
+                                                       where);
     }
 #endif
     return faultline::unchecked(p + index.at[0]);

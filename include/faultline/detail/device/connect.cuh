@@ -24,22 +24,28 @@ static const char* current_device(int& device) {
   return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
 }
 
+static int device_count() {
+  int count = 0;
+  unnoticed([&] { return cudaGetDeviceCount(&count); });
+  return count;
+}
+
 // The mailbox is in pages of our own, which stay readable whatever becomes of the context.
 static cudaError_t open_channel(device_link& link, cudaStream_t stream) {
   void* mapped = nullptr;
-  channel* on_device = nullptr;
+  channel* allocated = nullptr;
   cudaError_t status = cudaHostRegister(link.box, sizeof(mailbox), cudaHostRegisterMapped);
   if (status != cudaSuccess) return status;
   status = cudaHostGetDevicePointer(&mapped, link.box, 0);
-  if (status == cudaSuccess) status = cudaMalloc(&on_device, sizeof(channel));
+  if (status == cudaSuccess) status = cudaMalloc(&allocated, sizeof(channel));
   channel empty{};
   empty.host = static_cast<mailbox*>(mapped);
   if (status == cudaSuccess) {
-    status = cudaMemcpyAsync(on_device, &empty, sizeof empty, cudaMemcpyHostToDevice, stream);
+    status = cudaMemcpyAsync(allocated, &empty, sizeof empty, cudaMemcpyHostToDevice, stream);
   }
   if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
   if (status == cudaSuccess) {
-    link.on_device = on_device;
+    link.on_device = allocated;
   } else {
     static_cast<void>(cudaHostUnregister(link.box));
   }
@@ -77,6 +83,6 @@ static bool still_open(const device_link& link) {
 }
 
 [[maybe_unused]] static const bool unit_registered =
-    (process().connector.add({current_device, connect_unit, still_open}), true);
+    (process().connector.add({current_device, device_count, connect_unit, still_open}), true);
 
 }  // namespace faultline::detail

@@ -15,6 +15,13 @@ namespace faultline::detail {
 // One copy a translation unit, so that nothing needs -rdc. The host sets them all.
 [[maybe_unused]] static __device__ channel* unit_channel;
 
+// Spares each atomic a version for shared memory and another for local.
+template <class T>
+__device__ __forceinline__ T& in_global_memory(T* p) {
+  __builtin_assume(__isGlobal(p));
+  return *p;
+}
+
 __device__ inline word peek(const word& w) { return static_cast<const volatile word&>(w); }
 __device__ inline void poke(word& w, word value) { static_cast<volatile word&>(w) = value; }
 
@@ -116,15 +123,16 @@ __device__ inline bool all_written(const channel& c) {
 // Returns only when the caller may trap: a trap would kill any thread that is still writing.
 __device__ inline void post(channel& c, const site& where, const origin& from, const finding& found,
                             const char* text) {
-  const word control = peek(c.host->control);
+  mailbox& box = in_global_memory(c.host);
+  const word control = peek(box.control);
   const word epoch = control & ~payload_mask;
   const word key = key_of(epoch, where, from, found.what);
   const seat mine = claim_slot(c, key);
 
   if (mine.slot == slot_count) {
-    count_one(c.lost, c.host->lost, epoch);
+    count_one(c.lost, box.lost, epoch);
   } else {
-    slot& s = c.host->slots[mine.slot];
+    slot& s = box.slots[mine.slot];
     if (mine.first) fill_slot(s, where, from, found, text);
     count_one(c.count[mine.slot], s.count, epoch);  // Its fence orders the slot before the commit.
     if (mine.first) {
@@ -165,7 +173,7 @@ __device__ inline void print_once(word& state, const site& where, const origin& 
                                                                            const finding& found,
                                                                            const char* text) {
   if (unit_channel != nullptr) {
-    post(*unit_channel, where, from, found, text);
+    post(in_global_memory(unit_channel), where, from, found, text);
   } else {
     print_once(unit_print_state, where, from, found);
   }

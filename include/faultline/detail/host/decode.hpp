@@ -3,6 +3,7 @@
 
 #include <faultline/detail/host/explain.hpp>
 #include <faultline/detail/host/hints.hpp>
+#include <faultline/detail/terms.hpp>
 #include <faultline/report.hpp>
 
 namespace faultline::detail {
@@ -45,10 +46,38 @@ struct identity {
   std::string_view type;
 };
 
-// `f` arrives with the block, thread and device, where there are any.
-FAULTLINE_RARE fault decode(fault f, const finding& found, const site& where, const identity& who,
-                            const char* text) {
+// Finds the rule that a refused binding breaks. Extents of 1 pad its shape, and change nothing.
+FAULTLINE_RARE void diagnose(finding& found) {
+  any_strides<max_rank> layout{};
+  for (int64_t d = max_rank - 1, dense = 1; d >= 0; --d) {
+    layout.extents.at[d] = d < found.shape_rank ? found.extents[d] : 1;
+    layout.strides.at[d] = found.strided ? found.strides[d] : dense;
+    dense = wrapping_mul(dense, layout.extents.at[d]);
+  }
+  const auto* data = reinterpret_cast<const void*>(found.address);
+  found.what = objection(data, layout, found.asked, found.available);
+
+  const reach far = layout.reached();
+  const auto above = static_cast<int64_t>(far.above);
+  const auto below = wrapping_sub(0, static_cast<int64_t>(far.below));
+  const auto add = [&](int64_t n) { found.operands[found.operand_count++] = scalar::of(n); };
+  if (found.what == problem::negative_extent) found.dim = first_negative(layout);
+  if (found.what == problem::overlapping) found.dim = first_broadcast(layout);
+  if (found.what == problem::misaligned_base) found.alignment = found.asked.alignment;
+  if (found.what == problem::exceeds_offset32) add(far.above > int32_max ? above : below);
+  if (found.what == problem::exceeds_pointer) {
+    add(wrapping_add(found.available.position, below));
+    add(wrapping_add(found.available.position, above));
+    add(found.available.extent);
+  }
+}
+
+FAULTLINE_RARE fault decode(finding found, const site& where, const identity& who, const char* text,
+                            std::array<unsigned, 3> thread = {}) {
+  fault f;
+  f.thread = thread;
   f.kind = kind_of(found.what);
+  if (found.what == problem::refused) diagnose(found);
   f.name = keep_head(who.name, max_name);
   f.space = found.space;
   f.access = found.access;

@@ -75,6 +75,7 @@ FAULTLINE_RARE std::string explain(const fault& f, const finding& found, const s
   };
   switch (found.what) {
     case problem::none:
+    case problem::refused:
     case problem::foreign: break;
     case problem::index:
     case problem::range: return explain_range(f, found);
@@ -113,7 +114,7 @@ FAULTLINE_RARE std::string explain(const fault& f, const finding& found, const s
              ", and 32-bit offsets end at 2147483647 (or -2147483648). Remove fl::offset32.";
     case problem::overlapping:
       return "It is writable, but dim " + text_of(found.dim) + " has extent " +
-             text_of(found.extents[found.dim]) +
+             text_of(f.extents.at(static_cast<std::size_t>(found.dim))) +
              " and stride 0, so its elements share an address. Make them const, or add the "
              "option fl::overlapping.";
     case problem::not_contiguous:

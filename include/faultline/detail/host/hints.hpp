@@ -1,7 +1,6 @@
 // Guesses at the cause of a bad index from its value. Where nothing fits there is no hint.
 #pragma once
 
-#include <algorithm>
 #include <faultline/detail/finding.hpp>
 #include <faultline/detail/host/text.hpp>
 
@@ -22,7 +21,7 @@ FAULTLINE_RARE std::vector<int64_t> aliased_index(const finding& found) {
   }
 
   int64_t alias[max_rank];
-  std::fill_n(alias, rank, -1);
+  for (int64_t& unplaced : alias) unplaced = -1;
   for (int placed = 0; placed < rank; ++placed) {
     int d = -1;
     for (int other = 0; other < rank; ++other) {
@@ -31,7 +30,8 @@ FAULTLINE_RARE std::vector<int64_t> aliased_index(const finding& found) {
     }
     const auto pitch = static_cast<int64_t>(magnitude(strides[d]));
     const int64_t last = found.extents[d] - 1;
-    const int64_t steps = pitch > 0 && offset > 0 ? std::min(offset / pitch, last) : 0;
+    int64_t steps = pitch > 0 && offset > 0 ? offset / pitch : 0;
+    steps = steps < last ? steps : last;
     offset -= steps * pitch;
     alias[d] = strides[d] < 0 ? last - steps : steps;
   }

@@ -25,14 +25,7 @@ class process_state {
 
   // Reads the environment at the first use, which is late enough for main to have changed it.
   process_state& configured() {
-    if (configured_.load(std::memory_order_acquire)) return *this;
-    const std::scoped_lock lock(start_mutex_);
-    if (!configured_) {
-      const settings given = settings::from_environment();
-      reader.configure(given);
-      hooks_wanted_ = given.hooks;
-      configured_ = true;
-    }
+    if (!configured_.load(std::memory_order_acquire)) configure();
     return *this;
   }
 
@@ -45,12 +38,12 @@ class process_state {
     return bindings.add(view_of(name), where.file, where.line, type);
   }
 
-  [[noreturn]] void throw_fault(const site& where, const origin& from, const finding& found,
-                                const char* text) {
-    throw_fault(decode({}, found, where, bindings.find(host_binding(from)), text));
+  [[noreturn]] FAULTLINE_RARE void throw_fault(const site& where, const origin& from,
+                                               const finding& found, const char* text) {
+    throw_fault(decode(found, where, bindings.find(host_binding(from)), text));
   }
 
-  [[noreturn]] void throw_fault(fault f) {
+  [[noreturn]] void throw_fault(fault&& f) {
     stamp(f);
     configured().reader.file_host_fault(f);
     throw_error(f);
@@ -69,6 +62,15 @@ class process_state {
   }
 
  private:
+  FAULTLINE_RARE void configure() {
+    const std::scoped_lock lock(start_mutex_);
+    if (configured_) return;
+    const settings given = settings::from_environment();
+    reader.configure(given);
+    hooks_wanted_ = given.hooks;
+    configured_ = true;
+  }
+
   FAULTLINE_RARE void install_hooks() {
     const std::scoped_lock lock(start_mutex_);
     if (!hooks_wanted_.exchange(false)) return;

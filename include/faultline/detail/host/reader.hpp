@@ -4,7 +4,7 @@
 
 #include <sys/mman.h>
 
-#include <algorithm>
+#include <list>
 #include <mutex>
 
 #include <faultline/detail/channel.hpp>
@@ -113,8 +113,8 @@ class fault_reader {
     int device;
     word epoch = 0;
     word lost = 0;
-    std::array<word, slot_count> counted{};          // 0 for a slot that has not been read.
-    std::array<std::size_t, slot_count> position{};  // In seen_.
+    std::array<word, slot_count> counted{};
+    std::array<fault*, slot_count> record{};  // In seen_, or null for a slot that is not yet read.
   };
 
   static word load(const word& w) { return __atomic_load_n(&w, __ATOMIC_ACQUIRE); }
@@ -140,25 +140,23 @@ class fault_reader {
     identity who = s.binding != 0 ? bindings_.find(s.binding)
                                   : identity{s.name, s.bound_file, s.bound_line, {}};
     if (s.type[0] != '\0') who.type = s.type;
-    fault f;
+    fault f = decode(s.found, {s.file, s.function, s.line}, who, s.text,
+                     {s.thread[0], s.thread[1], s.thread[2]});
     f.block = {s.block[0], s.block[1], s.block[2]};
-    f.thread = {s.thread[0], s.thread[1], s.thread[2]};
     f.device = device;
     f.count = 0;
     stamp(f);
-    return decode(std::move(f), s.found, {s.file, s.function, s.line}, who, s.text);
+    return f;
   }
 
   // One line may fill several slots: each translation unit has its own copy of a literal.
-  FAULTLINE_RARE std::size_t position_of(fault f) {
-    const auto same = std::find_if(seen_.begin(), seen_.end(), [&](const sighting& s) {
-      const fault& g = s.record;
-      return g.device == f.device && g.line == f.line && g.kind == f.kind && g.name == f.name &&
-             g.file == f.file;
-    });
-    const auto position = static_cast<std::size_t>(same - seen_.begin());
-    if (same == seen_.end()) seen_.push_back({std::move(f)});
-    return position;
+  FAULTLINE_RARE fault& record_for(const fault& f) {
+    for (sighting& s : seen_) {
+      fault& g = s.record;
+      const bool same_line = g.line == f.line && g.file == f.file;
+      if (same_line && g.device == f.device && g.kind == f.kind && g.name == f.name) return g;
+    }
+    return seen_.emplace_back().record = f;
   }
 
   // A gap is a slot whose writer is either slow, and so still first in order, or dead.
@@ -170,8 +168,8 @@ class fault_reader {
           if (past_gaps) continue;
           break;
         }
-        if (in.counted[i] == 0) in.position[i] = position_of(decode_slot(s, in.device));
-        seen_[in.position[i]].record.count += increase(in, s.count, in.counted[i]);
+        if (in.record[i] == nullptr) in.record[i] = &record_for(decode_slot(s, in.device));
+        in.record[i]->count += increase(in, s.count, in.counted[i]);
       }
       lost_ += increase(in, in.box->lost, in.lost);
     }
@@ -198,8 +196,8 @@ class fault_reader {
 
   binding_table& bindings_;
   settings settings_;
-  std::vector<inbox> inboxes_;
-  std::vector<sighting> seen_;
+  std::list<inbox> inboxes_;
+  std::list<sighting> seen_;
   uint64_t lost_ = 0;
   uint64_t lost_published_ = 0;
   bool warned_ = false;

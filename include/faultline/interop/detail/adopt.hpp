@@ -65,7 +65,7 @@ template <class T>
 [[noreturn]] void refuse(const foreign_tensor& t, const finding& found, const std::string& message,
                          name_text name, const site& where) {
   const identity who{view_of(name), where.file, where.line, spell<stl::remove_cv_t<T>>()};
-  fault f = decode({}, found, where, who, nullptr);
+  fault f = decode(found, where, who, nullptr);
   if (!message.empty()) f.message = message;
   f.space = t.memory.host ? memory_space::host : memory_space::global;
   f.extents = t.rank <= max_rank ? t.shape() : std::vector<int64_t>{};
@@ -98,7 +98,7 @@ typename binding_target<View>::type adopt(const foreign_tensor& t, name_text nam
   }
 
   const terms strict{size_of<T>, align_of<T>, true, Target::narrow, Target::distinct, false};
-  room available;
+  room available{};
   if (t.storage) {
     available = {t.storage->offset * scale, t.storage->bytes / int64_t{size_of<T>}, true};
   }

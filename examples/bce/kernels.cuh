@@ -29,17 +29,21 @@ __device__ __forceinline__ sums block_sum(sums mine) {
   return reduce(scratch).Sum(mine);
 }
 
-// Reports x[i], already loaded as `value`, unless it lies in [0, 1]. The view is there only to give
-// the report four coordinates, so only a bad value pays for the divisions. In release, none does.
-__device__ __forceinline__ void expect_probability(float value, fl::ptr<const float> x, int i,
-                                                   const shape& s) {
-  if (!FAULTLINE_CHECK_VALUES || (value >= 0 && value <= 1)) return;
+// The view is there only to give the report four coordinates. Inlined at each use, its divisions
+// would more than double the kernel's registers.
+__device__ __noinline__ void report_probability(fl::ptr<const float> x, int i, shape s) {
   const fl::tensor<const float, 4> images(x, {s.batch, s.channels, s.height, s.width});
   const int row = i / s.width;
   const int plane = row / s.height;
   const int b = plane / s.channels;
   const int c = plane % s.channels;
   fl::expect_range(images, 0, 1, b, c, row % s.height, i % s.width);
+}
+
+// Reports x[i], already loaded as `value`, unless it lies in [0, 1]. In release it does nothing.
+__device__ __forceinline__ void expect_probability(float value, fl::ptr<const float> x, int i,
+                                                   const shape& s) {
+  if (FAULTLINE_CHECK_VALUES && !(value >= 0 && value <= 1)) report_probability(x, i, s);
 }
 
 __global__ void __launch_bounds__(threads)

@@ -36,7 +36,7 @@ FAULTLINE_RARE std::string to_json(const fault& f) {
   using detail::json_array;
   std::string out;
   const auto add = [&](const char* key, const std::string& value, bool applies = true) {
-    if (applies) out += (out.empty() ? "{\"" : ",\"") + std::string(key) + "\":" + value;
+    if (applies) out.append(out.empty() ? "{\"" : ",\"").append(key).append("\":").append(value);
   };
   const auto add_text = [&](const char* key, const std::string& text) {
     add(key, json(text), !text.empty());

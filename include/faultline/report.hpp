@@ -73,13 +73,19 @@ FAULTLINE_RARE std::string culprit_of(const fault& f) {
 }
 
 FAULTLINE_RARE std::string render(const fault& f, bool colour) {
-  const auto paint = [&](const char* code, const std::string& text) {
-    return colour ? "\x1b[" + std::string(code) + 'm' + text + "\x1b[0m" : text;
+  std::string out;
+  const auto paint = [&](const char* before, const char* code, std::string_view text) {
+    out.append(before);
+    if (colour) out.append("\x1b[").append(code).append("m");
+    out.append(text).append(colour ? "\x1b[0m" : "");
   };
-  std::string out = paint("1;31", "faultline:") + ' ' + paint("1", headline(f));
   const auto row = [&](const char* label, const std::string& text) {
-    if (!text.empty()) out += "\n  " + paint("36", label) + ' ' + text;
+    if (text.empty()) return;
+    paint("\n  ", "36", label);
+    out.append(" ").append(text);
   };
+  paint("", "1;31", "faultline:");
+  paint(" ", "1", headline(f));
   const bool message_in_headline = f.kind == fault_kind::offset_overflow ||
                                    f.kind == fault_kind::bad_value ||
                                    f.kind == fault_kind::assertion;

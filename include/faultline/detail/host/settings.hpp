@@ -42,10 +42,12 @@ FAULTLINE_RARE int choose(const char* variable, std::initializer_list<const char
   int position = 0;
   for (const char* value : valid) {
     if (lower == value) return position;
-    list += (position++ == 0 ? "" : ", ") + std::string(value);
+    list.append(position++ == 0 ? "" : ", ").append(value);
   }
-  say(variable + std::string(" is ") + escape(keep_head(given, 64), medium::quoted_terminal) +
-      ", which is not one of " + list + ". Using " + valid.begin()[fallback] + '.');
+  std::string warning = variable;
+  warning.append(" is ").append(escape(keep_head(given, 64), medium::quoted_terminal));
+  warning.append(", which is not one of ").append(list);
+  say(warning.append(". Using ").append(valid.begin()[fallback]).append("."));
   return fallback;
 }
 

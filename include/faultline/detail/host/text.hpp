@@ -100,11 +100,11 @@ FAULTLINE_RARE std::string real_text(double x, bool as_float) {
 }
 
 template <class Integer>
-std::string text_of(Integer n) {
+FAULTLINE_RARE std::string text_of(Integer n) {
   return std::to_string(n);
 }
 
-inline std::string text_of(const number& n) {
+FAULTLINE_RARE std::string text_of(const number& n) {
   if (const auto* real = std::get_if<double>(&n)) return real_text(*real, true);
   if (const auto* negative = std::get_if<std::int64_t>(&n)) return text_of(*negative);
   return text_of(std::get<std::uint64_t>(n));

@@ -50,7 +50,7 @@ class fault_watcher {
   static constexpr long period_ns = 50000000;
   static constexpr int patience = 20;  // Periods to wait for a count to settle.
 
-  [[noreturn]] void run() {
+  [[noreturn]] FAULTLINE_RARE void run() {
     uint64_t before = 0;
     for (int waited = 0;;) {
       sleep();

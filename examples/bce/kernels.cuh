@@ -43,7 +43,8 @@ __device__ __noinline__ void report_probability(fl::ptr<const float> x, int i, s
 // Reports x[i], already loaded as `value`, unless it lies in [0, 1]. In release it does nothing.
 __device__ __forceinline__ void expect_probability(float value, fl::ptr<const float> x, int i,
                                                    const shape& s) {
-  if (FAULTLINE_CHECK_VALUES && !(value >= 0 && value <= 1)) report_probability(x, i, s);
+  if (!FAULTLINE_CHECK_VALUES || (value >= 0 && value <= 1)) return;
+  report_probability(x, i, s);
 }
 
 __global__ void __launch_bounds__(threads)

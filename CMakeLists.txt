@@ -30,6 +30,9 @@ target_link_libraries(faultline INTERFACE $<$<PLATFORM_ID:Linux>:pthread> $<$<PL
 include(cmake/switches.cmake)
 faultline_attach_switches(faultline)
 
+include(cmake/runtime.cmake)
+faultline_add_runtime(GLOBAL)
+
 if(FAULTLINE_INSTALL)
   include(cmake/install.cmake)
 endif()
@@ -37,7 +40,12 @@ endif()
 if(FAULTLINE_BUILD_TESTS OR FAULTLINE_BUILD_EXAMPLES OR FAULTLINE_BUILD_BENCH)
   enable_language(CXX)
   include(cmake/development.cmake)
-  add_subdirectory(tests/emulator)
+  faultline_add_runtime(GLOBAL) # In a subproject, this may be the first time that it has a language.
+  if(faultline_common_build)
+    faultline_build_in_common(cuda_emulator cuda_emulator ${faultline_emulator_dir}/libcudart.so)
+  else()
+    add_subdirectory(tools/emulator)
+  endif()
 endif()
 if(FAULTLINE_BUILD_EXAMPLES)
   add_subdirectory(examples)

@@ -1,6 +1,7 @@
 # Compiler settings and helpers for Faultline's own programs. Consumers never load this file.
 
 include(${CMAKE_CURRENT_LIST_DIR}/device.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/common.cmake)
 
 if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   find_program(nvcc_path nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
@@ -42,12 +43,19 @@ file(GLOB faultline_examples CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/ex
      ${PROJECT_SOURCE_DIR}/examples/*/story.json)
 list(TRANSFORM faultline_examples REPLACE "/story.json" "")
 
-# faultline_add_test(NAME COMMAND...) registers a test that runs on the chosen device.
+# faultline_add_test(NAME [NO_DEVICE] [NEEDS TARGET...] COMMAND WORD...) registers a test, and the
+# target for_NAME, which builds all that the test needs. It runs on the chosen device.
 function(faultline_add_test name)
-  add_test(NAME ${name} COMMAND ${ARGN})
-  if(faultline_device STREQUAL "emulator")
+  cmake_parse_arguments(PARSE_ARGV 1 arg NO_DEVICE "" "NEEDS;COMMAND")
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  if(faultline_device STREQUAL "emulator" AND NOT arg_NO_DEVICE)
+    list(APPEND arg_NEEDS cuda_emulator)
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT_MODIFICATION
                  "LD_LIBRARY_PATH=path_list_prepend:${faultline_emulator_dir}")
+  endif()
+  add_custom_target(for_${name})
+  if(arg_NEEDS)
+    add_dependencies(for_${name} ${arg_NEEDS})
   endif()
 endfunction()
 

@@ -1,5 +1,5 @@
-# Chooses where device code runs. Sets faultline_device (gpu or emulator), faultline_architecture
-# and faultline_emulator_dir.
+# Chooses where device code runs. Sets faultline_device (gpu or emulator) and
+# faultline_architecture.
 
 set(FAULTLINE_DEVICE auto CACHE STRING "Where tests and examples run: auto, gpu or emulator")
 set_property(CACHE FAULTLINE_DEVICE PROPERTY STRINGS auto gpu emulator)
@@ -9,7 +9,6 @@ endif()
 
 set(faultline_device emulator)
 set(faultline_architecture 90)
-set(faultline_emulator_dir ${PROJECT_BINARY_DIR}/emulator)
 
 if(NOT FAULTLINE_DEVICE STREQUAL "emulator")
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader

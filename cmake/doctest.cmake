@@ -10,14 +10,20 @@ if(NOT doctest_FOUND)
   FetchContent_MakeAvailable(doctest)
 endif()
 
-add_library(faultline_doctest_main STATIC ${PROJECT_SOURCE_DIR}/tests/support/doctest_main.cpp)
-target_link_libraries(faultline_doctest_main PUBLIC doctest::doctest ${CMAKE_DL_LIBS})
-target_compile_definitions(faultline_doctest_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_include_directories(faultline_doctest_main PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+faultline_add_common_library(doctest_main ${PROJECT_SOURCE_DIR}/tests/support/doctest_main.cpp)
+target_link_libraries(doctest_main_settings INTERFACE doctest::doctest ${CMAKE_DL_LIBS})
+target_compile_definitions(doctest_main_settings INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_include_directories(doctest_main_settings INTERFACE ${PROJECT_SOURCE_DIR}/tests
+                           ${PROJECT_SOURCE_DIR}/tools)
 
-# faultline_add_doctest(NAME SOURCE...) builds the program test_NAME and registers the test NAME.
+# faultline_add_doctest(NAME [NO_DEVICE] SOURCE...) builds the program test_NAME and registers the
+# test NAME.
 function(faultline_add_doctest name)
-  add_executable(test_${name} ${ARGN})
-  target_link_libraries(test_${name} PRIVATE faultline_doctest_main)
-  faultline_add_test(${name} test_${name})
+  set(sources ${ARGN})
+  set(options ${ARGN})
+  list(REMOVE_ITEM sources NO_DEVICE)
+  list(FILTER options INCLUDE REGEX "^NO_DEVICE$")
+  add_executable(test_${name} ${sources})
+  target_link_libraries(test_${name} PRIVATE doctest_main)
+  faultline_add_test(${name} ${options} NEEDS test_${name} COMMAND test_${name})
 endfunction()

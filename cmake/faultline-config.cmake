@@ -1,4 +1,4 @@
-# What find_package(faultline) loads. It provides the target faultline::faultline.
+# What find_package(faultline) loads. It provides faultline::faultline and faultline::runtime.
 
 if(CMAKE_VERSION VERSION_LESS 3.25)
   set(faultline_FOUND FALSE)
@@ -12,3 +12,5 @@ if(NOT TARGET faultline::faultline)
   include("${CMAKE_CURRENT_LIST_DIR}/switches.cmake")
   faultline_attach_switches(faultline::faultline)
 endif()
+include("${CMAKE_CURRENT_LIST_DIR}/runtime.cmake")
+faultline_add_runtime()

@@ -12,7 +12,7 @@ install(DIRECTORY include/faultline DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS faultline EXPORT faultline INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT faultline NAMESPACE faultline:: FILE faultline-targets.cmake
         DESTINATION ${package_dir})
-install(FILES cmake/faultline-config.cmake cmake/switches.cmake ${version_file}
+install(FILES cmake/faultline-config.cmake cmake/runtime.cmake cmake/switches.cmake ${version_file}
         DESTINATION ${package_dir})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/faultline)
 

@@ -12,7 +12,7 @@ execute_process(COMMAND ${FAULTLINE_PYTHON} -c "import pytest, jsonschema"
 # Settings for a target that holds test code.
 function(faultline_prepare_test_target target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests
-                             ${PROJECT_SOURCE_DIR}/examples)
+                             ${PROJECT_SOURCE_DIR}/tools ${PROJECT_SOURCE_DIR}/examples)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   target_link_libraries(${target} PRIVATE CUDA::cudart)
   if(faultline_device STREQUAL "emulator") # It needs no machine code, which is slow to make.
@@ -24,17 +24,40 @@ endfunction()
 function(faultline_add_library_test name)
   faultline_add_doctest(${name} ${ARGN})
   faultline_prepare_test_target(test_${name})
-  target_link_libraries(test_${name} PRIVATE faultline::faultline)
+  target_link_libraries(test_${name} PRIVATE faultline::runtime)
 endfunction()
 
-# faultline_add_pytest(NAME FILE...): Python tests that start real processes.
+# One compiler target can delete a check that the others keep, so faulting tests run on the PTX of
+# each. On 90a the fault path has another shape. A GPU runs only its own target.
+set(faultline_other_targets "")
+if(faultline_device STREQUAL "emulator")
+  set(faultline_other_targets 75 80 90a)
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(APPEND faultline_other_targets 120)
+  endif()
+endif()
+
+# faultline_add_pytest(NAME FILE... [NO_DEVICE] [NEEDS TARGET...]): Python tests that start real
+# processes.
 function(faultline_add_pytest name)
-  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-  faultline_add_test(${name} ${FAULTLINE_PYTHON} -B -m pytest ${ARGN})
+  set(files ${ARGN})
+  set(options ${ARGN})
+  list(FILTER files INCLUDE REGEX "\\.py$")
+  list(FILTER options EXCLUDE REGEX "\\.py$")
+  list(TRANSFORM files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  faultline_add_test(${name} ${options} COMMAND ${FAULTLINE_PYTHON} -B -m pytest ${files})
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "FAULTLINE_TEST_BUILD=${PROJECT_BINARY_DIR}"
                "FAULTLINE_TEST_NVCC=${CMAKE_CUDA_COMPILER}" "FAULTLINE_TEST_CXX=${CMAKE_CXX_COMPILER}")
   if(faultline_pytest_missing)
     set_property(TEST ${name} PROPERTY DISABLED ON)
+  endif()
+endfunction()
+
+function(faultline_needs_cuobjdump test)
+  cmake_path(GET FAULTLINE_CUOBJDUMP PARENT_PATH tools)
+  set_property(TEST ${test} PROPERTY ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${tools}")
+  if(NOT FAULTLINE_CUOBJDUMP)
+    set_property(TEST ${test} PROPERTY DISABLED ON)
   endif()
 endfunction()
 
@@ -58,13 +81,8 @@ function(faultline_compare_machine_code name port twin)
   faultline_add_cubin(${stem}_port.cubin ${port} ${arg_PORT_FLAGS})
   faultline_add_cubin(${stem}_twin.cubin ${twin})
   add_custom_target(${name}_cubins ALL DEPENDS ${stem}_port.cubin ${stem}_twin.cubin)
-  add_test(NAME ${name}_machine_code
+  faultline_add_test(${name}_machine_code NO_DEVICE NEEDS ${name}_cubins
            COMMAND ${FAULTLINE_PYTHON} ${PROJECT_SOURCE_DIR}/bench/machine_code.py
                    ${stem}_port.cubin ${stem}_twin.cubin ${arg_UNPARSED_ARGUMENTS})
-  cmake_path(GET FAULTLINE_CUOBJDUMP PARENT_PATH tools)
-  set_property(TEST ${name}_machine_code PROPERTY ENVIRONMENT_MODIFICATION
-               "PATH=path_list_prepend:${tools}")
-  if(NOT FAULTLINE_CUOBJDUMP)
-    set_property(TEST ${name}_machine_code PROPERTY DISABLED ON)
-  endif()
+  faultline_needs_cuobjdump(${name}_machine_code)
 endfunction()

@@ -24,6 +24,8 @@ jobs:
           apt-get update
           apt-get install --yes --no-install-recommends bzip2 ca-certificates git python3
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # A test builds against the released headers.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

@@ -2,12 +2,15 @@
 // bounds check, so the arithmetic has to be checked where it happens.
 //
 //   fl::i32 offset = fl::i32{block} * block_size + threadIdx.x;
+//
+// A fault on the host throws fl::error.
 #pragma once
 
-#include <faultline/detail/exact.hpp>
+#include <faultline/detail/core/integer_arguments.hpp>
+#include <faultline/detail/integer/checked_arithmetic.hpp>
 
 #if FAULTLINE_CHECK_OFFSETS
-#include <faultline/detail/checked_integer.hpp>
+#include <faultline/detail/integer/checked_integer.hpp>
 #endif
 
 namespace faultline {
@@ -23,7 +26,7 @@ using i32 = int;
 using u32 = unsigned;
 #endif
 
-// Converts between integer types, and faults if that changes the value.
+// Converts between integer types of up to 64 bits, and faults if that changes the value.
 template <class To, class From>
 FAULTLINE_INLINE constexpr To narrow(From from,
                                      [[maybe_unused]] detail::site where = detail::site::here()) {
@@ -36,8 +39,8 @@ FAULTLINE_INLINE constexpr To narrow(From from,
   const auto result = static_cast<Narrow>(value);
   if constexpr (detail::check_offsets) {
     if (!detail::same_value(result, value)) {
-      detail::raise_numbers<Narrow>(where, detail::problem::narrowing, "narrow",
-                                    detail::scalar::of(value), detail::scalar::of(result));
+      detail::fail_arithmetic<detail::check_type::narrowing, Narrow>(where, "narrow", value,
+                                                                     result);
     }
   }
   return static_cast<To>(result);
@@ -45,3 +48,5 @@ FAULTLINE_INLINE constexpr To narrow(From from,
 
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline
+
+#include <faultline/detail/runtime/unless_separate.hpp>

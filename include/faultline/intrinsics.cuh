@@ -10,31 +10,32 @@
 
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
+namespace checked_pointer {
 
-// A value keeps its own type, so that overloads are chosen as they are for a raw pointer. This is
-// the type of a braced one.
+// A value is passed on with its own type, so that overloads are chosen as they are for a raw
+// pointer. A value in braces has no type, and gets this one.
 template <class T>
 using value_for = typename ptr<T>::value_type;
 
-#define FAULTLINE_DETAIL_LOAD(name)                                             \
-  template <class T>                                                            \
-  __device__ __forceinline__ auto name(ptr<T> p, site where = site::here()) {   \
-    using ::name;                                                               \
-    return name(cursor_of(p).template element<T>(0, access_kind::read, where)); \
+#define FAULTLINE_DETAIL_LOAD(name)                                            \
+  template <class T>                                                           \
+  __device__ __forceinline__ auto name(ptr<T> p, site where = site::here()) {  \
+    using ::name;                                                              \
+    return name(state_of(p).template element<T, access_kind::read>(0, where)); \
   }
 
-#define FAULTLINE_DETAIL_WRITE(name)                                                    \
-  template <class T, class V = value_for<T>>                                            \
-  __device__ __forceinline__ auto name(ptr<T> p, V value, site where = site::here()) {  \
-    using ::name;                                                                       \
-    return name(cursor_of(p).template element<T>(0, access_kind::write, where), value); \
+#define FAULTLINE_DETAIL_WRITE(name)                                                   \
+  template <class T, class V = value_for<T>>                                           \
+  __device__ __forceinline__ auto name(ptr<T> p, V value, site where = site::here()) { \
+    using ::name;                                                                      \
+    return name(state_of(p).template element<T, access_kind::write>(0, where), value); \
   }
 
 #define FAULTLINE_DETAIL_COMPARE_AND_SWAP(name)                                                    \
   template <class T, class E = value_for<T>, class V = value_for<T>>                               \
   __device__ __forceinline__ auto name(ptr<T> p, E expected, V value, site where = site::here()) { \
     using ::name;                                                                                  \
-    return name(cursor_of(p).template element<T>(0, access_kind::write, where), expected, value);  \
+    return name(state_of(p).template element<T, access_kind::write>(0, where), expected, value);   \
   }
 
 #define FAULTLINE_DETAIL_ATOMIC(define, name) \
@@ -71,7 +72,10 @@ FAULTLINE_DETAIL_ATOMIC(FAULTLINE_DETAIL_COMPARE_AND_SWAP, atomicCAS)
 #undef FAULTLINE_DETAIL_COMPARE_AND_SWAP
 #undef FAULTLINE_DETAIL_ATOMIC
 
+}  // namespace checked_pointer
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline::detail
 
 #endif
+
+#include <faultline/detail/runtime/unless_separate.hpp>

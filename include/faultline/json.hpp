@@ -1,78 +1,14 @@
 // The fault record as JSON. docs/fault.schema.json is its schema; fields are only ever added.
 #pragma once
 
-#include <faultline/detail/arithmetic.hpp>
-#include <faultline/detail/host/text.hpp>
+#include <faultline/detail/fault/runtime_api.hpp>
 #include <faultline/fault.hpp>
 
 namespace faultline {
-namespace detail {
-
-FAULTLINE_RARE std::string json(std::string_view text) { return escape(text, medium::json); }
-
-// What a reader that holds numbers as doubles would spoil is written as a string.
-FAULTLINE_RARE std::string json(const number& n) {
-  constexpr std::uint64_t largest_exact = std::uint64_t{1} << 53;
-  if (const auto* real = std::get_if<double>(&n)) {
-    const std::string text = real_text(*real, false);
-    if (!std::isfinite(*real)) return '"' + text + '"';
-    return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
-  }
-  const auto* with_sign = std::get_if<std::int64_t>(&n);
-  const auto size = with_sign != nullptr ? magnitude(*with_sign) : std::get<std::uint64_t>(n);
-  return size > largest_exact ? '"' + text_of(n) + '"' : text_of(n);
-}
-
-template <class List>
-FAULTLINE_RARE std::string json_array(const List& list) {
-  return '[' + join(list, ",", [](const number& n) { return json(n); }) + ']';
-}
-
-}  // namespace detail
 
 // One object on one line, in valid UTF-8 whatever bytes the record holds.
-FAULTLINE_RARE std::string to_json(const fault& f) {
-  using detail::json;
-  using detail::json_array;
-  std::string out;
-  const auto add = [&](const char* key, const std::string& value, bool applies = true) {
-    if (applies) out.append(out.empty() ? "{\"" : ",\"").append(key).append("\":").append(value);
-  };
-  const auto add_text = [&](const char* key, const std::string& text) {
-    add(key, json(text), !text.empty());
-  };
-
-  add("version", std::to_string(f.version));
-  add("kind", json(to_string(f.kind)));
-  add("name", json(f.name));
-  add("space", json(to_string(f.space)));
-  add("access", json(to_string(f.access)));
-  add("index", json_array(f.index));
-  add("extents", json_array(f.extents));
-  add("dim", std::to_string(f.dim));
-  add("file", json(f.file));
-  add("line", std::to_string(f.line));
-  add("function", json(f.function));
-  add("block", '[' + detail::join(f.block, ",") + ']');
-  add("thread", '[' + detail::join(f.thread, ",") + ']');
-  add("device", std::to_string(f.device));
-  add("count", json(f.count));
-  add("lost", json(f.lost));
-  add("pid", json(f.pid));
-  add("hostname", json(f.hostname));
-  add("time", json(f.time));
-  add_text("element_type", f.element_type);
-  add_text("bound_at", f.bound_at);
-  add_text("launched_at", f.launched_at);
-  add("width", json(f.width), f.width != 0);
-  add("alignment", json(f.alignment), f.alignment != 0);
-  add_text("operation", f.operation);
-  add("operands", json_array(f.operands), !f.operands.empty());
-  if (f.value) add("value", json(*f.value));
-  add("range", json_array(f.range), !f.range.empty());
-  add_text("message", f.message);
-  add_text("hint", f.hint);
-  return out + '}';
-}
+inline std::string to_json(const fault& f) { return detail::runtime::json_text(f); }
 
 }  // namespace faultline
+
+#include <faultline/detail/runtime/unless_separate.hpp>

@@ -4,109 +4,34 @@
 //   scale<<<grid, block>>>(fl::bind(x, n, "x"), fl::bind(y, n, "y"), n);
 //
 // In a release build they are raw pointers, by alias. Checked, every access is tested and no
-// arithmetic is: a pointer may stray anywhere as long as nothing is touched there.
+// arithmetic is: a pointer may stray anywhere as long as nothing is touched there. A fault on the
+// host throws fl::error.
 #pragma once
 
-#include <faultline/detail/admit.hpp>
-
-#if FAULTLINE_ANY_CHECK
-#include <faultline/detail/checked_ptr.hpp>
-#endif
+#include <faultline/detail/pointer/binding_source.hpp>
+#include <faultline/kinds.hpp>
 
 namespace faultline {
 inline namespace FAULTLINE_MODE {
+
+// T* in a release build. Checked, it is the class in detail/pointer/checked_ptr.hpp.
+using detail::ptr;
 
 #if FAULTLINE_ANY_CHECK
 template <class T>
 using restrict_ptr = ptr<T>;
 #else
 template <class T>
-using ptr = T*;
-template <class T>
 using restrict_ptr = T* __restrict;
 #endif
 
-}  // namespace FAULTLINE_MODE
-
-namespace detail {
-
-// To, with the const and volatile of From.
-template <class To, class From>
-using qualified_like =
-    stl::conditional_t<stl::is_volatile_v<From>,
-                       volatile stl::conditional_t<stl::is_const_v<From>, const To, To>,
-                       stl::conditional_t<stl::is_const_v<From>, const To, To>>;
-
-inline namespace FAULTLINE_MODE {
-
-// What a binding is made from: a raw pointer, or a checked one that brings its bounds and name.
-template <class T>
-struct source {
-  T* data;
-  bool present;  // Null plus an offset is not null, and is still absent.
-  room available{};
-  origin inherited{};
-
-  FAULTLINE_INLINE source(T* raw) : data(raw), present(raw != nullptr) {}
-
-#if FAULTLINE_ANY_CHECK
-  template <class U>
-  FAULTLINE_INLINE source(const ptr<U>& p) {
-    static_assert(converts<U, T>,
-                  "faultline: the pointer's element type is not the view's. Make the view's "
-                  "elements const, or convert the pointer with fl::cast.");
-    const cursor c = cursor_of(p).template recast<U, T>();
-    data = c.unchecked<T>();
-    present = c.begin != nullptr;
-    available = {c.position, c.limit, true};
-    inherited = c.from;
-  }
-#endif
-
-  FAULTLINE_INLINE origin named(name_text name, const site& where) const {
-    const bool inherits = name.text == nullptr && available.known;
-    return inherits ? retyped<T>(inherited) : bound_origin<T>(name, where);
-  }
-};
-
-// A pointer to `data`, which is element `position` of `count`, with no questions asked.
-template <class T>
-FAULTLINE_INLINE ptr<T> pointer_to(T* data, [[maybe_unused]] bool present,
-                                   [[maybe_unused]] int64_t position,
-                                   [[maybe_unused]] int64_t count,
-                                   [[maybe_unused]] const origin& from) {
-#if FAULTLINE_ANY_CHECK
-  return ptr<T>(cursor::over(data, present, position, count, from));
-#else
-  return data;
-#endif
-}
-
-template <class T>
-FAULTLINE_INLINE ptr<T> bind_source(const source<T>& s, [[maybe_unused]] int64_t count,
-                                    [[maybe_unused]] name_text name,
-                                    [[maybe_unused]] const site& where) {
-  if constexpr (any_check) {
-    const origin from = s.named(name, where);
-    admit(s.data, s.present, row_major<1>{{{count}}}, terms_for<T>(), s.available, from, name,
-          where);
-    return pointer_to(s.data, s.present, 0, count, from);
-  } else {
-    return s.data;
-  }
-}
-
-}  // namespace FAULTLINE_MODE
-}  // namespace detail
-
-inline namespace FAULTLINE_MODE {
-
 // A pointer to `count` elements, or bytes if T is void. Null data makes it absent, which is legal
-// until it is accessed. Write fl::bind in full: unqualified, it can resolve to std::bind.
+// until it is accessed. It faults on a negative or huge count, and on misaligned data.
+// Write fl::bind in full: unqualified, it can resolve to std::bind.
 template <class T>
-FAULTLINE_INLINE ptr<T> bind(T* data, detail::any_integer count, detail::name_text name = {},
+FAULTLINE_INLINE ptr<T> bind(T* data, detail::any_integer count, detail::name_argument name = {},
                              detail::site where = detail::site::here()) {
-  return detail::bind_source<T>(data, count.value, name, where);
+  return detail::bind_pointer<T>(data, count.value, name, where);
 }
 
 // The raw pointer, with no check. This is the one way out, and is easy to search for.
@@ -119,15 +44,15 @@ FAULTLINE_INLINE T* unchecked(T* p) {
 
 template <class T>
 FAULTLINE_INLINE T* unchecked(const ptr<T>& p) {
-  return cursor_of(p).template unchecked<T>();
+  return detail::state_of(p).template unchecked<T>();
 }
 
-// Narrows a pointer and renames it.
+// Narrows a pointer and renames it. It faults unless the `count` elements are inside its bounds.
 template <class T>
 FAULTLINE_INLINE ptr<T> bind(const ptr<T>& p, detail::any_integer count,
-                             detail::name_text name = {},
+                             detail::name_argument name = {},
                              detail::site where = detail::site::here()) {
-  return detail::bind_source<T>(p, count.value, name, where);
+  return detail::bind_pointer<T>(p, count.value, name, where);
 }
 
 #endif
@@ -141,35 +66,34 @@ FAULTLINE_INLINE ptr<detail::qualified_like<U, T>> cast(ptr<T> p) {
                                        detail::stl::remove_cv_t<U>>,
                 "faultline: a checked fl::i32 is larger than an int. Cast to int or unsigned.");
 #if FAULTLINE_ANY_CHECK
-  return ptr<To>(cursor_of(p).template recast<T, To>());
+  return ptr<To>(detail::state_of(p).template recast<T, To>());
 #else
   return reinterpret_cast<To*>(p);
 #endif
 }
 
-// Narrows the bounds to [p, p + count), which must lie inside them.
+// Narrows the bounds to [p, p + count), and faults unless that lies inside them.
 template <class T>
 FAULTLINE_INLINE ptr<T> limit(ptr<T> p, [[maybe_unused]] detail::any_integer count,
                               [[maybe_unused]] detail::site where = detail::site::here()) {
 #if FAULTLINE_ANY_CHECK
-  return ptr<T>(cursor_of(p).template narrowed<T>(count.value, where));
+  return ptr<T>(detail::state_of(p).template narrowed<T>(count.value, where));
 #else
   return p;
 #endif
 }
 
-// Checks `count` elements from p, and p's alignment in bytes, where `condition` holds. Returns the
-// raw pointer either way, for masked copies and inline PTX.
+// Checks `count` elements from p, and p's alignment in bytes, where `condition` holds, and faults
+// if they are out of bounds or misaligned. Returns the raw pointer either way, for masked copies
+// and inline PTX.
 template <detail::size_t Alignment = 1, class T>
 FAULTLINE_INLINE T* checked_raw_if([[maybe_unused]] bool condition, ptr<T> p,
                                    [[maybe_unused]] detail::any_integer count,
                                    [[maybe_unused]] detail::site where = detail::site::here()) {
 #if FAULTLINE_ANY_CHECK
-  if (condition)
-    cursor_of(p).template check_range<T, Alignment>(0, count.value, detail::access_through<T>,
-                                                    where);
+  if (condition) detail::state_of(p).template check_range<T, Alignment>(0, count.value, where);
 #else
-  static_cast<void>(detail::touching<T, Alignment>());
+  static_cast<void>(detail::required_alignment<T, Alignment>());
 #endif
   return faultline::unchecked(p);
 }
@@ -183,3 +107,5 @@ FAULTLINE_INLINE T* checked_raw(ptr<T> p, detail::any_integer count,
 
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline
+
+#include <faultline/detail/runtime/unless_separate.hpp>

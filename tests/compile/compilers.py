@@ -31,3 +31,11 @@ def write(path, text):
 def first_error(result):
     assert result.returncode != 0
     return next(line for line in result.stdout.splitlines() if "error" in line)
+
+
+def tour_output(checked):
+    """The lines that tour.cu must print."""
+    tour = ROOT / "tests/compile/tour.cuh"
+    lines = enumerate(tour.read_text().splitlines(), start=1)
+    marked = [f"{tour}:{n}" for n, text in lines if text.endswith("// faults")]
+    return [*(reversed(marked) if checked else []), "42"]

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from compilers import CXX, INCLUDE, NVCC, ROOT, succeed
+from compilers import CXX, INCLUDE, NVCC, ROOT, succeed, tour_output
 
 HERE = Path(__file__).parent
 TOOLS = ROOT / "build" / "tools"
@@ -17,7 +17,8 @@ WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
 HEADERS = sorted(
     header
     for header in (ROOT / "include").rglob("*.*")
-    if "interop" not in header.parts  # Their own tests include each one first.
+    if header.suffix != ".cpp"
+    and "interop" not in header.parts  # Their own tests include each one first.
 )
 
 both_modes = pytest.mark.parametrize("mode", [0, 1], ids=["release", "checked"])
@@ -44,10 +45,7 @@ def build_tour(nvcc, flags, mode, program):
 )
 def test_the_tour(nvcc, flags, mode, tmp_path):
     build_tour(nvcc, flags, mode, tmp_path / "tour")
-    lines = enumerate((HERE / "tour.cuh").read_text().splitlines(), start=1)
-    marked = [f"{HERE / 'tour.cuh'}:{n}" for n, text in lines if text.endswith("// faults")]
-    output = subprocess.check_output(tmp_path / "tour", text=True)
-    assert output.splitlines() == [*(reversed(marked) if mode else []), "42"]
+    assert subprocess.check_output(tmp_path / "tour", text=True).splitlines() == tour_output(mode)
 
 
 @both_modes

@@ -14,12 +14,24 @@ if(NOT FAULTLINE_CHECKED)
 endif()
 faultline_add_library_test(channel channel.cu)
 
+# All of those that fault, again on each other target.
+if(FAULTLINE_TEST_ALL)
+  foreach(target IN LISTS faultline_other_targets)
+    faultline_add_library_test(compute_${target} pointers.cu intrinsics.cu libraries.cu views.cu
+      storage.cu elements.cu integers.cu values.cu properties.cu real_bugs.cu no_alarm.cu)
+    faultline_add_library_test(channel_compute_${target} channel.cu)
+    set_target_properties(test_compute_${target} test_channel_compute_${target} PROPERTIES
+                          CUDA_ARCHITECTURES ${target}-virtual)
+  endforeach()
+endif()
+
 # faultline_test_switches(BITS DEFINITION...): the definitions must give the switches BITS.
 function(faultline_test_switches bits)
   faultline_add_doctest(switches_${bits} switches.cu)
   faultline_prepare_test_target(test_switches_${bits})
-  target_compile_definitions(test_switches_${bits} PRIVATE WANTED="${bits}" ${ARGN})
+  target_compile_definitions(test_switches_${bits} PRIVATE WANTED="${bits}" FAULTLINE_SEPARATE_RUNTIME=1 ${ARGN})
   target_include_directories(test_switches_${bits} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(test_switches_${bits} PRIVATE faultline_runtime) # With no switches of its own.
 endfunction()
 
 faultline_test_switches(0000)

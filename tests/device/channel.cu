@@ -94,3 +94,19 @@ TEST_CASE("a record outlives cudaDeviceReset") {
   REQUIRE(fl::faults().size() == 1);
   check_whole(fl::faults().front(), 1);
 }
+
+TEST_CASE("faults of two kinds at one line have a record each") {
+  cudaDeviceReset();
+  cudaGetLastError();
+  fl::clear_faults();
+  fl::init();
+  const device_buffer<float> buffer(8);
+  const auto p = bound(buffer, "p");
+  const auto faults = faults_of([&] {
+    launch([=] __device__ { fl::store(float2{}, p, threadIdx.x < 3 ? 1 : 8); }, {1, 8});  // faults
+  });
+  REQUIRE(faults.size() == 2);
+  const bool misaligned_first = faults[0].kind == kind::misaligned;
+  CHECK(expect(faults[misaligned_first ? 0 : 1], kind::misaligned, "p", {1}, {8}).count == 3);
+  CHECK(expect(faults[misaligned_first ? 1 : 0], kind::out_of_bounds, "p", {8}, {8}).count == 5);
+}

@@ -1,4 +1,4 @@
 faultline_add_library_test(porting porting.cu)
 if(NOT FAULTLINE_CHECKED)
-  faultline_add_pytest(docs test_docs.py)
+  faultline_add_pytest(docs test_docs.py NO_DEVICE)
 endif()

@@ -3,7 +3,7 @@ set(CMAKE_CXX_FLAGS_RELEASE -O0) # These run for milliseconds.
 
 faultline_add_library_test(mdspan mdspan.cu)
 if(FAULTLINE_CHECKED AND FAULTLINE_BUILD_EXAMPLES)
-  faultline_add_test(mdspan_example transpose)
+  faultline_add_test(mdspan_example NEEDS transpose COMMAND transpose)
   set_property(TEST mdspan_example PROPERTY PASS_REGULAR_EXPRESSION
                "out-of-bounds read of \"in\".*extent 24.*bound at [^\n]*transpose.cu")
 endif()
@@ -13,12 +13,12 @@ if(FAULTLINE_DLPACK_INCLUDE)
   faultline_add_library_test(dlpack dlpack.cpp)
   target_include_directories(test_dlpack SYSTEM PRIVATE ${FAULTLINE_DLPACK_INCLUDE})
   if(NOT FAULTLINE_CHECKED)
-    faultline_add_doctest(without_cuda without_cuda.cpp)
+    faultline_add_doctest(without_cuda NO_DEVICE without_cuda.cpp)
     target_link_libraries(test_without_cuda PRIVATE faultline::faultline)
     target_include_directories(test_without_cuda SYSTEM PRIVATE ${FAULTLINE_DLPACK_INCLUDE})
   endif()
 else()
-  add_test(NAME dlpack COMMAND test_dlpack)
+  faultline_add_test(dlpack NO_DEVICE COMMAND test_dlpack)
   set_property(TEST dlpack PROPERTY DISABLED ON)
 endif()
 
@@ -40,7 +40,7 @@ set_property(TEST torch APPEND PROPERTY ENVIRONMENT CUDA_EMULATOR_DEVICES=2)
 
 # It builds both modes itself. PyTorch needs the real CUDA runtime, so the emulator is kept away.
 if(NOT FAULTLINE_CHECKED)
-  add_test(NAME torch_extension COMMAND ${FAULTLINE_TORCH_PYTHON} -B -m pytest
+  faultline_add_test(torch_extension NO_DEVICE COMMAND ${FAULTLINE_TORCH_PYTHON} -B -m pytest
            ${CMAKE_CURRENT_SOURCE_DIR}/test_extension.py)
   set_tests_properties(torch_extension PROPERTIES TIMEOUT 1200 PROCESSORS 2 ENVIRONMENT
     "CUDA_HOME=${CUDAToolkit_BIN_DIR}/..;FAULTLINE_TEST_BUILD=${PROJECT_BINARY_DIR}")

@@ -2,6 +2,8 @@ faultline_add_library_test(small small.cpp)
 target_link_libraries(test_small PRIVATE small_ports)
 
 if(FAULTLINE_CHECKED)
+  faultline_add_pytest(fault_path test_fault_path.py NO_DEVICE)
+  faultline_needs_cuobjdump(fault_path)
   return()
 endif()
 

@@ -3,8 +3,11 @@
 import os
 
 from projects import (
+    CUDA_OPTIONS,
     ROOT,
     assert_consumer_works,
+    assert_reports_its_fault,
+    configure,
     copy_project,
     succeed,
 )
@@ -25,3 +28,14 @@ def test_only_the_library_is_installed(prefix, tmp_path):
     assert files_in(tmp_path) == files_in(prefix)
     assert files_in(prefix / "include") == files_in(ROOT / "include")
     assert {file.name for file in prefix.iterdir()} == {"include", "share"}
+
+
+def test_the_runtime_compiled_once(prefix, tmp_path):
+    """The consumer enables no language but CUDA."""
+    project = copy_project("consumer", tmp_path)
+    options = ["-DROUTE=package", f"-DCMAKE_PREFIX_PATH={prefix}", "-DFAULTLINE_CHECKED=ON"]
+    build = configure(project, *CUDA_OPTIONS, *options)
+    succeed("cmake", "--build", build, "--target", "with_runtime")
+    assert_reports_its_fault(build / "with_runtime", project / "main.cu")
+    [main] = build.glob("CMakeFiles/with_runtime.dir/main.cu.o")
+    assert "register_binding" in succeed("nm", "--undefined-only", main)

@@ -58,6 +58,16 @@ def test_one_link_mixes_modes_only_if_allowed(project):
     assert "define_FAULTLINE_ALLOW_MIXED_MODES" in result.stdout
 
 
+def test_the_runtime_is_built_only_for_a_target_that_links_to_it(project):
+    modes(project, "follows")
+    assert not list(project.rglob("libfaultline_runtime.a"))
+    succeed("cmake", "--build", project / "build", "--target", "with_runtime")
+    assert list(project.rglob("libfaultline_runtime.a"))
+    assert_reports_its_fault(
+        project / "build/with_runtime", project / "host_fault.cpp", space="host"
+    )
+
+
 def test_plain_cpp_and_the_version(prefix, tmp_path):
     source = copy_project("switches", tmp_path)
     options = ["-DROUTE=package", f"-DCMAKE_PREFIX_PATH={prefix}", "-DFAULTLINE_CHECKED=ON"]

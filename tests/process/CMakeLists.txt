@@ -1,9 +1,14 @@
-# A subject program, and Python tests that start it and read what it leaves.
+# A subject program, and Python tests that start it and read what it leaves. Its files and its
+# plugins have the runtime in both ways, from the headers and compiled once, and share one state.
 
 function(faultline_add_subject name)
   add_executable(${name} main.cpp endings.cu sources.cu stress.cu plugin.cu)
   faultline_prepare_test_target(${name})
   target_link_libraries(${name} PRIVATE faultline::faultline)
+  # As a project without faultline::runtime would, so that the flags reach the runtime too.
+  target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include/faultline/runtime.cpp)
+  set_source_files_properties(endings.cu sources.cu stress.cu no_channel.cu PROPERTIES
+                              COMPILE_DEFINITIONS FAULTLINE_SEPARATE_RUNTIME=1)
   foreach(flag IN LISTS ARGN)
     target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>${flag})
     target_link_options(${name} PRIVATE ${flag})
@@ -12,21 +17,33 @@ endfunction()
 
 faultline_add_subject(subject)
 if(NOT FAULTLINE_CHECKED)
-  faultline_add_pytest(release_process test_release.py)
+  faultline_add_pytest(release_process test_release.py NEEDS subject)
   return()
 endif()
 
 foreach(plugin plugin_a plugin_b)
   add_library(${plugin} MODULE plugin.cu)
   faultline_prepare_test_target(${plugin})
-  target_link_libraries(${plugin} PRIVATE faultline::faultline)
   set_target_properties(${plugin} PROPERTIES CUDA_VISIBILITY_PRESET hidden)
 endforeach()
+target_link_libraries(plugin_a PRIVATE faultline::faultline)
+target_link_libraries(plugin_b PRIVATE faultline::runtime)
 target_link_options(plugin_b PRIVATE LINKER:--gc-sections)
 
-faultline_add_pytest(arrival test_arrival.py)
-faultline_add_pytest(records test_records.py)
-faultline_add_pytest(limits test_limits.py)
+faultline_add_pytest(arrival test_arrival.py NEEDS subject plugin_a plugin_b)
+faultline_add_pytest(records test_records.py NEEDS subject)
+faultline_add_pytest(limits test_limits.py NEEDS subject)
+
+add_executable(subject_90a main.cpp no_channel.cu)
+faultline_prepare_test_target(subject_90a)
+target_link_libraries(subject_90a PRIVATE faultline::runtime)
+set_target_properties(subject_90a PROPERTIES CUDA_ARCHITECTURES 90a-virtual)
+target_sources(subject PRIVATE no_channel.cu)
+faultline_add_pytest(no_channel test_no_channel.py NEEDS subject subject_90a)
+
+if(FAULTLINE_TEST_ALL)
+  faultline_add_pytest(releases test_releases.py)
+endif()
 
 # The host side again, under the sanitizers. A real driver does not run under them unaided.
 if(FAULTLINE_TEST_ALL AND faultline_device STREQUAL "emulator")
@@ -34,7 +51,8 @@ if(FAULTLINE_TEST_ALL AND faultline_device STREQUAL "emulator")
   faultline_add_subject(subject_address -fsanitize=address -fsanitize=undefined
                         -fno-sanitize-recover=all)
   foreach(sanitizer thread address)
-    faultline_add_pytest(${sanitizer}_sanitizer test_arrival.py test_records.py)
+    faultline_add_pytest(${sanitizer}_sanitizer test_arrival.py test_records.py
+                         NEEDS subject_${sanitizer} plugin_a plugin_b)
     set_property(TEST ${sanitizer}_sanitizer APPEND PROPERTY ENVIRONMENT
                  FAULTLINE_TEST_SUBJECT=subject_${sanitizer})
   endforeach()

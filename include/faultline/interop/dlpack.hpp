@@ -11,13 +11,13 @@
 #endif
 
 #include <faultline/faultline.hpp>
-#include <faultline/interop/detail/adopt.hpp>
+#include <faultline/interop/detail/bind_foreign.hpp>
 
 namespace faultline {
 namespace detail {
 
 inline std::string scalar_dtype(const DLDataType& type) {
-  const std::string bits = text_of(type.bits);
+  const std::string bits = std::to_string(type.bits);
   switch (type.code) {
     case kDLInt: return "int" + bits;
     case kDLUInt: return "uint" + bits;
@@ -30,28 +30,29 @@ inline std::string scalar_dtype(const DLDataType& type) {
     case kDLFloat8_e5m2: return "float8_e5m2";
     case kDLFloat8_e8m0fnu: return "float8_e8m0fnu";
 #endif
-    default: return "code" + text_of(type.code) + "_bits" + bits;
+    default: return "code" + std::to_string(type.code) + "_bits" + bits;
   }
 }
 
-inline residence residence_of(const DLDevice& device) {
+inline memory_location location_of(const DLDevice& device) {
   switch (device.device_type) {
-    case kDLCPU: return residence::cpu();
-    case kDLCUDA: return residence::cuda(device.device_id);
+    case kDLCPU: return memory_location::cpu();
+    case kDLCUDA: return memory_location::cuda(device.device_id);
     case kDLCUDAHost: return {"pinned memory", true, true, -1};
     case kDLCUDAManaged: return {"managed memory", true, true, -1};
     default:
-      return residence::other("DLPack device type " +
-                              text_of(static_cast<int>(device.device_type)));
+      return memory_location::other("DLPack device type " +
+                                    std::to_string(static_cast<int>(device.device_type)));
   }
 }
 
 inline foreign_tensor describe(const DLTensor& tensor) {
   foreign_tensor t;
-  t.memory = residence_of(tensor.device);
+  t.memory = location_of(tensor.device);
   if (tensor.ndim < 0 || (tensor.ndim > 0 && tensor.shape == nullptr)) {
-    t.defect = "Its ndim is " + text_of(tensor.ndim) +
-               ", and must be the length of its shape array. Look for a DLTensor left unfilled.";
+    t.why_unbindable =
+        "Its ndim is " + std::to_string(tensor.ndim) +
+        ", and must be the length of its shape array. Look for a DLTensor left unfilled.";
     return t;
   }
   if (tensor.data != nullptr) t.data = static_cast<const char*>(tensor.data) + tensor.byte_offset;
@@ -70,9 +71,9 @@ inline foreign_tensor describe(const DLManagedTensor& managed) {
 inline foreign_tensor describe(const DLManagedTensorVersioned& managed) {
   if (managed.version.major != DLPACK_MAJOR_VERSION) {  // The other fields may have moved.
     foreign_tensor t;
-    t.defect = "It is of DLPack version " + text_of(managed.version.major) +
-               ", and this code reads version " + text_of(DLPACK_MAJOR_VERSION) +
-               ". Ask its producer for that, with max_version.";
+    t.why_unbindable = "It is of DLPack version " + std::to_string(managed.version.major) +
+                       ", and this code reads version " + std::to_string(DLPACK_MAJOR_VERSION) +
+                       ". Ask its producer for that, with max_version.";
     return t;
   }
   foreign_tensor t = describe(managed.dl_tensor);
@@ -88,10 +89,10 @@ inline namespace FAULTLINE_MODE {
 // does not own. In every build it throws fl::error if the tensor does not suit View.
 template <class View, class Tensor, class Placement = detail::current_device_placement>
 typename detail::binding_target<View>::type from_dlpack(const Tensor& tensor,
-                                                        detail::name_text name = {},
+                                                        detail::name_argument name = {},
                                                         Placement /*placement*/ = {},
                                                         detail::site where = detail::site::here()) {
-  return detail::adopt<View, Placement>(detail::describe(tensor), name, where);
+  return detail::bind_foreign<View, Placement>(detail::describe(tensor), name, where);
 }
 
 }  // namespace FAULTLINE_MODE

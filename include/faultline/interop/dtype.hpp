@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <faultline/detail/config.hpp>
+#include <faultline/detail/core/compiler.hpp>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): CUDA's types, without the cost of their headers.
 struct __half;
@@ -70,7 +70,7 @@ std::string dtype_of() {
   } else if constexpr (is_vector<T>) {
     return vector_dtype(dtype_of<decltype(T::x)>(), sizeof(T) / sizeof(T::x));
   } else {
-    static_assert(never<T>,
+    static_assert(always_false<T>,
                   "faultline: this element type has no dtype. Specialise fl::dtype_name for it, or "
                   "bind an fl::ptr<void> and convert that with fl::cast.");
     return {};

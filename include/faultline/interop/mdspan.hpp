@@ -39,7 +39,7 @@ struct accessor {
 // name it takes if given none.
 template <class... Options, class T, class Extents, class Layout, class Accessor>
 FAULTLINE_INLINE auto from_mdspan(const cuda::std::mdspan<T, Extents, Layout, Accessor>& m,
-                                  detail::name_text name = {},
+                                  detail::name_argument name = {},
                                   detail::site where = detail::site::here()) {
   static_assert(Layout::template mapping<Extents>::is_always_strided(),
                 "faultline: a view needs a strided layout. Use fl::accessor for this one.");
@@ -79,22 +79,20 @@ template <class T, int Rank, class... Options>
 FAULTLINE_INLINE auto to_mdspan(const tensor<T, Rank, Options...>& x) {
   using extents = detail::mdspan_extents<Rank>;
   return cuda::std::mdspan<T, extents, cuda::std::layout_right, accessor<T>>(
-      x.data(), extents(detail::as_array(window_of(x).whole.layout.extents)));
+      x.data(), extents(detail::as_array(indexer_of(x).whole.mapping.extents)));
 }
 
-// The same with layout_stride, whose strides must be positive.
+// The same with layout_stride. It faults unless the strides are positive.
 template <class T, int Rank, class... Options>
 FAULTLINE_INLINE auto to_mdspan(const strided<T, Rank, Options...>& x,
                                 [[maybe_unused]] detail::site where = detail::site::here()) {
-  detail::any_strides<Rank> layout = window_of(x).whole.layout;
+  detail::any_strides<Rank> layout = indexer_of(x).whole.mapping;
   for (int d = 0; d < Rank; ++d) {
     detail::int64_t& stride = layout.strides.at[d];
     if (stride <= 0 && (layout.extents.at[d] == 1 || x.size() == 0)) stride = 1;  // Never used.
     if constexpr (detail::check_bounds) {
       if (stride <= 0) {
-        detail::raise_numbers<void>(where, detail::problem::assertion,
-                                    "mdspan needs positive strides, dim, stride",
-                                    detail::scalar::of(d), detail::scalar::of(stride));
+        detail::fail_assertion(where, "mdspan needs positive strides, dim, stride", d, stride);
       }
     }
   }

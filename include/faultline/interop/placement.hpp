@@ -10,29 +10,29 @@
 #include <cuda_runtime_api.h>
 #endif
 
-#include <faultline/detail/config.hpp>
+#include <faultline/detail/core/compiler.hpp>
 
 namespace faultline {
 namespace detail {
 
 // Who can reach a tensor's memory. Pinned and managed memory are open to both sides.
-struct residence {
+struct memory_location {
   std::string name;  // Such as "cpu" or "cuda:1".
   bool host = false;
   bool gpu = false;
   int owner = -1;  // The CUDA device, where the memory belongs to one.
 
-  static residence cpu() { return {"cpu", true, false, -1}; }
-  static residence cuda(int device) {
+  static memory_location cpu() { return {"cpu", true, false, -1}; }
+  static memory_location cuda(int device) {
     return {"cuda:" + std::to_string(device), false, true, device};
   }
-  static residence other(const std::string& name) { return {name, false, false, -1}; }
+  static memory_location other(const std::string& name) { return {name, false, false, -1}; }
 };
 
-// Each of these three gives its objection to a residence, or nothing.
+// Each of these three says why a tensor must not be where it is, or returns an empty text.
 
 struct cpu_placement {
-  static std::string objection(const residence& found) {
+  static std::string why_unsuitable(const memory_location& found) {
     if (found.host) return {};
     return "It is on " + found.name +
            ", and fl::on_cpu needs host memory. Copy it to the host, or remove fl::on_cpu.";
@@ -40,7 +40,8 @@ struct cpu_placement {
 };
 
 struct any_device_placement {
-  static std::string objection(const residence& found, const std::string& target = "a GPU") {
+  static std::string why_unsuitable(const memory_location& found,
+                                    const std::string& target = "a GPU") {
     if (found.gpu) return {};
     if (!found.host) return "It is on " + found.name + ", and must be on " + target + '.';
     return "It is in host memory, and a kernel needs it on " + target +
@@ -50,23 +51,23 @@ struct any_device_placement {
 
 struct current_device_placement {
   // A template, so that a program which binds only with fl::on_cpu needs nothing of CUDA.
-  template <class Residence>
-  static std::string objection(const Residence& found) {
+  template <class Location>
+  static std::string why_unsuitable(const Location& found) {
 #if __has_include(<cuda_runtime_api.h>)
     int device = -1;
     const cudaError_t status = cudaGetDevice(&device);
     if (status != cudaSuccess) {
-      if (!found.gpu) return any_device_placement::objection(found);
+      if (!found.gpu) return any_device_placement::why_unsuitable(found);
       return "It is on " + found.name +
              ", but there is no current device: " + cudaGetErrorString(status) + '.';
     }
     if (found.gpu && (found.owner < 0 || found.owner == device)) return {};
-    const std::string current = residence::cuda(device).name;
-    if (!found.gpu) return any_device_placement::objection(found, current);
+    const std::string current = memory_location::cuda(device).name;
+    if (!found.gpu) return any_device_placement::why_unsuitable(found, current);
     return "It is on " + found.name + ", but the current device is " + current +
            ". Switch device first, as with a CUDAGuard, or pass fl::on_any_device for peer access.";
 #else
-    static_assert(never<Residence>,
+    static_assert(always_false<Location>,
                   "faultline: checking a tensor's device needs cuda_runtime_api.h. Put CUDA's "
                   "headers on the include path, or pass fl::on_cpu.");
     return found.name;

@@ -12,7 +12,7 @@
 #include <stdexcept>
 
 #include <faultline/faultline.hpp>
-#include <faultline/interop/detail/adopt.hpp>
+#include <faultline/interop/detail/bind_foreign.hpp>
 
 namespace faultline {
 
@@ -54,9 +54,10 @@ inline constexpr bool is_aten<Tensor, std::void_t<decltype(&Tensor::is_conj)>> =
 
 // The answer of one of the stable ABI's C functions.
 template <class Result>
-Result ask(AOTITorchError (*question)(AtenTensorHandle, Result*), AtenTensorHandle tensor) {
+Result stable_abi_query(AOTITorchError (*getter)(AtenTensorHandle, Result*),
+                        AtenTensorHandle tensor) {
   Result result{};
-  if (question(tensor, &result) != AOTI_TORCH_SUCCESS) {
+  if (getter(tensor, &result) != AOTI_TORCH_SUCCESS) {
     throw std::runtime_error("faultline: PyTorch could not describe a tensor.");
   }
   return result;
@@ -64,7 +65,7 @@ Result ask(AOTITorchError (*question)(AtenTensorHandle, Result*), AtenTensorHand
 
 // Why the bytes in a tensor's storage are not its values, or null.
 template <class Tensor>
-const char* torch_defect(const Tensor& tensor) {
+const char* why_torch_unbindable(const Tensor& tensor) {
   constexpr const char* not_dense =
       "It is sparse, nested or opaque, and a view needs strides. Bind its parts, or a dense copy.";
   if constexpr (is_aten<Tensor>) {
@@ -74,29 +75,31 @@ const char* torch_defect(const Tensor& tensor) {
     if (tensor.is_neg()) return "Its negation is not in memory yet. Call .resolve_neg().";
     return nullptr;
   } else {
-    const bool strided = ask(aoti_torch_get_layout, tensor.get()) == aoti_torch_layout_strided();
+    const bool strided =
+        stable_abi_query(aoti_torch_get_layout, tensor.get()) == aoti_torch_layout_strided();
     return strided ? nullptr : not_dense;
   }
 }
 
 template <class Tensor>
-residence torch_residence(const Tensor& tensor) {
-  if (tensor.is_cuda()) return residence::cuda(static_cast<int>(tensor.get_device()));
-  if (tensor.is_cpu()) return residence::cpu();
+memory_location torch_location(const Tensor& tensor) {
+  if (tensor.is_cuda()) return memory_location::cuda(static_cast<int>(tensor.get_device()));
+  if (tensor.is_cpu()) return memory_location::cpu();
   if constexpr (is_aten<Tensor>) {
-    return residence::other(tensor.device().str());
+    return memory_location::other(tensor.device().str());
   } else {
-    return residence::other("PyTorch device type " +
-                            text_of(ask(aoti_torch_get_device_type, tensor.get())));
+    return memory_location::other(
+        "PyTorch device type " +
+        std::to_string(stable_abi_query(aoti_torch_get_device_type, tensor.get())));
   }
 }
 
 template <class Tensor>
 foreign_tensor describe_torch(const Tensor& tensor, bool for_writing) {
   foreign_tensor t;
-  t.memory = torch_residence(tensor);
-  if (const char* defect = torch_defect(tensor)) {
-    t.defect = defect;
+  t.memory = torch_location(tensor);
+  if (const char* reason = why_torch_unbindable(tensor)) {
+    t.why_unbindable = reason;
     return t;
   }
   // Asking for a mutable pointer gives a copy-on-write tensor its own memory.
@@ -109,7 +112,8 @@ foreign_tensor describe_torch(const Tensor& tensor, bool for_writing) {
   if constexpr (is_aten<Tensor>) {
     t.storage = {tensor.storage_offset(), static_cast<int64_t>(tensor.storage().nbytes())};
   } else {
-    t.storage = {tensor.storage_offset(), ask(aoti_torch_get_storage_size, tensor.get())};
+    t.storage = {tensor.storage_offset(),
+                 stable_abi_query(aoti_torch_get_storage_size, tensor.get())};
   }
   return t;
 }
@@ -122,21 +126,21 @@ inline namespace FAULTLINE_MODE {
 // fl::error if the tensor does not suit View. An undefined tensor gives an absent view.
 template <class View, class Tensor, class Placement = detail::current_device_placement>
 typename detail::binding_target<View>::type from_torch(const Tensor& tensor,
-                                                       detail::name_text name = {},
+                                                       detail::name_argument name = {},
                                                        Placement /*placement*/ = {},
                                                        detail::site where = detail::site::here()) {
-  if (!tensor.defined()) return detail::absent<View>(name, where);
+  if (!tensor.defined()) return detail::bind_absent<View>(name, where);
   constexpr bool writes = !std::is_const_v<typename detail::binding_target<View>::element_type>;
-  return detail::adopt<View, Placement>(detail::describe_torch(tensor, writes), name, where);
+  return detail::bind_foreign<View, Placement>(detail::describe_torch(tensor, writes), name, where);
 }
 
 // So does an optional that is empty.
 template <class View, class Tensor, class Placement = detail::current_device_placement>
 typename detail::binding_target<View>::type from_torch(const std::optional<Tensor>& tensor,
-                                                       detail::name_text name = {},
+                                                       detail::name_argument name = {},
                                                        Placement placement = {},
                                                        detail::site where = detail::site::here()) {
-  if (!tensor) return detail::absent<View>(name, where);
+  if (!tensor) return detail::bind_absent<View>(name, where);
   return faultline::from_torch<View>(*tensor, name, placement, where);
 }
 

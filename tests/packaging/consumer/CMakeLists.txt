@@ -13,3 +13,6 @@ endif()
 
 add_executable(consumer main.cu)
 target_link_libraries(consumer PRIVATE faultline::faultline)
+
+add_executable(with_runtime EXCLUDE_FROM_ALL main.cu)
+target_link_libraries(with_runtime PRIVATE faultline::runtime)

@@ -34,3 +34,10 @@ endforeach()
 set_target_properties(mixed PROPERTIES EXCLUDE_FROM_ALL ON)
 
 add_executable(host_fault EXCLUDE_FROM_ALL host_fault.cpp)
+
+# A shared library and its program, each with the runtime compiled once, in different modes.
+add_library(runtime_library SHARED EXCLUDE_FROM_ALL mode.cpp)
+add_executable(with_runtime EXCLUDE_FROM_ALL host_fault.cpp)
+target_link_libraries(runtime_library PRIVATE faultline::runtime)
+target_link_libraries(with_runtime PRIVATE runtime_library faultline::runtime)
+set_target_properties(with_runtime PROPERTIES FAULTLINE_CHECKED ON)

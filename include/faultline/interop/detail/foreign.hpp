@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <faultline/detail/host/text.hpp>
-#include <faultline/detail/layout.hpp>
+#include <faultline/detail/core/integer_text.hpp>
+#include <faultline/detail/core/mapping.hpp>
 #include <faultline/interop/placement.hpp>
 
 namespace faultline::detail {
@@ -24,10 +24,10 @@ struct foreign_tensor {
   const int64_t* strides = nullptr;  // Null for row-major.
   std::string dtype;
   int64_t element_bits = 0;
-  residence memory;
+  memory_location memory;
   std::optional<foreign_storage> storage;
   bool writable = true;
-  std::string defect;  // Why no view at all can be made of it.
+  std::string why_unbindable;  // Empty unless no view at all can be made of it.
 
   std::vector<int64_t> shape() const { return {extents, extents + rank}; }
 
@@ -52,10 +52,10 @@ struct foreign_tensor {
   }
 
   template <int Rank>
-  any_strides<Rank> layout() const {
+  any_strides<Rank> mapping() const {
     row_major<Rank> dense{};
     for (int d = 0; d < Rank; ++d) dense.extents.at[d] = extents[d];
-    auto result = any_strides<Rank>::like(dense);
+    auto result = any_strides<Rank>::from(dense);
     for (int d = 0; d < Rank && strides != nullptr; ++d) result.strides.at[d] = strides[d];
     return result;
   }

@@ -8,27 +8,27 @@ inline namespace FAULTLINE_MODE {
 
 template <class View>
 struct binding_target {
-  static_assert(never<View>,
+  static_assert(always_false<View>,
                 "faultline: bind a tensor as an fl::tensor, fl::strided, fl::span or fl::ptr.");
 };
 
-template <class View, class T, class Layout, class... Options>
+template <class View, class T, class Mapping, class... Options>
 struct view_target {
   using type = View;
   using element_type = T;
-  using region_type = region<T, Layout, Options...>;
-  static constexpr int rank = Layout::rank;
+  using state_type = view_state<T, Mapping, Options...>;
+  static constexpr int rank = Mapping::rank;
   static constexpr bool flat = false;
-  static constexpr bool contiguous = !Layout::strided;
-  static constexpr bool narrow = has_option<offset32, Options...>;
-  static constexpr bool distinct = !stl::is_const_v<T> && !has_option<overlapping, Options...>;
+  static constexpr bool contiguous = !Mapping::strided;
+  static constexpr bool has_offset32 = has_option<offset32, Options...>;
+  static constexpr bool no_broadcast = !stl::is_const_v<T> && !has_option<overlapping, Options...>;
 
-  static FAULTLINE_INLINE View make(const source<T>& data, const any_strides<rank>& layout,
-                                    name_text name, const site& where) {
-    if constexpr (Layout::strided) {
-      return View(region_type::bind(data, layout, name, where));
+  static FAULTLINE_INLINE View make(const binding_source<T>& data, const any_strides<rank>& mapping,
+                                    name_argument name, const site& where) {
+    if constexpr (Mapping::strided) {
+      return View(state_type::bind(data, mapping, name, where));
     } else {
-      return View(region_type::bind(data, {layout.extents}, name, where));
+      return View(state_type::bind(data, {mapping.extents}, name, where));
     }
   }
 };
@@ -49,12 +49,12 @@ struct binding_target<ptr<T>> {
   static constexpr int rank = 1;
   static constexpr bool flat = true;
   static constexpr bool contiguous = true;
-  static constexpr bool narrow = false;
-  static constexpr bool distinct = false;
+  static constexpr bool has_offset32 = false;
+  static constexpr bool no_broadcast = false;
 
-  static FAULTLINE_INLINE type make(const source<T>& data, const any_strides<1>& layout,
-                                    name_text name, const site& where) {
-    return bind_source(data, layout.extents.at[0], name, where);
+  static FAULTLINE_INLINE type make(const binding_source<T>& data, const any_strides<1>& mapping,
+                                    name_argument name, const site& where) {
+    return bind_pointer(data, mapping.extents.at[0], name, where);
   }
 };
 

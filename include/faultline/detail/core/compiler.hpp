@@ -1,0 +1,97 @@
+// What differs between compilers: the marks on functions, and the standard library.
+#pragma once
+
+// FAULTLINE_INLINE marks the access path, and FAULTLINE_OUTLINED what must stay out of it.
+#ifdef __CUDACC__
+#define FAULTLINE_HOST_DEVICE __host__ __device__
+#define FAULTLINE_INLINE __host__ __device__ __forceinline__
+#define FAULTLINE_OUTLINED __host__ __device__ __noinline__
+#else
+#define FAULTLINE_HOST_DEVICE
+#define FAULTLINE_INLINE inline
+#define FAULTLINE_OUTLINED
+#endif
+
+// FAULTLINE_FAILURE marks what a check calls when it fails. It never returns, so the compiler may
+// drop every later check that an earlier one implies. A kernel inlines it, because its arguments
+// would not fit in a thread's registers all at once. It is static because each CUDA file has its
+// own pointer to the fault channel.
+#if defined(__CUDA_ARCH__)
+#define FAULTLINE_FAILURE [[noreturn, maybe_unused]] static __host__ __device__ __forceinline__
+#elif defined(__GNUC__)
+#define FAULTLINE_FAILURE \
+  [[noreturn, maybe_unused]] __attribute__((cold, noinline)) static FAULTLINE_HOST_DEVICE
+#else
+#define FAULTLINE_FAILURE [[noreturn, maybe_unused]] static FAULTLINE_HOST_DEVICE
+#endif
+
+// FAULTLINE_COLD marks the host's reporting code. Not optimising it for speed saves each file that
+// compiles it seconds.
+#ifdef __GNUC__
+#define FAULTLINE_VISIBLE __attribute__((visibility("default")))
+#define FAULTLINE_HIDDEN __attribute__((visibility("hidden")))
+#define FAULTLINE_COLD __attribute__((cold)) inline
+#else
+#define FAULTLINE_VISIBLE
+#define FAULTLINE_HIDDEN
+#define FAULTLINE_COLD inline
+#endif
+
+#ifdef __CUDACC_RTC__
+#include <cuda/std/cstddef>
+#include <cuda/std/cstdint>
+#include <cuda/std/iterator>
+#include <cuda/std/type_traits>
+#include <cuda/std/utility>
+#else
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <type_traits>
+#include <utility>
+#endif
+
+// Libraries built with different releases of these headers may share a process, where the linker
+// keeps one copy of an inline function for all of them. So `detail` is first declared inside a
+// namespace for this release, and every other file reopens it as faultline::detail. Raise the
+// number with any change to the layout of a checked type, the channel or the runtime's state.
+#define FAULTLINE_DETAIL_ABI_NUMBER 2
+#define FAULTLINE_DETAIL_PASTE_TOKENS(a, b) a##b
+#define FAULTLINE_DETAIL_PASTE(a, b) FAULTLINE_DETAIL_PASTE_TOKENS(a, b)
+#define FAULTLINE_DETAIL_QUOTE_TOKENS(text) #text
+#define FAULTLINE_DETAIL_QUOTE(text) FAULTLINE_DETAIL_QUOTE_TOKENS(text)
+#define FAULTLINE_DETAIL_ABI FAULTLINE_DETAIL_PASTE(v, FAULTLINE_DETAIL_ABI_NUMBER)
+
+#ifndef _MSC_VER  // Windows shares no inline function between libraries.
+namespace faultline {
+inline namespace FAULTLINE_DETAIL_ABI {
+namespace detail {}
+}  // namespace FAULTLINE_DETAIL_ABI
+}  // namespace faultline
+#endif
+
+namespace faultline::detail {
+
+// NVRTC has no standard library but libcu++, which g++ does not find by default.
+#ifdef __CUDACC_RTC__
+namespace stl = ::cuda::std;
+#else
+namespace stl = ::std;
+#endif
+
+using stl::int64_t;
+using stl::size_t;
+using stl::uint32_t;
+using stl::uint64_t;
+
+#ifdef __CUDA_ARCH__
+inline constexpr bool on_device = true;
+#else
+inline constexpr bool on_device = false;
+#endif
+
+// For a static_assert that fails only when its template is used.
+template <class...>
+inline constexpr bool always_false = false;
+
+}  // namespace faultline::detail

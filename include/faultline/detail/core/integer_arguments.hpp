@@ -1,0 +1,108 @@
+// Parameter types that accept an integer of any type, and keep all of its value.
+#pragma once
+
+#include <faultline/detail/core/arithmetic.hpp>
+#include <faultline/detail/core/coordinates.hpp>
+#include <faultline/detail/core/site.hpp>
+
+namespace faultline::detail {
+
+// The built-in number that a class, such as fl::i32 or an integral_constant, converts to.
+FAULTLINE_HOST_DEVICE int promote(int);
+FAULTLINE_HOST_DEVICE unsigned promote(unsigned);
+FAULTLINE_HOST_DEVICE long promote(long);
+FAULTLINE_HOST_DEVICE unsigned long promote(unsigned long);
+FAULTLINE_HOST_DEVICE long long promote(long long);
+FAULTLINE_HOST_DEVICE unsigned long long promote(unsigned long long);
+FAULTLINE_HOST_DEVICE double promote(double);
+
+template <class T, class = void>
+struct promoted {
+  using type = T;
+};
+template <class T>
+struct promoted<T, stl::void_t<decltype(promote(stl::declval<T>()))>> {
+  using type = stl::conditional_t<stl::is_arithmetic_v<T>, T, decltype(promote(stl::declval<T>()))>;
+};
+template <class T>
+struct builtin : promoted<T> {};
+template <class T>
+using builtin_t = typename builtin<T>::type;
+
+// What a T is in memory. A checked fl::i32 is larger than the int that it stands for.
+template <class T>
+struct stored {
+  using type = T;
+};
+template <class T>
+using stored_t = typename stored<T>::type;
+
+template <class T>
+inline constexpr bool is_integer = stl::is_integral_v<builtin_t<T>>;
+#if defined(__SIZEOF_INT128__) && !defined(__CUDACC_RTC__)
+template <>
+inline constexpr bool is_integer<__int128_t> = true;
+template <>
+inline constexpr bool is_integer<__uint128_t> = true;
+#endif
+
+// Any integer as a signed 64-bit one. No valid index is lost and no bad one becomes valid.
+template <class Integer>
+FAULTLINE_INLINE constexpr int64_t widen(const Integer& i) {
+  static_assert(is_integer<Integer>,
+                "faultline: indices, extents and strides are integers. Convert this one yourself, "
+                "with the rounding that you mean.");
+  if constexpr (!is_integer<Integer>) {
+    return 0;
+  } else if constexpr (sizeof(builtin_t<Integer>) > sizeof(int64_t)) {
+    if (i == static_cast<Integer>(static_cast<int64_t>(i))) return static_cast<int64_t>(i);
+    return i > 0 ? int64_max : -int64_max - 1;
+  } else {
+    return static_cast<int64_t>(static_cast<builtin_t<Integer>>(i));
+  }
+}
+
+// A count or an offset.
+struct any_integer {
+  int64_t value;
+
+  template <class Integer>
+  FAULTLINE_INLINE constexpr any_integer(Integer i) : value(widen(i)) {}
+};
+
+// An index, and the place where the user wrote it.
+struct index_at {
+  int64_t value;
+  site where;
+
+  template <class Integer>
+  FAULTLINE_INLINE constexpr index_at(Integer i, site caller = site::here())
+      : value(widen(i)), where(caller) {}
+};
+
+template <int Rank, class... Integer>
+FAULTLINE_INLINE constexpr coordinates<Rank> indices(const Integer&... i) {
+  static_assert(sizeof...(Integer) == Rank,
+                "faultline: give one index for each dimension. To fix only the leading ones, "
+                "write x[b].");
+  if constexpr (sizeof...(Integer) == Rank) {
+    return {{widen(i)...}};
+  } else {
+    return {};
+  }
+}
+
+// A braced list of integers of any types: {B, T, C}.
+template <int Rank>
+struct integer_list {
+  coordinates<Rank> values{};
+
+  template <class... Integer>
+  FAULTLINE_INLINE constexpr integer_list(Integer... i) {
+    static_assert(sizeof...(Integer) == Rank,
+                  "faultline: give one number in braces for each dimension of the view.");
+    if constexpr (sizeof...(Integer) == Rank) values = {{widen(i)...}};
+  }
+};
+
+}  // namespace faultline::detail

@@ -1,0 +1,155 @@
+// How an index becomes an address, for row-major and for strided views. Nothing here checks.
+#pragma once
+
+#include <faultline/detail/core/arithmetic.hpp>
+#include <faultline/detail/core/coordinates.hpp>
+
+namespace faultline::detail {
+
+// The memory that a view spans, in elements. A number that would overflow is uint64_max.
+struct reach {
+  uint64_t size;   // The number of elements.
+  uint64_t below;  // The distance from element [0, ..., 0] down to the lowest element,
+  uint64_t above;  // and up to the highest.
+};
+
+template <int Rank>
+FAULTLINE_INLINE constexpr uint64_t wrapping_size(const coordinates<Rank>& extents) {
+  uint64_t size = 1;
+  each_dim<Rank>([&](int d) { size *= static_cast<uint64_t>(extents.at[d]); });
+  return size;
+}
+
+// Whether the product of the extents is above `limit`, give or take a part in a million. On a GPU,
+// floats cost a fraction of 128-bit products. A float product that reaches infinity and is then
+// multiplied by 0 is NaN, which rightly compares as not above. Doubles never reach infinity here.
+template <int Rank>
+FAULTLINE_INLINE constexpr bool roughly_exceeds(const coordinates<Rank>& extents, float limit) {
+  stl::conditional_t<on_device, float, double> size = 1;
+  each_dim<Rank>([&](int d) { size *= static_cast<decltype(size)>(extents.at[d]); });
+  return size > limit;
+}
+
+// True for every product of 2^64 or more, and false for every one up to 2^63.
+template <int Rank>
+FAULTLINE_INLINE constexpr bool may_wrap(const coordinates<Rank>& extents) {
+  return Rank > 1 && roughly_exceeds(extents, 0x1.8p63F);
+}
+
+template <int Rank>
+FAULTLINE_INLINE constexpr uint64_t saturated_size(const coordinates<Rank>& extents) {
+  return may_wrap(extents) ? uint64_max : wrapping_size(extents);
+}
+
+template <int Rank>
+struct row_major {
+  static constexpr int rank = Rank;
+  static constexpr bool strided = false;
+
+  coordinates<Rank> extents;
+
+  // The same mapping with its extents as run-time values, which those of an fl::array are not.
+  FAULTLINE_INLINE constexpr const row_major& dynamic() const { return *this; }
+
+  FAULTLINE_INLINE constexpr int64_t stride(int dim) const {
+    int64_t product = 1;
+    each_dim<Rank>(
+        [&](int d) { product = d > dim ? wrapping_mul(product, extents.at[d]) : product; });
+    return product;
+  }
+
+  FAULTLINE_INLINE constexpr reach get_reach() const {
+    const uint64_t size = saturated_size(extents);
+    return {size, 0, size - 1};
+  }
+
+  // The numbers that offset() multiplies an index by.
+  FAULTLINE_INLINE constexpr const coordinates<Rank>& factors() const { return extents; }
+
+  // c + b * T * C + t * C, and not (b * T + t) * C + c. Kernels mostly loop over a middle index,
+  // and this way the compiler hoists the rest, as it does for a hand-written `first + t * C`. With
+  // each_dim in place of these loops, nvcc would factor the sum back into the second form.
+  template <class Offset>
+  static FAULTLINE_INLINE constexpr Offset offset(const coordinates<Rank>& index,
+                                                  const Offset (&factors)[Rank]) {
+    auto sum = static_cast<Offset>(index.at[Rank - 1]);
+    for (int d = 0; d < Rank - 1; ++d) {
+      auto term = static_cast<Offset>(index.at[d]);
+      for (int inner = d + 1; inner < Rank; ++inner) term *= factors[inner];
+      sum += term;
+    }
+    return sum;
+  }
+
+  template <class T>
+  FAULTLINE_INLINE constexpr T* locate(T* data, const coordinates<Rank>& index) const {
+    return data + offset(index, extents.at);
+  }
+
+  // The mapping of the last `Count` dimensions.
+  template <int Count>
+  FAULTLINE_INLINE constexpr row_major<Count> inner() const {
+    return {last_dims<Count>(extents)};
+  }
+};
+
+template <int Rank>
+struct any_strides {
+  static constexpr int rank = Rank;
+  static constexpr bool strided = true;
+
+  coordinates<Rank> extents;
+  coordinates<Rank> strides;
+
+  template <class Mapping>
+  static FAULTLINE_INLINE constexpr any_strides from(const Mapping& other) {
+    any_strides result{other.extents, {}};
+    each_dim<Rank>([&](int d) { result.strides.at[d] = other.stride(d); });
+    return result;
+  }
+
+  FAULTLINE_INLINE constexpr const any_strides& dynamic() const { return *this; }
+  FAULTLINE_INLINE constexpr int64_t stride(int dim) const { return strides.at[dim]; }
+
+  FAULTLINE_INLINE constexpr reach get_reach() const {
+    reach r{saturated_size(extents), 0, 0};
+    for (int d = 0; d < Rank; ++d) {
+      const uint64_t length =
+          saturating_mul(static_cast<uint64_t>(extents.at[d]) - 1, magnitude(strides.at[d]));
+      r.below = saturating_add(r.below, strides.at[d] < 0 ? length : 0);
+      r.above = saturating_add(r.above, strides.at[d] < 0 ? 0 : length);
+    }
+    return r;
+  }
+
+  // The stride of a dimension of extent 1 is never used, and an empty view uses none.
+  FAULTLINE_INLINE constexpr bool contiguous() const {
+    bool same = true;
+    for (int d = 0; d < Rank; ++d) {
+      same = same && (extents.at[d] == 1 || strides.at[d] == row_major<Rank>{extents}.stride(d));
+    }
+    return same || saturated_size(extents) == 0;
+  }
+
+  FAULTLINE_INLINE constexpr const coordinates<Rank>& factors() const { return strides; }
+
+  template <class Offset>
+  static FAULTLINE_INLINE constexpr Offset offset(const coordinates<Rank>& index,
+                                                  const Offset (&factors)[Rank]) {
+    Offset sum = 0;
+    each_dim<Rank>([&](int d) { sum += static_cast<Offset>(index.at[d]) * factors[d]; });
+    return sum;
+  }
+
+  template <class T>
+  FAULTLINE_INLINE constexpr T* locate(T* data, const coordinates<Rank>& index) const {
+    return data + offset(index, strides.at);
+  }
+
+  template <int Count>
+  FAULTLINE_INLINE constexpr any_strides<Count> inner() const {
+    return {last_dims<Count>(extents), last_dims<Count>(strides)};
+  }
+};
+
+}  // namespace faultline::detail

@@ -1,0 +1,98 @@
+// The layout of the channel that carries faults from one device to the host.
+//
+// Threads compete for a slot in device memory, and the winner fills the slot in mapped host memory,
+// which outlives a trap. The host only ever reads a slot, and with plain loads.
+#pragma once
+
+#include <faultline/detail/fault/raw_fault.hpp>
+
+namespace faultline::detail {
+
+// The slots that hold records are numbered from 1.
+inline constexpr unsigned slot_count = 64;
+
+// Slot 0 is never claimed or read. A thread that has no record to write stores its facts there,
+// which takes fewer instructions than skipping them.
+inline constexpr unsigned spare_slot = 0;
+
+// The last slot only counts the faults that found all the others taken.
+inline constexpr unsigned overflow_slot = slot_count + 1;
+
+// The type that CUDA's 64-bit atomics take.
+using word = unsigned long long;
+
+// The strings of a fault.
+enum text_position : unsigned char {
+  file_text,
+  bound_file_text,
+  function_text,
+  expression_text,
+  name_text,
+  type_text,
+  text_count,
+};
+
+// The host cannot read device memory after a trap, so a kernel copies each of its strings. Of a
+// long one, the start stays in the first half of `bytes`, and the rest wraps around in the second.
+struct slot_text {
+  static constexpr unsigned half = max_path + 1;
+
+  const char* source;  // On the device. If it is null, nothing else here is written.
+  unsigned copied;     // Bytes, with the null character.
+  char bytes[2 * half];
+
+  // Where byte n of the string goes.
+  static FAULTLINE_INLINE constexpr unsigned position_of(unsigned n) {
+    const unsigned wrapped = half + n % half;
+    return n < wrapped ? n : wrapped;
+  }
+};
+
+struct slot {
+  // Up to the end of the fault's `dims`, a slot is also the argument list with which
+  // fallback.cuh prints it. Nothing else uses the two pointers.
+  const char* printed_name;
+  const char* printed_file;
+  int line;
+  unsigned block[3];
+  unsigned thread[3];
+  raw_fault fault;
+
+  int bound_line;
+  int binding_number;
+  slot_text texts[text_count];
+  word count;       // Of every fault that has come to this slot, in any epoch.
+  unsigned commit;  // The epoch, stored last. Nothing but the count is trusted without it.
+};
+
+// What the host tells the device. It empties the channel by starting a new epoch, which needs no
+// CUDA call and so works during a capture and after a trap.
+struct alignas(slot) channel_control {
+  unsigned epoch;  // From 1.
+  on_fault action;
+};
+
+template <unsigned Slots>
+struct basic_mailbox {
+  channel_control control;
+  slot slots[Slots];
+};
+
+// In mapped host memory.
+using mailbox = basic_mailbox<overflow_slot + 1>;
+
+// Who owns a slot. It is being written while these two differ. A key has the epoch in its high
+// half, and the hash of a fault in its low half.
+struct alignas(16) slot_claim {
+  word claimed;  // The key of the fault that owns the slot.
+  word written;  // The same key, once the slot is committed.
+};
+
+// In device memory. Slots are taken in order, so their order is that of the first faults.
+struct alignas(16) channel {
+  slot* slots;    // Those of a mailbox, whose control lies just before them.
+  word key_mask;  // All ones, or 0 in the stand-in of fallback.cuh.
+  slot_claim claims[1 + slot_count];
+};
+
+}  // namespace faultline::detail

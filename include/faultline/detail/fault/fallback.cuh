@@ -1,0 +1,97 @@
+// What a file's kernels use until the host gives them a channel: a stand-in with one slot, whose
+// fault the thread prints itself.
+#pragma once
+
+#include <faultline/detail/fault/channel.hpp>
+#include <faultline/detail/fault/ptxas_hints.cuh>
+
+namespace faultline::detail {
+
+// A call to printf anywhere in a kernel makes ptxas serialise its wgmma instructions, and may use
+// registers that setmaxnreg has given away. So the targets that have those trap without printing.
+// NVRTC's kernels never have a channel, and print on every target.
+#ifdef __CUDACC_RTC__
+inline constexpr bool can_print = true;
+#else
+inline constexpr bool can_print = !has_warpgroup_instructions;
+#endif
+
+// What printf compiles to. Called directly, it can take its arguments from device memory, where
+// printf would give every checked kernel a stack frame for them. clang declares it already.
+#if defined(__CUDA_ARCH__) && (defined(__NVCC__) || defined(__CUDACC_RTC__))
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 338  // The host's vprintf has other parameters.
+extern "C" __device__ int vprintf(const char* format, const char* arguments);
+#pragma nv_diagnostic pop
+#endif
+
+using fallback_mailbox = basic_mailbox<2>;  // The spare slot, and one more.
+
+FAULTLINE_INLINE constexpr fallback_mailbox initial_fallback_mailbox() {
+  fallback_mailbox box{};
+  box.control = {1, on_fault::trap};
+  char* path = box.slots[1].texts[file_text].bytes;  // A fault with a path overwrites this.
+  for (const char c : "an unknown line") *path++ = c;
+  return box;
+}
+
+[[maybe_unused]] static __device__ fallback_mailbox unit_fallback_mailbox =
+    initial_fallback_mailbox();
+
+// Its key mask is 0. So all faults share the one slot and only the first is printed, and the slot
+// never counts as written, which keeps other threads from trapping before that.
+[[maybe_unused]] static __device__ channel unit_fallback_channel{
+    unit_fallback_mailbox.slots, 0, {}};
+
+#define FAULTLINE_DETAIL_FORMAT(kind, dims)                                                 \
+  "faultline: " kind " fault in \"%s\" at %s:%d, block (%u,%u,%u) thread (%u,%u,%u)\n" dims \
+  "  This kernel has no fault channel. Call fl::init() before it for the full report.\n"
+#define FAULTLINE_DETAIL_DIM(d) "  dim " #d ": index %lld, extent %lld\n"
+#define FAULTLINE_DETAIL_DIMS_2 FAULTLINE_DETAIL_DIM(0) FAULTLINE_DETAIL_DIM(1)
+#define FAULTLINE_DETAIL_DIMS_4 \
+  FAULTLINE_DETAIL_DIMS_2 FAULTLINE_DETAIL_DIM(2) FAULTLINE_DETAIL_DIM(3)
+#define FAULTLINE_DETAIL_DIMS_6 \
+  FAULTLINE_DETAIL_DIMS_4 FAULTLINE_DETAIL_DIM(4) FAULTLINE_DETAIL_DIM(5)
+
+[[maybe_unused]] static __device__ __noinline__ void print_and_trap(slot* filled) {
+  // One for each number of indices that may be out of bounds, and then one for each other kind.
+  // A table takes a kernel fewer instructions than a switch does.
+  static constexpr const char* formats[] = {
+      FAULTLINE_DETAIL_FORMAT("out_of_bounds", ""),
+      FAULTLINE_DETAIL_FORMAT("out_of_bounds", FAULTLINE_DETAIL_DIM(0)),
+      FAULTLINE_DETAIL_FORMAT("out_of_bounds", FAULTLINE_DETAIL_DIMS_2),
+      FAULTLINE_DETAIL_FORMAT("out_of_bounds", FAULTLINE_DETAIL_DIMS_2 FAULTLINE_DETAIL_DIM(2)),
+      FAULTLINE_DETAIL_FORMAT("out_of_bounds", FAULTLINE_DETAIL_DIMS_4),
+      FAULTLINE_DETAIL_FORMAT("out_of_bounds", FAULTLINE_DETAIL_DIMS_4 FAULTLINE_DETAIL_DIM(4)),
+      FAULTLINE_DETAIL_FORMAT("out_of_bounds", FAULTLINE_DETAIL_DIMS_6),
+      FAULTLINE_DETAIL_FORMAT("out_of_bounds", FAULTLINE_DETAIL_DIMS_6 FAULTLINE_DETAIL_DIM(6)),
+      FAULTLINE_DETAIL_FORMAT(
+          "out_of_bounds", FAULTLINE_DETAIL_DIMS_6 FAULTLINE_DETAIL_DIM(6) FAULTLINE_DETAIL_DIM(7)),
+      FAULTLINE_DETAIL_FORMAT("misaligned", ""),
+      FAULTLINE_DETAIL_FORMAT("offset_overflow", ""),
+      FAULTLINE_DETAIL_FORMAT("absent", ""),
+      FAULTLINE_DETAIL_FORMAT("bad_value", ""),
+      FAULTLINE_DETAIL_FORMAT("bad_binding", ""),
+      FAULTLINE_DETAIL_FORMAT("assertion", "")};
+
+  slot& s = *filled;
+  s.printed_name = s.texts[name_text].bytes;
+  s.printed_file = s.texts[file_text].bytes;
+  const packed_spec spec = s.fault.spec;
+  const auto kind = static_cast<int>(spec.kind());
+  [[maybe_unused]] const char* const format =
+      formats[spec.kind() == fault_kind::out_of_bounds ? spec.unpacked().index_rank
+                                                       : max_rank + kind];
+#ifdef __CUDA_ARCH__
+  vprintf(format, reinterpret_cast<const char*>(&s.printed_name));
+#endif
+  asm volatile("trap;");
+}
+
+#undef FAULTLINE_DETAIL_DIM
+#undef FAULTLINE_DETAIL_DIMS_2
+#undef FAULTLINE_DETAIL_DIMS_4
+#undef FAULTLINE_DETAIL_DIMS_6
+#undef FAULTLINE_DETAIL_FORMAT
+
+}  // namespace faultline::detail

@@ -1,0 +1,58 @@
+// The one way out of a failed check: a kernel writes to the channel, and the host throws.
+#pragma once
+
+#include <faultline/detail/core/mode_guard.hpp>
+#include <faultline/detail/fault/raw_fault.hpp>
+
+#ifndef __CUDACC_RTC__
+#include <faultline/detail/fault/runtime_api.hpp>
+#endif
+
+#if FAULTLINE_ANY_CHECK && defined(__CUDACC__)
+#include <faultline/detail/fault/writer.cuh>
+#ifndef __CUDACC_RTC__
+#include <faultline/detail/fault/connect.cuh>
+#endif
+#endif
+
+namespace faultline::detail {
+inline namespace FAULTLINE_MODE {
+
+// A fault on the host. `write_facts` is given a raw_fault, and fills in what `spec` promises.
+template <class WriteFacts>
+raw_fault host_raw_fault(fault_kind kind, packed_spec spec, const void* data,
+                         WriteFacts write_facts) {
+  raw_fault raw{};
+  raw.spec = spec.with_kind(kind);
+  raw.space = memory_space::host;
+  raw.data = data;
+  write_facts(raw);
+  return raw;
+}
+
+// The same, wherever it happens.
+template <class WriteFacts>
+[[noreturn]] static FAULTLINE_INLINE void report_fault(
+    [[maybe_unused]] const fault_context& context, [[maybe_unused]] fault_kind kind,
+    [[maybe_unused]] packed_spec spec, [[maybe_unused]] const void* data,
+    [[maybe_unused]] WriteFacts write_facts) {
+#if !FAULTLINE_ANY_CHECK && defined(_MSC_VER)
+  __assume(0);
+#elif !FAULTLINE_ANY_CHECK
+  __builtin_unreachable();  // A release build calls this only from branches that it discards.
+#elif defined(__CUDA_ARCH__)
+  slot& s = *claim_slot(hash_of(context, kind));
+  s.fault.spec = spec.with_kind(kind);
+  write_facts(s.fault);
+  s.fault.data = data;
+  scheduling_barrier();
+  write_context(s, context);
+  finish_and_stop(&s);
+  never_reached();
+#else
+  runtime::report_host_fault(host_raw_fault(kind, spec, data, write_facts), context);
+#endif
+}
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline::detail

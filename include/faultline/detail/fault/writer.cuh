@@ -1,0 +1,148 @@
+// The device's end of the channel. A thread that faults takes three steps, in report_fault:
+//
+//   1. claim_slot counts the fault, and gives a slot to the one thread that must record it.
+//   2. The failed check writes its facts straight into the slot.
+//   3. finish_and_stop copies the strings, commits the slot and stops the thread.
+//
+// So the facts never have to be in registers all at once, or on a stack. Every checked kernel
+// carries a copy of this code, which is written to be small and not fast. In a function whose
+// threads may diverge and meet again, ptxas adds two instructions to each memory access. That is
+// why commit_slot is a function of its own, with no branch.
+#pragma once
+
+#include <faultline/detail/fault/atomics.cuh>
+#include <faultline/detail/fault/fallback.cuh>
+#include <faultline/detail/fault/ptxas_hints.cuh>
+
+namespace faultline::detail {
+
+// One copy a translation unit, so that nothing needs -rdc. The host sets them all.
+[[maybe_unused]] static __device__ channel* unit_channel = &unit_fallback_channel;
+
+__device__ __forceinline__ const channel_control& control_of(const channel& c) {
+  return reinterpret_cast<const channel_control*>(c.slots)[-1];
+}
+
+// In bytes, from the first slot. A kernel has no short way to subtract and divide in 64 bits.
+__device__ __forceinline__ unsigned offset_in_mailbox(const channel& c, const slot* s) {
+  return static_cast<unsigned>(address_of(s)) - static_cast<unsigned>(address_of(c.slots));
+}
+
+// Faults of one kind, at one line, under one name have one hash, and share a slot. Strings count by
+// their addresses here, and the host merges slots whose texts are equal.
+__device__ __forceinline__ unsigned hash_of(const fault_context& context, fault_kind kind) {
+  const auto term = [](auto part, unsigned factor) { return static_cast<unsigned>(part) * factor; };
+  return term(address_of(context.where.file), 1) + term(context.where.line, 0x85ebca77) +
+         term(address_of(context.binding.name), 0xc2b2ae3d) +
+         term(context.binding.table_number, 0xd65667b1) + term(kind, 0xb5297a4d);
+}
+
+// Counts the fault. Returns its slot to the first thread that has it, and the spare to all others.
+FAULTLINE_DETAIL_WRITER_STEP slot* claim_slot(unsigned hash) {
+  channel& c = *unit_channel;
+  slot* const slots = c.slots;
+  const word mask = c.key_mask;
+  const unsigned epoch = control_of(c).epoch;
+  const word key = word{epoch} << 32 | (hash & mask);
+
+  unsigned number = 1;
+  bool is_mine = false;
+#pragma unroll 1
+  do {
+    // A slot is free if its owner has finished writing, and is from an earlier epoch. The key that
+    // the exchange expects is kept to earlier epochs, so that it fails on any other slot.
+    slot_claim& claim = c.claims[number];
+    const word written = load_relaxed(claim.written);
+    const word expected = word{::min(static_cast<unsigned>(written >> 32), epoch - 1)} << 32 |
+                          static_cast<unsigned>(written);
+    const word owner = compare_and_swap(claim.claimed, expected, key);
+    is_mine = owner == expected;
+    if (is_mine || owner == key) break;
+  } while (++number != overflow_slot);
+
+  // Atomics on host memory are atomic among one device's threads, and nobody else writes a count.
+  increment(slots[number].count);
+  return slots + (is_mine ? number : spare_slot);
+}
+
+__device__ __forceinline__ void write_context(slot& s, const fault_context& context) {
+  const auto& [where, binding, expression] = context;
+  s.texts[file_text].source = where.file;
+  s.texts[bound_file_text].source = binding.file;
+  s.texts[function_text].source = where.function;
+  s.texts[name_text].source = binding.name;
+  s.texts[type_text].source = binding.type;
+  s.texts[expression_text].source = expression;
+  s.line = where.line;
+  s.bound_line = binding.line;
+  s.binding_number = binding.table_number;
+}
+
+__device__ __forceinline__ memory_space space_of(const void* p) {
+  if (__isShared(p)) return memory_space::shared;
+  return __isLocal(p) ? memory_space::local : memory_space::global;
+}
+
+__device__ __forceinline__ void copy_text(slot_text& text) {
+  const char* const source = text.source;
+  if (source == nullptr) return;
+  unsigned n = 0;
+  char copied = 0;
+#pragma unroll 1
+  do {
+    copied = source[n];
+    text.bytes[slot_text::position_of(n++)] = copied;
+  } while (copied != '\0');
+  text.copied = n;
+}
+
+// Adds what every thread knows of itself, and hands the slot to the host.
+FAULTLINE_DETAIL_WRITER_STEP void commit_slot(slot* filled) {
+  slot& s = *filled;
+  channel& c = *unit_channel;
+  slot_claim& claim = c.claims[offset_in_mailbox(c, filled) / unsigned{sizeof(slot)}];
+  const word key = claim.claimed & c.key_mask;
+
+  s.fault.space = space_of(s.fault.data);
+  s.block[0] = blockIdx.x, s.block[1] = blockIdx.y, s.block[2] = blockIdx.z;
+  s.thread[0] = threadIdx.x, s.thread[1] = threadIdx.y, s.thread[2] = threadIdx.z;
+  store_release(s.commit, static_cast<unsigned>(key >> 32));  // After all else in the slot,
+  store_release(claim.written, key);                          // and before any thread may trap.
+}
+
+// A trap kills every thread, so it waits for each slot that is still being written. The limit on
+// the wait, a quarter of a second or so, covers a writer that never finishes.
+__device__ __forceinline__ void stop_thread(const channel& c, on_fault action) {
+  if (action == on_fault::exit_thread) asm volatile("exit;");
+#pragma unroll 1
+  for (unsigned i = 1, naps = 0; i <= slot_count && naps < (1 << 18); ++naps) {
+    const slot_claim claim = load_relaxed(c.claims[i]);
+    if (claim.claimed == claim.written) ++i;
+    __nanosleep(1000);
+  }
+  asm volatile("trap;");
+}
+
+[[maybe_unused]] static __device__ __noinline__ void stop_thread_in_a_call() {
+  stop_thread(*unit_channel, control_of(*unit_channel).action);
+}
+
+FAULTLINE_DETAIL_WRITER_STEP void finish_and_stop(slot* filled) {
+  const channel& c = *unit_channel;
+  const bool is_fallback = static_cast<unsigned>(c.key_mask) == 0;
+  const on_fault action = control_of(c).action;
+  if (offset_in_mailbox(c, filled) != spare_slot * sizeof(slot)) {
+#pragma unroll 1
+    for (unsigned i = 0; i < text_count; ++i) copy_text(filled->texts[i]);
+    commit_slot(filled);
+    if (can_print && is_fallback) print_and_trap(filled);
+  }
+  if constexpr (has_warpgroup_instructions) {
+    keep_within_register_limit(filled);
+    stop_thread_in_a_call();
+  } else {
+    stop_thread(c, action);
+  }
+}
+
+}  // namespace faultline::detail

@@ -1,0 +1,62 @@
+// Integer arithmetic that does not wrap, to compare a built-in result with.
+#pragma once
+
+#include <faultline/detail/core/arithmetic.hpp>
+
+namespace faultline::detail {
+
+// An integer as a sign and a magnitude.
+struct exact {
+  uint64_t absolute;
+  bool negative;
+  bool too_large;  // The magnitude needs more than 64 bits. Such a number equals no other.
+
+  template <class Integer>
+  static FAULTLINE_INLINE constexpr exact of(Integer i) {
+    if constexpr (stl::is_signed_v<Integer>) {
+      return {magnitude(i), i < 0, false};
+    } else {
+      return {i, false, false};
+    }
+  }
+
+  friend FAULTLINE_INLINE constexpr bool operator==(exact a, exact b) {
+    return !a.too_large && !b.too_large && a.absolute == b.absolute &&
+           (a.negative == b.negative || a.absolute == 0);
+  }
+  friend FAULTLINE_INLINE constexpr exact operator+(exact a, exact b) {
+    if (a.negative == b.negative)
+      return {a.absolute + b.absolute, a.negative, a.absolute + b.absolute < a.absolute};
+    if (a.absolute < b.absolute) return {b.absolute - a.absolute, b.negative, false};
+    return {a.absolute - b.absolute, a.negative, false};
+  }
+  friend FAULTLINE_INLINE constexpr exact operator-(exact a, exact b) {
+    return a + exact{b.absolute, !b.negative, false};
+  }
+  friend FAULTLINE_INLINE constexpr exact operator*(exact a, exact b) {
+    return {a.absolute * b.absolute, a.negative != b.negative,
+            product_overflows(a.absolute, b.absolute)};
+  }
+};
+
+// Whether two integers are equal, whatever their signedness.
+template <class A, class B>
+FAULTLINE_INLINE constexpr bool same_value(A a, B b) {
+  const bool a_negative = stl::is_signed_v<A> && static_cast<int64_t>(a) < 0;
+  const bool b_negative = stl::is_signed_v<B> && static_cast<int64_t>(b) < 0;
+  return static_cast<uint64_t>(a) == static_cast<uint64_t>(b) && a_negative == b_negative;
+}
+
+// '+', '-' or '*'.
+template <char Operation, class Number>
+FAULTLINE_INLINE constexpr Number apply(Number a, Number b) {
+  if constexpr (Operation == '+') {
+    return a + b;
+  } else if constexpr (Operation == '-') {
+    return a - b;
+  } else {
+    return a * b;
+  }
+}
+
+}  // namespace faultline::detail

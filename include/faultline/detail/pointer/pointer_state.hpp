@@ -1,0 +1,170 @@
+// The state of a checked pointer, and its checks. The element type is a parameter of each
+// operation, so that pointers of all types share one layout.
+#pragma once
+
+#include <faultline/detail/fault/make_binding_info.hpp>
+
+namespace faultline::detail {
+inline namespace FAULTLINE_MODE {
+
+struct pointer_state;
+
+template <class T, check_type Check, access_kind Access, size_t Alignment, class... Count>
+FAULTLINE_FAILURE void fail_pointer(site where, pointer_state state, int64_t i, Count... count);
+
+struct pointer_state {
+  char* address;  // It moves as a raw pointer does.
+  // The index of `address` in the buffer, in elements of T, where no offset can wrap back into
+  // range. After a cast, the buffer may start with a partial element, which is not counted.
+  int64_t position;
+  // The whole elements in the buffer, or 0 if the pointer is null or misaligned. So one compare
+  // with this tests all three.
+  int64_t limit;
+  char* buffer;  // Null if the pointer is absent.
+  int64_t buffer_bytes;
+  binding_info binding;
+  uint32_t bound_element_size;  // A report counts in the elements that were bound.
+
+  // At `data`, which is element `position` of `count` in a buffer that has been validated.
+  template <class T>
+  static FAULTLINE_INLINE pointer_state at_element(T* data, bool present, int64_t position,
+                                                   int64_t count, const binding_info& binding) {
+    const int64_t bytes = wrapping_mul(count, size_of<T>);
+    char* const address = as_bytes(data);
+    if (!present) {  // It keeps its address, so that a test for null agrees with a release build.
+      const int64_t from_null = floor_div(static_cast<int64_t>(address_of(address)), size_of<T>);
+      return {address, from_null, 0, nullptr, bytes, binding, size_of<T>};
+    }
+    return {address, position, count,     add_elements<T>(address, -position),
+            bytes,   binding,  size_of<T>};
+  }
+
+  template <class From, class To>
+  FAULTLINE_INLINE pointer_state recast() const {
+    if constexpr (size_of<From> == size_of<To> && align_of<From> == align_of<To>) {
+      return *this;
+    } else if constexpr (size_of<To> % size_of<From> == 0 && align_of<To> >= align_of<From>) {
+      // The usual cast, to a vector, needs no byte offsets.
+      constexpr int64_t lanes = size_of<To> / size_of<From>;
+      const int64_t leading = floor_mod(position, lanes);
+      const auto vectors = static_cast<int64_t>(saturating_sub(limit, leading) / lanes);
+      const bool usable = !check_alignment || is_aligned(address, align_of<To>);
+      pointer_state cast = *this;
+      cast.position = floor_div(position, lanes);
+      cast.limit = usable ? vectors : 0;
+      return cast;
+    } else {
+      return at_byte<To>(leading_bytes<From>() + to_bytes(position, size_of<From>));
+    }
+  }
+
+  template <class T>
+  FAULTLINE_INLINE void advance(int64_t count) {
+    address = add_elements<T>(address, count);
+    position = wrapping_add(position, count);
+  }
+
+  template <class T>
+  FAULTLINE_INLINE T* unchecked(int64_t i = 0) const {
+    return reinterpret_cast<T*>(add_elements<T>(address, i));
+  }
+
+  // The size of the partial element at the start of the buffer.
+  template <class T>
+  FAULTLINE_INLINE int64_t leading_bytes() const {
+    return wrapping_sub(static_cast<int64_t>(address_of(address) - address_of(buffer)),
+                        wrapping_mul(position, size_of<T>));
+  }
+
+  // The whole elements in the buffer, whether or not they are aligned.
+  template <class T>
+  FAULTLINE_INLINE int64_t extent() const {
+    return static_cast<int64_t>(saturating_sub(buffer_bytes, leading_bytes<T>()) / size_of<T>);
+  }
+
+  // Checks element i, and returns its address.
+  template <class T, access_kind Access = access_through<T>>
+  FAULTLINE_INLINE T* element(int64_t i, const site& where) const {
+    if (check_bounds ? !inside(wrapping_add(position, i), limit)
+                     : check_alignment && !is_aligned(address, alignof(T))) {
+      fail_pointer<T, check_type::pointer_access, Access, align_of<T>>(where, *this, i);
+    }
+    return unchecked<T>(i);
+  }
+
+  // Checks `count` elements from i. An empty range touches nothing, so it may be anywhere.
+  template <class T, size_t Alignment, access_kind Access = access_through<T>>
+  FAULTLINE_INLINE void check_range(int64_t i, int64_t count, const site& where) const {
+    constexpr uint32_t alignment = required_alignment<T, Alignment>();
+    bool good = !check_bounds || covers(limit, wrapping_add(position, i), count);
+    good &= !check_alignment || is_element_aligned<T>(static_cast<uint32_t>(address_of(address)),
+                                                      static_cast<uint32_t>(i), alignment);
+    if (!good && count != 0) {
+      fail_pointer<T, check_type::pointer_access, Access, alignment>(where, *this, i, count);
+    }
+  }
+
+  // The same address, with the next `count` elements as its whole buffer. An absent pointer stays
+  // absent: that is legal until it is accessed.
+  template <class T>
+  FAULTLINE_INLINE pointer_state narrowed(int64_t count, const site& where) const {
+    const bool fits =
+        count == 0 || (buffer == nullptr ? count > 0 : covers(extent<T>(), position, count));
+    if (check_bounds && !fits) {
+      fail_pointer<T, check_type::pointer_range, access_kind::unknown, 1>(where, *this, 0, count);
+    }
+    if (buffer == nullptr) return *this;
+    const pointer_state part{
+        address, 0, 0, address, wrapping_mul(count, size_of<T>), retyped<T>(binding), size_of<T>};
+    return part.at_byte<T>(0);
+  }
+
+ private:
+  // A pointer to T at `offset` bytes into the same buffer.
+  template <class T>
+  FAULTLINE_INLINE pointer_state at_byte(int64_t offset) const {
+    constexpr int64_t size = size_of<T>;
+    pointer_state moved = *this;
+    moved.address = add_elements<char>(buffer, offset);
+    moved.position = floor_div(offset, size);
+    const int64_t leading = offset - moved.position * size;
+    const bool usable = buffer != nullptr && leading <= buffer_bytes &&
+                        (!check_alignment || is_aligned(moved.address, align_of<T>));
+    moved.limit = usable ? (buffer_bytes - leading) / size : 0;
+    return moved;
+  }
+};
+
+// Reports `count` elements from state[i], or one if no count is given.
+template <class T, check_type Check, access_kind Access, size_t Alignment, class... Count>
+FAULTLINE_FAILURE void fail_pointer(site where, pointer_state state, int64_t i, Count... count) {
+  constexpr auto spec =
+      packed_spec::of(check_spec{Check, Access, size_of<T>, Alignment}.with_shape<row_major<1>>(
+          1, sizeof...(Count)));
+  const int64_t index = wrapping_add(state.position, i);
+  const int64_t elements = (count + ... + (sizeof...(Count) == 0 ? 1 : 0));
+  const auto end =
+      static_cast<int64_t>(address_of(state.unchecked<T>(i)) - address_of(state.buffer) +
+                           static_cast<uint64_t>(elements) * size_of<T>);
+
+  // `limit` is 0 for a misaligned pointer, so its bounds are tested again, in bytes.
+  const bool end_is_exact = inside(index | elements, (int64_t{1} << 61) / int64_t{size_of<T>});
+  const bool end_is_inside = end <= state.buffer_bytes;
+  const bool in_bounds = !check_bounds || (end_is_exact && end_is_inside);
+  fault_kind kind = fault_kind::out_of_bounds;
+  if (check_alignment && Alignment > 1 && in_bounds) kind = fault_kind::misaligned;
+  if (check_bounds && Check == check_type::pointer_access && state.buffer == nullptr) {
+    kind = fault_kind::absent;
+  }
+
+  report_fault({where, state.binding}, kind, spec, state.buffer, [&](raw_fault& raw) {
+    raw.dims[0] = {index, state.limit};
+    if (sizeof...(Count) != 0) raw.counts[0] = elements;
+    raw.buffer.access_end = end;
+    raw.buffer.bytes = state.buffer_bytes;
+    raw.buffer.bound_element_size = state.bound_element_size;
+  });
+}
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline::detail

@@ -1,0 +1,49 @@
+// What the host has worked out about a fault, before it is put into words.
+#pragma once
+
+#include <vector>
+
+#include <faultline/detail/core/arithmetic.hpp>
+#include <faultline/detail/fault/binding_rules.hpp>
+#include <faultline/fault.hpp>
+
+namespace faultline::detail {
+
+// Finer than fault_kind: each has its own message. The comments give diagnosis::numbers.
+enum class fault_reason : unsigned char {
+  index,      // An access of `count` elements along `dim` leaves the extent.
+  range,      // So does a range that is only claimed, such as a subview.
+  row_gaps,   // A wide access to a row whose stride is not 1.
+  dimension,  // The dimension that was asked for.
+  misaligned,
+  absent,
+  broken_rule,     // For offset32, the furthest offset. For a parent, both ends and its extent.
+  exceeds_shared,  // The byte offset, the bytes needed, and the bytes that the launch has.
+  overflow,        // Both operands, and the wrapped result.
+  narrowing,       // The value, and what it would become.
+  out_of_range,    // The value, and both ends of the range.
+  not_finite,      // The value.
+  assertion,       // The user's values.
+};
+
+struct diagnosis {
+  fault_kind kind{};
+  fault_reason reason{};
+  violation broken_rule = violation::none;
+  access_kind access{};
+  memory_space space{};
+
+  std::vector<int64_t> index;  // Of the leading dimensions, where it is shorter than the shape.
+  std::vector<int64_t> extents;
+  std::vector<int64_t> strides;
+  bool strided = false;  // Whether the user gave the strides. Otherwise they are row-major.
+
+  int dim = -1;           // -1 where no one dimension is at fault.
+  int64_t count = 0;      // The elements covered along `dim`.
+  int64_t width = 0;      // In bytes, where an access is not of one element.
+  uint64_t address = 0;   // One that is misaligned,
+  int64_t alignment = 0;  // and what it must be a multiple of.
+  std::vector<number> numbers;
+};
+
+}  // namespace faultline::detail

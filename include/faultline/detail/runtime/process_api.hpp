@@ -1,0 +1,70 @@
+// Defines the functions of runtime_api.hpp that use the state of a checked process.
+#pragma once
+
+#include <faultline/detail/runtime/process.hpp>
+#include <faultline/detail/runtime/stateless_api.hpp>
+
+// NOLINTBEGIN(misc-definitions-in-headers): only runtime.cpp has them without `inline`.
+namespace faultline::detail::runtime {
+
+FAULTLINE_RUNTIME_API int register_binding(name_argument name, const site& where,
+                                           const char* type) {
+  process_state& state = process();
+  state.connect(connect_mode::new_units);
+  return state.bindings.add(view_of(name), where.file, where.line, type);
+}
+
+FAULTLINE_RUNTIME_API int retype_binding(int number, const char* type) {
+  return process().bindings.retype(number, type);
+}
+
+FAULTLINE_RUNTIME_API void register_cuda_unit(const cuda_unit& unit) {
+  process().connector.add(unit);
+}
+
+FAULTLINE_RUNTIME_API void report_host_fault(const raw_fault& raw, const fault_context& context) {
+  binding_texts binding = process().bindings.find(context.binding.table_number);
+  if (context.binding.type != nullptr) binding.type = context.binding.type;
+  report_host_fault(make_record(raw, context.where, binding, view_of(context.expression)));
+}
+
+FAULTLINE_RUNTIME_API void report_host_fault(fault f) {
+  stamp(f);
+  process().configured().reader.file_host_fault(f);
+  throw_fault(f);
+}
+
+FAULTLINE_RUNTIME_API std::vector<fault> collect_faults(const site& launch) {
+  return process().configured().reader.collect(place_text(view_of(launch.file), launch.line));
+}
+
+FAULTLINE_RUNTIME_API void throw_device_faults(const std::vector<fault>& faults, int status) {
+  std::string report = join(faults, "\n", report_text);
+  if (faults.front().lost != 0) report += '\n' + loss_report(faults.front().lost);
+  throw_error(error(report, faults, status));
+}
+
+FAULTLINE_RUNTIME_API const char* note_on_cuda_error(int status) {
+  // From cudaErrorIllegalAddress to cudaErrorLaunchFailure. CUDA does not say which a trap gives.
+  const bool kernel_was_stopped = status >= 700 && status <= 719;
+  if (kernel_was_stopped && process().connector.lacks_channel()) {
+    return "The kernel may have had no fault channel, so a check may have failed with no report. "
+           "Call fl::init() before it.";
+  }
+  return "No access that Faultline checks has faulted.";
+}
+
+FAULTLINE_RUNTIME_API void clear_faults() { process().configured().reader.clear(); }
+
+FAULTLINE_RUNTIME_API void set_on_fault(on_fault action) {
+  process().configured().reader.set_action(action);
+}
+
+FAULTLINE_RUNTIME_API void reconnect() { process().connect(connect_mode::all_units); }
+
+FAULTLINE_RUNTIME_API void begin_launch_check() { ++process().watcher.launch_checks; }
+
+FAULTLINE_RUNTIME_API void end_launch_check() { --process().watcher.launch_checks; }
+
+}  // namespace faultline::detail::runtime
+// NOLINTEND(misc-definitions-in-headers)

@@ -1,0 +1,113 @@
+// The fault record as a report for people.
+#pragma once
+
+#include <faultline/detail/runtime/text.hpp>
+#include <faultline/fault.hpp>
+
+namespace faultline::detail {
+
+// One line of a source file, trimmed. Empty where it cannot be read.
+FAULTLINE_COLD std::string source_line(const std::string& path, int line) {
+  constexpr std::size_t max_bytes = 160;
+  std::FILE* file = line > 0 ? std::fopen(path.c_str(), "r") : nullptr;
+  if (file == nullptr) return {};
+  std::string text;
+  for (int c = std::getc(file); c != EOF && text.size() <= max_bytes; c = std::getc(file)) {
+    if (c == '\n' && --line == 0) break;
+    const bool blank = c == ' ' || c == '\t' || c == '\r' || c == '\n';
+    if (line == 1 && !(blank && text.empty())) text += blank ? ' ' : static_cast<char>(c);
+  }
+  std::fclose(file);
+  text.erase(text.find_last_not_of(' ') + 1);
+  return keep_head(text, max_bytes);
+}
+
+FAULTLINE_COLD std::string subject_of(const fault& f) {
+  if (!f.name.empty()) return escape(f.name, medium::quoted_terminal);
+  if (f.kind == fault_kind::bad_binding) return "an unnamed pointer or view";
+  if (f.kind == fault_kind::absent) return "an unnamed null pointer";
+  return std::string("unnamed ") + to_string(f.space) + " memory";
+}
+
+FAULTLINE_COLD std::string access_of(const fault& f) {
+  if (f.access == access_kind::read) return "read of " + subject_of(f);
+  return (f.access == access_kind::write ? "write to " : "access to ") + subject_of(f);
+}
+
+FAULTLINE_COLD std::string headline(const fault& f) {
+  switch (f.kind) {
+    case fault_kind::out_of_bounds: break;
+    case fault_kind::misaligned: return "misaligned " + access_of(f);
+    case fault_kind::offset_overflow: return "integer overflow: " + escape(f.message);
+    case fault_kind::absent: return access_of(f) + (f.name.empty() ? "" : ", which is absent");
+    case fault_kind::bad_value: return "bad value in " + subject_of(f) + ": " + escape(f.message);
+    case fault_kind::bad_binding: return "cannot bind " + subject_of(f);
+    case fault_kind::assertion: return "assertion failed: " + escape(f.message);
+  }
+  const auto dim = static_cast<std::size_t>(f.dim);
+  std::string text = "out-of-bounds " + access_of(f);
+  if (dim >= f.index.size() || dim >= f.extents.size()) return text;
+  if (f.extents.size() > 1) text += ", dim " + std::to_string(dim);
+  return text + ": index " + std::to_string(f.index[dim]) + ", extent " +
+         std::to_string(f.extents[dim]);
+}
+
+FAULTLINE_COLD std::string storage_of(const fault& f) {
+  std::string text = f.index.empty() ? "" : bracketed(f.index) + " of shape ";
+  text += bracketed(f.extents);
+  if (!f.element_type.empty()) text += ", " + escape(f.element_type);
+  // The host cannot tell where the data of a binding that it refused lives.
+  if (f.kind != fault_kind::bad_binding || f.device >= 0) {
+    text += std::string(" in ") + to_string(f.space) + " memory";
+  }
+  return f.bound_at.empty() ? text : text + ", bound at " + escape(f.bound_at);
+}
+
+FAULTLINE_COLD std::string thread_of(const fault& f) {
+  if (f.device < 0) return "the host";
+  std::string text = "block (" + join(f.block, ",") + ") thread (" + join(f.thread, ",") +
+                     ") on device " + std::to_string(f.device);
+  return f.count > 1 ? text + ", first of " + std::to_string(f.count) +
+                           (f.line != 0 ? " faults at this line" : " such faults")
+                     : text;
+}
+
+FAULTLINE_COLD std::string render(const fault& f, bool colour) {
+  std::string out;
+  const auto paint = [&](const char* before, const char* code, std::string_view text) {
+    out.append(before);
+    if (colour) out.append("\x1b[").append(code).append("m");
+    out.append(text).append(colour ? "\x1b[0m" : "");
+  };
+  const auto row = [&](const char* label, const std::string& text) {
+    if (text.empty()) return;
+    paint("\n  ", "36", label);
+    out.append(" ").append(text);
+  };
+  paint("", "1;31", "faultline:");
+  paint(" ", "1", headline(f));
+  const bool message_in_headline = f.kind == fault_kind::offset_overflow ||
+                                   f.kind == fault_kind::bad_value ||
+                                   f.kind == fault_kind::assertion;
+
+  if (!message_in_headline) row("why  ", escape(f.message));
+  if (f.file.empty()) {
+    row("at   ", "an unknown line: operator-> cannot see its caller");
+  } else {
+    row("at   ", escape(f.file) + ':' + std::to_string(f.line) +
+                     (f.function.empty() ? "" : " in " + escape(f.function)));
+    row("|    ", escape(source_line(f.file, f.line)));
+  }
+  if (!f.extents.empty()) row(f.index.empty() ? "shape" : "index", storage_of(f));
+  row("by   ", thread_of(f));
+  if (!f.launched_at.empty()) row("from ", "the launch before " + escape(f.launched_at));
+  row("hint ", escape(f.hint));
+  return out;
+}
+
+FAULTLINE_COLD std::string loss_report(std::uint64_t lost) {
+  return "faultline: " + std::to_string(lost) + (lost == 1 ? " more fault" : " more faults") +
+         " at other lines found no free slot";
+}
+
+}  // namespace faultline::detail

@@ -1,0 +1,48 @@
+// Defines the functions of runtime_api.hpp that keep no state. They serve a release build too, and
+// use nothing but the standard library.
+#pragma once
+
+#include <faultline/detail/fault/runtime_api.hpp>
+#include <faultline/detail/runtime/json_text.hpp>
+#include <faultline/detail/runtime/record.hpp>
+#include <faultline/detail/runtime/report_text.hpp>
+
+namespace faultline::detail {
+
+// With exceptions switched off, this does what an uncaught one would.
+[[noreturn]] FAULTLINE_HIDDEN FAULTLINE_COLD void throw_error(const error& e) {
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+  throw e;
+#else
+  std::fprintf(stderr, "%s\n", e.what());
+  std::abort();
+#endif
+}
+
+// NOLINTBEGIN(misc-definitions-in-headers): only runtime.cpp has them without `inline`.
+namespace runtime {
+
+FAULTLINE_RUNTIME_API std::string report_text(const fault& f) { return render(f, false); }
+
+FAULTLINE_RUNTIME_API std::string json_text(const fault& f) { return json_object(f); }
+
+FAULTLINE_RUNTIME_API fault describe_refusal(const raw_fault& raw,
+                                             const unregistered_binding& binding) {
+  const auto& [name, where, type] = binding;
+  return make_record(raw, where, {view_of(name), view_of(where.file), where.line, type}, {});
+}
+
+FAULTLINE_RUNTIME_API void throw_fault(const fault& f) { throw_error(error(report_text(f), {f})); }
+
+FAULTLINE_RUNTIME_API void throw_cuda_error(int status, const char* name, const char* meaning,
+                                            const site& where, const char* note) {
+  std::string report = std::string("CUDA error: ") + meaning + " (" + name + ")\n  at    " +
+                       escape(place_text(view_of(where.file), where.line));
+  if (note != nullptr) report.append("\n  ").append(note);
+  throw_error(error(report, {}, status));
+}
+
+}  // namespace runtime
+// NOLINTEND(misc-definitions-in-headers)
+
+}  // namespace faultline::detail

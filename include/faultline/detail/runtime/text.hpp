@@ -1,0 +1,109 @@
+// Turns numbers and untrusted bytes into text that is safe on a terminal or in JSON.
+#pragma once
+
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+
+#include <faultline/detail/core/integer_text.hpp>
+#include <faultline/fault.hpp>
+
+namespace faultline::detail {
+
+struct character {
+  std::size_t length;  // 0 where the bytes are not UTF-8.
+  unsigned code;
+};
+
+inline character first_character(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  if (lead < 0x80) return {1, lead};
+  if (lead < 0xc2 || lead > 0xf4) return {0, lead};
+  const std::size_t length = 2 + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
+  if (text.size() < length) return {0, lead};
+  unsigned code = lead & (0x7fU >> length);
+  for (std::size_t i = 1; i < length; ++i) {
+    if ((text[i] & 0xc0) != 0x80) return {0, lead};
+    code = code << 6 | (text[i] & 0x3f);
+  }
+  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
+  const bool unencodable = code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff);
+  return overlong || unencodable ? character{0, lead} : character{length, code};
+}
+
+// Controls, line separators and direction overrides: whatever can disguise the text around it.
+inline bool is_disruptive(unsigned code) {
+  return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+inline std::string hex_escape(char letter, int digits, unsigned code) {
+  char buffer[16];
+  std::snprintf(buffer, sizeof buffer, "\\%c%0*x", letter, digits, code);
+  return buffer;
+}
+
+enum class medium : unsigned char { terminal, quoted_terminal, json };
+
+FAULTLINE_COLD std::string escape(std::string_view text, medium target = medium::terminal) {
+  std::string out;
+  while (!text.empty()) {
+    const character c = first_character(text);
+    if (c.length == 0) {
+      out += target == medium::json ? "\\ufffd" : hex_escape('x', 2, c.code);
+    } else if (c.code == '\n') {
+      out += "\\n";
+    } else if (is_disruptive(c.code)) {
+      const bool byte = target != medium::json && c.code < 0x80;
+      out += byte ? hex_escape('x', 2, c.code) : hex_escape('u', 4, c.code);
+    } else {
+      if (target != medium::terminal && (c.code == '"' || c.code == '\\')) out += '\\';
+      out += text.substr(0, c.length);
+    }
+    text.remove_prefix(c.length == 0 ? 1 : c.length);
+  }
+  return target == medium::terminal ? out : '"' + out + '"';
+}
+
+inline bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
+
+// The first `max_bytes` bytes and a mark, where there are more. No character is split.
+FAULTLINE_COLD std::string keep_head(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes) return std::string(text);
+  for (int back = 0; back < 3 && continues_character(text[max_bytes]); ++back) --max_bytes;
+  return std::string(text.substr(0, max_bytes)) + "...";
+}
+
+FAULTLINE_COLD std::string keep_tail(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes) return std::string(text);
+  text.remove_prefix(text.size() - max_bytes);
+  for (int i = 0; i < 3 && continues_character(text.front()); ++i) text.remove_prefix(1);
+  return "..." + std::string(text);
+}
+
+// The fewest digits that read back as `x`. With `as_float`, a value that a float can hold need
+// only read back as that float: 0.1f is 0.1 to a person, and 0.10000000149011612 in JSON.
+FAULTLINE_COLD std::string real_text(double x, bool as_float) {
+  if (std::isnan(x)) return "NaN";
+  if (std::isinf(x)) return x < 0 ? "-Infinity" : "Infinity";
+  as_float = as_float && std::fabs(x) < 3.4e38 && static_cast<double>(static_cast<float>(x)) == x;
+  char buffer[40];
+  for (int digits = 6; digits <= 17; ++digits) {
+    std::snprintf(buffer, sizeof buffer, "%.*g", digits, x);
+    const double back = as_float ? std::strtof(buffer, nullptr) : std::strtod(buffer, nullptr);
+    if (back == x) break;
+  }
+  std::string text = buffer;
+  if (const auto comma = text.find(','); comma != std::string::npos) text[comma] = '.';  // Locale.
+  return text;
+}
+
+FAULTLINE_COLD std::string number_text(const number& n) {
+  if (const auto* real = std::get_if<double>(&n)) return real_text(*real, true);
+  if (const auto* with_sign = std::get_if<std::int64_t>(&n)) return std::to_string(*with_sign);
+  return std::to_string(*std::get_if<std::uint64_t>(&n));
+}
+
+}  // namespace faultline::detail

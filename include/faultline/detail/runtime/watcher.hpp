@@ -1,0 +1,84 @@
+// A thread that publishes faults while the program is busy, hung or aborting.
+#pragma once
+
+#include <pthread.h>
+#include <semaphore.h>
+
+#include <atomic>
+#include <csignal>
+#include <ctime>
+
+#include <faultline/detail/runtime/reader.hpp>
+
+namespace faultline::detail {
+
+class fault_watcher {
+ public:
+  explicit fault_watcher(fault_reader& reader) : reader_(reader) { sem_init(&wake_, 0, 0); }
+
+  // The thread blocks every signal, so that none meant for the program lands on it.
+  bool start() {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread{};
+    const auto body = [](void* self) -> void* { static_cast<fault_watcher*>(self)->run(); };
+    const bool started = pthread_create(&thread, nullptr, body, this) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    if (started) pthread_detach(thread);
+    pid_ = started ? getpid() : 0;
+    return started;
+  }
+
+  // Has the thread publish everything now, and waits for that. It is async-signal-safe, because
+  // the formatting happens on the other thread. The bound covers a lock that the caller holds.
+  void flush_from_signal() {
+    if (pid_ != getpid()) return;
+    const unsigned request = ++requested_;
+    sem_post(&wake_);
+    const timespec millisecond{0, 1000000};
+    for (int waited = 0; waited < 3000 && served_ < request; ++waited) {
+      nanosleep(&millisecond, nullptr);
+    }
+  }
+
+  // The number of threads in fl::check_launch, which will add a launch site if given the time.
+  std::atomic<int> launch_checks{0};
+
+ private:
+  static constexpr long period_ns = 50000000;
+  static constexpr int max_periods = 20;  // To wait for the counts to stop rising.
+
+  [[noreturn]] FAULTLINE_COLD void run() {
+    uint64_t before = 0;
+    for (int waited = 0;;) {
+      sleep();
+      const unsigned request = requested_;
+      const uint64_t pending = reader_.unpublished_count();
+      const bool settled = pending == std::exchange(before, pending) && launch_checks == 0;
+      waited = pending == 0 ? 0 : waited + 1;
+      if (request != served_ || (pending != 0 && (settled || waited > max_periods))) {
+        reader_.flush();
+        served_ = request;
+        waited = 0;
+      }
+    }
+  }
+
+  void sleep() {
+    timespec until{};
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (until.tv_nsec + period_ns) / 1000000000;
+    until.tv_nsec = (until.tv_nsec + period_ns) % 1000000000;
+    sem_timedwait(&wake_, &until);
+  }
+
+  fault_reader& reader_;
+  sem_t wake_{};
+  std::atomic<pid_t> pid_{0};
+  std::atomic<unsigned> requested_{0};
+  std::atomic<unsigned> served_{0};
+};
+
+}  // namespace faultline::detail

@@ -1,0 +1,28 @@
+// What FAULTLINE_ASSERT calls when its condition is false.
+#pragma once
+
+#include <faultline/detail/fault/number_faults.hpp>
+#include <faultline/detail/value/numbers.hpp>
+
+namespace faultline::detail {
+
+// The macro passes this after the values, since C++17 has no way to leave out a trailing comma.
+struct end_of_values {};
+
+inline namespace FAULTLINE_MODE {
+
+// Converts each value and moves it to the back, until end_of_values comes to the front.
+template <class First, class... Rest>
+[[noreturn]] FAULTLINE_INLINE void assertion_failed(const site& where, const char* text,
+                                                    const First& first, const Rest&... rest) {
+  static_assert(sizeof...(Rest) <= max_numbers,
+                "faultline: FAULTLINE_ASSERT records up to 8 values. Split it in two.");
+  if constexpr (stl::is_same_v<First, end_of_values>) {
+    fail_assertion(where, text, rest...);
+  } else {
+    assertion_failed(where, text, rest..., as_builtin(first));
+  }
+}
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline::detail

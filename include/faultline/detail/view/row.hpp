@@ -1,0 +1,75 @@
+// The type of x[b], for a view or an array of rank 2 or more.
+#pragma once
+
+#include <faultline/detail/view/view_base.hpp>
+
+namespace faultline::detail {
+
+// The constraint on turning an array or a row of T into a pointer to U.
+template <class T, class U, class Decays>
+struct if_decays : stl::enable_if<Decays::value && stl::is_convertible_v<T*, U*>> {};
+
+inline namespace FAULTLINE_MODE {
+
+template <class T, int Rank, bool Strided, class... Options>
+using view_type =
+    stl::conditional_t<Strided, strided<T, Rank, Options...>, tensor<T, Rank, Options...>>;
+
+// x[b]: a view in its own right, which also remembers b and the shape that it came from.
+template <class T, class Mapping, class... Options, int Fixed>
+class row<view_state<T, Mapping, Options...>, Fixed>
+    : public view_type<T, Mapping::rank - Fixed, Mapping::strided, Options...> {
+  static constexpr int remaining = Mapping::rank - Fixed;
+  using decays = stl::bool_constant<remaining == 1 && !Mapping::strided>;
+  using indexer_type = view_indexer<view_state<T, Mapping, Options...>, Fixed>;
+
+ public:
+  FAULTLINE_INLINE explicit row(const indexer_type& indexer)
+      : view_type<T, remaining, Mapping::strided, Options...>(inner_state(indexer)),
+        indexer_(indexer) {}
+
+  template <class... Index>
+  FAULTLINE_INLINE T& operator()(index_at first, Index... rest) const {
+    [[maybe_unused]] T& checked = indexer_.element(first, rest...);
+    // The whole view has made the check. An address from the row's own start takes less arithmetic.
+    if constexpr (stl::is_empty_v<Mapping>) {
+      return checked;
+    } else {
+      return *this->state_.unchecked(indices<remaining>(first.value, rest...));
+    }
+  }
+
+  FAULTLINE_INLINE decltype(auto) operator[](index_at i) const {
+    if constexpr (remaining == 1) {
+      return (*this)(i);
+    } else {
+      return indexer_.subscript(i);
+    }
+  }
+
+  // A last, contiguous row decays to a pointer, as that of a C array does.
+  template <class Index>
+  FAULTLINE_INLINE ptr<T> operator+(Index n) const {
+    static_assert(decays::value,
+                  "faultline: only a contiguous row of rank 1 is a pointer. Use data().");
+    return this->data() + n;
+  }
+  template <class U, class = typename if_decays<T, U, decays>::type>
+  FAULTLINE_INLINE operator ptr<U>() const {
+    return this->data();
+  }
+
+  friend FAULTLINE_INLINE indexer_type indexer_of(const row& r) { return r.indexer_; }
+
+ private:
+  static FAULTLINE_INLINE auto inner_state(const indexer_type& indexer) {
+    const auto mapping = indexer.whole.mapping.dynamic().template inner<remaining>();
+    return view_state<T, stl::remove_const_t<decltype(mapping)>, Options...>{
+        indexer.whole, indexer.whole.unchecked(indexer.leading), mapping};
+  }
+
+  indexer_type indexer_;
+};
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline::detail

@@ -1,0 +1,108 @@
+// What fl::tensor and fl::strided have in common, which is all but their constructors.
+#pragma once
+
+#include <faultline/detail/view/indexer.hpp>
+
+namespace faultline {
+inline namespace FAULTLINE_MODE {
+
+template <class T, int Rank, class... Options>
+class tensor;
+
+template <class T, int Rank, class... Options>
+class strided;
+
+}  // namespace FAULTLINE_MODE
+
+namespace detail {
+
+template <class From, class To>
+struct if_adds_qualifiers : stl::enable_if<stl::is_convertible_v<From (*)[1], To (*)[1]>> {};
+
+inline namespace FAULTLINE_MODE {
+
+// A member that takes an index or a dimension faults if it is out of range. On the host, that
+// throws fl::error.
+template <class T, class Mapping, class... Options>
+class view_base {
+ protected:
+  using state_type = view_state<T, Mapping, Options...>;
+
+ public:
+  using element_type = T;
+  using value_type = stl::remove_cv_t<T>;
+
+  view_base() = default;
+  FAULTLINE_INLINE explicit view_base(const state_type& state) : state_(state) {}
+
+  static FAULTLINE_INLINE constexpr int rank() { return Mapping::rank; }
+
+  // The element at one index for each dimension.
+  template <class... Index>
+  FAULTLINE_INLINE T& operator()(index_at first, Index... rest) const {
+    return indexer_of(*this).element(first, rest...);
+  }
+
+  // An element if the rank is 1, and otherwise the view of one rank less at that index.
+  FAULTLINE_INLINE decltype(auto) operator[](index_at i) const {
+    return indexer_of(*this).subscript(i);
+  }
+
+  FAULTLINE_INLINE int64_t extent(index_at dim) const {
+    return state_.mapping.extents.at[state_.checked_dim(dim)];
+  }
+  FAULTLINE_INLINE int64_t size(index_at dim) const { return extent(dim); }
+
+  // In elements.
+  FAULTLINE_INLINE int64_t stride(index_at dim) const {
+    return state_.mapping.stride(state_.checked_dim(dim));
+  }
+
+  // The number of elements.
+  FAULTLINE_INLINE int64_t size() const {
+    int64_t product = 1;
+    for (const int64_t extent : state_.mapping.extents.at) product = wrapping_mul(product, extent);
+    return product;
+  }
+
+  // Points to element [0, ..., 0], and is bounded by the lowest and highest elements of the view.
+  FAULTLINE_INLINE ptr<T> data() const { return state_.pointer(); }
+
+  // Indices [first, first + count) of one dimension, renumbered from 0.
+  FAULTLINE_INLINE strided<T, Mapping::rank, Options...> subview(index_at dim, any_integer first,
+                                                                 any_integer count) const {
+    const int chosen = state_.checked_dim(dim);
+    auto part = any_strides<Mapping::rank>::from(state_.mapping);
+    for (int d = 0; d < rank(); ++d)
+      part.extents.at[d] = d == chosen ? count.value : part.extents.at[d];
+    T* const corner = state_.start_of_range(chosen, first.value, count.value, dim.where);
+    return strided<T, Mapping::rank, Options...>(
+        view_state<T, decltype(part), Options...>{state_, corner, part});
+  }
+
+  friend FAULTLINE_INLINE view_indexer<state_type, 0> indexer_of(const view_base& v) {
+    return {v.state_, {}};
+  }
+
+ protected:
+  // The same elements under this view's options, which may ask more than the other's did.
+  template <class U, class OtherMapping, class... Others>
+  static FAULTLINE_INLINE state_type convert(const view_state<U, OtherMapping, Others...>& other,
+                                             const Mapping& mapping, const site& where) {
+    constexpr bool needs_contiguous = OtherMapping::strided && !Mapping::strided;
+    constexpr bool needs_offset32 =
+        has_option<offset32, Options...> && !has_option<offset32, Others...>;
+    if constexpr (needs_contiguous || needs_offset32 || has_option<overlapping, Others...>) {
+      validate_binding(other.data, other.present, other.mapping.dynamic(),
+                       state_type::rules(needs_contiguous), {}, other.binding(), {}, where);
+    }
+    return {other, other.data, mapping};
+  }
+
+  state_type state_;
+};
+
+}  // namespace FAULTLINE_MODE
+}  // namespace detail
+
+}  // namespace faultline

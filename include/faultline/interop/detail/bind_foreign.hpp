@@ -1,0 +1,129 @@
+// Turns another library's tensor into a view, or refuses it. These checks run in every build.
+#pragma once
+
+#include <faultline/interop/detail/foreign.hpp>
+#include <faultline/interop/detail/target.hpp>
+#include <faultline/interop/dtype.hpp>
+
+namespace faultline::detail {
+
+inline std::string explain_gaps(const foreign_tensor& t) {
+  std::string text = t.layout_text() + " is not contiguous";
+  int64_t stored = 1;
+  for (int d = 0; d < t.rank; ++d) {
+    if (t.strides[d] != 0) stored = wrapping_mul(stored, t.extents[d]);
+  }
+  if (stored > 0 && stored < t.size()) {
+    text += ": it has " + plural(t.size(), "element") + ", and " + std::to_string(stored) +
+            " in memory";
+  }
+  return text + ". Bind it as fl::strided, or make a copy with .contiguous().";
+}
+
+inline std::string explain_storage(const foreign_tensor& t, const foreign_storage& storage) {
+  return t.layout_text() + " at offset " + std::to_string(storage.offset) +
+         " reaches outside its storage of " + plural(storage.bytes, "byte") +
+         ". Look for a storage that was resized or freed after the tensor was made.";
+}
+
+inline namespace FAULTLINE_MODE {
+
+// Why the tensor is not of the kind that Target takes, or nothing.
+template <class Target>
+std::string mismatch(const foreign_tensor& t) {
+  using T = typename Target::element_type;
+  if (!t.why_unbindable.empty()) return t.why_unbindable;
+  if constexpr (!stl::is_void_v<T>) {
+    const std::string needed = dtype_of<stl::remove_cv_t<T>>();
+    if (t.dtype != needed) {
+      return "Expected " + needed + ", got " + t.dtype +
+             ". Convert the tensor, or bind it with the element type that it has.";
+    }
+  }
+  const bool whole_elements = stl::is_void_v<T> ? t.element_bits > 0 && t.element_bits % 8 == 0
+                                                : t.element_bits == int64_t{8 * size_of<T>};
+  if (!whole_elements) {
+    return "Its " + t.dtype + " elements have " + plural(t.element_bits, "bit") +
+           ", and the view counts in steps of " + std::to_string(8 * size_of<T>) +
+           ". Export it as uint8, or bind it with a type of that size.";
+  }
+  if (!Target::flat && t.rank != Target::rank) {
+    return "Expected rank " + std::to_string(Target::rank) + ", got rank " +
+           std::to_string(t.rank) + " with shape " + bracketed(t.shape()) +
+           ". Reshape the tensor, or change the view.";
+  }
+  if (!t.writable && !stl::is_const_v<T>) {
+    return "It is read-only, and the view is writable. Make the elements const, or copy it.";
+  }
+  if (Target::flat && t.size() > 0 && t.size() >= int64_max / (t.element_bits / 8)) {
+    return t.layout_text() + " is too large: its size in bytes must be below 2^63.";
+  }
+  return Target::contiguous && !t.contiguous() ? explain_gaps(t) : std::string();
+}
+
+// Throws a record of `t`. `message` replaces the record's own, unless it is empty.
+[[noreturn]] inline void refuse(const foreign_tensor& t, fault f, const std::string& message) {
+  if (!message.empty()) f.message = message;
+  f.space = t.memory.host ? memory_space::host : memory_space::global;
+  f.extents = t.rank <= max_rank ? t.shape() : std::vector<int64_t>{};
+#if FAULTLINE_ANY_CHECK
+  runtime::report_host_fault(std::move(f));
+#else
+  runtime::throw_fault(f);
+#endif
+}
+
+// For a reason that is not one of the binding_rules, so the record is told of none.
+template <class T>
+[[noreturn]] void refuse_with_message(const foreign_tensor& t, const std::string& message,
+                                      name_argument name, const site& where) {
+  const refusal_facts<row_major<1>> no_rules{{}, {size_of<T>, 1, false, false, false, false}, {}};
+  refuse(t, refusal_record<T>(t.data, no_rules, name, where), message);
+}
+
+template <class View, class Placement>
+typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_argument name,
+                                                 const site& where) {
+  using Target = binding_target<View>;
+  using T = typename Target::element_type;
+
+  std::string message = mismatch<Target>(t);
+  if (message.empty()) message = Placement::why_unsuitable(t.memory);
+  if (!message.empty()) refuse_with_message<T>(t, message, name, where);
+
+  // A pointer to void counts bytes.
+  const int64_t scale = stl::is_void_v<T> ? t.element_bits / 8 : 1;
+  any_strides<Target::rank> mapping{};
+  if constexpr (Target::flat) {
+    mapping = {{{t.size() * scale}}, {{1}}};
+  } else {
+    mapping = t.mapping<Target::rank>();
+  }
+
+  const binding_rules rules{size_of<T>,           align_of<T>,          true,
+                            Target::has_offset32, Target::no_broadcast, false};
+  parent_bounds storage{};
+  if (t.storage) {
+    storage = {t.storage->offset * scale, t.storage->bytes / int64_t{size_of<T>}, true};
+  }
+  const violation broken = first_violation(t.data, mapping, rules, storage);
+  // Null data would pass for absent, which a tensor with a storage is not.
+  if (t.storage && (broken == violation::exceeds_parent || (t.data == nullptr && t.size() > 0))) {
+    refuse_with_message<T>(t, explain_storage(t, *t.storage), name, where);
+  }
+  if (broken != violation::none) {
+    const refusal_facts<decltype(mapping)> facts{mapping, rules, storage};
+    refuse(t, refusal_record<T>(t.data, facts, name, where), {});
+  }
+  return Target::make(static_cast<T*>(const_cast<void*>(t.data)), mapping, name, where);
+}
+
+// A view of nothing, which keeps its name for the report of an access.
+template <class View>
+typename binding_target<View>::type bind_absent(name_argument name, const site& where) {
+  using T = typename binding_target<View>::element_type;
+  return binding_target<View>::make(static_cast<T*>(nullptr), {}, name, where);
+}
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline::detail

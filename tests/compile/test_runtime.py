@@ -1,0 +1,76 @@
+"""The host's runtime, compiled once or with exceptions switched off."""
+
+import signal
+
+import pytest
+from compilers import CXX, INCLUDE, NVCC, ROOT, attempt, succeed, write
+
+SEPARATE = "-DFAULTLINE_SEPARATE_RUNTIME=1"
+CHECKED = "-DFAULTLINE_CHECKED=1"
+# Every build refuses the second view, since its offsets need more than 32 bits.
+REFUSED = """
+int main() {
+  char data[1] = {};
+  fl::tensor<char, 2, fl::offset32> small(data, {1, 1}, "small");
+  fl::tensor<char, 2, fl::offset32> huge(data, {1 << 16, 1 << 16}, "huge");
+  return small(0, 0) + fl::to_json(fl::fault{}).empty();
+}
+"""
+
+
+def assert_ends_with_its_report(program):
+    result = attempt(program)
+    assert result.returncode == -signal.SIGABRT
+    assert result.stdout.count('faultline: cannot bind "huge"') == 1
+    assert "reaches offset 4294967295" in result.stdout
+
+
+@pytest.mark.parametrize("mode", [[], [CHECKED]], ids=["release", "checked"])
+def test_with_no_exceptions_an_error_is_printed_and_aborts(mode, tmp_path):
+    command = [CXX, "-std=c++17", INCLUDE, "-fno-exceptions", "-fno-rtti", "-Wall", "-Werror"]
+    succeed(*command, *mode, write(tmp_path / "main.cpp", REFUSED), "-o", tmp_path / "main")
+    assert_ends_with_its_report(tmp_path / "main")
+
+
+def test_a_cuda_file_compiles_with_no_exceptions(tmp_path):
+    source = write(
+        tmp_path / "kernel.cu",
+        """__global__ void clear(fl::span<float, fl::offset32> x) { x[threadIdx.x] = 0; }
+        void launch(float* x) {
+          clear<<<1, 4>>>({x, 4, "x"});
+          fl::check_launch();
+          fl::check(cudaDeviceSynchronize());
+        }""",
+    )
+    command = [NVCC, "-std=c++17", INCLUDE, "-arch=compute_90", "-Xcompiler=-fno-exceptions"]
+    succeed(*command, "-c", source, "-o", tmp_path / "kernel.o")
+    symbols = succeed("nm", "--undefined-only", tmp_path / "kernel.o")
+    assert "abort" in symbols
+    assert "__cxa_throw" not in symbols
+
+
+def test_one_runtime_object_serves_both_modes(tmp_path):
+    command = [CXX, "-std=c++17", INCLUDE]
+    runtime, main = tmp_path / "runtime.o", tmp_path / "main.o"
+    succeed(*command, "-c", ROOT / "include/faultline/runtime.cpp", "-o", runtime)
+    for mode in ([], [CHECKED]):
+        succeed(*command, SEPARATE, *mode, "-c", write(tmp_path / "main.cpp", REFUSED), "-o", main)
+        unlinked = attempt(CXX, main, "-o", tmp_path / "main").stdout
+        assert "undefined reference to `faultline::v2::detail::runtime::" in unlinked
+        succeed(CXX, main, runtime, "-o", tmp_path / "main")
+        assert_ends_with_its_report(tmp_path / "main")
+
+
+def test_a_file_with_a_separate_runtime_sees_none_of_it(tmp_path):
+    source = write(tmp_path / "main.cpp", "")
+    headers = succeed(CXX, "-std=c++17", INCLUDE, CHECKED, SEPARATE, "-M", source).split()
+    assert [name.split("/")[-1] for name in headers if "detail/runtime/" in name] == [
+        "unless_separate.hpp"
+    ]
+
+
+def test_the_macro_is_0_or_1(tmp_path):
+    source = write(tmp_path / "main.cpp", "")
+    result = attempt(CXX, "-std=c++17", INCLUDE, "-DFAULTLINE_SEPARATE_RUNTIME=ON", "-E", source)
+    assert result.returncode != 0
+    assert "Define FAULTLINE_SEPARATE_RUNTIME as 0 or 1" in result.stdout

@@ -1,0 +1,74 @@
+"""./dev bench: measures, prints the tables, and can write them into the manual."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+
+from tools.dev import builds, measure, shell, tables, toolchain
+
+PARTS = ("executed", "time", "compile_time", "machine_code")
+RESULTS = shell.BUILD / "bench.json"
+
+
+def configure(mode: str, folder: Path, options: list[str]) -> builds.Build:
+    """With the system's Google Benchmark if there is one, and conda-forge's otherwise."""
+    build = builds.configure(mode, folder, options)
+    if "benchmark_DIR-NOTFOUND" not in (folder / "CMakeCache.txt").read_text():
+        return build
+    return builds.configure(
+        mode, folder, [*options, f"-Dbenchmark_ROOT={toolchain.require('bench')}"]
+    )
+
+
+def programs(folder: Path, options: list[str]) -> list[tuple[builds.Build, str, str]]:
+    """Builds one benchmark program for each mode. Returns their builds, targets and forms."""
+    release, checked = (configure(mode, folder / mode, options) for mode in builds.MODES)
+    found = [(release, "benchmarks", "release"), (checked, "benchmarks", "checked")]
+    found.append((release, "benchmarks_mdspan", "mdspan"))
+    for build, target, form in found:
+        shell.progress(f"  building the {form} program")
+        build.make([target, "cuda_emulator"], quiet=True)
+    return found
+
+
+def take(part: str) -> list[measure.Row]:
+    if part == "machine_code":
+        return measure.machine_code()
+    if part == "compile_time":
+        return measure.compile_times()
+    built = programs(shell.BUILD, [])
+    if part == "executed" and not built[0][0].emulated:
+        built = programs(shell.BUILD / "counts", ["-DFAULTLINE_DEVICE=emulator"])
+    how = measure.executed if part == "executed" else measure.timings
+    return [row for b, name, form in built for row in how(b.folder / "bench" / name, b, form)]
+
+
+def publish(results: tables.Results) -> None:
+    page = shell.ROOT / "docs" / "performance.md"
+    text = page.read_text()
+    for name, make in tables.TABLES.items():
+        marks = rf"(<!-- {re.escape(name)} -->\n).*?(<!-- end -->)"
+        text = re.sub(marks, rf"\1\n{make(results)}\n\n\2", text, flags=re.DOTALL)
+    page.write_text(text)
+    page.with_suffix(".svg").write_text(tables.plot(results))
+
+
+def bench(parts: list[str], *, docs: bool) -> int:
+    """A part that is not asked for keeps its earlier results, where there are any."""
+    prefix = toolchain.install("test")
+    if prefix:
+        toolchain.put_on_path(prefix / "bin")
+    results: tables.Results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    for part in PARTS:
+        if part in (parts or PARTS) or part not in results:
+            shell.progress(f"Measuring {part}")
+            results[part] = take(part)
+            RESULTS.write_text(json.dumps(results, indent=1))
+    for name, make in tables.TABLES.items():
+        print(f"\n## {name[0].upper()}{name[1:]}\n\n{make(results)}")
+    print(f"\nThe full results are in {RESULTS.relative_to(shell.ROOT)}.")
+    if docs:
+        publish(results)
+    return 0

@@ -1,0 +1,83 @@
+"""Configures and builds the CMake presets."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.dev import shell, toolchain
+
+MODES = ("release", "checked")
+CCACHE = shell.BUILD / "tools/test/bin/ccache"
+# Otherwise ccache would judge a CUDA file by `nvcc -E`, which leaves out the host's headers.
+CCACHE_SETTINGS = {"CCACHE_DEPEND": "1", "CCACHE_DIR": str(shell.BUILD / "cache/ccache")}
+
+
+def common_build(folder: Path) -> Path:
+    """The release build beside `folder`, which makes the emulator and the twins for both modes."""
+    return folder.with_name("release")
+
+
+@dataclass(frozen=True)
+class Build:
+    """A configured build folder."""
+
+    folder: Path
+    emulated: bool
+    architecture: str
+
+    def make(self, targets: Sequence[str] = (), *, quiet: bool = False) -> None:
+        chosen = ["--target", *targets] if targets else []
+        command = ["cmake", "--build", str(self.folder), "--parallel", str(shell.JOBS), *chosen]
+        shell.run(command, quiet=quiet, env={**CCACHE_SETTINGS, **os.environ})
+
+    def tests(self) -> list[str]:
+        listing = subprocess.check_output(["ctest", "--show-only=json-v1"], cwd=self.folder)
+        return [test["name"] for test in json.loads(listing)["tests"]]
+
+    def environment(self) -> dict[str, str]:
+        """The environment in which a CUDA program runs on this build's device."""
+        env = dict(os.environ)
+        if self.emulated:
+            folders = [str(common_build(self.folder) / "emulator"), env.get("LD_LIBRARY_PATH")]
+            env["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, folders))
+        return env
+
+
+def configure(mode: str, folder: Path, options: Sequence[str] = ()) -> Build:
+    """A checked build needs the release build beside it to have been configured."""
+    env = {**os.environ, "CUDACXX": str(toolchain.nvcc())}
+    toolchain.require_cmake()
+    is_new = not (folder / "CMakeCache.txt").exists()
+    generator = ["-G", "Ninja"] if is_new and shutil.which("ninja") else []
+    device = f"-DFAULTLINE_DEVICE={os.environ.get('FAULTLINE_DEVICE', 'auto')}"
+    command = ["cmake", "--preset", mode, "-B", str(folder), *generator, device, *options]
+    if mode == "checked":
+        command.append(f"-Dfaultline_common_build={common_build(folder)}")
+    ccache = CCACHE if CCACHE.exists() else shutil.which("ccache") or ""
+    command += [f"-DCMAKE_{language}_COMPILER_LAUNCHER={ccache}" for language in ("CXX", "CUDA")]
+    shell.run(command, quiet=True, env=env)
+    kind, architecture = (folder / "device.txt").read_text().split()
+    return Build(folder, kind == "emulator", architecture)
+
+
+def examples_only(mode: str) -> Build:
+    """A build that needs none of the test tools."""
+    options = ["-DFAULTLINE_BUILD_TESTS=OFF", "-DFAULTLINE_BUILD_BENCH=OFF"]
+    return configure(mode, shell.BUILD / "demo" / mode, options)
+
+
+def device() -> Build:
+    """A build whose environment() can run CUDA programs."""
+    with shell.exclusive("demo"):
+        build = examples_only("release")
+        if build.emulated:
+            if not (build.folder / "emulator" / "libcudart.so").exists():
+                shell.progress("There is no GPU, so building the emulator")
+            build.make(["cuda_emulator"], quiet=True)
+    return build

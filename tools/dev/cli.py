@@ -1,0 +1,90 @@
+"""The command line of ./dev."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from tools.dev import bench, builds, demo, kit, lint, run_file, shell, testing
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="./dev",
+        description="Device code runs on a GPU if there is one, and on the emulator otherwise. "
+        "Set FAULTLINE_DEVICE to gpu or emulator to choose.",
+    )
+    commands = top.add_subparsers(dest="command", required=True)
+    command = commands.add_parser("demo", help="show a real bug, its report and its fix")
+    command.add_argument("name", nargs="?", choices=list(demo.stories()))
+    command = commands.add_parser(
+        "test",
+        help="build what some tests need, and run them",
+        usage="./dev test [--all] [--mode {release,checked}] [NAME...] [ctest flags]",
+        allow_abbrev=False,
+    )
+    command.add_argument("names", nargs="*", metavar="NAME", help="the tests (default: all)")
+    command.add_argument("--mode", choices=builds.MODES, help="(default: both)")
+    command.add_argument(
+        "--all", action="store_true", help="also install PyTorch and other compilers, and test them"
+    )
+    command = commands.add_parser("lint", help="check formatting, and run the linters")
+    which = command.add_mutually_exclusive_group()
+    which.add_argument(
+        "paths", nargs="*", type=Path, default=[], help="(default: the files that have changed)"
+    )
+    which.add_argument("--all", action="store_true", help="every file, as CI does")
+    command.add_argument("--fix", action="store_true", help="format the files first")
+    command = commands.add_parser("bench", help="measure what each mode costs")
+    command.add_argument("--only", nargs="+", choices=bench.PARTS, help="keep the other results")
+    command.add_argument("--docs", action="store_true", help="rewrite docs/performance.md's tables")
+    command = commands.add_parser("gpu-kit", help="pack the tests and benchmarks for a GPU machine")
+    command.add_argument("--architecture", default="75", help="of the PTX (default: %(default)s)")
+    command = commands.add_parser(
+        "run",
+        help="build one file against the headers, and run it",
+        usage="./dev run FILE.cu [nvcc flags] [-- program arguments]",
+    )
+    command.add_argument("file", type=Path, help="checked if given -DFAULTLINE_CHECKED=1")
+    return top
+
+
+def test(words: list[str]) -> int:
+    """Everything from the first flag that is not ours goes to ctest, whose flags take values."""
+    ours = ("--all", "--mode", "--help", "-h")
+    foreign = (n for n, w in enumerate(words) if w.startswith("-") and w.split("=")[0] not in ours)
+    split = next(foreign, len(words))
+    for_ctest = [word for word in words[split:] if word != "--all"]
+    arguments, late_names = parser().parse_known_args(words[:split])
+    return testing.test(
+        [*arguments.names, *late_names],
+        [arguments.mode] if arguments.mode else builds.MODES,
+        for_ctest,
+        everything="--all" in words,
+    )
+
+
+def dispatch(words: list[str]) -> int:
+    if words[:1] == ["run"]:  # argparse would take some of nvcc's flags for its own.
+        return run_file.run_file(parser().parse_args(words[:2]).file, words[2:])
+    if words[:1] == ["test"]:
+        return test(words)
+    arguments = parser().parse_args(words)
+    if arguments.command == "demo":
+        return demo.demo(arguments.name)
+    if arguments.command == "bench":
+        return bench.bench(arguments.only or [], docs=arguments.docs)
+    if arguments.command == "gpu-kit":
+        return kit.gpu_kit(arguments.architecture)
+    return lint.lint([shell.ROOT] if arguments.all else arguments.paths, fix=arguments.fix)
+
+
+def main() -> int:
+    try:
+        return dispatch(sys.argv[1:])
+    except shell.DevError as error:
+        print(f"dev: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

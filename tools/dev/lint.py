@@ -1,0 +1,131 @@
+"""./dev lint: formatting, linters and the type checker."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tools.dev import changes, shell, toolchain
+
+FOLDERS = ("include", "examples", "bench", "tests", "tools")
+PROGRAMS = ("clang-format", "clang-tidy", "ruff", "mypy", "shellcheck")
+# ATen's headers need C++20, but the library must stay C++17.
+CPP20_ADVICE = (
+    "modernize-concat-nested-namespaces",
+    "modernize-use-designated-initializers",
+    "modernize-use-integer-sign-comparison",
+    "modernize-use-ranges",
+    "readability-redundant-typename",
+)
+EXTENSION = Path("examples/torch_extension")
+CHECKED = ("-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1")
+QUICKSTART = Path("examples/quickstart/quickstart.cu")
+# These use most of the library: its checks, its runtime, a release build, and the device's side.
+LIBRARY_JOBS: list[tuple[Path, Sequence[str]]] = [
+    (Path("tests/compile/tour.cu"), CHECKED),
+    (Path("include/faultline/runtime.cpp"), CHECKED),
+    (QUICKSTART, ()),
+    (QUICKSTART, (*CHECKED, "--cuda-device-only")),
+]
+
+
+def sources(*suffixes: str) -> list[Path]:
+    files = (file for folder in FOLDERS for file in (shell.ROOT / folder).rglob("*"))
+    return sorted(file.relative_to(shell.ROOT) for file in files if file.suffix in suffixes)
+
+
+def under(paths: Sequence[Path], files: Sequence[Path]) -> list[Path]:
+    chosen = [path.resolve() for path in paths]
+    return [file for file in files if any((shell.ROOT / file).is_relative_to(p) for p in chosen)]
+
+
+def library_flags(file: Path) -> list[str]:
+    """For the other libraries that a file needs, which are installed only if one does."""
+    text = (shell.ROOT / file).read_text()
+    flags = []
+    if "<benchmark/benchmark.h>" in text:
+        flags += [f"-isystem{toolchain.require('bench') / 'include'}"]
+    if "<faultline/interop/dlpack.hpp>" in text:
+        flags += [f"-isystem{toolchain.require('dlpack') / 'include'}"]
+    if "<faultline/interop/torch.hpp>" in text:
+        headers = next(toolchain.require("torch").glob("lib/python*/site-packages/torch/include"))
+        flags += [f"-isystem{headers}", *(["-std=c++20"] if file.suffix == ".cpp" else [])]
+    return flags
+
+
+def tidy_command(file: Path, flags: Sequence[str]) -> list[str | Path]:
+    """clang cannot read nvcc's command lines, so this spells out its own."""
+    cuda = toolchain.nvcc().resolve().parent.parent
+    system = [cuda / "include", cuda / "include/cccl", shell.BUILD / "tools/test/include"]
+    flags = [*library_flags(file), *flags]
+    command: list[str | Path] = ["clang-tidy", "--quiet", file]
+    if "-std=c++20" in flags:
+        command.append("--checks=" + ",".join(f"-{check}" for check in CPP20_ADVICE))
+    command += [f"--header-filter=^({shell.ROOT}/)?({'|'.join(FOLDERS)})/", "--", "-std=c++17"]
+    command += [f"-I{folder}" for folder in (*FOLDERS, "tools/emulator")]
+    command += [f"-isystem{folder}" for folder in system]
+    command += ["-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS", '-DCUDA_EMULATOR_REAL_RUNTIME=""', *flags]
+    if file.suffix == ".cu":
+        command += ["-xcuda", f"--cuda-path={cuda}", "-nocudalib", "-Wno-unknown-cuda-version"]
+        command += ["--cuda-gpu-arch=sm_90", "-Xclang", "-target-sdk-version=12.0"]
+        command += [] if "--cuda-device-only" in flags else ["--cuda-host-only"]
+    return command
+
+
+def tidy_commands(files: Sequence[Path], native: Sequence[Path]) -> list[list[str | Path]]:
+    """clang-tidy sees a header only through a source file that includes it."""
+    jobs: list[tuple[Path, Sequence[str]]] = []
+    for file in files:
+        if file.parts[0] == "include" and "interop" not in file.parts:
+            jobs += LIBRARY_JOBS
+        elif source := changes.nearest_source(file, native):
+            jobs.append((source, CHECKED))
+    return [tidy_command(file, flags) for file, flags in dict.fromkeys(jobs)]
+
+
+def passes(command: Sequence[str | Path]) -> bool:
+    result = subprocess.run(command, cwd=shell.ROOT, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stdout + result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def lint(paths: Sequence[Path], *, fix: bool) -> int:
+    """The quick checks always see every file. clang-tidy and all that needs PyTorch see only
+    `paths`, or with none given, the files that have changed."""
+    for path in paths:
+        if not path.exists():
+            raise shell.DevError(f"there is no file or folder {path}")
+    paths = paths or [shell.ROOT / file for file in changes.changed_files()]
+    toolchain.nvcc()
+    toolchain.install("test")  # For doctest's header.
+    prefix = toolchain.install("lint")
+    if prefix:
+        toolchain.put_on_path(prefix / "bin")
+    missing = [program for program in PROGRAMS if not shutil.which(program)]
+    if missing:
+        raise shell.DevError(f"install {', '.join(missing)}, or a conda client such as micromamba")
+
+    native = sources(".hpp", ".cpp", ".cuh", ".cu")
+    typed = [file for file in sources(".py") if file.parts[0] == "bench"]
+    checks: list[Sequence[str | Path]] = [
+        ["clang-format", *(["-i"] if fix else ["--dry-run", "--Werror"]), *native],
+        ["ruff", "format", *([] if fix else ["--diff"])],
+        ["ruff", "check", *(["--fix"] if fix else [])],
+        ["mypy", "dev", "tools/dev", *typed],
+        ["shellcheck", ".ci/run", *sources(".sh")],
+    ]
+    extension = [EXTENSION / "setup.py", EXTENSION / "wkv_torch/__init__.py"]
+    if under(paths, extension):
+        python = toolchain.require("torch") / "bin/python"
+        checks.append(["mypy", "--python-executable", python, *extension])
+    results = [passes(command) for command in checks]
+    tidy = tidy_commands(under(paths, native), native)
+    shell.progress(f"Running clang-tidy {len(tidy)} times")
+    with ThreadPoolExecutor(shell.JOBS) as pool:
+        results += pool.map(passes, tidy)
+    print("Lint is clean." if all(results) else f"{results.count(False)} lint checks failed.")
+    return 0 if all(results) else 1

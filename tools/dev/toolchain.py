@@ -1,0 +1,102 @@
+"""Finds the programs that ./dev needs, and installs the missing ones under build/tools."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from tools.dev.shell import BUILD, ROOT, DevError, exclusive, progress, run
+
+# Each group has a prefix of its own, so that no command waits for another's tools.
+PACKAGES = {
+    "cmake": ["cmake>=3.25", "ninja"],
+    "test": [
+        "ccache",
+        "doctest=2.5.2",
+        "cuda-cuobjdump=13.0",
+        "cuda-nvdisasm=13.0",
+        "python=3.12",
+        "pytest",
+        "jsonschema",
+    ],
+    "lint": [
+        "clang-tools=22.1",
+        "clang-format=22.1",
+        "clangxx=22.1",
+        "ruff=0.16",
+        "mypy=2.3",
+        "shellcheck",
+    ],
+    "bench": ["benchmark"],
+    "dlpack": ["dlpack=1.*"],
+    "torch": ["python=3.12", "pip", "pytest", "ninja"],
+    "nvcc12": ["cuda-nvcc=12.6", "cuda-cudart-dev=12.6", "cuda-cccl=12.6"],
+    "nvcc13": ["cuda-nvcc=13.*", "cuda-cudart-dev=13.*", "cuda-cccl=13.*"],
+    "clang": ["clangxx=22.1"],
+}
+# What a group's own Python then installs. PyPI's PyTorch is a CUDA build that loads with no GPU.
+WHEELS = {"torch": ["torch==2.14.0", "numpy", "types-setuptools"]}
+
+
+def conda_client() -> str | None:
+    return next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
+
+
+def install(group: str) -> Path | None:
+    """The prefix that holds a group of packages, or None if there is no conda client."""
+    prefix = BUILD / "tools" / group
+    stamp = prefix / "packages.txt"
+    wheels = WHEELS.get(group, [])
+    wanted = "\n".join([*PACKAGES[group], *wheels])
+    with exclusive(f"tools-{group}"):
+        if stamp.exists() and stamp.read_text() == wanted:
+            return prefix
+        client = conda_client()
+        if client is None:
+            return None
+        progress(f"Installing the {group} tools into {prefix.relative_to(ROOT)}")
+        verb = "install" if (prefix / "conda-meta").exists() else "create"
+        options = ["--yes", "--override-channels", "--channel", "conda-forge"]
+        run([client, verb, *options, "--prefix", prefix, *PACKAGES[group]], quiet=True)
+        if wheels:
+            pip: list[str | Path] = [prefix / "bin/python", "-m", "pip"]
+            run([*pip, "install", "--no-compile", "--no-cache-dir", *wheels], quiet=True)
+        stamp.write_text(wanted)
+    return prefix
+
+
+def require(group: str) -> Path:
+    prefix = install(group)
+    if prefix is None:
+        raise DevError(f"installing the {group} tools takes a conda client, such as micromamba")
+    return prefix
+
+
+def put_on_path(folder: Path) -> None:
+    os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ.get('PATH', '')}"
+
+
+def nvcc() -> Path:
+    homes = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"]
+    candidates = [os.environ.get("CUDACXX"), "nvcc", *(f"{h}/bin/nvcc" for h in homes if h)]
+    for found in map(shutil.which, filter(None, candidates)):
+        if found:
+            return Path(found)
+    raise DevError(
+        "nvcc was not found. Install the CUDA toolkit (no GPU or driver is needed), and put its "
+        "bin folder on PATH or set CUDA_HOME."
+    )
+
+
+def require_cmake() -> None:
+    if shutil.which("cmake"):
+        words = subprocess.check_output(["cmake", "--version"], text=True).split()
+        recent = tuple(int(n) for n in words[2].split(".")[:2]) >= (3, 25)
+        if recent and (shutil.which("ninja") or shutil.which("make")):
+            return
+    prefix = install("cmake")
+    if prefix is None:
+        raise DevError("CMake 3.25 or later, with Ninja or Make, was not found. Install them.")
+    put_on_path(prefix / "bin")

@@ -1,7 +1,8 @@
 """Reads the machine code of CUDA kernels, and compares a port with its raw twin.
 
-    machine_code.py PORT.cubin TWIN.cubin [--identical]
+    machine_code.py PORT TWIN [--identical]
 
+Each is a cubin, or a library with machine code for one architecture.
 Every kernel of the twin is compared with the port's kernel of the same name, namespaces aside.
 A last template argument of bug::none is no part of a name. The exit status is 1 if any port
 costs more than its twin.

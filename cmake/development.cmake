@@ -17,8 +17,10 @@ endif()
 # The emulator runs the PTX that a program embeds, and takes the shared runtime's place.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES ${faultline_architecture})
-  if(faultline_device STREQUAL "emulator" AND NOT FAULTLINE_BUILD_TESTS)
-    string(APPEND CMAKE_CUDA_ARCHITECTURES -virtual) # Nothing would look at the machine code.
+  # Machine code is slow to make. A release build's tests read it, and the slow tests make the rest.
+  if(faultline_device STREQUAL "emulator" AND NOT FAULTLINE_TEST_ALL
+     AND (FAULTLINE_CHECKED OR NOT FAULTLINE_BUILD_TESTS))
+    string(APPEND CMAKE_CUDA_ARCHITECTURES -virtual)
   endif()
 endif()
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)

@@ -11,6 +11,8 @@ if(NOT doctest_FOUND)
 endif()
 
 faultline_add_common_library(doctest_main ${PROJECT_SOURCE_DIR}/tests/support/doctest_main.cpp)
+set_source_files_properties(${PROJECT_SOURCE_DIR}/tests/support/doctest_main.cpp PROPERTIES
+                            COMPILE_OPTIONS -O0)
 target_link_libraries(doctest_main_settings INTERFACE doctest::doctest ${CMAKE_DL_LIBS})
 target_compile_definitions(doctest_main_settings INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_include_directories(doctest_main_settings INTERFACE ${PROJECT_SOURCE_DIR}/tests

@@ -61,28 +61,44 @@ function(faultline_needs_cuobjdump test)
   endif()
 endfunction()
 
-# faultline_add_cubin(OUTPUT SOURCE FLAG...): release machine code for sm_90.
-function(faultline_add_cubin output source)
-  add_custom_command(OUTPUT ${output} DEPENDS ${source} DEPFILE ${output}.d
-    COMMAND ${CMAKE_CUDA_COMPILER} -std=c++17 -arch=sm_90 -cubin ${source} -o ${output} ${ARGN}
-            -MD -MF ${output}.d -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/examples
-            -I${PROJECT_SOURCE_DIR}/bench
-    VERBATIM)
+# faultline_machine_code(VARIABLE SOURCE [LIBRARY TARGET] [FLAGS FLAG...]) sets VARIABLE to a file
+# with the source's machine code for sm_90, and appends the target that builds it to `needs`. That
+# is TARGET, a library of this source, unless this build is for another architecture.
+function(faultline_machine_code variable source)
+  cmake_parse_arguments(arg "" LIBRARY FLAGS ${ARGN})
+  if(arg_LIBRARY AND CMAKE_CUDA_ARCHITECTURES STREQUAL "90")
+    set(target ${arg_LIBRARY})
+    set(file $<TARGET_FILE:${target}>)
+  else()
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE name)
+    string(MAKE_C_IDENTIFIER "cubin_${name}${arg_FLAGS}" target)
+    set(file ${PROJECT_BINARY_DIR}/${target}.cubin)
+  endif()
+  if(NOT TARGET ${target})
+    add_custom_command(OUTPUT ${file} DEPENDS ${source} DEPFILE ${file}.d
+      COMMAND ${CMAKE_CUDA_COMPILER} -std=c++17 -arch=sm_90 -cubin ${source} -o ${file} ${arg_FLAGS}
+              -MD -MF ${file}.d -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/examples
+              -I${PROJECT_SOURCE_DIR}/bench
+      VERBATIM)
+    add_custom_target(${target} ALL DEPENDS ${file})
+  endif()
+  set(${variable} ${file} PARENT_SCOPE)
+  set(needs ${needs} ${target} PARENT_SCOPE)
 endfunction()
 
-# faultline_compare_machine_code(NAME PORT TWIN [PORT_FLAGS FLAG...] ARGUMENT...): in release, the
-# test NAME_machine_code, which passes the arguments to bench/machine_code.py.
-function(faultline_compare_machine_code name port twin)
+# faultline_compare_machine_code(NAME PORT ... TWIN ... [OPTIONS OPTION...]): in release, the test
+# NAME_machine_code. PORT and TWIN are followed by what faultline_machine_code takes after its
+# variable, and the options go to bench/machine_code.py.
+function(faultline_compare_machine_code name)
   if(FAULTLINE_CHECKED)
     return()
   endif()
-  cmake_parse_arguments(arg "" "" PORT_FLAGS ${ARGN})
-  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  faultline_add_cubin(${stem}_port.cubin ${port} ${arg_PORT_FLAGS})
-  faultline_add_cubin(${stem}_twin.cubin ${twin})
-  add_custom_target(${name}_cubins ALL DEPENDS ${stem}_port.cubin ${stem}_twin.cubin)
-  faultline_add_test(${name}_machine_code NO_DEVICE NEEDS ${name}_cubins
-           COMMAND ${FAULTLINE_PYTHON} ${PROJECT_SOURCE_DIR}/bench/machine_code.py
-                   ${stem}_port.cubin ${stem}_twin.cubin ${arg_UNPARSED_ARGUMENTS})
+  cmake_parse_arguments(arg "" "" "PORT;TWIN;OPTIONS" ${ARGN})
+  set(needs "")
+  faultline_machine_code(port ${arg_PORT})
+  faultline_machine_code(twin ${arg_TWIN})
+  faultline_add_test(${name}_machine_code NO_DEVICE NEEDS ${needs}
+    COMMAND ${FAULTLINE_PYTHON} ${PROJECT_SOURCE_DIR}/bench/machine_code.py ${port} ${twin}
+            ${arg_OPTIONS})
   faultline_needs_cuobjdump(${name}_machine_code)
 endfunction()

@@ -11,11 +11,12 @@ faultline_add_doctest(small_mdspan small.cpp)
 target_link_libraries(test_small_mdspan PRIVATE mdspan_peer)
 
 set(bench ${PROJECT_SOURCE_DIR}/bench)
-faultline_compare_machine_code(pointers ${bench}/ports/pointers.cu ${bench}/twins/small.cu --identical)
-faultline_compare_machine_code(views ${bench}/ports/views.cu ${bench}/twins/small.cu)
+set(twin TWIN ${bench}/twins/small.cu LIBRARY twin_small)
+faultline_compare_machine_code(pointers PORT ${bench}/ports/pointers.cu ${twin} OPTIONS --identical)
+faultline_compare_machine_code(views PORT ${bench}/ports/views.cu ${twin})
 
 # The comparison can fail, and for the right reason.
-faultline_compare_machine_code(without_restrict ${bench}/ports/pointers.cu ${bench}/twins/small.cu
-                               PORT_FLAGS -DWITHOUT_RESTRICT)
+faultline_compare_machine_code(without_restrict
+                               PORT ${bench}/ports/pointers.cu FLAGS -DWITHOUT_RESTRICT ${twin})
 set_tests_properties(without_restrict_machine_code PROPERTIES
                      PASS_REGULAR_EXPRESSION "stream[^\n]*other loads and stores")

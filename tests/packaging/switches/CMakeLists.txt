@@ -12,6 +12,9 @@ else()
   return()
 endif()
 link_libraries(faultline::faultline)
+# These two are built many times, and call nothing of the runtime.
+set_source_files_properties(main.cpp mode.cpp PROPERTIES
+                            COMPILE_DEFINITIONS FAULTLINE_SEPARATE_RUNTIME=1)
 
 foreach(program follows always never no_values)
   add_executable(${program} main.cpp mode.cpp)

@@ -44,12 +44,22 @@ void host_writes::write(u64 writer, u64 target, const void* value, u64 bytes) {
   for (u64 k = 0; k < bytes; ++k) {
     const u64 address = target + k;
     word& pending = words_[address / 8 * 8];
-    if (pending.writer != writer) deliver(address / 8 * 8, pending);
-    if (pending.written == 0) addresses_by_writer_[writer].push_back(address / 8 * 8);
+    if (pending.writer != writer && pending.written != 0) {
+      deliver(address / 8 * 8, pending);
+      forget(pending.writer, address / 8 * 8);
+    }
+    if (pending.written == 0) addresses_by_writer_[writer].insert(address / 8 * 8);
     pending.writer = writer;
     pending.bytes[address % 8] = static_cast<const u8*>(value)[k];
     pending.written |= 1U << address % 8;
   }
+}
+
+// Otherwise a grid of threads that all store to one word would leave an entry each.
+void host_writes::forget(u64 writer, u64 address) {
+  std::set<u64>& addresses = addresses_by_writer_[writer];
+  addresses.erase(address);
+  if (addresses.empty()) addresses_by_writer_.erase(writer);
 }
 
 void host_writes::deliver(u64 address, word& pending) {
@@ -64,10 +74,7 @@ void host_writes::deliver(u64 address, word& pending) {
 }
 
 void host_writes::fence(u64 writer) {
-  for (const u64 address : addresses_by_writer_[writer]) {
-    word& pending = words_[address];
-    if (pending.writer == writer) deliver(address, pending);
-  }
+  for (const u64 address : addresses_by_writer_[writer]) deliver(address, words_[address]);
   addresses_by_writer_.erase(writer);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <map>
-#include <vector>
+#include <set>
 
 #include "support.hpp"
 
@@ -29,9 +29,10 @@ class host_writes {
   };
 
   static void deliver(u64 address, word& pending);
+  void forget(u64 writer, u64 address);
 
   std::map<u64, word> words_;
-  std::map<u64, std::vector<u64>> addresses_by_writer_;
+  std::map<u64, std::set<u64>> addresses_by_writer_;
 };
 
 }  // namespace emulator

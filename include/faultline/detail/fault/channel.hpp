@@ -8,15 +8,10 @@
 
 namespace faultline::detail {
 
-// The slots that hold records are numbered from 1.
 inline constexpr unsigned slot_count = 64;
 
-// Slot 0 is never claimed or read. A thread that has no record to write stores its facts there,
-// which takes fewer instructions than skipping them.
-inline constexpr unsigned spare_slot = 0;
-
-// The last slot only counts the faults that found all the others taken.
-inline constexpr unsigned overflow_slot = slot_count + 1;
+// One more slot is never claimed. It counts the faults that found all the others taken.
+inline constexpr unsigned overflow_slot = slot_count;
 
 // The type that CUDA's 64-bit atomics take.
 using word = unsigned long long;
@@ -79,7 +74,7 @@ struct basic_mailbox {
 };
 
 // In mapped host memory.
-using mailbox = basic_mailbox<overflow_slot + 1>;
+using mailbox = basic_mailbox<slot_count + 1>;
 
 // Who owns a slot. It is being written while these two differ. A key has the epoch in its high
 // half, and the hash of a fault in its low half.
@@ -92,7 +87,7 @@ struct alignas(16) slot_claim {
 struct alignas(16) channel {
   slot* slots;    // Those of a mailbox, whose control lies just before them.
   word key_mask;  // All ones, or 0 in the stand-in of fallback.cuh.
-  slot_claim claims[1 + slot_count];
+  slot_claim claims[slot_count];
 };
 
 }  // namespace faultline::detail

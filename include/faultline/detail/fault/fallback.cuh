@@ -25,17 +25,15 @@ extern "C" __device__ int vprintf(const char* format, const char* arguments);
 #pragma nv_diagnostic pop
 #endif
 
-using fallback_mailbox = basic_mailbox<2>;  // The spare slot, and one more.
-
-FAULTLINE_INLINE constexpr fallback_mailbox initial_fallback_mailbox() {
-  fallback_mailbox box{};
+FAULTLINE_INLINE constexpr basic_mailbox<1> initial_fallback_mailbox() {
+  basic_mailbox<1> box{};
   box.control = {1, on_fault::trap};
-  char* path = box.slots[1].texts[file_text].bytes;  // A fault with a path overwrites this.
+  char* path = box.slots[0].texts[file_text].bytes;  // A fault with a path overwrites this.
   for (const char c : "an unknown line") *path++ = c;
   return box;
 }
 
-[[maybe_unused]] static __device__ fallback_mailbox unit_fallback_mailbox =
+[[maybe_unused]] static __device__ basic_mailbox<1> unit_fallback_mailbox =
     initial_fallback_mailbox();
 
 // Its key mask is 0. So all faults share the one slot and only the first is printed, and the slot

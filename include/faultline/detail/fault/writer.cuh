@@ -19,13 +19,12 @@ namespace faultline::detail {
 // One copy a translation unit, so that nothing needs -rdc. The host sets them all.
 [[maybe_unused]] static __device__ channel* unit_channel = &unit_fallback_channel;
 
+// Nothing reads this. A thread that has no record to write stores its facts here, which takes fewer
+// instructions than skipping them.
+[[maybe_unused]] static __device__ slot unit_spare_slot;
+
 __device__ __forceinline__ const channel_control& control_of(const channel& c) {
   return reinterpret_cast<const channel_control*>(c.slots)[-1];
-}
-
-// In bytes, from the first slot. A kernel has no short way to subtract and divide in 64 bits.
-__device__ __forceinline__ unsigned offset_in_mailbox(const channel& c, const slot* s) {
-  return static_cast<unsigned>(address_of(s)) - static_cast<unsigned>(address_of(c.slots));
 }
 
 // Faults of one kind, at one line, under one name have one hash, and share a slot. Strings count by
@@ -45,7 +44,7 @@ FAULTLINE_DETAIL_WRITER_STEP slot* claim_slot(unsigned hash) {
   const unsigned epoch = control_of(c).epoch;
   const word key = word{epoch} << 32 | (hash & mask);
 
-  unsigned number = 1;
+  unsigned number = 0;
   bool is_mine = false;
 #pragma unroll 1
   do {
@@ -61,8 +60,9 @@ FAULTLINE_DETAIL_WRITER_STEP slot* claim_slot(unsigned hash) {
   } while (++number != overflow_slot);
 
   // Atomics on host memory are atomic among one device's threads, and nobody else writes a count.
-  increment(slots[number].count);
-  return slots + (is_mine ? number : spare_slot);
+  slot& s = slots[number];
+  increment(s.count);
+  return is_mine ? &s : &unit_spare_slot;
 }
 
 __device__ __forceinline__ void write_context(slot& s, const fault_context& context) {
@@ -100,7 +100,8 @@ __device__ __forceinline__ void copy_text(slot_text& text) {
 FAULTLINE_DETAIL_WRITER_STEP void commit_slot(slot* filled) {
   slot& s = *filled;
   channel& c = *unit_channel;
-  slot_claim& claim = c.claims[offset_in_mailbox(c, filled) / unsigned{sizeof(slot)}];
+  const auto byte_offset = static_cast<unsigned>(address_of(filled) - address_of(c.slots));
+  slot_claim& claim = c.claims[byte_offset / unsigned{sizeof(slot)}];
   const word key = claim.claimed & c.key_mask;
 
   s.fault.space = space_of(s.fault.data);
@@ -110,14 +111,15 @@ FAULTLINE_DETAIL_WRITER_STEP void commit_slot(slot* filled) {
   store_release(claim.written, key);                          // and before any thread may trap.
 }
 
-// A trap kills every thread, so it waits for each slot that is still being written. The limit on
-// the wait, a quarter of a second or so, covers a writer that never finishes.
+// A trap kills every thread, so it first waits for each slot that is still being written.
 __device__ __forceinline__ void stop_thread(const channel& c, on_fault action) {
   if (action == on_fault::exit_thread) asm volatile("exit;");
+  // The loop moves on when a slot is written, or after this many naps: a quarter of a second or so.
+  constexpr unsigned max_naps = 1 << 18;
 #pragma unroll 1
-  for (unsigned i = 1, naps = 0; i <= slot_count && naps < (1 << 18); ++naps) {
-    const slot_claim claim = load_relaxed(c.claims[i]);
-    if (claim.claimed == claim.written) ++i;
+  for (unsigned progress = 0; progress < slot_count * max_naps;) {
+    const slot_claim claim = load_relaxed(c.claims[progress / max_naps]);
+    progress += claim.claimed == claim.written ? max_naps : 1;
     __nanosleep(1000);
   }
   asm volatile("trap;");
@@ -131,7 +133,7 @@ FAULTLINE_DETAIL_WRITER_STEP void finish_and_stop(slot* filled) {
   const channel& c = *unit_channel;
   const bool is_fallback = static_cast<unsigned>(c.key_mask) == 0;
   const on_fault action = control_of(c).action;
-  if (offset_in_mailbox(c, filled) != spare_slot * sizeof(slot)) {
+  if (filled != &unit_spare_slot) {
 #pragma unroll 1
     for (unsigned i = 0; i < text_count; ++i) copy_text(filled->texts[i]);
     commit_slot(filled);

@@ -116,8 +116,8 @@ class fault_reader {
     mailbox* box;
     int device;
     unsigned epoch = 0;
-    std::array<word, overflow_slot + 1> counted{};
-    std::array<fault*, 1 + slot_count>
+    std::array<word, slot_count + 1> counted{};
+    std::array<fault*, slot_count>
         record{};  // In faults_, or null for a slot that is not yet read.
   };
 
@@ -138,7 +138,7 @@ class fault_reader {
   }
 
   void start_epoch(inbox& in) const {
-    for (std::size_t i = 1; i <= overflow_slot; ++i) take_count(in, i);
+    for (std::size_t i = 0; i <= overflow_slot; ++i) take_count(in, i);
     in.record = {};
     ++in.epoch;
     write_control(in);
@@ -158,7 +158,7 @@ class fault_reader {
 
   FAULTLINE_COLD void read(gaps at_gap) {
     for (inbox& in : inboxes_) {
-      for (std::size_t i = 1; i <= slot_count; ++i) {
+      for (std::size_t i = 0; i < slot_count; ++i) {
         const slot& s = in.box->slots[i];
         if (__atomic_load_n(&s.commit, __ATOMIC_ACQUIRE) != in.epoch) {
           if (at_gap == gaps::skip) continue;

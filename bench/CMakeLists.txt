@@ -19,9 +19,6 @@ if(NOT FAULTLINE_CHECKED)
   target_include_directories(mdspan_peer SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIR}/cccl)
   target_compile_definitions(mdspan_peer PUBLIC CCCL_ENABLE_ASSERTIONS)
   target_link_libraries(mdspan_peer PUBLIC twin_small twin_wkv CUDA::cudart)
-  if(faultline_device STREQUAL "emulator") # No test reads its machine code.
-    set_target_properties(mdspan_peer PROPERTIES CUDA_ARCHITECTURES ${faultline_architecture}-virtual)
-  endif()
 endif()
 
 find_package(benchmark QUIET)

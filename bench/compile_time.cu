@@ -1,5 +1,5 @@
-// A typical kernel file, for timing the compiler. WITH_FAULTLINE ports it, and WITH_KERNEL=0 leaves
-// only the include.
+// A file of one kernel, for timing the compiler. WITH_FAULTLINE ports it, and WITH_CUB chooses a
+// kernel on CUB over an axpy.
 #if WITH_FAULTLINE
 #include <faultline/faultline.hpp>
 template <class T>
@@ -11,7 +11,7 @@ using pointer = T* __restrict__;
 #define BIND(data, count) data
 #endif
 
-#if WITH_KERNEL
+#if WITH_CUB
 #include <cub/cub.cuh>
 
 __global__ void prefix_sums(pointer<const float> in, pointer<float> out, int width) {
@@ -29,5 +29,14 @@ __global__ void prefix_sums(pointer<const float> in, pointer<float> out, int wid
 
 void launch_prefix_sums(const float* in, float* out, int rows, int width) {
   prefix_sums<<<rows, 128>>>(BIND(in, rows * width), BIND(out, rows * width), width);
+}
+#else
+__global__ void axpy(float a, pointer<const float> x, pointer<float> y, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] += a * x[i];
+}
+
+void launch_axpy(float a, const float* x, float* y, int n) {
+  axpy<<<(n + 255) / 256, 256>>>(a, BIND(x, n), BIND(y, n), n);
 }
 #endif

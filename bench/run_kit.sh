@@ -51,6 +51,7 @@ step "the reader works in atexit" "$report" checked/subject returns
 step "and after cudaDeviceReset" "$report" checked/subject resets
 step "and after fork" "child 0" checked/subject forks
 step "and in an abort" "$report" checked/subject is_aborted
+step "a kernel with no channel prints" "  dim 1: index 7, extent 3" checked/subject without_channel 0
 
 # test_channel faults a full grid many times, and test_emulator_* compare instructions with the host.
 # The one case left out loads a library from the folder in which it was built.

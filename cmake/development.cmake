@@ -17,9 +17,8 @@ endif()
 # The emulator runs the PTX that a program embeds, and takes the shared runtime's place.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES ${faultline_architecture})
-  # Machine code is slow to make. A release build's tests read it, and the slow tests make the rest.
-  if(faultline_device STREQUAL "emulator" AND NOT FAULTLINE_TEST_ALL
-     AND (FAULTLINE_CHECKED OR NOT FAULTLINE_BUILD_TESTS))
+  # The emulator needs no machine code, which is slow to make. The slow tests show that it can be.
+  if(faultline_device STREQUAL "emulator" AND NOT FAULTLINE_TEST_ALL)
     string(APPEND CMAKE_CUDA_ARCHITECTURES -virtual)
   endif()
 endif()

@@ -4,8 +4,10 @@
 #undef FAULTLINE_SEPARATE_RUNTIME
 #define FAULTLINE_SEPARATE_RUNTIME 1
 
+#ifndef __CUDA_ARCH__  // A project that has no C++ compiler gives this file to nvcc.
 #include <faultline/detail/runtime/stateless_api.hpp>
 
 #ifdef __linux__
 #include <faultline/detail/runtime/process_api.hpp>
+#endif
 #endif

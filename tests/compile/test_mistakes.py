@@ -45,6 +45,7 @@ def compilers(tmp_path_factory):
     for mode in (0, 1):
         header = write(tmp_path_factory.mktemp("headers") / "prelude.hpp", "")
         command = [CXX, "-std=c++17", INCLUDE, f"-DFAULTLINE_CHECKED={mode}"]
+        command.append("-DFAULTLINE_SEPARATE_RUNTIME=1")  # It only saves time.
         succeed(*command, header, "-o", f"{header}.gch")
         commands.append([*command, "-include", header, "-fsyntax-only", "-xc++", "-"])
         succeed(*commands[mode], input=SIGNATURE + "{ x(0, 1) = q[0][1] + s[0] + *p + a(1, 1); }")

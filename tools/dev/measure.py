@@ -153,7 +153,8 @@ def compile_times() -> list[Row]:
     """The least processor time of five compilations, taken in turns."""
     port = "-DWITH_FAULTLINE=1"
     modes = {"twin": [], "release": [port], "checked": [port, CHECKED]}
-    files = {"empty": "-DWITH_KERNEL=0", "with CUB": "-DWITH_KERNEL=1"}
+    modes["separate runtime"] = [port, CHECKED, "-DFAULTLINE_SEPARATE_RUNTIME=1"]
+    files = {"an axpy": "-DWITH_CUB=0", "with CUB": "-DWITH_CUB=1"}
     cases = [(file, form) for file in files for form in modes]
     rounds = [[compile_seconds([files[f], *modes[m]]) for f, m in cases] for _ in range(5)]
     return [

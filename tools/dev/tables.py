@@ -166,9 +166,11 @@ def compile_table(results: Results) -> str:
     rows = []
     for name, k in by_form(results["compile_time"], lambda row: row["file"]).items():
         raw = k["twin"]["seconds"]
-        ports = (k[form]["seconds"] for form in ("release", "checked"))
+        ports = (k[form]["seconds"] for form in ("release", "checked", "separate runtime"))
         rows.append([name, f"{raw:.2f}", *(f"{s - raw:+.2f} ({s / raw:.2f}x)" for s in ports)])
-    return table(["File", "Raw, seconds", "Release", "Checked"], rows)
+    return table(
+        ["File", "Raw, seconds", "Release", "Checked", "Checked, runtime compiled once"], rows
+    )
 
 
 # By the name that marks each one's place in docs/performance.md.

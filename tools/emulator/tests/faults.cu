@@ -187,7 +187,7 @@ EMULATED_CASE("in verbose mode a fault is described") {
 }
 
 SCENARIO_CASE("unknown instruction") {
-  launch(1, 1, [] __device__ { asm volatile("pmevent 1;"); });
+  launch(1, 1, [] __device__ { asm volatile("brkpt;"); });
 }
 
 SCENARIO_CASE("unknown modifier") {
@@ -205,7 +205,7 @@ SCENARIO_CASE("mask without the caller") {
 }
 
 EMULATED_CASE("what the emulator does not know stops the run, and is named") {
-  check_stops("unknown instruction", "unknown instruction pmevent");
+  check_stops("unknown instruction", "unknown instruction brkpt");
   check_stops("unknown modifier", "unknown modifier .f4e");
   check_stops("unknown function", "unknown external function malloc");
   check_stops("unknown runtime call", "unknown runtime call cudaDeviceDisablePeerAccess");

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include <faultline/detail/fault/runtime_api.hpp>
-#include <faultline/detail/runtime/reader.hpp>
+#include <faultline/detail/runtime/fault_log.hpp>
 
 namespace faultline::detail {
 
@@ -16,7 +16,7 @@ enum class connect_mode : unsigned char {
 
 class channel_connector {
  public:
-  explicit channel_connector(fault_reader& reader) : reader_(reader) {}
+  explicit channel_connector(fault_log& faults) : faults_(faults) {}
 
   // Takes no lock: it runs under the loader's, which a CUDA call under ours may be waiting for.
   void add(const cuda_unit& calls) {
@@ -88,13 +88,13 @@ class channel_connector {
     link = {link.ends};
     if (link.ends.on_device == nullptr || calls.is_still_open(link.ends)) return;
     link.ends.on_device = nullptr;
-    reader_.reopen(link.ends.on_host);
+    faults_.reopen_mailbox(link.ends.on_host);
   }
 
   FAULTLINE_COLD void connect_new_units(device_link& link, int device) {
     const listed_unit* const newest = newest_.load(std::memory_order_acquire);
     const listed_unit* const tried = std::exchange(link.newest_tried, newest);
-    if (link.ends.on_host == nullptr) link.ends.on_host = reader_.open(device);
+    if (link.ends.on_host == nullptr) link.ends.on_host = faults_.open_mailbox(device);
     for (const listed_unit* unit = newest; unit != tried; unit = unit->older) {
       const char* failure =
           link.ends.on_host != nullptr ? unit->calls.connect(link.ends) : "out of host memory";
@@ -116,7 +116,7 @@ class channel_connector {
                  "sm_90a only trap.");
   }
 
-  fault_reader& reader_;
+  fault_log& faults_;
   std::atomic<const listed_unit*> newest_{nullptr};
   // The last unit connected on every device. While it is the newest one, a binding skips
   // cudaGetDevice.

@@ -10,13 +10,13 @@ namespace faultline::detail {
 
 class exit_hooks {
  public:
-  exit_hooks(fault_reader& reader, fault_watcher& watcher) : reader_(reader), watcher_(watcher) {}
+  exit_hooks(fault_log& faults, fault_watcher& watcher) : faults_(faults), watcher_(watcher) {}
 
   // Call it once. A handler takes no argument, so it gets this object from `Find`.
   template <exit_hooks& (*Find)()>
   FAULTLINE_COLD void install() {
-    std::atexit([] { Find().reader_.flush(); });
-    std::at_quick_exit([] { Find().reader_.flush(); });
+    std::atexit([] { Find().faults_.flush(); });
+    std::at_quick_exit([] { Find().faults_.flush(); });
     next_terminate_ = std::set_terminate([] { Find().on_terminate(); });
 
     struct sigaction action{};
@@ -64,7 +64,7 @@ class exit_hooks {
 #endif
   }
 
-  fault_reader& reader_;
+  fault_log& faults_;
   fault_watcher& watcher_;
   std::atomic<std::terminate_handler> next_terminate_{nullptr};
   struct sigaction next_abort_{};

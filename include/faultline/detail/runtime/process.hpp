@@ -14,9 +14,9 @@ FAULTLINE_HIDDEN inline process_state& process();
 class process_state {
  public:
   binding_table bindings;
-  fault_reader reader{bindings};
-  channel_connector connector{reader};
-  fault_watcher watcher{reader};
+  fault_log faults{bindings};
+  channel_connector connector{faults};
+  fault_watcher watcher{faults};
 
   // Reads the environment at the first use, which is late enough for main to have changed it.
   process_state& configured() {
@@ -37,7 +37,7 @@ class process_state {
     pthread_atfork([] { process().lock_all(); }, [] { process().unlock_all(); },
                    [] {
                      process().connector.reset_after_fork();
-                     process().reader.reset_after_fork();
+                     process().faults.reset_after_fork();
                      process().unlock_all();
                    });
   }
@@ -47,7 +47,7 @@ class process_state {
     const std::scoped_lock lock(start_mutex_);
     if (configured_) return;
     const settings given = settings::from_environment();
-    reader.configure(given);
+    faults.configure(given);
     hooks_pending_ = given.hooks;
     configured_ = true;
   }
@@ -66,18 +66,18 @@ class process_state {
   void lock_all() {
     start_mutex_.lock();
     connector.mutex.lock();
-    reader.mutex.lock();
+    faults.mutex.lock();
     bindings.mutex.lock();
   }
 
   void unlock_all() {
     bindings.mutex.unlock();
-    reader.mutex.unlock();
+    faults.mutex.unlock();
     connector.mutex.unlock();
     start_mutex_.unlock();
   }
 
-  exit_hooks hooks_{reader, watcher};
+  exit_hooks hooks_{faults, watcher};
   std::mutex start_mutex_;
   std::atomic<bool> configured_{false};
   std::atomic<bool> hooks_pending_{false};

@@ -30,12 +30,12 @@ FAULTLINE_RUNTIME_API void report_host_fault(const raw_fault& raw, const fault_c
 
 FAULTLINE_RUNTIME_API void report_host_fault(fault f) {
   stamp(f);
-  process().configured().reader.file_host_fault(f);
+  process().configured().faults.file_host_fault(f);
   throw_fault(f);
 }
 
 FAULTLINE_RUNTIME_API std::vector<fault> collect_faults(const site& launch) {
-  return process().configured().reader.collect(place_text(view_of(launch.file), launch.line));
+  return process().configured().faults.collect(place_text(view_of(launch.file), launch.line));
 }
 
 FAULTLINE_RUNTIME_API void throw_device_faults(const std::vector<fault>& faults, int status) {
@@ -54,10 +54,10 @@ FAULTLINE_RUNTIME_API const char* note_on_cuda_error(int status) {
   return "No access that Faultline checks has faulted.";
 }
 
-FAULTLINE_RUNTIME_API void clear_faults() { process().configured().reader.clear(); }
+FAULTLINE_RUNTIME_API void clear_faults() { process().configured().faults.clear(); }
 
 FAULTLINE_RUNTIME_API void set_on_fault(on_fault action) {
-  process().configured().reader.set_action(action);
+  process().configured().faults.set_action(action);
 }
 
 FAULTLINE_RUNTIME_API void reconnect() { process().connect(connect_mode::all_units); }

@@ -8,13 +8,13 @@
 #include <csignal>
 #include <ctime>
 
-#include <faultline/detail/runtime/reader.hpp>
+#include <faultline/detail/runtime/fault_log.hpp>
 
 namespace faultline::detail {
 
 class fault_watcher {
  public:
-  explicit fault_watcher(fault_reader& reader) : reader_(reader) { sem_init(&wake_, 0, 0); }
+  explicit fault_watcher(fault_log& faults) : faults_(faults) { sem_init(&wake_, 0, 0); }
 
   // The thread blocks every signal, so that none meant for the program lands on it.
   bool start() {
@@ -55,11 +55,11 @@ class fault_watcher {
     for (int waited = 0;;) {
       sleep();
       const unsigned request = requested_;
-      const uint64_t pending = reader_.unpublished_count();
+      const uint64_t pending = faults_.unpublished_count();
       const bool settled = pending == std::exchange(before, pending) && launch_checks == 0;
       waited = pending == 0 ? 0 : waited + 1;
       if (request != served_ || (pending != 0 && (settled || waited > max_periods))) {
-        reader_.flush();
+        faults_.flush();
         served_ = request;
         waited = 0;
       }
@@ -74,7 +74,7 @@ class fault_watcher {
     sem_timedwait(&wake_, &until);
   }
 
-  fault_reader& reader_;
+  fault_log& faults_;
   sem_t wake_{};
   std::atomic<pid_t> pid_{0};
   std::atomic<unsigned> requested_{0};

@@ -16,7 +16,7 @@
 // drop every later check that an earlier one implies. A kernel inlines it, because its arguments
 // would not fit in a thread's registers all at once. It is static because each CUDA file has its
 // own pointer to the fault channel.
-#if defined(__CUDA_ARCH__)
+#ifdef __CUDA_ARCH__
 #define FAULTLINE_FAILURE [[noreturn, maybe_unused]] static __host__ __device__ __forceinline__
 #elif defined(__GNUC__)
 #define FAULTLINE_FAILURE \

@@ -41,7 +41,7 @@ FAULTLINE_RUNTIME_API std::vector<fault> collect_faults(const site& launch) {
 FAULTLINE_RUNTIME_API void throw_device_faults(const std::vector<fault>& faults, int status) {
   std::string report = join(faults, "\n", report_text);
   if (faults.front().lost != 0) report += '\n' + loss_report(faults.front().lost);
-  throw_error(error(report, faults, status));
+  throw_error(report, faults, status);
 }
 
 FAULTLINE_RUNTIME_API const char* note_on_cuda_error(int status) {

@@ -10,11 +10,13 @@
 namespace faultline::detail {
 
 // With exceptions switched off, this does what an uncaught one would.
-[[noreturn]] FAULTLINE_HIDDEN FAULTLINE_COLD void throw_error(const error& e) {
+[[noreturn]] FAULTLINE_HIDDEN FAULTLINE_COLD void throw_error(
+    const std::string& report, [[maybe_unused]] const std::vector<fault>& faults,
+    [[maybe_unused]] int cuda_status) {
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
-  throw e;
+  throw error(report, faults, cuda_status);
 #else
-  std::fprintf(stderr, "%s\n", e.what());
+  std::fprintf(stderr, "%s\n", report.c_str());
   std::abort();
 #endif
 }
@@ -32,14 +34,14 @@ FAULTLINE_RUNTIME_API fault describe_refusal(const raw_fault& raw,
   return make_record(raw, where, {view_of(name), view_of(where.file), where.line, type}, {});
 }
 
-FAULTLINE_RUNTIME_API void throw_fault(const fault& f) { throw_error(error(report_text(f), {f})); }
+FAULTLINE_RUNTIME_API void throw_fault(const fault& f) { throw_error(report_text(f), {f}, 0); }
 
 FAULTLINE_RUNTIME_API void throw_cuda_error(int status, const char* name, const char* meaning,
                                             const site& where, const char* note) {
   std::string report = std::string("CUDA error: ") + meaning + " (" + name + ")\n  at    " +
                        escape(place_text(view_of(where.file), where.line));
   if (note != nullptr) report.append("\n  ").append(note);
-  throw_error(error(report, {}, status));
+  throw_error(report, {}, status);
 }
 
 }  // namespace runtime

@@ -14,9 +14,14 @@ function(faultline_add_runtime)
     set(source "${include_dir}/faultline/runtime.cpp")
 
     add_library(faultline_runtime STATIC EXCLUDE_FROM_ALL "${source}")
-    target_link_libraries(faultline_runtime PRIVATE faultline::faultline)
     set_target_properties(faultline_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)
-    if(NOT CMAKE_CXX_COMPILER_LOADED)
+    # Not by linking to faultline::faultline, which asks for a standard of both languages: that is
+    # an error here if the project enables one of them only later.
+    target_include_directories(faultline_runtime PRIVATE "${include_dir}")
+    if(CMAKE_CXX_COMPILER_LOADED)
+      target_compile_features(faultline_runtime PRIVATE cxx_std_17)
+    else()
+      target_compile_features(faultline_runtime PRIVATE cuda_std_17)
       set_source_files_properties("${source}" PROPERTIES LANGUAGE CUDA)
     endif()
   endif()

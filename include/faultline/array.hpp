@@ -89,13 +89,13 @@ struct array {
   using indexer = detail::view_indexer<detail::view_state<Element, mapping>, 0>;
 
   friend FAULTLINE_INLINE indexer<T> indexer_of(array& a) {
-    return {{detail::checked_fields::of(detail::unnamed_binding<T>()),
+    return {{detail::checked_fields::of(detail::array_binding<T>()),
              detail::first_element(a.storage_),
              {}},
             {}};
   }
   friend FAULTLINE_INLINE indexer<const T> indexer_of(const array& a) {
-    return {{detail::checked_fields::of(detail::unnamed_binding<T>()),
+    return {{detail::checked_fields::of(detail::array_binding<T>()),
              detail::first_element(a.storage_),
              {}},
             {}};

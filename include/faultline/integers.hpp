@@ -13,6 +13,11 @@
 #include <faultline/detail/integer/checked_integer.hpp>
 #endif
 
+#ifndef __CUDACC_RTC__
+#include <faultline/json.hpp>
+#include <faultline/report.hpp>
+#endif
+
 namespace faultline {
 inline namespace FAULTLINE_MODE {
 

@@ -56,9 +56,20 @@ def test_one_runtime_object_serves_both_modes(tmp_path):
     for mode in ([], [CHECKED]):
         succeed(*command, SEPARATE, *mode, "-c", write(tmp_path / "main.cpp", REFUSED), "-o", main)
         unlinked = attempt(CXX, main, "-o", tmp_path / "main").stdout
-        assert "undefined reference to `faultline::v2::detail::runtime::" in unlinked
+        assert "undefined reference to `faultline::" in unlinked
         succeed(CXX, main, runtime, "-o", tmp_path / "main")
         assert_ends_with_its_report(tmp_path / "main")
+
+
+def test_a_runtime_with_another_string_abi_does_not_link(tmp_path):
+    command = [CXX, "-std=c++17", INCLUDE, SEPARATE, CHECKED]
+    runtime, main = tmp_path / "runtime.o", tmp_path / "main.o"
+    succeed(*command, "-c", ROOT / "include/faultline/runtime.cpp", "-o", runtime)
+    source = write(tmp_path / "main.cpp", 'int main() { int n = 0; return *fl::bind(&n, 1, "n"); }')
+    succeed(*command, "-D_GLIBCXX_USE_CXX11_ABI=0", "-c", source, "-o", main)
+    result = attempt(CXX, main, runtime, "-o", tmp_path / "main")
+    assert result.returncode != 0
+    assert "old_string_abi::runtime::" in result.stdout
 
 
 def test_a_file_with_a_separate_runtime_sees_none_of_it(tmp_path):

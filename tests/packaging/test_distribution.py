@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from projects import (
     LIBRARY_ONLY,
     NVCC,
@@ -47,3 +48,22 @@ def test_cpack_archive(tmp_path):
     [unpacked] = tmp_path.glob("faultline-*")
     project = copy_project("consumer", tmp_path)
     assert_consumer_works(project, "-DROUTE=package", f"-DCMAKE_PREFIX_PATH={unpacked}")
+
+
+@pytest.mark.parametrize(("first", "later"), [("CXX", "CUDA"), ("CUDA", "CXX")])
+@pytest.mark.parametrize("route", ["package", "subdirectory"])
+def test_a_language_that_is_enabled_later(first, later, route, prefix, tmp_path):
+    project = copy_project("consumer", tmp_path)
+    copy_checkout(project / "faultline")
+    find = (
+        "find_package(faultline REQUIRED)" if route == "package" else "add_subdirectory(faultline)"
+    )
+    (project / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.25)
+        project(consumer LANGUAGES {first})
+        {find}
+        enable_language({later})
+        add_executable(consumer main.cu)
+        target_link_libraries(consumer PRIVATE faultline::runtime)
+    """)
+    assert_consumer_works(project, f"-DCMAKE_PREFIX_PATH={prefix}")

@@ -10,7 +10,7 @@
 #include <cuda_runtime_api.h>
 #endif
 
-#include <faultline/detail/core/compiler.hpp>
+#include <faultline/detail/core/switches.hpp>
 
 namespace faultline {
 namespace detail {

@@ -25,8 +25,8 @@
 #define FAULTLINE_FAILURE [[noreturn, maybe_unused]] static FAULTLINE_HOST_DEVICE
 #endif
 
-// FAULTLINE_COLD marks the host's reporting code. Not optimising it for speed saves each file that
-// compiles it seconds.
+// FAULTLINE_COLD stands in place of `inline` on the host's reporting code. Not optimising that for
+// speed saves each file that compiles it seconds.
 #ifdef __GNUC__
 #define FAULTLINE_VISIBLE __attribute__((visibility("default")))
 #define FAULTLINE_HIDDEN __attribute__((visibility("hidden")))
@@ -60,7 +60,7 @@
 #define FAULTLINE_DETAIL_PASTE(a, b) FAULTLINE_DETAIL_PASTE_TOKENS(a, b)
 #define FAULTLINE_DETAIL_QUOTE_TOKENS(text) #text
 #define FAULTLINE_DETAIL_QUOTE(text) FAULTLINE_DETAIL_QUOTE_TOKENS(text)
-#define FAULTLINE_DETAIL_ABI FAULTLINE_DETAIL_PASTE(v, FAULTLINE_DETAIL_ABI_NUMBER)
+#define FAULTLINE_DETAIL_ABI FAULTLINE_DETAIL_PASTE(faultline_v, FAULTLINE_DETAIL_ABI_NUMBER)
 
 #ifndef _MSC_VER  // Windows shares no inline function between libraries.
 namespace faultline {

@@ -55,7 +55,7 @@ struct check_spec {
 // A check_spec and the kind of fault in two words, which a kernel writes with one store. nvcc would
 // write bit-fields byte by byte.
 struct alignas(8) packed_spec {
-  uint32_t digits;  // A hexadecimal one for each of the fields below.
+  uint32_t fields;  // Four bits for each `field` below.
   uint32_t element_size;
 
   static FAULTLINE_INLINE constexpr packed_spec of(const check_spec& spec) {
@@ -72,7 +72,7 @@ struct alignas(8) packed_spec {
   }
 
   FAULTLINE_INLINE constexpr packed_spec with_kind(fault_kind kind) const {
-    return {digits + put(field::kind, static_cast<int>(kind)), element_size};
+    return {fields + put(field::kind, static_cast<int>(kind)), element_size};
   }
 
   FAULTLINE_INLINE constexpr fault_kind kind() const {
@@ -109,7 +109,7 @@ struct alignas(8) packed_spec {
   }
 
   FAULTLINE_INLINE constexpr int get(field f) const {
-    return static_cast<int>(digits >> 4 * static_cast<int>(f) & 15);
+    return static_cast<int>(fields >> 4 * static_cast<int>(f) & 15);
   }
 };
 

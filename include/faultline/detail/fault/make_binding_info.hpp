@@ -23,7 +23,7 @@ FAULTLINE_INLINE binding_info named_binding([[maybe_unused]] name_argument name,
 // For an fl::array or a pointer into one, which is made at every use and so is kept out of the
 // host's table. It may pass from the host to a kernel, so the host leaves its own literal out.
 template <class T>
-FAULTLINE_INLINE binding_info unnamed_binding() {
+FAULTLINE_INLINE binding_info array_binding() {
   return {nullptr, nullptr, on_device ? type_signature<T>() : nullptr, 0, 0};
 }
 

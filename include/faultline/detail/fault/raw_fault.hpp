@@ -41,15 +41,17 @@ struct raw_dimension {
 // Where a pointer's access lies in its buffer, in bytes. The host turns that into an index in the
 // elements that were bound, whatever the pointer has been cast to since.
 struct raw_buffer {
-  int64_t access_end;  // From the start of the buffer. It may have wrapped, which the index tells.
+  int64_t access_end;  // The offset just past the access, modulo 2^64.
   int64_t bytes;       // Of the whole buffer.
   uint32_t bound_element_size;
 };
 
 struct raw_fault {
+  // These must stay first, since fallback.cuh prints them straight from the slot. A pointer has
+  // one, in the elements that it has been cast to.
   raw_dimension dims[max_rank];
 
-  // These three are written for every check, and the others by the checks that have them.
+  // Every check writes `spec`, `data` and `space`, and only some write the rest.
   packed_spec spec;
   const void* data;    // A pointer's buffer, or a view's element [0, ..., 0]. Null if it is absent.
   memory_space space;  // Of `data`.

@@ -18,7 +18,8 @@
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-// A fault on the host. `write_facts` is given a raw_fault, and fills in what `spec` promises.
+#ifndef __CUDACC_RTC__
+// The facts of a fault on the host.
 template <class WriteFacts>
 raw_fault host_raw_fault(fault_kind kind, packed_spec spec, const void* data,
                          WriteFacts write_facts) {
@@ -29,8 +30,9 @@ raw_fault host_raw_fault(fault_kind kind, packed_spec spec, const void* data,
   write_facts(raw);
   return raw;
 }
+#endif
 
-// The same, wherever it happens.
+// `write_facts` is given a raw_fault, and fills in what `spec` promises.
 template <class WriteFacts>
 [[noreturn]] static FAULTLINE_INLINE void report_fault(
     [[maybe_unused]] const fault_context& context, [[maybe_unused]] fault_kind kind,

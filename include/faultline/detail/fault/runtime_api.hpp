@@ -1,5 +1,5 @@
 // All that the checks and the public functions know of the host's runtime: its declarations.
-// runtime/definitions.hpp has the definitions.
+// The definitions are in runtime/stateless_api.hpp and runtime/process_api.hpp.
 #pragma once
 
 #include <string>
@@ -52,7 +52,15 @@ struct unregistered_binding {
   const char* type;
 };
 
-// They are hidden so that each library calls its own copy, which keeps that library loaded.
+// libstdc++ has two layouts of std::string, and so of fl::fault. With another name for the old one,
+// a file cannot link to a runtime that was compiled for the other.
+#if defined(_GLIBCXX_USE_CXX11_ABI) && !_GLIBCXX_USE_CXX11_ABI
+inline namespace old_string_abi {
+namespace runtime {}
+}  // namespace old_string_abi
+#endif
+
+// These are hidden so that each library calls its own copy, which keeps that library loaded.
 namespace runtime {
 
 // These work in every build, and keep no state.

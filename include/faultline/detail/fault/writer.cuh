@@ -23,6 +23,7 @@ namespace faultline::detail {
 // instructions than skipping them.
 [[maybe_unused]] static __device__ slot unit_spare_slot;
 
+// The control lies just before the first slot: see basic_mailbox.
 __device__ __forceinline__ const channel_control& control_of(const channel& c) {
   return reinterpret_cast<const channel_control*>(c.slots)[-1];
 }
@@ -30,10 +31,11 @@ __device__ __forceinline__ const channel_control& control_of(const channel& c) {
 // Faults of one kind, at one line, under one name have one hash, and share a slot. Strings count by
 // their addresses here, and the host merges slots whose texts are equal.
 __device__ __forceinline__ unsigned hash_of(const fault_context& context, fault_kind kind) {
-  const auto term = [](auto part, unsigned factor) { return static_cast<unsigned>(part) * factor; };
-  return term(address_of(context.where.file), 1) + term(context.where.line, 0x85ebca77) +
-         term(address_of(context.binding.name), 0xc2b2ae3d) +
-         term(context.binding.table_number, 0xd65667b1) + term(kind, 0xb5297a4d);
+  return static_cast<unsigned>(address_of(context.where.file)) +
+         static_cast<unsigned>(context.where.line) * 0x85ebca77 +
+         static_cast<unsigned>(address_of(context.binding.name)) * 0xc2b2ae3d +
+         static_cast<unsigned>(context.binding.table_number) * 0xd65667b1 +
+         static_cast<unsigned>(kind) * 0xb5297a4d;
 }
 
 // Counts the fault. Returns its slot to the first thread that has it, and the spare to all others.
@@ -48,12 +50,13 @@ FAULTLINE_DETAIL_WRITER_STEP slot* claim_slot(unsigned hash) {
   bool is_mine = false;
 #pragma unroll 1
   do {
-    // A slot is free if its owner has finished writing, and is from an earlier epoch. The key that
-    // the exchange expects is kept to earlier epochs, so that it fails on any other slot.
+    // A slot is free if it was claimed and written with one key, of an earlier epoch. So the
+    // exchange expects the written key, with its epoch lowered if it is the present one. That fails
+    // on every slot that is not free, and needs no branch.
     slot_claim& claim = c.claims[number];
     const word written = load_relaxed(claim.written);
-    const word expected = word{::min(static_cast<unsigned>(written >> 32), epoch - 1)} << 32 |
-                          static_cast<unsigned>(written);
+    const unsigned earlier_epoch = ::umin(static_cast<unsigned>(written >> 32), epoch - 1);
+    const word expected = word{earlier_epoch} << 32 | static_cast<unsigned>(written);
     const word owner = compare_and_swap(claim.claimed, expected, key);
     is_mine = owner == expected;
     if (is_mine || owner == key) break;
@@ -102,7 +105,7 @@ FAULTLINE_DETAIL_WRITER_STEP void commit_slot(slot* filled) {
   channel& c = *unit_channel;
   const auto byte_offset = static_cast<unsigned>(address_of(filled) - address_of(c.slots));
   slot_claim& claim = c.claims[byte_offset / unsigned{sizeof(slot)}];
-  const word key = claim.claimed & c.key_mask;
+  const word key = claim.claimed & c.key_mask;  // 0 for the stand-in: see fallback.cuh.
 
   s.fault.space = space_of(s.fault.data);
   s.block[0] = blockIdx.x, s.block[1] = blockIdx.y, s.block[2] = blockIdx.z;
@@ -114,7 +117,8 @@ FAULTLINE_DETAIL_WRITER_STEP void commit_slot(slot* filled) {
 // A trap kills every thread, so it first waits for each slot that is still being written.
 __device__ __forceinline__ void stop_thread(const channel& c, on_fault action) {
   if (action == on_fault::exit_thread) asm volatile("exit;");
-  // The loop moves on when a slot is written, or after this many naps: a quarter of a second or so.
+  // `progress` is the slot's number times max_naps, plus the naps so far. So the loop also moves on
+  // whenever that many have added up, a quarter of a second or so, in case a writer never finishes.
   constexpr unsigned max_naps = 1 << 18;
 #pragma unroll 1
   for (unsigned progress = 0; progress < slot_count * max_naps;) {

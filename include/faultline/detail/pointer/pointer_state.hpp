@@ -142,12 +142,14 @@ FAULTLINE_FAILURE void fail_pointer(site where, pointer_state state, int64_t i, 
       packed_spec::of(check_spec{Check, Access, size_of<T>, Alignment}.with_shape<row_major<1>>(
           1, sizeof...(Count)));
   const int64_t index = wrapping_add(state.position, i);
-  const int64_t elements = (count + ... + (sizeof...(Count) == 0 ? 1 : 0));
+  int64_t elements = 1;
+  ((elements = count), ...);
   const auto end =
       static_cast<int64_t>(address_of(state.unchecked<T>(i)) - address_of(state.buffer) +
                            static_cast<uint64_t>(elements) * size_of<T>);
 
-  // `limit` is 0 for a misaligned pointer, so its bounds are tested again, in bytes.
+  // `limit` is 0 for a misaligned pointer, so its bounds are tested again, in bytes. `end` has
+  // not wrapped if both the index and the count are from 0 to 2^61 bytes.
   const bool end_is_exact = inside(index | elements, (int64_t{1} << 61) / int64_t{size_of<T>});
   const bool end_is_inside = end <= state.buffer_bytes;
   const bool in_bounds = !check_bounds || (end_is_exact && end_is_inside);

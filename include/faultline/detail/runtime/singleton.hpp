@@ -21,7 +21,7 @@ struct anchor {
 };
 
 // Its name has the release in it, since files of two releases may be linked into one library.
-#define FAULTLINE_DETAIL_ANCHOR FAULTLINE_DETAIL_PASTE(faultline_anchor_, FAULTLINE_DETAIL_ABI)
+#define FAULTLINE_DETAIL_ANCHOR FAULTLINE_DETAIL_PASTE(FAULTLINE_DETAIL_ABI, _anchor)
 
 // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is defined below, as zeros.
 extern "C" FAULTLINE_HIDDEN anchor FAULTLINE_DETAIL_ANCHOR;

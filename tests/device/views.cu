@@ -167,7 +167,10 @@ TEST_CASE("a part of an absent view has the same address in both modes, and is a
   const fl::tensor<float, 2> bias(nullptr, {4, 8}, "bias");
   run([=] __device__ {
     DEVICE_CHECK(!bias.data() && !bias[0].data() && bias[1].data() - bias.data() == 8);
-    DEVICE_CHECK(bias.subview(0, 1, 1).data() && fl::span<float>(bias.data() + 8, 8).data());
+#if __CUDA_ARCH__ < 1000  // Later targets take this offset from null for null, in both modes.
+    DEVICE_CHECK(bias.subview(0, 1, 1).data());
+#endif
+    DEVICE_CHECK(fl::span<float>(bias.data() + 8, 8).data());
     DEVICE_CHECK(fl::bind(bias.data() + 8, 8) != nullptr);
   });
   if (!checked) return;

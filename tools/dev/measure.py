@@ -150,14 +150,13 @@ def compile_seconds(flags: Sequence[str]) -> float:
 
 
 def compile_times() -> list[Row]:
-    """The least processor time of five compilations, taken in turns."""
+    """The least processor time of several compilations, taken in turns."""
     port = "-DWITH_FAULTLINE=1"
     modes = {"twin": [], "release": [port], "checked": [port, CHECKED]}
     modes["separate runtime"] = [port, CHECKED, "-DFAULTLINE_SEPARATE_RUNTIME=1"]
-    files = {"an axpy": "-DWITH_CUB=0", "with CUB": "-DWITH_CUB=1"}
-    cases = [(file, form) for file in files for form in modes]
-    rounds = [[compile_seconds([files[f], *modes[m]]) for f, m in cases] for _ in range(5)]
-    return [
-        {"file": file, "form": form, "seconds": min(seconds)}
-        for (file, form), seconds in zip(cases, zip(*rounds))
-    ]
+    rows: list[Row] = []
+    for file, flag, count in [("an axpy", "-DWITH_CUB=0", 15), ("with CUB", "-DWITH_CUB=1", 5)]:
+        rounds = [[compile_seconds([flag, *m]) for m in modes.values()] for _ in range(count)]
+        for form, seconds in zip(modes, zip(*rounds)):
+            rows.append({"file": file, "form": form, "seconds": min(seconds)})
+    return rows

@@ -44,9 +44,9 @@
 #include <cuda/std/type_traits>
 #include <cuda/std/utility>
 #else
+#include <array>  // For the iterator tags. <iterator> would add the streams, and a tenth to a build.
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
 #include <type_traits>
 #include <utility>
 #endif

@@ -57,7 +57,8 @@ def test(
         if names and not tests:
             continue
         shell.progress(f"\n=== {mode} ===")
-        configured[mode].make([f"for_{name}" for name in tests or configured[mode].tests()])
+        # A whole run also builds the programs that no test starts, such as the quickstart.
+        configured[mode].make([f"for_{name}" for name in tests] or ["all", "cuda_emulator"])
         only = ["--tests-regex", f"^({'|'.join(map(re.escape, tests))})$"] if tests else []
         parallel = ["--parallel", str(shell.JOBS)]
         shell.run(["ctest", "--preset", mode, *parallel, *only, *ctest_arguments])

@@ -7,8 +7,10 @@ import sys
 from collections.abc import Sequence
 
 from faultline_cuda import get_include
+from faultline_cuda.check import check
 from faultline_cuda.errors import CommandError
 from faultline_cuda.paths import version
+from faultline_cuda.port import port
 from faultline_cuda.report import report
 from faultline_cuda.run import run
 
@@ -35,6 +37,18 @@ def _parser() -> argparse.ArgumentParser:
     )
     running.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND")
 
+    about = "list each access that a checked build of these files would not check in full"
+    usage = "%(prog)s FILE... [--json] [-- NVCC FLAGS]"
+    checking = commands.add_parser("check", help=about, description=about, usage=usage)
+    checking.add_argument("files", nargs="+", metavar="FILE", help="a CUDA source or header")
+    checking.add_argument("--json", action="store_true", help="print JSON")
+
+    about = "print a patch that ports these files to Faultline's types"
+    usage = "%(prog)s FILE... [--write] [-- NVCC FLAGS]"
+    porting = commands.add_parser("port", help=about, description=about, usage=usage)
+    porting.add_argument("files", nargs="+", metavar="FILE", help="a CUDA source or header")
+    porting.add_argument("--write", action="store_true", help="apply the patch")
+
     about = "show each distinct fault in a job's record files"
     reporting = commands.add_parser("report", help=about, description=about)
     reporting.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder of them")
@@ -44,16 +58,27 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    given = _parser().parse_args(arguments)
-    if given.subcommand == "include":
-        print(get_include())
-        return 0
-    if given.subcommand == "report":
-        return report(given.paths, given.json)
+def _dispatch(given: argparse.Namespace, flags: Sequence[str]) -> int:
+    match given.subcommand:
+        case "include":
+            print(get_include())
+            return 0
+        case "report":
+            return report(given.paths, given.json)
+        case "check":
+            return check(given.files, flags, given.json)
+        case "port":
+            return port(given.files, flags, given.write)
     command = given.command[1:] if given.command[:1] == ["--"] else given.command
+    return run(command, offsets=given.offsets, bounds=given.bounds)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    takes_flags = words[:1] in (["check"], ["port"]) and "--" in words
+    end = words.index("--") if takes_flags else len(words)
     try:
-        return run(command, offsets=given.offsets, bounds=given.bounds)
+        return _dispatch(_parser().parse_args(words[:end]), words[end + 1 :])
     except CommandError as error:
         print(f"faultline: {error}", file=sys.stderr)
         return 2

@@ -29,6 +29,12 @@ def cache_folder() -> Path:
     return Path(chosen).absolute() if chosen else default
 
 
+def shown(path: str | Path) -> str:
+    """Short if it is under the working directory."""
+    relative = os.path.relpath(path)
+    return str(path) if relative.startswith("..") else relative
+
+
 def digest(*parts: str | bytes) -> str:
     hashed = hashlib.sha256()
     for part in map(os.fsencode, parts):

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from faultline_cuda import records, run_environment
+from faultline_cuda.building.nvcc import find_nvcc
 from faultline_cuda.errors import CommandError
 from faultline_cuda.paths import cache_folder
 from faultline_cuda.report import fault_text
@@ -79,8 +80,7 @@ def _say_if_nothing_was_checked(events: Sequence[Event], folder: RunFolder) -> N
         say("nothing was checked: no file above was built with checks.")
         return
     print(NOTHING_WAS_CHECKED, file=sys.stderr)
-    homes = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"]
-    if not any(map(shutil.which, ["nvcc", *(f"{home}/bin/nvcc" for home in homes if home)])):
+    if find_nvcc() is None:
         say("nvcc was not found either. Install the CUDA toolkit, and put its bin folder on PATH.")
 
 

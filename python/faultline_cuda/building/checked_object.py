@@ -14,7 +14,7 @@ from faultline_cuda.building import listing, native, steps
 from faultline_cuda.building.attempts import Attempts, Built, GaveUp
 from faultline_cuda.building.cache import cached
 from faultline_cuda.building.command_line import CommandLine
-from faultline_cuda.paths import NATIVE, digest, include_folder
+from faultline_cuda.paths import NATIVE, digest, include_folder, shown
 from faultline_cuda.porting.port import Options, port_for_host
 from faultline_cuda.porting.source import Source
 from faultline_cuda.run_folder import Event, RunFolder
@@ -29,12 +29,6 @@ class Outcome:
     total: int = 0
     warnings: str = ""
     is_ported: bool = True
-
-
-def shown(path: str) -> str:
-    """Short if it is under the working directory."""
-    relative = os.path.relpath(path)
-    return path if relative.startswith("..") else relative
 
 
 class CheckedObject:

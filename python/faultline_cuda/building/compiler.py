@@ -14,8 +14,9 @@ import tempfile
 from pathlib import Path
 
 from faultline_cuda.building import command_line
-from faultline_cuda.building.checked_object import CheckedObject, shown
+from faultline_cuda.building.checked_object import CheckedObject
 from faultline_cuda.building.command_line import COMPILE_ONLY, CommandLine
+from faultline_cuda.paths import shown
 from faultline_cuda.run_folder import Event, RunFolder
 
 # The programs with which CMake, Meson and configure try out a compiler.

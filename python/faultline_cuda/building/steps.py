@@ -67,7 +67,7 @@ def _nvcc_step(line: str) -> Step:
 def of_nvcc(command: CommandLine, source: str, flags: Sequence[str], folder: Path) -> Steps:
     """nvcc lists its own steps, and the variables that they need."""
     output = folder / "ported.o"
-    mode = [] if command.has("-dc", "-dw") else ["-c"]
+    mode = [] if command.has("-dc", "-dw") or "-ptx" in flags else ["-c"]
     listing = ["--dryrun", "--keep", "--keep-dir", str(folder), *mode, source, "-o", str(output)]
     # With threads, it lists steps that only it can run.
     program, *given = command.without("--keep", "-keep", "--keep-dir", "-keep-dir", "-t").words()

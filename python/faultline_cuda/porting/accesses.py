@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from faultline_cuda.porting.functions import CLASSES, Function
-from faultline_cuda.porting.library_calls import INDEXED_ATOMICS, NO_ACCESS, Touched, touched_by
+from faultline_cuda.porting.library_calls import NO_ACCESS, Touched, touched_by_call
 from faultline_cuda.porting.limits import DID_NOT_COMPILE, Limits
 from faultline_cuda.porting.members import MemberSelectors
 from faultline_cuda.porting.notes import RUN
@@ -20,7 +20,9 @@ from faultline_cuda.porting.syntax import (
     bare,
     child,
     descendants,
+    is_address_of,
     is_element,
+    is_indirect,
     operator,
     statement_around,
 )
@@ -80,11 +82,6 @@ def is_constant_context(node: Node, specifiers: str) -> bool:
     return bool(specifiers and re.search(r"\b(constexpr|static)\b", specifiers))
 
 
-def _is_indirect(node: Node) -> bool:
-    is_arrow = node.type == "field_expression" and operator(node) == "->"
-    return is_arrow or is_element(node)
-
-
 def code_location(provenance: Provenance, node: Node) -> str:
     """A faultline::detail::site."""
     place = provenance.syntax.source.place(node.start_byte)
@@ -111,7 +108,7 @@ class Accesses:
                 self._leave(node, UNPARSED)
         for part in self.function.node.named_children:
             if part.type == "field_initializer_list":  # The shadows are declared after it.
-                for node in filter(_is_indirect, descendants(part)):
+                for node in filter(is_indirect, descendants(part)):
                     self._leave(node, "it is in a constructor's list of initialisers")
 
     def visit(self, node: Node, use: Use = READ) -> None:
@@ -125,7 +122,7 @@ class Accesses:
                 self._leave(node, UNPARSED)
         elif cast := self.syntax.cast(node):
             self._visit_cast(node, cast, use)
-        elif kind == "pointer_expression" and operator(node) == "&":
+        elif is_address_of(node):
             self.visit(child(node, "argument"), ADDRESS)
         elif kind in ("subscript_expression", "pointer_expression"):
             self._visit_element(node, use)
@@ -254,18 +251,7 @@ class Accesses:
     def _visit_call(self, call: Call) -> None:
         callee = bare(child(call.node, "function"))
         self.visit(callee, UNKNOWN)
-        is_cuda = self.syntax.words(callee)[:2] == ["cuda", "::"]
-        is_users_own = call.name in INDEXED_ATOMICS and bool(call.candidates)
-        is_library_function = callee.type != "field_expression" and not is_users_own
-        touched = {
-            each.position: each
-            for each in touched_by(
-                call.name * is_library_function,
-                len(call.arguments),
-                lambda position: self.expressions.is_address(call.arguments[position]),
-                is_cuda,
-            )
-        }
+        touched = touched_by_call(call, self.expressions)
         for position, argument in enumerate(call.arguments):
             if position not in touched:
                 self.visit(argument, self._use_of_argument(call, position))
@@ -282,18 +268,13 @@ class Accesses:
 
     def _points_out_of_the_thread(self, argument: Node) -> bool:
         node = bare(argument)
-        is_address = node.type == "pointer_expression" and operator(node) == "&"
-        is_of_variable = is_address and self.scopes.variable(child(node, "argument")) is not None
+        is_of_variable = is_address_of(node) and self.scopes.variable(child(node, "argument")) is not None
         return self.expressions.kind(node) == Kind.POINTER and not is_of_variable
 
     def _visit_touched(self, call: Call, pointer: Node, touched: Touched) -> None:
         """atomicAdd(p + i, v)  ->  atomicAdd(pointee<Site>(p + i, bounds_of_p, 0, site), v)"""
         node = bare(pointer)
-        if (
-            not (touched.size or touched.subscript)
-            and node.type == "pointer_expression"
-            and operator(node) == "&"
-        ):
+        if not (touched.size or touched.subscript) and is_address_of(node):
             self.visit(child(node, "argument"), Use(touched.access))
             return
         self.visit(pointer)

@@ -66,21 +66,13 @@ class Census:
 def _reachable(tracking: Tracking, discarded: set[Function]) -> set[Function]:
     """By name, from the kernels. An operator, a lambda of the host's and a function whose address
     is taken may reach a kernel as a template's argument, which only the host's code names."""
-    program, syntax = tracking.scopes.program, tracking.scopes.syntax
-    named = program.by_name
-    pending = [
+    program = tracking.scopes.program
+    roots = [
         each
         for each in program.functions
         if each.is_kernel or not each.name or tracking.shadows.helpers.is_address_taken(each.name)
     ]
-    live: set[Function] = set()
-    while pending:
-        function = pending.pop()
-        if function not in live and function not in discarded:
-            live.add(function)
-            for word in set(syntax.words(function.node)):
-                pending += named.get(word, ())
-    return live
+    return program.reachable_from(roots, discarded)
 
 
 class _Gaps:

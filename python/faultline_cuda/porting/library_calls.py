@@ -4,7 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+from faultline_cuda.porting.syntax import bare, child
+
+if TYPE_CHECKING:
+    from faultline_cuda.porting.expressions import Expressions
+    from faultline_cuda.porting.scopes import Call
 
 ATOMIC = re.compile(
     r"(gpu|unsafe)?[aA]tomic(Add|Sub|Exch|Min|Max|Inc|Dec|And|Or|Xor|CAS|Mul)"
@@ -28,6 +34,8 @@ NO_ACCESS = re.compile(
     r"printf|__assert_fail|min|max|swap|free|forward|move|launder|assume_aligned|init"
     r"|__cvta_\w+|__is[A-Z]\w+|__builtin_\w+|__shfl\w*|__nvvm_get_smem_pointer"
 )
+# These store one number through each pointer.
+ONE_RESULT = re.compile(r"(__)?(sincos(pi)?|modf|frexp|remquo)f?")
 # These return their first argument.
 SAME_POINTER = frozenset(
     {"__builtin_assume_aligned", "assume_aligned", "launder", "forward", "move"}
@@ -67,7 +75,7 @@ def _tile(fragment: int, count: int) -> str:
     return reach % (fragment, layout)
 
 
-def touched_by(
+def _touched_by(
     name: str, count: int, is_address: Callable[[int], bool], is_cuda: bool
 ) -> list[Touched]:
     """For a call with `count` arguments. `is_cuda` says that it is written cuda::name."""
@@ -91,3 +99,17 @@ def touched_by(
         case "store_matrix_sync", 4:
             return [Touched(0, "write", _tile(1, count), True)]
     return []
+
+
+def touched_by_call(call: Call, expressions: Expressions) -> dict[int, Touched]:
+    """By the argument's position. Empty for a function that is not one of these."""
+    callee = bare(child(call.node, "function"))
+    if callee.type == "field_expression" or (call.name in INDEXED_ATOMICS and call.candidates):
+        return {}
+    found = _touched_by(
+        call.name,
+        len(call.arguments),
+        lambda position: expressions.is_address(call.arguments[position]),
+        is_cuda=expressions.syntax.words(callee)[:2] == ["cuda", "::"],
+    )
+    return {each.position: each for each in found}

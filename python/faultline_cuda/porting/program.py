@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Container, Iterable
 
 from tree_sitter import Node
 
@@ -131,6 +132,19 @@ class Program:
             )
             if "__device__" in function.specifiers and not is_inside_another:
                 self.functions.append(function)
+
+    def reachable_from(
+        self, roots: Iterable[Function], discarded: Container[Function] = ()
+    ) -> set[Function]:
+        """A function is taken to reach all those whose names it has."""
+        pending, live = list(roots), set[Function]()
+        while pending:
+            function = pending.pop()
+            if function not in live and function not in discarded:
+                live.add(function)
+                for word in set(self.syntax.words(function.node)):
+                    pending += self.by_name.get(word, ())
+        return live
 
     def is_indexable_class(self, name: str) -> bool:
         """Whether the user's own code gives it, or what it is an alias of, an operator[]."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import tree_sitter_cuda
@@ -62,6 +62,22 @@ def is_element(node: Node) -> bool:
     """Whether it is `a[i]` or `*a`."""
     is_dereference = node.type == "pointer_expression" and operator(node) == "*"
     return is_dereference or node.type == "subscript_expression"
+
+
+def is_indirect(node: Node) -> bool:
+    """Whether it is `a[i]`, `*a` or `a->m`."""
+    return is_element(node) or (node.type == "field_expression" and operator(node) == "->")
+
+
+def is_address_of(node: Node) -> bool:
+    return node.type == "pointer_expression" and operator(node) == "&"
+
+
+def around(node: Node) -> tuple[Node, Node]:
+    """The node with any parentheses that it is in, and the parent of that."""
+    while node.parent is not None and node.parent.type == "parenthesized_expression":
+        node = node.parent
+    return node, node.parent or node
 
 
 def descendants(node: Node) -> Iterator[Node]:
@@ -152,6 +168,22 @@ class Syntax:
         if node.type == "identifier":
             return self.name(node)
         return self.source.name(node.start_byte, node.end_byte)
+
+    @cached_property
+    def library_namespaces(self) -> set[str]:
+        """`faultline`, and its aliases."""
+        aliases = self.query("(namespace_alias_definition) @found")
+        return {"faultline", *(self.name(a) for a in aliases if "faultline" in self.words(a))}
+
+    def is_faultline(self, node: Node) -> bool:
+        """Whether a type or a function is written with Faultline's namespace."""
+        words = [word for word in self.words(node)[:3] if word != "::"]
+        return len(words) > 1 and words[0] in self.library_namespaces
+
+    def operand_of(self, cast: Cast) -> Node:
+        """The parser reads `(V&)x[i] = v` as a cast of the assignment."""
+        is_misread = not cast.keyword and cast.operand.type == "assignment_expression"
+        return child(cast.operand, "left") if is_misread else cast.operand
 
     def cast(self, node: Node) -> Cast | None:
         if node.type == "cast_expression":

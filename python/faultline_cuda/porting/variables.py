@@ -36,6 +36,8 @@ class Variable:
     owner: Function | None = None  # None for a global or a member.
     class_name: str = ""  # Of a member.
     position: int | None = None  # Of a parameter.
+    declaration: Node | None = None
+    declarator: Node | None = None
     initialiser: Node | None = None
     assignments: list[Node] = field(default_factory=list)  # With any operator.
     # False if it may get a value in some way that the rewriter cannot follow.
@@ -66,7 +68,7 @@ def _only_value(initialiser: Node | None) -> Node | None:
 
 def _variables_in(syntax: Syntax, declarator: Node, kind: Kind) -> list[Variable]:
     """Reads a declarator from the outside in. What is nearest the name decides its kind."""
-    variable = Variable("", kind)
+    variable = Variable("", kind, declarator=declarator)
     node: Node | None = declarator
     while node is not None and node.type not in ("identifier", "field_identifier"):
         if node.type == "init_declarator":
@@ -102,7 +104,7 @@ def declared_by(syntax: Syntax, declaration: Node, aliases: dict[str, Kind]) -> 
     kind = kind_of_type(syntax, type_node, aliases) if type_node is not None else Kind.UNKNOWN
     variables = [each for node in declarators for each in _variables_in(syntax, node, kind)]
     for variable in variables:
-        variable.specifiers = specifiers
+        variable.specifiers, variable.declaration = specifiers, declaration
         variable.initialiser = variable.initialiser or declaration.child_by_field_name("value")
     return variables
 

@@ -1,0 +1,125 @@
+"""Compiles one file as a checked build does, and says what that would not check."""
+
+from __future__ import annotations
+
+import tempfile
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tree_sitter import Node
+
+from faultline_cuda.building import steps
+from faultline_cuda.building.attempts import MAX_ATTEMPTS, blamed_lines
+from faultline_cuda.building.nvcc import Nvcc, does_not_compile
+from faultline_cuda.checking.columns import column_of
+from faultline_cuda.checking.compile_errors import errors_in, explained
+from faultline_cuda.checking.gaps import Gaps
+from faultline_cuda.checking.probes import Probes
+from faultline_cuda.findings import Finding
+from faultline_cuda.paths import NATIVE, shown
+from faultline_cuda.porting import ambiguities
+from faultline_cuda.porting.expressions import Expressions
+from faultline_cuda.porting.limits import Failures, Limits
+from faultline_cuda.porting.program import Program
+from faultline_cuda.porting.scopes import Scopes
+from faultline_cuda.porting.source import Source
+from faultline_cuda.porting.tokens import Tokens
+
+CHECKED = ("-DFAULTLINE_CHECKED=1", "-fdevice-syntax-only")
+
+
+@dataclass
+class Survey:
+    gaps: set[Finding] = field(default_factory=set)
+    choices: set[Finding] = field(default_factory=set)  # The uses of fl::unchecked.
+    # Whether the compiler instantiated each kernel. If not, only its declared types are known.
+    kernels: dict[Finding, bool] = field(default_factory=dict)
+
+
+class _FrontEnd:
+    """nvcc's pass over the device's code, up to its syntax check."""
+
+    def __init__(self, nvcc: Nvcc, file: Path, scratch: Path) -> None:
+        flags = [*CHECKED, "-ptx", "-include", str(NATIVE / "probe.cuh")]
+        self._plan = steps.of_nvcc(nvcc.command, str(file), flags, scratch)
+        self._step = next(step for step in self._plan.steps if step.is_device)
+        assert self._step.file is not None
+        self._file = self._step.file
+        self._plan.run(next(s for s in self._plan.steps if s.is_preprocessor and s.file == self._file))
+        self.source = Source(self._file.read_bytes())
+
+    def compile(self, text: bytes) -> str:
+        self._file.write_bytes(text)
+        return self._plan.run(self._step)
+
+    def answer(self, probes: Probes) -> None:
+        """A line that compiles only with no probes is judged by its declared types."""
+        failures: Failures = Counter()
+        for _ in range(MAX_ATTEMPTS):
+            try:
+                probes.read(self.compile(probes.probed_text(Limits(self.source, failures))))
+                return
+            except steps.StepFailed as failure:
+                if not failures:
+                    self.compile(self.source.with_changes([]))
+                failures.update(blamed_lines(str(failure), self.source))
+        probes.read("")
+
+
+def _finding(source: Source, node: Node, kind: str, message: str, mend: str = "") -> Finding:
+    at, code = node.start_byte, source.code
+    place = source.place(at)
+    spans = source.spans_of([place])  # A system header's macro breaks a line into several.
+    around = [span for span in spans if span[0] <= at <= span[1]] or [(at, at)]
+    nearby = [(start, end) for start, end in spans if abs(start - around[0][0]) < 4096]
+    before = " ".join(code[start : min(end, at)] for start, end in nearby)
+    rest = " ".join(code[max(start, at) : end] for start, end in nearby)
+    return Finding(*place, column_of(place, before, rest), kind, message, mend)
+
+
+def survey_if_it_compiles(nvcc: Nvcc, file: Path, scratch: Path) -> Survey:
+    """Otherwise it raises StepFailed."""
+    front_end = _FrontEnd(nvcc, file, scratch)
+    source = front_end.source
+    program = Program(ambiguities.parse(Tokens(source)))
+    expressions = Expressions(Scopes(program))
+    # Of a header's functions, only those that a kernel or this file can reach.
+    live = program.reachable_from(
+        each
+        for each in program.functions
+        if each.is_kernel or not each.name or source.place(each.node.start_byte).file == str(file)
+    )
+    probes = Probes(expressions)
+    Gaps(expressions, probes, live)
+    front_end.answer(probes)
+    gaps = Gaps(expressions, probes, live)
+    misread = [gaps.wording.unparsed(node) for node in ambiguities.misread_subscripts(program.syntax)]
+    bodies = [each.body.byte_range for each in live if each.body]
+    found = gaps.found + [g for g in misread if any(a <= g.node.start_byte < b for a, b in bodies)]
+    return Survey(
+        {_finding(source, *gap) for gap in found},
+        {_finding(source, node, "unchecked", gaps.wording.code(node)) for node in gaps.choices},
+        {
+            _finding(source, each.node, "kernel", each.name): each not in gaps.undecided
+            for each in live
+            if each.is_kernel and each.body
+        },
+    )
+
+
+def survey(nvcc: Nvcc, file: Path) -> Survey:
+    """If only the checked build fails to compile, its errors are the gaps."""
+    with tempfile.TemporaryDirectory(prefix="faultline-") as scratch:
+        try:
+            return survey_if_it_compiles(nvcc, file, Path(scratch))
+        except steps.StepFailed as failure:
+            output = str(failure)
+        try:
+            nvcc.run("-fdevice-syntax-only", "-ptx", file, "-o", Path(scratch, "release.ptx"))
+        except steps.StepFailed as failure:
+            raise does_not_compile(shown(file), str(failure)) from None
+    errors = set(map(explained, errors_in(output, file)))
+    if not errors:
+        raise does_not_compile(shown(file), output)
+    return Survey(errors)

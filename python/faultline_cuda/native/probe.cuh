@@ -1,0 +1,69 @@
+// Lets the compiler tell `faultline check` the type of an expression. Each probe draws one warning
+// for each type that it meets, and checking/probes.py reads the warning's template arguments.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+namespace faultline_check {
+
+// In the order of Form in checking/probes.py.
+enum form { other, raw_pointer, c_array, array_of_arrays, checked, unchecked_mdspan };
+
+// The compiler prints an alias by its own name, so Faultline's types are told by what they have.
+template <class T>
+auto form_of_class(T* view, int) -> decltype(indexer_of(*view), std::integral_constant<int, checked>{});
+template <class T>
+auto form_of_class(T* p, int) -> decltype(T::state_in(*p), std::integral_constant<int, checked>{});
+template <class T>
+auto form_of_class(T*, int) -> std::integral_constant<
+    int, std::is_pointer_v<typename T::data_handle_type> ? unchecked_mdspan : checked>;
+std::integral_constant<int, other> form_of_class(const void*, long);
+
+template <class T>
+__host__ __device__ constexpr int form_of() {
+  if constexpr (std::is_class_v<T>) {
+    return decltype(form_of_class(static_cast<T*>(nullptr), 0))::value;
+  } else if constexpr (std::is_array_v<T>) {
+    return std::rank_v<T> > 1 ? array_of_arrays : c_array;
+  } else {
+    return std::is_pointer_v<T> ? raw_pointer : other;
+  }
+}
+
+template <class T>
+struct without_restrict {
+  using type = T;
+};
+template <class T>
+struct without_restrict<T* __restrict__> {
+  using type = T*;
+};
+template <class T>
+using plain = typename without_restrict<std::remove_cv_t<std::remove_reference_t<T>>>::type;
+
+// 0 for void, for an incomplete type, and for an array of unknown length.
+template <class T, class = void>
+constexpr std::size_t bytes_of = 0;
+template <class T>
+constexpr std::size_t
+    bytes_of<T, std::enable_if_t<!std::is_void_v<T> && !std::is_function_v<T> && (sizeof(T) > 0)>> =
+        sizeof(T);
+
+template <int Site, int Form, std::size_t Bytes, std::size_t Length, std::size_t SeenBytes,
+          class Operand>
+[[deprecated("faultline probe")]] __host__ __device__ constexpr void probe_warning() {}
+
+// `Seen` is the type that the operand is read as: a pointer, a reference, or void for neither.
+template <int Site, class Expression, class Seen>
+__host__ __device__ constexpr void probe() {
+  using T = plain<Expression>;
+  using Object = std::conditional_t<std::is_reference_v<Seen>, T, std::remove_pointer_t<T>>;
+  using SeenObject = std::conditional_t<std::is_reference_v<Seen>, std::remove_reference_t<Seen>,
+                                        std::remove_pointer_t<plain<Seen>>>;
+  constexpr bool is_seen = std::is_reference_v<Seen> || std::is_pointer_v<plain<Seen>>;
+  probe_warning<Site, form_of<T>(), bytes_of<Object>, std::extent_v<T>,
+                (is_seen ? bytes_of<SeenObject> : 0), T>();
+}
+
+}  // namespace faultline_check

@@ -1,0 +1,1 @@
+def port(*a): return 2

@@ -56,6 +56,7 @@ class Scopes:
         self._variables: dict[int, Variable] = {}
         self._held_lambdas: dict[Variable, Function] = {}
         self._bodies: dict[int, Function] = {}
+        self.locals: list[Variable] = []
         self.assigned_members: set[str] = set()
         self._launch_types = {
             word
@@ -115,6 +116,7 @@ class Scopes:
         is_condition = node.child_by_field_name("value") is not None
         for index, variable in enumerate(variables):
             variable.owner = function
+            self.locals.append(variable)
             variable.is_followed &= not (node.has_error or is_condition)
             scope[variable.name] = variable
             for each in declarators[index : index + 1] + node.children_by_field_name("value"):

@@ -1,0 +1,200 @@
+"""Says whether an expression can be an fl::ptr, and on which declarations that depends."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from faultline_cuda.patching.changes import Changes
+from faultline_cuda.patching.declarators import declarator_of, faultline_type
+from faultline_cuda.porting.expressions import Expressions
+from faultline_cuda.porting.functions import Function
+from faultline_cuda.porting.scopes import Call
+from faultline_cuda.porting.syntax import Cast, bare, child, is_address_of, is_element, operator
+from faultline_cuda.porting.variables import Kind, Variable
+
+Holder = Variable | Function  # What has a pointer in its declared type: a function, as its result.
+POINTER_TYPES = ("ptr", "restrict_ptr")
+GIVE_A_POINTER = ("bind", "cast", "limit", "dynamic_shared")
+
+
+class Root(NamedTuple):
+    """One of the things that a pointer is made from."""
+
+    holder: Holder | None = None  # None if it has its bounds whatever is ported.
+    is_const: bool = False
+    is_cast: bool = False
+    is_trivial: bool = False  # Null or a variable's address, which is no reason to port anything.
+    array: Variable | None = None
+
+
+class Pointers:
+    def __init__(self, expressions: Expressions, changes: Changes) -> None:
+        self.expressions, self.changes = expressions, changes
+        self.scopes, self.syntax = expressions.scopes, expressions.syntax
+        self._roots: dict[int, list[Root] | None] = {}
+
+    def variables(self, node: Node) -> list[Variable]:
+        """What a name, or the m of `a.m`, may be."""
+        if bare(node).type == "field_expression":
+            return self.expressions.members(bare(node))
+        variable = self.scopes.variable(node)
+        return [variable] if variable is not None else []
+
+    def is_checked_already(self, holder: Holder) -> bool:
+        declaration = holder.node if isinstance(holder, Function) else holder.declaration
+        is_plain = isinstance(holder, Function) or holder.kind == Kind.UNKNOWN
+        return is_plain and faultline_type(self.syntax, declaration)[0] in POINTER_TYPES
+
+    def extents(self, variable: Variable) -> list[Node | None]:
+        """Of a C array or an fl::array."""
+        name, arguments = faultline_type(self.syntax, variable.declaration)
+        if name == "array" and variable.kind == Kind.UNKNOWN:
+            return list(arguments[1:])
+        declared = declarator_of(self.syntax, variable) if variable.kind == Kind.ARRAY else None
+        return declared.extents if declared else [None] * variable.rank
+
+    def array_of(self, node: Node) -> tuple[Node, list[Node]]:
+        """For `a[i][j]`, a and then the subscripts from the left."""
+        node, subscripts = bare(node), list[Node]()
+        while node.type == "subscript_expression":
+            subscripts.insert(0, node)
+            node = bare(child(node, "argument"))
+        return node, subscripts
+
+    def rank(self, node: Node) -> int:
+        """Of an array or its row, and otherwise 0. An extern __shared__ array counts as a pointer."""
+        whole, subscripts = self.array_of(node)
+        found = self.variables(whole)
+        ranks = [0 if each.is_dynamic_shared else len(self.extents(each)) for each in found]
+        return max(min(ranks, default=0) - len(subscripts), 0)
+
+    def can_view(self, whole: Node) -> bool:
+        """Whether fl::view can take this array here."""
+        return self.changes.can_edit(whole.byte_range) and not any(
+            "constexpr" in each.specifiers or (each.may_be_flexible and (each.class_name or not each.initialiser) and not each.owner)
+            for each in self.variables(whole)
+        )
+
+    def pointee_of(self, cast: Cast) -> tuple[int, int] | None:
+        """The span of the last `*` or `&` in its type, if fl::cast can stand for it."""
+        words = self.syntax.words(cast.type)
+        star = cast.type.child_by_field_name("declarator")
+        while star is not None and (inner := star.child_by_field_name("declarator")):
+            star = inner
+        is_simple = star is not None and not {"(", "["} & set(words[words.index(self.syntax.words(star)[0]):])
+        if star is None or not is_simple or "pointer" not in star.type and "reference" not in star.type:
+            return None
+        return star.byte_range if self.changes.can_edit(star.byte_range) else None
+
+    def roots(self, node: Node) -> list[Root] | None:
+        """None if it cannot be an fl::ptr."""
+        node = bare(node)
+        if node.id not in self._roots:
+            self._roots[node.id] = None if node.has_error else self._work_out(node)
+        return self._roots[node.id]
+
+    def _work_out(self, node: Node) -> list[Root] | None:
+        if self.syntax.text(node) == "NULL" or self.expressions.is_null(node):
+            return [Root(is_trivial=True)]
+        if cast := self.syntax.cast(node):
+            return self._of_cast(cast)
+        if self.rank(node) > 0:
+            return self._of_array(node) if self.rank(node) == 1 else None
+        if found := self.variables(node):
+            return [self._root(variable) for variable in found]
+        if is_address_of(node):
+            return self._of_address(node)
+        match node.type, operator(node):
+            case "binary_expression", "+" | "-":
+                pointer = self.pointer_operand(node)
+                return self.roots(pointer) if pointer else None
+            case "update_expression", _:
+                return self.roots(child(node, "argument"))
+            case "assignment_expression", _:
+                return self.roots(child(node, "left"))
+            case "conditional_expression", _:
+                arms = [self.roots(arm) for arm in node.named_children[1:]]
+                return None if None in arms else [root for arm in arms for root in arm or ()]
+            case "call_expression", _ if node.id in self.scopes.calls:
+                return self._of_call(self.scopes.calls[node.id])
+        return None
+
+    def _root(self, holder: Holder) -> Root:
+        is_const = "const" in holder.specifiers and "auto" not in holder.specifiers
+        return Root(None if self.is_checked_already(holder) else holder, is_const)
+
+    def is_pointer(self, node: Node) -> bool:
+        """Whether that is certain."""
+        variables = self.variables(node)
+        if variables and all(map(self.is_checked_already, variables)):
+            return True
+        return self.expressions.is_address(node) or self.rank(node) > 0
+
+    def pointer_operand(self, node: Node) -> Node | None:
+        """Of a sum or a difference."""
+        left, right = child(node, "left"), child(node, "right")
+        if self.is_pointer(right):
+            return right if operator(node) == "+" else None
+        return None if self.expressions.kind(left) == Kind.NUMBER else left
+
+    def _of_cast(self, cast: Cast) -> list[Root] | None:
+        if self.pointee_of(cast) is None or "&" in self.syntax.words(cast.type):
+            return None
+        operand = cast.operand
+        found = self._of_array(operand) if self.rank(operand) > 0 else self.roots(operand)
+        is_null = found is not None and not is_address_of(bare(operand)) and all(r.is_trivial for r in found)
+        is_const = "const" in self.syntax.words(cast.type)
+        if found is None or is_null:
+            return None
+        return [root._replace(is_cast=True, is_const=root.is_const or is_const) for root in found]
+
+    def _of_array(self, node: Node) -> list[Root] | None:
+        whole, subscripts = self.array_of(node)
+        variables = self.variables(whole)
+        is_flattened = bool(subscripts) and len(self.extents(variables[0])) > 1
+        if is_flattened and None in self.extents(variables[0]):
+            return None
+        if not (self.can_view(whole) and all(map(self._can_edit_brackets, subscripts))):
+            return None
+        while whole.type == "field_expression" or is_element(whole):
+            whole = bare(child(whole, "argument"))
+        is_const = any(self._root(each).is_const for each in variables + self.variables(whole))
+        return [Root(None, is_const, array=variables[0])]
+
+    def _can_edit_brackets(self, subscript: Node) -> bool:
+        indices = child(subscript, "indices")
+        return len(indices.named_children) == 1 and self.changes.can_edit(indices.byte_range)
+
+    def of_element(self, element: Node) -> list[Root] | None:
+        """For the address of `p[i]`."""
+        element = bare(element)
+        if element.type != "subscript_expression" or not self._can_edit_brackets(element):
+            return None
+        base = child(element, "argument")
+        return self._of_array(element) if self.rank(base) > 0 else self.roots(base)
+
+    def _of_address(self, node: Node) -> list[Root] | None:
+        target = bare(child(node, "argument"))
+        if not self.changes.can_edit(node.children[0].byte_range):
+            return None
+        variable = self.scopes.variable(target)
+        if variable is None:
+            return self.of_element(target) if self.rank(target) == 0 else None
+        # A reference may be to an element, whose neighbours the code goes on to reach.
+        is_whole = not (variable.is_reference or self.is_pointer(target))
+        is_const = "const" in variable.specifiers
+        return [Root(None, is_const, is_trivial=True)] if is_whole and variable.owner else None
+
+    def _of_call(self, call: Call) -> list[Root] | None:
+        callee = bare(child(call.node, "function"))
+        if call.candidates:
+            return [self._root(function) for function in call.candidates]
+        if self.syntax.is_faultline(callee) and call.name in GIVE_A_POINTER:
+            return [Root()]
+        if call.name == "data" and callee.type == "field_expression":
+            owners = self.variables(child(callee, "argument"))
+            if owners and all(faultline_type(self.syntax, each.declaration)[0] for each in owners):
+                return [Root()]
+        return None

@@ -5,6 +5,10 @@
 #include <faultline/pointer.hpp>
 
 namespace faultline {
+
+// In place of a count: all that the launch gave, from the offset on.
+inline constexpr detail::rest_of_shared_memory rest{};
+
 inline namespace FAULTLINE_MODE {
 
 // `count` elements from `byte_offset` in the block's dynamic shared memory. Sections may overlap.
@@ -22,6 +26,24 @@ __device__ __forceinline__ ptr<T> dynamic_shared(detail::any_integer byte_offset
       detail::dynamic_shared_base<detail::required_alignment<T, Alignment>()>() +
       byte_offset.value);
   return faultline::bind(first, count, name, where);
+}
+
+// The same with fl::rest for a count, which stands for `extern __shared__ T name[]`. It is empty if
+// the launch gave nothing past the offset.
+template <class T, detail::size_t Alignment = 1>
+__device__ __forceinline__ ptr<T> dynamic_shared(detail::any_integer byte_offset,
+                                                 detail::rest_of_shared_memory /*rest*/,
+                                                 detail::name_argument name = {},
+                                                 detail::site where = detail::site::here()) {
+#if FAULTLINE_ANY_CHECK
+  const detail::int64_t bytes = detail::shared_bytes_from(byte_offset.value);
+  auto state = detail::state_of(faultline::dynamic_shared<T, Alignment>(
+      byte_offset, bytes / detail::int64_t{detail::size_of<T>}, name, where));
+  state.buffer_bytes = bytes;  // A cast to a smaller type reaches a last, partial element too.
+  return ptr<T>(state);
+#else
+  return faultline::dynamic_shared<T, Alignment>(byte_offset, 0, name, where);
+#endif
 }
 
 }  // namespace FAULTLINE_MODE

@@ -8,6 +8,7 @@
 #endif
 
 #include <faultline/array.hpp>
+#include <faultline/copies.hpp>
 #include <faultline/expect.hpp>
 #include <faultline/integers.hpp>
 #include <faultline/pointer.hpp>
@@ -16,6 +17,7 @@
 #include <faultline/wide.hpp>
 
 #ifdef __CUDACC__
+#include <faultline/async_copies.cuh>
 #include <faultline/dynamic_shared.cuh>
 #include <faultline/intrinsics.cuh>
 #endif

@@ -64,6 +64,12 @@ class tensor : public detail::view_base<T, detail::row_major<Rank>, Options...> 
     T* const corner = this->state_.start_of_range(0, first.value, count.value, first.where);
     return tensor(state_type{this->state_, corner, detail::row_major<1>{{{count.value}}}});
   }
+
+  // A pointer to element n of a span, bounded by the span.
+  FAULTLINE_INLINE ptr<T> operator+(detail::any_integer n) const {
+    static_assert(Rank == 1, "faultline: write x[i] + j, or x.data() + n.");
+    return this->data() + n.value;
+  }
 };
 
 // A view with any strides, in elements. They may be zero or negative; `data` points to element
@@ -111,6 +117,12 @@ class strided : public detail::view_base<T, detail::any_strides<Rank>, Options..
 // A view of rank 1: fl::span<float>(data, count, "name").
 template <class T, class... Options>
 using span = tensor<T, 1, Options...>;
+
+// fl::cast for all the elements of a contiguous view, flat.
+template <class U, class T, int Rank, class... Options>
+FAULTLINE_INLINE auto cast(const tensor<T, Rank, Options...>& view) {
+  return faultline::cast<U>(view.data());
+}
 
 // fl::cast for a row that decays to a pointer.
 template <class U, class State, int Fixed>

@@ -7,6 +7,11 @@ struct alignas(32) stage {
   fl::array<short, 3, 5> tile;
 };
 
+struct quantised {
+  float scale;
+  unsigned char qs[8];
+};
+
 static_assert(std::is_trivial_v<fl::array<float, 4, 8>> && std::is_aggregate_v<fl::array<int, 2>>);
 static_assert(sizeof(fl::array<short, 3, 5>) == 30 && alignof(fl::array<double, 2>) == 8);
 static_assert(fl::array<int, 2, 3, 4>::size() == 24 && fl::array<int, 2, 3, 4>::rank() == 3);
@@ -132,4 +137,64 @@ TEST_CASE("dynamic shared memory is checked against the launch") {
   expect(f, kind::bad_binding, "s", {}, {1});
   f = caught([] __device__ { fl::dynamic_shared<int>(0, -1, "s"); }, roomy);  // faults
   expect(f, kind::bad_binding, "s", {}, {-1});
+}
+
+TEST_CASE("fl::rest is all the shared memory that the launch gave") {
+  const auto tail = [] __device__ {
+    const auto s = fl::dynamic_shared<volatile int>(8, fl::rest, "s");
+    s[5] = 7;  // faults
+    DEVICE_CHECK(fl::dynamic_shared<int>(0, fl::rest)[7] == 7);
+  };
+  run(tail, {1, 1, 32});
+
+  // Nothing is accessed, so the launch need give nothing.
+  run([] __device__ {
+    const auto first = fl::dynamic_shared<stage, 128>(0, fl::rest, "first");
+    DEVICE_CHECK(fl::dynamic_shared<stage>(64, fl::rest) == first + 2);
+  });
+
+  const auto partial_element = [] __device__ {
+    const auto floats = fl::cast<float>(fl::dynamic_shared<float4>(0, fl::rest, "s"));
+    floats[4] = 1;  // faults
+  };
+  run(partial_element, {1, 1, 20});
+  if (!checked) return;
+
+  const fl::fault f = expect(caught(tail, {1, 1, 31}), kind::out_of_bounds, "s", {5}, {5});
+  CHECK(f.space == fl::memory_space::shared);
+  expect(caught(tail, {1, 1, 0}), kind::out_of_bounds, "s", {5}, {0});
+  expect(caught(partial_element, {1, 1, 19}), kind::out_of_bounds, "s", {1}, {1});
+  expect(caught([] __device__ { fl::dynamic_shared<int>(-4, fl::rest, "s"); }, {1, 1, 8}),  // faults
+         kind::bad_binding, "s", {}, {3});
+}
+
+TEST_CASE("a member array is checked through its view") {
+  const device_buffer<quantised> data(
+      std::vector<quantised>{{1, {0, 1, 2, 3, 4, 5, 6, 7}}, {2, {8, 9, 10, 11, 12, 13, 14, 15}}});
+  const auto w = bound(data, "w");
+  const fl::ptr<const quantised> constant = w;
+  const fl::ptr<volatile quantised> changing = w;
+  run([=] __device__ {
+    DEVICE_CHECK(fl::view(constant[1].qs, "qs")[7] == 15 && *(fl::view(w->qs, "qs") + 7) == 7);
+    DEVICE_CHECK(fl::cast<unsigned>(fl::view(constant[1].qs, "qs"))[1] == 0x0f0e0d0c);
+    DEVICE_CHECK(fl::cast<unsigned>(fl::view(changing->qs, "qs") + 4)[0] == 0x07060504);
+    DEVICE_CHECK(fl::cast<unsigned>(fl::view(changing->qs, "qs"))[0] == 0x03020100);
+    fl::view(changing[1].qs, "qs")[0] = 20;
+    DEVICE_CHECK(fl::view(changing[1].qs, "qs").data()[0] == 20);
+    DEVICE_CHECK((fl::view(constant->qs, "qs") + 100)[-93] == 7);
+  });
+  if (!checked) return;
+
+  // Each of these stays inside `w`.
+  fl::fault f = caught([=] __device__ { fl::view(w[0].qs, "qs")[opaque(8)] = 0; });  // faults
+  CHECK(expect(f, kind::out_of_bounds, "qs", {8}, {8}).space == fl::memory_space::global);
+  f = caught([=] __device__ { *(fl::view(changing->qs, "qs") + opaque(-1)) = 0; });  // faults
+  expect(f, kind::out_of_bounds, "qs", {-1}, {8});
+  f = caught([=] __device__ { fl::cast<int>(fl::view(constant->qs, "qs"))[opaque(2)]; });  // faults
+  CHECK(expect(f, kind::out_of_bounds, "qs", {8}, {8}).width == 4);
+  f = caught([=] __device__ { fl::view(w[0].qs, "qs").data()[opaque(8)] = 0; });  // faults
+  expect(f, kind::out_of_bounds, "qs", {8}, {8});
+
+  f = caught([=] __device__ { fl::view(w[opaque(2)].qs, "qs")[0] = 0; });  // faults
+  expect(f, kind::out_of_bounds, "w", {2}, {2});
 }

@@ -29,6 +29,15 @@ __device__ __forceinline__ int64_t dynamic_shared_bytes() {
   return bytes;
 }
 
+// The type of fl::rest. Device code may use a host's constant only if it is a scalar.
+enum class rest_of_shared_memory : unsigned char {};
+
+// What the launch gave from `byte_offset` on.
+__device__ __forceinline__ int64_t shared_bytes_from(int64_t byte_offset) {
+  const int64_t given = dynamic_shared_bytes();
+  return byte_offset < given ? wrapping_sub(given, byte_offset) : 0;
+}
+
 inline namespace FAULTLINE_MODE {
 
 template <class T>

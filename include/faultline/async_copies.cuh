@@ -1,0 +1,146 @@
+// CUDA's asynchronous copies and shared addresses, for pointers, arrays and contiguous views.
+//
+//   cuda::memcpy_async(tile + i, x + i, cuda::aligned_size_t<16>(16), pipeline);
+//   asm volatile("ldmatrix... [%4];" : ... : "r"(fl::shared_address<16>(tile + i)));
+//
+// Each checks the bytes and the alignment of the call, and then calls CUDA's function of the same
+// name. Argument-dependent lookup finds that one, so its header may be included before or after.
+#pragma once
+
+#include <faultline/array.hpp>
+#include <faultline/detail/view/async_operands.hpp>
+
+namespace faultline {
+namespace detail {
+
+// A size that leads argument-dependent lookup to the global namespace, where uint3 is. `Dependent`
+// puts the lookup off until the template that makes the call is used.
+template <class Dependent, class Global = ::uint3>
+struct size_with_global_lookup {
+  size_t value;
+
+  __device__ __forceinline__ operator size_t() const { return value; }
+};
+
+inline namespace FAULTLINE_MODE {
+
+// This holds nothing else, since namespace cooperative_groups is given all of it.
+namespace async_copies {
+
+// cuda::memcpy_async, where `completion` is a barrier or a pipeline.
+template <class To, class From, class Size, class Completion,
+          class = typename if_takes_operands<To, From>::type>
+__device__ __forceinline__ auto memcpy_async(To&& to, From&& from, Size size,
+                                             Completion& completion, site where = site::here()) {
+  const auto raw = detail::check_cuda_copy(to, from, size, where);
+  return memcpy_async(raw.to, raw.from, detail::plain_size(size), completion);
+}
+
+template <class Group, class To, class From, class Size, class Completion,
+          class = typename if_takes_operands<To, From>::type>
+__device__ __forceinline__ auto memcpy_async(const Group& group, To&& to, From&& from, Size size,
+                                             Completion& completion, site where = site::here()) {
+  const auto raw = detail::check_cuda_copy(to, from, size, where);
+  return memcpy_async(group, raw.to, raw.from, detail::plain_size(size), completion);
+}
+
+// cooperative_groups::memcpy_async, of a number of bytes.
+template <class Group, class To, class From, class Size,
+          class = typename if_takes_operands<To, From>::type>
+__device__ __forceinline__ void memcpy_async(const Group& group, To&& to, From&& from, Size size,
+                                             site where = site::here()) {
+  const int64_t bytes = detail::value_of_size(size);
+  const auto raw =
+      detail::check_copy<group_copy_alignment<To, Size>()>(to, bytes, from, bytes, where);
+  memcpy_async(group, raw.to, raw.from, detail::plain_size(size));
+}
+
+// The same, of the smaller of two numbers of elements.
+template <class Group, class To, class ToCount, class From, class FromCount,
+          class = typename if_takes_operands<To, From>::type>
+__device__ __forceinline__ void memcpy_async(const Group& group, To&& to, ToCount to_count,
+                                             From&& from, FromCount from_count,
+                                             site where = site::here()) {
+  const auto room = static_cast<size_t>(to_count);
+  const auto given = static_cast<size_t>(from_count);
+  const int64_t bytes =
+      to_bytes(detail::value_of_size(room < given ? room : given), size_of<pointee_of<To>>);
+  using Promise = stl::conditional_t<stl::is_same_v<ToCount, FromCount>, ToCount, size_t>;
+  const auto raw =
+      detail::check_copy<group_copy_alignment<To, Promise>()>(to, bytes, from, bytes, where);
+  memcpy_async(group, raw.to, detail::plain_size(to_count), raw.from,
+               detail::plain_size(from_count));
+}
+
+}  // namespace async_copies
+
+namespace checked_pointer {
+
+using async_copies::memcpy_async;
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
+template <class To, class From, class Size, class Fill = size_t,
+          class = typename if_takes_operands<To, From>::type>
+__device__ __forceinline__ void __pipeline_memcpy_async(To&& to, From&& from, Size size,
+                                                        Fill zero_fill = 0,
+                                                        site where = site::here()) {
+  const auto raw = detail::check_pipeline_copy(to, from, detail::widen(size), detail::widen(zero_fill), where);
+  __pipeline_memcpy_async(raw.to, raw.from,
+                          size_with_global_lookup<To>{static_cast<size_t>(size)},
+                          static_cast<size_t>(zero_fill));
+}
+
+// Checks one element. fl::shared_address checks all that an instruction will touch.
+template <class Shared, class = typename if_takes_operands<Shared>::type>
+__device__ __forceinline__ size_t __cvta_generic_to_shared(Shared&& shared,
+                                                           site where = site::here()) {
+  using T = pointee_of<Shared>;
+  return ::__cvta_generic_to_shared(detail::checked_bytes<align_of<T>, access_through<T>>(
+      detail::as_pointer(shared), size_of<T>, where));
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+}  // namespace checked_pointer
+}  // namespace FAULTLINE_MODE
+}  // namespace detail
+
+inline namespace FAULTLINE_MODE {
+
+// An array or a view leads the lookup here.
+using ::__cvta_generic_to_shared;
+using detail::async_copies::memcpy_async;
+using detail::checked_pointer::__cvta_generic_to_shared;
+using detail::checked_pointer::__pipeline_memcpy_async;
+
+// The 32-bit address in shared memory, for inline PTX that touches `Bytes` bytes from there. They
+// must be aligned to the largest power of two that divides `Bytes`, up to 16.
+template <detail::size_t Bytes, class Shared>
+__device__ __forceinline__ detail::uint32_t shared_address(
+    Shared&& shared, detail::site where = detail::site::here()) {
+  static_assert(!detail::any_check || !detail::stl::is_pointer_v<detail::pointer_for<Shared>>,
+                "faultline: a raw pointer has no bounds. Write p + i where you wrote &p[i], or "
+                "fl::view(storage, \"name\") + i for a C array.");
+  constexpr detail::size_t bits = Bytes | detail::widest_copy;
+  constexpr detail::size_t alignment = bits & (~bits + 1);
+  constexpr access_kind access = detail::access_through<detail::pointee_of<Shared>>;
+  const auto* const raw =
+      detail::checked_bytes<alignment, access>(detail::as_pointer(shared), Bytes, where);
+  return static_cast<detail::uint32_t>(::__cvta_generic_to_shared(detail::as_bytes(raw)));
+}
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline
+
+// For calls that are qualified. A program that means something else by `cuda` turns this off.
+#ifndef FAULTLINE_NO_CUDA_NAMESPACE
+namespace cuda {
+using faultline::detail::async_copies::memcpy_async;
+}  // namespace cuda
+#endif
+
+// CUDA's own arrive here by a using-directive, which a declaration would hide.
+namespace cooperative_groups {
+using namespace faultline::detail::async_copies;
+}  // namespace cooperative_groups
+
+#include <faultline/detail/runtime/unless_separate.hpp>

@@ -1,4 +1,4 @@
-// The options of a view. They follow its rank, in any order:
+// The options of a view, and of an adapter. Those of a view follow its rank, in any order:
 //
 //   fl::tensor<const float, 2, fl::read_only, fl::offset32>
 #pragma once
@@ -13,5 +13,10 @@ struct read_only {};
 
 // Lets a writable view have stride 0 on a dimension longer than 1.
 struct overlapping {};
+
+// An argument of fl::from_torch and fl::from_dlpack, for a kernel that takes a pointer and its
+// strides. The tensor need not be contiguous, and the bounds are its lowest and highest elements.
+struct allow_strides_t {};
+inline constexpr allow_strides_t allow_strides{};
 
 }  // namespace faultline

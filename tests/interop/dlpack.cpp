@@ -1,6 +1,8 @@
 #include <cuda_fp16.h>
 
+#include <algorithm>
 #include <complex>
+#include <limits>
 
 #include <faultline/interop/dlpack.hpp>
 
@@ -99,6 +101,58 @@ TEST_CASE_FIXTURE(exported, "a layout that does not suit the view is refused in 
   refused_as<fl::strided<float, 2, fl::offset32>>("32-bit offsets");
   strides[0] = 3, tensor.byte_offset = 2;
   refused_as<matrix>("2 modulo 4");
+}
+
+TEST_CASE_FIXTURE(exported,
+                  "fl::allow_strides bounds a pointer by its lowest and highest elements") {
+  tensor.byte_offset = 10 * sizeof(float);
+  for (const std::int64_t outer : {-4, 0, 1, 3, 7}) {
+    for (const std::int64_t inner : {-3, 0, 1, 2}) {
+      CAPTURE(outer);
+      CAPTURE(inner);
+      strides[0] = outer, strides[1] = inner;
+      const auto p = fl::from_dlpack<fl::ptr<float>>(tensor, "p", fl::allow_strides, fl::on_cpu);
+      const auto bytes = fl::cast<char>(
+          fl::from_dlpack<fl::ptr<const void>>(tensor, "bytes", fl::on_cpu, fl::allow_strides));
+      std::int64_t low = 0, high = 0;
+      for (int element = 0; element < 6; ++element) {
+        const std::int64_t at = element / 3 * outer + element % 3 * inner;
+        CHECK(p[at] == 10 + at);
+        CHECK(*fl::cast<float>(bytes + 4 * at) == 10 + at);
+        low = std::min(low, at), high = std::max(high, at);
+      }
+      if (!checked) continue;
+      const std::int64_t count = high - low + 1;
+      expect(thrown_by([&] { p[low - 1]; }), kind::out_of_bounds, "p", {-1}, {count});  // faults
+      expect(thrown_by([&] { p[high + 1]; }), kind::out_of_bounds, "p", {count},        // faults
+             {count});
+      expect(thrown_by([&] { bytes[4 * high + 4]; }), kind::out_of_bounds, "bytes",  // faults
+             {4 * count}, {4 * count});
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(exported, "fl::allow_strides lifts no other rule") {
+  const auto bind = [&] {
+    return fl::from_dlpack<fl::ptr<float>>(tensor, "x", fl::on_cpu, fl::allow_strides);  // faults
+  };
+  strides[0] = 8;
+  refused_as<fl::ptr<float>>("If the kernel takes its strides, pass fl::allow_strides");
+  refused([&] { fl::from_dlpack<fl::ptr<float>>(tensor, "x", fl::allow_strides); },  // faults
+          "x", {2, 3}, "It is in host memory");
+  strides[0] = std::numeric_limits<std::int64_t>::min();
+  refused(bind, "x", {2, 3}, "too large");
+  strides[0] = -8, shape[1] = -3;
+  refused(bind, "x", {2, -3}, "negative extent");
+  shape[1] = 3, tensor.byte_offset = 42;
+  refused(bind, "x", {2, 3}, "2 modulo 4");
+
+  shape[1] = 0, tensor.byte_offset = 0;
+  const auto empty = bind();
+  CHECK(empty == values);
+  if (checked) expect(thrown_by([&] { empty[0]; }), kind::out_of_bounds, "x", {0}, {0});  // faults
+  shape[1] = 3, tensor.data = nullptr;
+  CHECK(bind() == nullptr);
 }
 
 TEST_CASE_FIXTURE(exported, "a malformed tensor is refused") {

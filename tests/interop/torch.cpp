@@ -81,6 +81,28 @@ TEST_CASE("the bound is the tensor's reach, not its element count or its storage
   expect(thrown_by([&] { k(0, 2); }), kind::out_of_bounds, "x", {0, 2}, {4, 2});       // faults
 }
 
+TEST_CASE("fl::allow_strides binds a slice as a pointer, bounded by its reach") {
+  const at::Tensor k = ramp({4, 6}).narrow(1, 2, 2);
+  const auto p = fl::from_torch<fl::ptr<float>>(k, "k", fl::allow_strides, fl::on_cpu);
+  const auto bytes = fl::cast<char>(
+      fl::from_torch<fl::ptr<void>>(stable(k), "bytes", fl::on_cpu, fl::allow_strides));
+  const auto row = fl::from_torch<fl::ptr<float>>(std::optional(k[1].expand({5, 2})), "row",
+                                                  fl::on_cpu, fl::allow_strides);
+  CHECK(p[19] == k[3][1].item<float>());
+  CHECK(*fl::cast<float>(bytes + 76) == 21);
+  CHECK(row[1] == 9);
+  CHECK(fl::from_torch<fl::ptr<float>>(at::Tensor(), "none", fl::allow_strides) == nullptr);
+  if (checked) {
+    expect(thrown_by([&] { p[20] = 0; }), kind::out_of_bounds, "k", {20}, {20});          // faults
+    expect(thrown_by([&] { bytes[80] = 0; }), kind::out_of_bounds, "bytes", {80}, {80});  // faults
+    expect(thrown_by([&] { row[2] = 0; }), kind::out_of_bounds, "row", {2}, {2});         // faults
+  }
+
+  refuses<fl::ptr<float>>(k, "pass fl::allow_strides", fl::on_cpu);
+  k.storage().set_nbytes(87);
+  refuses<fl::ptr<float>>(k, "outside its storage of 87 bytes", fl::on_cpu, fl::allow_strides);
+}
+
 TEST_CASE("empty tensors, and unused strides, raise no alarm") {
   CHECK(view_of<fl::tensor<float, 2>>(at::empty({0, 5})).extent(1) == 5);
   CHECK(view_of<fl::tensor<float, 2>>(ramp({4, 6}).t().narrow(0, 6, 0)).size() == 0);

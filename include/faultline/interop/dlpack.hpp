@@ -86,13 +86,17 @@ inline foreign_tensor describe(const DLManagedTensorVersioned& managed) {
 inline namespace FAULTLINE_MODE {
 
 // A view or a pointer over a DLTensor, a DLManagedTensor or a DLManagedTensorVersioned, which it
-// does not own. In every build it throws fl::error if the tensor does not suit View.
-template <class View, class Tensor, class Placement = detail::current_device_placement>
+// does not own. In every build it throws fl::error if the tensor does not suit View. The options
+// are a placement and fl::allow_strides, in either order.
+template <class View, class Tensor, class First = detail::no_option,
+          class Second = detail::no_option>
 typename detail::binding_target<View>::type from_dlpack(const Tensor& tensor,
                                                         detail::name_argument name = {},
-                                                        Placement /*placement*/ = {},
+                                                        First /*option*/ = {},
+                                                        Second /*option*/ = {},
                                                         detail::site where = detail::site::here()) {
-  return detail::bind_foreign<View, Placement>(detail::describe(tensor), name, where);
+  return detail::bind_foreign<View, detail::binding_options<First, Second>>(
+      detail::describe(tensor), name, where);
 }
 
 }  // namespace FAULTLINE_MODE

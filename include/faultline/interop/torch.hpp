@@ -123,25 +123,30 @@ foreign_tensor describe_torch(const Tensor& tensor, bool for_writing) {
 inline namespace FAULTLINE_MODE {
 
 // A view or a pointer over a tensor, which it does not keep alive. In every build it throws
-// fl::error if the tensor does not suit View. An undefined tensor gives an absent view.
-template <class View, class Tensor, class Placement = detail::current_device_placement>
+// fl::error if the tensor does not suit View. An undefined tensor gives an absent view. The
+// options are a placement and fl::allow_strides, in either order.
+template <class View, class Tensor, class First = detail::no_option,
+          class Second = detail::no_option>
 typename detail::binding_target<View>::type from_torch(const Tensor& tensor,
                                                        detail::name_argument name = {},
-                                                       Placement /*placement*/ = {},
+                                                       First /*option*/ = {},
+                                                       Second /*option*/ = {},
                                                        detail::site where = detail::site::here()) {
   if (!tensor.defined()) return detail::bind_absent<View>(name, where);
   constexpr bool writes = !std::is_const_v<typename detail::binding_target<View>::element_type>;
-  return detail::bind_foreign<View, Placement>(detail::describe_torch(tensor, writes), name, where);
+  return detail::bind_foreign<View, detail::binding_options<First, Second>>(
+      detail::describe_torch(tensor, writes), name, where);
 }
 
 // So does an optional that is empty.
-template <class View, class Tensor, class Placement = detail::current_device_placement>
+template <class View, class Tensor, class First = detail::no_option,
+          class Second = detail::no_option>
 typename detail::binding_target<View>::type from_torch(const std::optional<Tensor>& tensor,
                                                        detail::name_argument name = {},
-                                                       Placement placement = {},
+                                                       First first = {}, Second second = {},
                                                        detail::site where = detail::site::here()) {
   if (!tensor) return detail::bind_absent<View>(name, where);
-  return faultline::from_torch<View>(*tensor, name, placement, where);
+  return faultline::from_torch<View>(*tensor, name, first, second, where);
 }
 
 }  // namespace FAULTLINE_MODE

@@ -1,13 +1,14 @@
 // Turns another library's tensor into a view, or refuses it. These checks run in every build.
 #pragma once
 
+#include <faultline/interop/detail/binding_options.hpp>
 #include <faultline/interop/detail/foreign.hpp>
 #include <faultline/interop/detail/target.hpp>
 #include <faultline/interop/dtype.hpp>
 
 namespace faultline::detail {
 
-inline std::string explain_gaps(const foreign_tensor& t) {
+inline std::string explain_gaps(const foreign_tensor& t, bool as_pointer) {
   std::string text = t.layout_text() + " is not contiguous";
   int64_t stored = 1;
   for (int d = 0; d < t.rank; ++d) {
@@ -17,7 +18,16 @@ inline std::string explain_gaps(const foreign_tensor& t) {
     text += ": it has " + plural(t.size(), "element") + ", and " + std::to_string(stored) +
             " in memory";
   }
-  return text + ". Bind it as fl::strided, or make a copy with .contiguous().";
+  text += ". Bind it as fl::strided, or make a copy with .contiguous().";
+  return as_pointer ? text + " If the kernel takes its strides, pass fl::allow_strides." : text;
+}
+
+// Whether the bytes from its lowest element to its highest are too many to count.
+inline bool is_too_large(const foreign_tensor& t) {
+  if (t.size() <= 0) return false;
+  const reach span = t.get_reach();
+  const uint64_t elements = saturating_add(saturating_add(span.below, span.above), 1);
+  return elements >= static_cast<uint64_t>(int64_max / (t.element_bits / 8));
 }
 
 inline std::string explain_storage(const foreign_tensor& t, const foreign_storage& storage) {
@@ -30,7 +40,7 @@ inline namespace FAULTLINE_MODE {
 
 // Why the tensor is not of the kind that Target takes, or nothing.
 template <class Target>
-std::string mismatch(const foreign_tensor& t) {
+std::string mismatch(const foreign_tensor& t, bool allow_strides) {
   using T = typename Target::element_type;
   if (!t.why_unbindable.empty()) return t.why_unbindable;
   if constexpr (!stl::is_void_v<T>) {
@@ -55,10 +65,11 @@ std::string mismatch(const foreign_tensor& t) {
   if (!t.writable && !stl::is_const_v<T>) {
     return "It is read-only, and the view is writable. Make the elements const, or copy it.";
   }
-  if (Target::flat && t.size() > 0 && t.size() >= int64_max / (t.element_bits / 8)) {
+  if (Target::flat && is_too_large(t)) {
     return t.layout_text() + " is too large: its size in bytes must be below 2^63.";
   }
-  return Target::contiguous && !t.contiguous() ? explain_gaps(t) : std::string();
+  const bool has_gaps = Target::contiguous && !allow_strides && !t.contiguous();
+  return has_gaps ? explain_gaps(t, Target::flat) : std::string();
 }
 
 // Throws a record of `t`. `message` replaces the record's own, unless it is empty.
@@ -81,21 +92,29 @@ template <class T>
   refuse(t, refusal_record<T>(t.data, no_rules, name, where), message);
 }
 
-template <class View, class Placement>
+template <class View, class Options>
 typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_argument name,
                                                  const site& where) {
   using Target = binding_target<View>;
   using T = typename Target::element_type;
+  static_assert(Target::flat || !Options::allow_strides,
+                "faultline: fl::allow_strides is for an fl::ptr. A view with strides is an "
+                "fl::strided.");
 
-  std::string message = mismatch<Target>(t);
-  if (message.empty()) message = Placement::why_unsuitable(t.memory);
+  std::string message = mismatch<Target>(t, Options::allow_strides);
+  if (message.empty()) message = Options::placement::why_unsuitable(t.memory);
   if (!message.empty()) refuse_with_message<T>(t, message, name, where);
 
   // A pointer to void counts bytes.
   const int64_t scale = stl::is_void_v<T> ? t.element_bits / 8 : 1;
   any_strides<Target::rank> mapping{};
+  int64_t below = 0;  // How far a pointer's lowest element lies below element [0, ..., 0].
   if constexpr (Target::flat) {
-    mapping = {{{t.size() * scale}}, {{1}}};
+    const reach span = t.get_reach();
+    const int64_t count =
+        t.size() > 0 ? static_cast<int64_t>(span.below + span.above + 1) : t.size();
+    mapping = {{{count * scale}}, {{1}}};
+    if (count > 0 && t.data != nullptr) below = static_cast<int64_t>(span.below) * scale;
   } else {
     mapping = t.mapping<Target::rank>();
   }
@@ -104,7 +123,7 @@ typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_a
                             Target::has_offset32, Target::no_broadcast, false};
   parent_bounds storage{};
   if (t.storage) {
-    storage = {t.storage->offset * scale, t.storage->bytes / int64_t{size_of<T>}, true};
+    storage = {t.storage->offset * scale - below, t.storage->bytes / int64_t{size_of<T>}, true};
   }
   const violation broken = first_violation(t.data, mapping, rules, storage);
   // Null data would pass for absent, which a tensor with a storage is not.
@@ -115,7 +134,13 @@ typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_a
     const refusal_facts<decltype(mapping)> facts{mapping, rules, storage};
     refuse(t, refusal_record<T>(t.data, facts, name, where), {});
   }
-  return Target::make(static_cast<T*>(const_cast<void*>(t.data)), mapping, name, where);
+  T* const data = static_cast<T*>(const_cast<void*>(t.data));
+  if constexpr (Target::flat) {
+    return make_pointer(data, data != nullptr, below, mapping.extents.at[0],
+                        named_binding<T>(name, where));
+  } else {
+    return Target::make(data, mapping, name, where);
+  }
 }
 
 // A view of nothing, which keeps its name for the report of an access.

@@ -51,6 +51,19 @@ struct foreign_tensor {
     return true;
   }
 
+  // What its elements span. It has no meaning if an extent is negative.
+  reach get_reach() const {
+    const auto count = static_cast<uint64_t>(size());
+    if (strides == nullptr) return {count, 0, count - 1};
+    reach whole{count, 0, 0};
+    for (int d = 0; d < rank; ++d) {
+      const reach along = any_strides<1>{{{extents[d]}}, {{strides[d]}}}.get_reach();
+      whole.below = saturating_add(whole.below, along.below);
+      whole.above = saturating_add(whole.above, along.above);
+    }
+    return whole;
+  }
+
   template <int Rank>
   any_strides<Rank> mapping() const {
     row_major<Rank> dense{};

@@ -41,7 +41,7 @@ template <class T, int Rank, class... Options>
 struct binding_target<strided<T, Rank, Options...>>
     : view_target<strided<T, Rank, Options...>, T, any_strides<Rank>, Options...> {};
 
-// A pointer takes a contiguous tensor of any rank, as one row.
+// A pointer takes a tensor of any rank, as one row.
 template <class T>
 struct binding_target<ptr<T>> {
   using type = ptr<T>;

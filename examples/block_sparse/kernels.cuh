@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(threads)
 // step x, it has those of step x + 1 on their way, and the table's pair for step x + 2.
 //
 // The table gives distances, so the tiles are reached by running offsets, which cost fewer
-// instructions than indices. An offset can stray into another head unnoticed, so fl::checked_raw
+// instructions than indices. An offset can stray into another head unnoticed, so fl::check_tile
 // checks each tile's place in its view first. In release that call compiles to nothing.
 template <int BS, bug Bug>
 __global__ void __launch_bounds__(threads)
@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(threads)
   int v_at = z * vs.z + h * vs.h + right.top * vs.token + min(d, D - 8);
   const auto advance = [&](int tokens, int elements) {
     token += tokens, v_at += tokens * vs.token, s_at += elements;
-    fl::checked_raw<16>(v, {z, h, token, 0}, {1, 1, step, size.D});
+    fl::check_tile<16>(v, {z, h, token, 0}, {1, 1, step, size.D});
 #pragma unroll
     for (int c = 0; c < left.chunks; ++c) s_next[c] = fl::load<chunk>(s, s_at + c * left.pass * BS);
 #pragma unroll
@@ -140,7 +140,7 @@ __global__ void __launch_bounds__(threads)
   sums.store(o_tile);
   __syncthreads();
   if (d >= D) return;
-  fl::checked_raw<16>(o, {z, h, row * BS, d}, {1, 1, BS, 8});
+  fl::check_tile<16>(o, {z, h, row * BS, d}, {1, 1, BS, 8});
   const int o_at = ((z * H + h) * queries + row * BS + out.top) * D + d;
 #pragma unroll
   for (int c = 0; c < out.chunks; ++c)

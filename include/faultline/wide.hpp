@@ -78,6 +78,14 @@ FAULTLINE_INLINE auto checked_raw(Indexable&& x, detail::tile_of<Indexable> corn
   return faultline::checked_raw_if<Alignment>(true, x, corner, shape, where);
 }
 
+// The check alone, for a tile that is reached by other means, such as a running offset.
+template <detail::size_t Alignment = 1, class Indexable>
+FAULTLINE_INLINE void check_tile(Indexable&& x, detail::tile_of<Indexable> corner,
+                                 detail::tile_of<Indexable> shape,
+                                 detail::site where = detail::site::here()) {
+  faultline::checked_raw<Alignment>(x, corner, shape, where);
+}
+
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline
 

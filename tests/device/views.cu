@@ -208,3 +208,20 @@ TEST_CASE("a bad view is refused in a kernel too" * if_checked()) {
   refused("b", {30}, "elements 0 to 29", caught([=] __device__ { fl::bind(p, 30, "b"); }));  // faults
   // clang-format on
 }
+
+TEST_CASE("fl::check_tile checks a tile and touches nothing") {
+  const device_buffer<float> data(ramp<float>(32));
+  const fl::tensor<float, 2> x(data.data(), {4, 8}, "x");
+  run([=] __device__ {
+    fl::check_tile(x, {1, 3}, {3, 5});
+    fl::check_tile<16>(x[3], {4}, {4});
+    fl::check_tile(x, {99, -1}, {0, 8});
+    const fl::array<int, 2, 3> a{};
+    fl::check_tile(a, {0, 0}, {2, 3});
+  });
+  if (!checked) return;
+  fl::fault f = caught([=] __device__ { fl::check_tile(x, {1, 3}, {3, 6}); });  // faults
+  CHECK(expect(f, kind::out_of_bounds, "x", {1, 3}, {4, 8}).dim == 1);
+  f = caught([=] __device__ { fl::check_tile<16>(x, {1, 2}, {1, 4}); });  // faults
+  expect(f, kind::misaligned, "x", {1, 2}, {4, 8});
+}

@@ -29,30 +29,12 @@ __device__ __forceinline__ sums block_sum(sums mine) {
   return reduce(scratch).Sum(mine);
 }
 
-// The view is there only to give the report four coordinates. Inlined at each use, its divisions
-// would more than double the kernel's registers.
-__device__ __noinline__ void report_probability(fl::ptr<const float> x, int i, shape s) {
-  const fl::tensor<const float, 4> images(x, {s.batch, s.channels, s.height, s.width});
-  const int row = i / s.width;
-  const int plane = row / s.height;
-  const int b = plane / s.channels;
-  const int c = plane % s.channels;
-  fl::expect_range(images, 0, 1, b, c, row % s.height, i % s.width);
-}
-
-// Reports x[i], already loaded as `value`, unless it lies in [0, 1]. In release it does nothing.
-__device__ __forceinline__ void expect_probability(float value, fl::ptr<const float> x, int i,
-                                                   const shape& s) {
-  if (!FAULTLINE_CHECK_VALUES || (value >= 0 && value <= 1)) return;
-  report_probability(x, i, s);
-}
-
 __global__ void __launch_bounds__(threads)
     sums_kernel(int n, int vectors, input p, input t, fl::restrict_ptr<sums> partials, shape s) {
   sums mine{};
   const auto add = [&](int i, float pi, float ti) {
-    expect_probability(pi, p, i, s);
-    expect_probability(ti, t, i, s);
+    fl::expect_range(pi, 0, 1, p, i, {s.batch, s.channels, s.height, s.width});
+    fl::expect_range(ti, 0, 1, t, i, {s.batch, s.channels, s.height, s.width});
     const float entropy = -ti * fmaxf(logf(pi), -100) - (1 - ti) * fmaxf(log1pf(-pi), -100);
     mine = mine + sums{entropy, pi * ti, pi + ti};
   };

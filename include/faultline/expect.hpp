@@ -7,6 +7,7 @@
 #pragma once
 
 #include <faultline/detail/value/assertion.hpp>
+#include <faultline/detail/view/flat_index.hpp>
 #include <faultline/wide.hpp>
 
 namespace faultline {
@@ -44,6 +45,40 @@ FAULTLINE_INLINE auto expect_finite(Indexable&& x, detail::index_at first, Index
     }
   }
   return element;
+}
+
+// Both again, for a `value` that has already been loaded from p[i], as one lane of a vector may
+// have been. The record gives i as coordinates in a row-major shape that starts at p.
+//
+//   fl::expect_range(p4.y, 0, 1, p, 4 * v + 1, {B, C, H, W});
+template <class Value, class Low, class High, class T, detail::size_t Rank>
+FAULTLINE_INLINE Value expect_range(Value value, [[maybe_unused]] Low low,
+                                    [[maybe_unused]] High high, [[maybe_unused]] ptr<T> p,
+                                    [[maybe_unused]] detail::index_at i,
+                                    [[maybe_unused]] const detail::any_integer (&extents)[Rank]) {
+#if FAULTLINE_CHECK_VALUES
+  auto number = detail::as_builtin(value);
+  const auto from = detail::rounded_like<decltype(number)>(low);
+  const auto to = detail::rounded_like<decltype(number)>(high);
+  if (!(detail::at_most(from, number) && detail::at_most(number, to))) {
+    detail::fail_flat_value<detail::check_type::value_range>(i.where, p, i.value, extents, number,
+                                                             from, to);
+  }
+#endif
+  return value;
+}
+
+template <class Value, class T, detail::size_t Rank>
+FAULTLINE_INLINE Value expect_finite(Value value, [[maybe_unused]] ptr<T> p,
+                                     [[maybe_unused]] detail::index_at i,
+                                     [[maybe_unused]] const detail::any_integer (&extents)[Rank]) {
+#if FAULTLINE_CHECK_VALUES
+  const auto number = detail::as_builtin(value);
+  if (!detail::is_finite(number)) {
+    detail::fail_flat_value<detail::check_type::value_finite>(i.where, p, i.value, extents, number);
+  }
+#endif
+  return value;
 }
 
 }  // namespace FAULTLINE_MODE

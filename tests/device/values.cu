@@ -50,6 +50,45 @@ TEST_CASE("NaN and the infinities are not finite" * if_checked()) {
   }
 }
 
+TEST_CASE("a loaded value is reported at the coordinates of its flat index") {
+  const device_buffer<float> data(std::vector<float>(31, 0.5F));
+  const auto p = bound(data, "p") + 1;
+  const std::size_t planes = 2;
+  run([=] __device__ {
+    DEVICE_CHECK(fl::expect_range(p[29], 0, 0.5, p, 29, {planes, 3, fl::i32{5}}) == 0.5F);
+    DEVICE_CHECK(fl::expect_finite(p[0], p, 0, {30}) == 0.5F);
+  });
+  if (!checked) return;
+
+  int flat = 0;
+  for (int plane = 0; plane < 2; ++plane) {
+    for (int row = 0; row < 3; ++row) {
+      for (int column = 0; column < 5; ++column, ++flat) {
+        const fl::fault f = caught([=] __device__ {
+          fl::expect_range(p[flat], 0, 0.25, p, flat, {planes, 3, 5});  // faults
+        });
+        expect(f, kind::bad_value, "p", {plane, row, column}, {2, 3, 5});
+        CHECK(f.message == "0.5 is not in [0, 0.25]");
+      }
+    }
+  }
+
+  const std::int64_t wide = 5000000000;
+  fl::fault f = caught([=] __device__ {
+    fl::expect_finite(p[0] * infinity, p, 6 * wide + 4999999999, {7, wide});  // faults
+  });
+  expect(f, kind::bad_value, "p", {6, 4999999999}, {7, wide});
+
+  // The shape is only for the report, so one that is too small shows in the first dimension.
+  f = caught([=] __device__ { fl::expect_range(p[29], 1, 2, p, 29, {2, 4}); });  // faults
+  expect(f, kind::bad_value, "p", {7, 1}, {2, 4});
+
+  int labels[6] = {0, 0, 0, 0, 9, 0};
+  const auto host = fl::bind(+labels, 6, "labels");
+  f = thrown_by([&] { fl::expect_range(host[4], 0, 8, host, 4, {2, 3}); });  // faults
+  expect(f, kind::bad_value, "labels", {1, 1}, {2, 3});
+}
+
 TEST_CASE("an assertion that holds evaluates its condition once if checked, and no value") {
   run([] __device__ {
     int conditions = 0, values = 0;

@@ -33,7 +33,7 @@ void check_results(const problem& p) {
 double check_bad_value(const fl::fault& f, const char* name, const numbers& index,
                        const bce::shape& s) {
   expect(f, kind::bad_value, name, index, {s.batch, s.channels, s.height, s.width},
-         "fl::expect_range(images, 0, 1");
+         std::string("fl::expect_range(") + name + "i, 0, 1");
   CHECK(f.range == std::vector<fl::number>{0.0, 1.0});
   return std::get<double>(f.value.value_or(0.0));
 }

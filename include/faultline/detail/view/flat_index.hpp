@@ -1,0 +1,55 @@
+// Reports a bad value that a kernel reached by a flat index, with its coordinates in a shape.
+#pragma once
+
+#include <faultline/detail/view/view_state.hpp>
+
+namespace faultline::detail {
+
+// Divides `dividend` in place, and returns the remainder. One bit at a time is slow, but needs few
+// registers, and those that a fault needs are taken from the whole kernel.
+FAULTLINE_INLINE uint64_t divide_slowly(uint64_t& dividend, uint64_t divisor) {
+  uint64_t remainder = 0;
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
+  for (int bit = 0; bit < 64; ++bit) {
+    remainder = remainder << 1 | dividend >> 63;
+    dividend <<= 1;
+    if (remainder >= divisor) remainder -= divisor, ++dividend;
+  }
+  return remainder;
+}
+
+inline namespace FAULTLINE_MODE {
+
+#if FAULTLINE_ANY_CHECK
+
+// The value is the first of the numbers. The first dimension takes whatever the others leave of
+// the index, so one that is outside the shape shows there.
+template <check_type Check, class T, size_t Rank, class... Number>
+FAULTLINE_FAILURE void fail_flat_value(site where, ptr<T> p, int64_t flat,
+                                       const any_integer (&extents)[Rank], Number... numbers) {
+  static_assert(Rank <= max_rank, "faultline: a shape has up to 8 extents. Merge some of them.");
+  constexpr int rank = Rank;
+  constexpr auto spec = packed_spec::of(
+      check_spec{Check, access_kind::read}.with_shape<row_major<rank>>(rank).with_numbers(
+          sizeof...(Number)));
+  const auto write_facts = [&](raw_fault& raw) {
+    raw.set_numbers(numbers...);
+    auto outer = static_cast<uint64_t>(flat);
+    each_dim<rank>([&](int from_last) {
+      const int d = rank - 1 - from_last;
+      const int64_t extent = extents[d].value;
+      uint64_t index = outer;
+      if (d > 0) index = divide_slowly(outer, static_cast<uint64_t>(extent));
+      raw.dims[d] = {static_cast<int64_t>(index), extent};
+    });
+  };
+  report_fault({where, retyped<T>(state_of(p).binding)}, fault_kind::bad_value, spec,
+               as_bytes(state_of(p).template unchecked<T>()), write_facts);
+}
+
+#endif
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline::detail

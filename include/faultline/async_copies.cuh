@@ -84,9 +84,9 @@ template <class To, class From, class Size, class Fill = size_t,
 __device__ __forceinline__ void __pipeline_memcpy_async(To&& to, From&& from, Size size,
                                                         Fill zero_fill = 0,
                                                         site where = site::here()) {
-  const auto raw = detail::check_pipeline_copy(to, from, detail::widen(size), detail::widen(zero_fill), where);
-  __pipeline_memcpy_async(raw.to, raw.from,
-                          size_with_global_lookup<To>{static_cast<size_t>(size)},
+  const auto raw =
+      detail::check_pipeline_copy(to, from, detail::widen(size), detail::widen(zero_fill), where);
+  __pipeline_memcpy_async(raw.to, raw.from, size_with_global_lookup<To>{static_cast<size_t>(size)},
                           static_cast<size_t>(zero_fill));
 }
 

@@ -22,8 +22,7 @@ using void_pointer_for = stl::conditional_t<stl::is_pointer_v<pointer_for<To>>, 
 namespace checked_pointer {
 
 template <class To, class From, class Size, class = typename if_takes_operands<To, From>::type>
-FAULTLINE_INLINE auto memcpy(To&& to, From&& from, Size size,
-                                             site where = site::here()) {
+FAULTLINE_INLINE auto memcpy(To&& to, From&& from, Size size, site where = site::here()) {
   const int64_t bytes = detail::widen(size);
   const auto target = detail::as_pointer(to);
   const auto source = detail::as_pointer(from);
@@ -34,8 +33,7 @@ FAULTLINE_INLINE auto memcpy(To&& to, From&& from, Size size,
 }
 
 template <class To, class Size, class = typename if_takes_operands<To>::type>
-FAULTLINE_INLINE auto memset(To&& to, int value, Size size,
-                                             site where = site::here()) {
+FAULTLINE_INLINE auto memset(To&& to, int value, Size size, site where = site::here()) {
   const int64_t bytes = detail::widen(size);
   const auto target = detail::as_pointer(to);
   ::memset(detail::checked_bytes<1, access_kind::write>(target, bytes, where), value,

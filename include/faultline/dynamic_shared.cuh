@@ -49,4 +49,16 @@ __device__ __forceinline__ ptr<T> dynamic_shared(detail::any_integer byte_offset
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline
 
+// FAULTLINE_DYNAMIC_SHARED(float, tile); is `extern __shared__ float tile[];` in a release build,
+// and all the launch's shared memory when checked. nvcc orders its address arithmetic a little
+// differently once the array has passed through any function, and this passes through none.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name.
+#if FAULTLINE_ANY_CHECK
+#define FAULTLINE_DYNAMIC_SHARED(T, name) \
+  const auto name = ::faultline::dynamic_shared<T>(0, ::faultline::rest, #name)
+#else
+#define FAULTLINE_DYNAMIC_SHARED(T, name) extern __shared__ T name[]
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
+
 #include <faultline/detail/runtime/unless_separate.hpp>

@@ -186,13 +186,17 @@ TEST_CASE_TEMPLATE("a copy checks both of its ranges", Form, by_pipeline, by_gro
   }
 }
 
-TEST_CASE("a size that is no multiple of its promised alignment is copied in whole units" *
-          if_checked()) {
+TEST_CASE("a size that is no multiple of its promised alignment is copied in whole units") {
   const device_buffer<float> data(ramp<float>(8));
-  const auto x = fl::bind(data.data(), 6, "x");
-  const auto out = bound(data, "out");
-  expect(fault_of([&] { stage<by_pipeline><<<1, 1>>>(x, 0, 0, 6, 8, out); }), kind::out_of_bounds,
-         "x", {0}, {6});
+  const device_buffer<float> result(std::vector<float>(8));
+  const auto six_of = [&](int size) {
+    return [x = fl::bind(data.data(), size, "x"), out = bound(result, "out")] {
+      stage<by_pipeline><<<1, 1>>>(x, 0, 0, 6, 8, out);
+    };
+  };
+  CHECK(faults_of(six_of(8)).empty());
+  CHECK(result.to_host() == ramp<float>(8));
+  if (checked) expect(fault_of(six_of(7)), kind::out_of_bounds, "x", {0}, {7});
 }
 
 TEST_CASE("memcpy and memset count bytes, and need no alignment") {

@@ -164,8 +164,30 @@ TEST_CASE("fl::rest is all the shared memory that the launch gave") {
   CHECK(f.space == fl::memory_space::shared);
   expect(caught(tail, {1, 1, 0}), kind::out_of_bounds, "s", {5}, {0});
   expect(caught(partial_element, {1, 1, 19}), kind::out_of_bounds, "s", {1}, {1});
-  expect(caught([] __device__ { fl::dynamic_shared<int>(-4, fl::rest, "s"); }, {1, 1, 8}),  // faults
-         kind::bad_binding, "s", {}, {3});
+  expect(
+      caught([] __device__ { fl::dynamic_shared<int>(-4, fl::rest, "s"); }, {1, 1, 8}),  // faults
+      kind::bad_binding, "s", {}, {3});
+}
+
+TEST_CASE("FAULTLINE_DYNAMIC_SHARED declares all of it, under its variable's name") {
+  const auto last = [] __device__ {
+    FAULTLINE_DYNAMIC_SHARED(short, declared);
+    declared[5] = 7;  // faults
+    DEVICE_CHECK(*(declared + 5) == 7);
+  };
+  run(last, {1, 1, 12});
+  if (checked) expect(caught(last, {1, 1, 11}), kind::out_of_bounds, "declared", {5}, {5});
+}
+
+TEST_CASE("sections of different types may overlap, with no barrier between their accesses") {
+  run(
+      [] __device__ {
+        const auto words = fl::dynamic_shared<unsigned>(0, fl::rest);
+        words[threadIdx.x] = 0x0100;
+        fl::dynamic_shared<unsigned char>(0, fl::rest)[0] = 2;
+        DEVICE_CHECK(words[threadIdx.x] == 0x0102);
+      },
+      {1, 1, 4});
 }
 
 TEST_CASE("a member array is checked through its view") {

@@ -113,7 +113,7 @@ TEST_CASE_FIXTURE(exported,
       strides[0] = outer, strides[1] = inner;
       const auto p = fl::from_dlpack<fl::ptr<float>>(tensor, "p", fl::allow_strides, fl::on_cpu);
       const auto bytes = fl::cast<char>(
-          fl::from_dlpack<fl::ptr<const void>>(tensor, "bytes", fl::on_cpu, fl::allow_strides));
+          fl::from_dlpack<fl::ptr<void>>(tensor, "bytes", fl::on_cpu, fl::allow_strides));
       std::int64_t low = 0, high = 0;
       for (int element = 0; element < 6; ++element) {
         const std::int64_t at = element / 3 * outer + element % 3 * inner;
@@ -123,10 +123,11 @@ TEST_CASE_FIXTURE(exported,
       }
       if (!checked) continue;
       const std::int64_t count = high - low + 1;
-      expect(thrown_by([&] { p[low - 1]; }), kind::out_of_bounds, "p", {-1}, {count});  // faults
-      expect(thrown_by([&] { p[high + 1]; }), kind::out_of_bounds, "p", {count},        // faults
+      expect(thrown_by([&] { p[low - 1] = 0; }), kind::out_of_bounds, "p", {-1},
+             {count});                                                                // faults
+      expect(thrown_by([&] { p[high + 1] = 0; }), kind::out_of_bounds, "p", {count},  // faults
              {count});
-      expect(thrown_by([&] { bytes[4 * high + 4]; }), kind::out_of_bounds, "bytes",  // faults
+      expect(thrown_by([&] { bytes[4 * high + 4] = 0; }), kind::out_of_bounds, "bytes",  // faults
              {4 * count}, {4 * count});
     }
   }
@@ -150,7 +151,8 @@ TEST_CASE_FIXTURE(exported, "fl::allow_strides lifts no other rule") {
   shape[1] = 0, tensor.byte_offset = 0;
   const auto empty = bind();
   CHECK(empty == values);
-  if (checked) expect(thrown_by([&] { empty[0]; }), kind::out_of_bounds, "x", {0}, {0});  // faults
+  if (checked)
+    expect(thrown_by([&] { empty[0] = 0; }), kind::out_of_bounds, "x", {0}, {0});  // faults
   shape[1] = 3, tensor.data = nullptr;
   CHECK(bind() == nullptr);
 }

@@ -15,6 +15,11 @@ set(twin TWIN ${bench}/twins/small.cu LIBRARY twin_small)
 faultline_compare_machine_code(pointers PORT ${bench}/ports/pointers.cu ${twin} OPTIONS --identical)
 faultline_compare_machine_code(views PORT ${bench}/ports/views.cu ${twin})
 
+set(idioms ${CMAKE_CURRENT_SOURCE_DIR}/idioms.cu)
+faultline_compare_machine_code(idioms PORT ${idioms} TWIN ${idioms} FLAGS -DRAW OPTIONS --identical)
+set(reordered ${CMAKE_CURRENT_SOURCE_DIR}/reordered_idioms.cu)
+faultline_compare_machine_code(reordered_idioms PORT ${reordered} TWIN ${reordered} FLAGS -DRAW)
+
 # The comparison can fail, and for the right reason.
 faultline_compare_machine_code(without_restrict
                                PORT ${bench}/ports/pointers.cu FLAGS -DWITHOUT_RESTRICT ${twin})

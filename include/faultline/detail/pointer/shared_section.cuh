@@ -6,7 +6,9 @@
 namespace faultline::detail {
 
 // Every unsized extern __shared__ array is a name for the same memory, which gets the largest
-// alignment among them.
+// alignment among them. But nvcc takes two names for two objects, and reorders their accesses. So
+// all element types share one array of bytes, though one of each type would compile more like raw
+// code.
 template <size_t Alignment>
 __device__ __forceinline__ unsigned char* dynamic_shared_base() {
   static_assert(Alignment <= 1024,

@@ -107,10 +107,12 @@ __device__ __forceinline__ size_t __cvta_generic_to_shared(Shared&& shared,
 inline namespace FAULTLINE_MODE {
 
 // An array or a view leads the lookup here.
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
 using ::__cvta_generic_to_shared;
 using detail::async_copies::memcpy_async;
 using detail::checked_pointer::__cvta_generic_to_shared;
 using detail::checked_pointer::__pipeline_memcpy_async;
+// NOLINTEND(bugprone-reserved-identifier)
 
 // The 32-bit address in shared memory, for inline PTX that touches `Bytes` bytes from there. They
 // must be aligned to the largest power of two that divides `Bytes`, up to 16.

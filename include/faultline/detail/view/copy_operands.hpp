@@ -55,13 +55,17 @@ FAULTLINE_INLINE T* checked_bytes(const ptr<T>& p, int64_t bytes, const site& wh
 
 #endif
 
+// In place of declval, which clang does not let a __device__ function name.
+template <class T>
+FAULTLINE_HOST_DEVICE T& any_lvalue();
+
 template <class Operand>
-using pointer_for = decltype(detail::as_pointer(stl::declval<Operand&>()));
+using pointer_for = decltype(detail::as_pointer(any_lvalue<Operand>()));
 
 // The elements of an operand.
 template <class Operand>
 using pointee_of = stl::remove_pointer_t<decltype(detail::checked_bytes<1, access_kind::unknown>(
-    stl::declval<pointer_for<Operand>>(), 0, {}))>;
+    any_lvalue<pointer_for<Operand>>(), 0, {}))>;
 
 template <class Operand, class = void>
 inline constexpr bool is_copy_operand = false;

@@ -5,6 +5,10 @@
 #include <faultline/pointer.hpp>
 
 namespace faultline {
+
+// In place of a count: all that the launch gave, from the offset on.
+inline constexpr detail::rest_of_shared_memory rest{};
+
 inline namespace FAULTLINE_MODE {
 
 // `count` elements from `byte_offset` in the block's dynamic shared memory. Sections may overlap.
@@ -24,7 +28,37 @@ __device__ __forceinline__ ptr<T> dynamic_shared(detail::any_integer byte_offset
   return faultline::bind(first, count, name, where);
 }
 
+// The same with fl::rest for a count, which stands for `extern __shared__ T name[]`. It is empty if
+// the launch gave nothing past the offset.
+template <class T, detail::size_t Alignment = 1>
+__device__ __forceinline__ ptr<T> dynamic_shared(detail::any_integer byte_offset,
+                                                 detail::rest_of_shared_memory /*rest*/,
+                                                 detail::name_argument name = {},
+                                                 detail::site where = detail::site::here()) {
+#if FAULTLINE_ANY_CHECK
+  const detail::int64_t bytes = detail::shared_bytes_from(byte_offset.value);
+  auto state = detail::state_of(faultline::dynamic_shared<T, Alignment>(
+      byte_offset, bytes / detail::int64_t{detail::size_of<T>}, name, where));
+  state.buffer_bytes = bytes;  // A cast to a smaller type reaches a last, partial element too.
+  return ptr<T>(state);
+#else
+  return faultline::dynamic_shared<T, Alignment>(byte_offset, 0, name, where);
+#endif
+}
+
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline
+
+// FAULTLINE_DYNAMIC_SHARED(float, tile); is `extern __shared__ float tile[];` in a release build,
+// and all the launch's shared memory when checked. nvcc orders its address arithmetic a little
+// differently once the array has passed through any function, and this passes through none.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name.
+#if FAULTLINE_ANY_CHECK
+#define FAULTLINE_DYNAMIC_SHARED(T, name) \
+  const auto name = ::faultline::dynamic_shared<T>(0, ::faultline::rest, #name)
+#else
+#define FAULTLINE_DYNAMIC_SHARED(T, name) extern __shared__ T name[]
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 #include <faultline/detail/runtime/unless_separate.hpp>

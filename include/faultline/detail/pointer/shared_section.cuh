@@ -6,7 +6,9 @@
 namespace faultline::detail {
 
 // Every unsized extern __shared__ array is a name for the same memory, which gets the largest
-// alignment among them.
+// alignment among them. But nvcc takes two names for two objects, and reorders their accesses. So
+// all element types share one array of bytes, though one of each type would compile more like raw
+// code.
 template <size_t Alignment>
 __device__ __forceinline__ unsigned char* dynamic_shared_base() {
   static_assert(Alignment <= 1024,
@@ -27,6 +29,15 @@ __device__ __forceinline__ int64_t dynamic_shared_bytes() {
   unsigned bytes = 0;
   asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
   return bytes;
+}
+
+// The type of fl::rest. Device code may use a host's constant only if it is a scalar.
+enum class rest_of_shared_memory : unsigned char {};
+
+// What the launch gave from `byte_offset` on.
+__device__ __forceinline__ int64_t shared_bytes_from(int64_t byte_offset) {
+  const int64_t given = dynamic_shared_bytes();
+  return byte_offset < given ? wrapping_sub(given, byte_offset) : 0;
 }
 
 inline namespace FAULTLINE_MODE {

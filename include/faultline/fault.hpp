@@ -57,6 +57,7 @@ struct fault {
   std::string hint;
   std::optional<std::int64_t> process_rank;
   std::string bound_note;
+  std::string formed_at;
 };
 
 // A fault, or a CUDA error. what() is the whole report.

@@ -56,7 +56,7 @@ _REQUIRED = {
     **dict.fromkeys(["index", "extents", "block", "thread"], _INTEGERS),
 }
 _OPTIONAL = {
-    **dict.fromkeys(["element_type", "bound_at", "launched_at", "operation"], _TEXT),
+    **dict.fromkeys(["element_type", "bound_at", "launched_at", "formed_at", "operation"], _TEXT),
     **dict.fromkeys(["message", "hint", "bound_note"], _TEXT),
     **dict.fromkeys(["width", "alignment"], _WIDE_INTEGER),
     **dict.fromkeys(["operands", "range"], _NUMBERS),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -23,6 +24,9 @@ def record_text(record: Record) -> str:
         text += row("|", _source_line(Path(record["file"]), record["line"]))
     else:
         text += row("at", "an unknown line: operator-> cannot see its caller")
+    if record.get("formed_at"):
+        text += row("via", f"the pointer formed at {record['formed_at']}")
+        text += row("|", _source_line_at(record["formed_at"]))
     if record["extents"]:
         text += row("index" if record["index"] else "shape", _storage(record))
     text += row("bound", record.get("bound_note", ""))
@@ -93,6 +97,12 @@ def _source_line(file: Path, number: int) -> str:
             end -= 1
         line = line[:end] + b"..."
     return line.decode(errors="surrogateescape")
+
+
+def _source_line_at(place: str) -> str:
+    """The same for `file:line`."""
+    parts = re.fullmatch("(.*):([0-9]{1,9})", place, re.DOTALL)
+    return _source_line(Path(parts[1]), int(parts[2])) if parts else ""
 
 
 def _storage(record: Record) -> str:

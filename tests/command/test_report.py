@@ -71,6 +71,14 @@ def test_a_note_and_a_host_fault_read_as_the_library_reports_them(tmp_path):
     assert outcome.out == library_part(on_host)
 
 
+def test_where_a_pointer_was_formed_reads_as_the_library_reports_it(tmp_path):
+    outcome = play("moved", on_fault="exit_thread", report_dir=tmp_path)
+    in_kernel, on_host = read_faults(tmp_path)
+    assert (outcome.err, outcome.out) == (library_part(in_kernel), library_part(on_host))
+    assert "// formed for a kernel\n" in outcome.err
+    assert "// formed for the host\n" in outcome.out
+
+
 @pytest.mark.parametrize(
     "source",
     [

@@ -19,7 +19,7 @@ __global__ void twice(fl::ptr<const int> in, fl::ptr<int> out, int count) {
   using Store = cub::BlockStore<int, threads, items, Storing>;
   __shared__ typename Load::TempStorage load_storage;
   __shared__ typename Store::TempStorage store_storage;
-  for (int left = count; left > 0; left -= tile, in += tile, out += tile) {
+  for (int left = count; left > 0; left -= tile, in += tile, out += tile) {  // moves
     fl::array<int, items> mine;
     if (left >= tile) {
       Load(load_storage).Load(in, mine.elements());
@@ -54,6 +54,7 @@ void check_algorithm() {
   REQUIRE(faults.size() == 1);
   expect(faults[0], kind::out_of_bounds, "in", {300}, {300}, "");
   CHECK(contains(faults[0].file, "cub"));
+  CHECK(contains(source_at(faults[0].formed_at), "// moves"));
   CHECK(contains(faults[0].bound_at, "device.hpp"));
 }
 

@@ -208,7 +208,34 @@ TEST_CASE("a void pointer counts in bytes" * if_checked()) {
   const device_buffer<float> data(4);
   const auto p = fl::bind(static_cast<void*>(data.data()), 16, "p");
   const fl::fault f = caught([=] __device__ { fl::cast<float>(p)[4] = 0; });  // faults
-  CHECK(contains(expect(f, kind::out_of_bounds, "p", {16}, {16}).message, "4 bytes from index 16"));
+  CHECK(expect(f, kind::out_of_bounds, "p", {16}, {16}).element_type == "void");
+  CHECK(f.message ==
+        "The access covers 4 bytes from index 16, which is outside the extent. "
+        "As float, that is index 4, extent 4.");
+}
+
+TEST_CASE("a void pointer's report also counts in the type that was accessed" * if_checked()) {
+  const device_buffer<float> data(11);
+  void* const raw = data.data();
+  const auto p = fl::bind(raw, 44, "p");
+  const auto floats = fl::cast<float>(p);
+  const auto added = [](const fl::fault& f) {
+    const auto start = f.message.find("As ");
+    return start == std::string::npos ? "" : f.message.substr(start);
+  };
+  CHECK(added(caught([=] __device__ { floats[-2] = 0; })) == "As float, that is index -2, extent 11.");
+  CHECK(added(caught([=] __device__ { fl::cast<float4>(floats)[2] = {}; })) ==
+        "As float4, that is index 2, extent 2.");
+  CHECK(added(caught([=] __device__ { fl::load<float2>(floats, 10); })) ==
+        "As float, that is 2 elements from index 10, extent 11.");
+  CHECK(added(caught([=] __device__ { fl::cast<int>(fl::bind(raw, 8, "q"))[3] = 0; })) ==
+        "As int, that is index 3, extent 2.");
+  CHECK(added(thrown_by([&] { floats[11] = 0; })) == "As float, that is index 11, extent 11.");
+
+  // Bytes need no second count, and a typed pointer has its own elements.
+  CHECK(added(caught([=] __device__ { fl::checked_raw(fl::cast<char>(p), 45); })).empty());
+  const auto typed = bound(data, "typed");
+  CHECK(added(caught([=] __device__ { fl::cast<float4>(typed)[2] = {}; })).empty());
 }
 
 TEST_CASE("a limit keeps an access inside its row" * if_checked()) {

@@ -63,6 +63,18 @@ TEST_CASE("a rank and a note on the bound come last in the JSON, and the note ha
   CHECK(contains(fl::to_string(f), "bound at launch.cu:41\n  bound from a\\ntable\n  by    "));
 }
 
+TEST_CASE("the place where a pointer was formed has a field, a row and its source") {
+  fl::fault f = sample();
+  f.formed_at = __FILE__ ":" + std::to_string(__LINE__);
+  CHECK(contains(fl::to_json(f), R"("formed_at":")" + f.formed_at + "\"}"));
+  CHECK(contains(fl::to_string(f), "decay_gradient\n  via   the pointer formed at " + f.formed_at +
+                                       "\n  |     f.formed_at = __FILE__"));
+  for (const char* odd : {"12", "a.cu:", ":1", __FILE__ ":99999999999999999999"}) {
+    f.formed_at = odd;
+    CHECK(!contains(fl::to_string(f), "|"));
+  }
+}
+
 TEST_CASE("numbers that a double cannot carry are strings in JSON") {
   fl::fault f = sample();
   f.index = {1LL << 53, -(1LL << 53) - 1};

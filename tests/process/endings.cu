@@ -89,6 +89,27 @@ SCENARIO(faults_unchecked) {
   print_error([] { fl::check(cudaDeviceSynchronize()); });
 }
 
+SCENARIO(crashes_at_a_launch_check) {
+  fl::init();
+  write_raw<<<1, 1>>>(nullptr);
+  print_error([] { fl::check_launch(); });
+}
+
+SCENARIO(crashes_without_channel) {
+  write_raw<<<1, 1>>>(nullptr);
+  print_error([] { fl::check_launch(); });
+}
+
+SCENARIO(faults_and_then_crashes) {
+  overrun("x");
+  write_raw<<<1, 1>>>(nullptr);
+  print_error([] { fl::check(cudaDeviceSynchronize()); });
+}
+
+SCENARIO(is_given_status) {
+  print_error([&] { fl::check(static_cast<cudaError_t>(std::stoi(given.at(0)))); });
+}
+
 SCENARIO(binds_with_an_error_pending) {
   write_raw<<<1, 2000>>>(nullptr);
   const cudaError_t pending = cudaPeekAtLastError();

@@ -74,6 +74,19 @@ SCENARIO(notes) {
 }
 #endif
 
+// A pointer that was moved on the host faults in a kernel, and then another on the host.
+SCENARIO(moved) {
+  write_at<<<1, 1>>>(four_ints("x") + 3, 1);  // formed for a kernel
+  cudaDeviceSynchronize();
+  fl::clear_faults();
+  const auto end = four_ints("y") + 4;  // formed for the host
+  try {
+    *end = 0;
+  } catch (const fl::error& e) {
+    print(e.what());
+  }
+}
+
 SCENARIO(in_order) {
   for (const char* name : {"c", "a", "b", "a", "c", "a"}) overrun(name);
   cudaDeviceSynchronize();

@@ -77,15 +77,59 @@ def test_check_launch_adds_its_site(tmp_path):
     assert site in outcome.err
 
 
-@pytest.mark.parametrize(
-    ("scenario", "error"),
-    [("faults_unchecked", "an illegal memory"), ("launches_badly", "invalid")],
-)
-def test_an_error_that_no_check_saw_is_passed_on(scenario, error):
+PLACES_TO_LOOK = ["C arrays", "&p[i]", "member arrays", "freed", "unported", "faultline check"]
+
+
+def says_where_to_look(outcome):
+    found = {place in outcome.out for place in PLACES_TO_LOOK}
+    assert len(found) == 1
+    return found.pop()
+
+
+@pytest.mark.parametrize("scenario", ["faults_unchecked", "crashes_at_a_launch_check"])
+def test_a_crash_that_no_check_saw_says_where_to_look(scenario):
     outcome = play(scenario)
-    assert outcome.lines[0].startswith(f"CUDA error: {error}")
-    assert "  No access that Faultline checks has faulted." in outcome.lines
+    assert outcome.lines[0].startswith("CUDA error: an illegal memory")
+    assert "does not clear the ported code" in outcome.out
+    assert says_where_to_look(outcome)
     assert outcome.lines[-1].startswith("faults 0")
+
+
+def test_so_does_a_crash_with_no_channel():
+    outcome = play("crashes_without_channel")
+    assert "Call fl::init()" in outcome.out
+    assert says_where_to_look(outcome)
+
+
+def test_a_fault_that_left_the_context_alive_does_not_hide_a_crash():
+    assert says_where_to_look(play("faults_and_then_crashes", on_fault="exit_thread"))
+    assert not says_where_to_look(play("faults_and_then_crashes", on_fault="trap"))
+
+
+def test_an_error_that_is_no_crash_is_passed_on():
+    outcome = play("launches_badly")
+    assert outcome.lines[0].startswith("CUDA error: invalid")
+    assert "  No access that Faultline checks has faulted." in outcome.lines
+    assert not says_where_to_look(outcome)
+    assert outcome.lines[-1].startswith("faults 0")
+
+
+@pytest.mark.parametrize(
+    ("status", "is_crash"),
+    [
+        pytest.param(2, False, id="out of memory"),
+        pytest.param(701, False, id="out of resources"),
+        pytest.param(702, False, id="timeout"),
+        pytest.param(704, False, id="peer access already enabled"),
+        pytest.param(710, False, id="assert"),
+        pytest.param(716, True, id="misaligned address"),
+        pytest.param(717, True, id="invalid address space"),
+        pytest.param(719, True, id="launch failure"),
+    ],
+)
+def test_only_a_crash_gets_advice(status, is_crash):
+    outcome = play("is_given_status", str(status))
+    assert says_where_to_look(outcome) == ("no fault channel" in outcome.out) == is_crash
 
 
 def test_setting_up_does_not_eat_a_pending_error():

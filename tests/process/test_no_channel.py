@@ -14,7 +14,7 @@ def test_the_kernel_prints_each_kind(number):
     assert headline.startswith(f"faultline: {kind} fault in ")
     assert "no_channel.cu:" in headline
     assert headline.endswith("block (0,0,0) thread (0,0,0)")
-    assert rest[-1].startswith(NOTE)
+    assert any(line.startswith(NOTE) for line in rest)
 
 
 def test_it_prints_every_dimension():
@@ -30,4 +30,4 @@ def test_on_sm_90a_the_kernel_only_traps():
     command = [FOLDER / "subject_90a", "without_channel", "0"]
     lines = subprocess.check_output(command, env=environment(), text=True).splitlines()
     assert lines[1].startswith("CUDA error: ")
-    assert lines[-1].startswith(NOTE)
+    assert lines[3].startswith(NOTE)

@@ -52,6 +52,11 @@ def test_a_host_fault_goes_to_its_catcher_and_the_folder(tmp_path):
     assert [(r["space"], r["device"]) for r in records_in(tmp_path)] == [("host", -1)]
 
 
+def test_where_a_pointer_was_formed_fits_the_schema(tmp_path):
+    play("moved", on_fault="exit_thread", report_dir=tmp_path)
+    assert ["stress.cu:" in r["formed_at"] for r in records_in(tmp_path)] == [True, True]
+
+
 def test_a_note_on_a_binding_reaches_the_record_and_the_report(tmp_path):
     outcome = play("notes", on_fault="exit_thread", report_dir=tmp_path)
     assert [(r["element_type"], r.get("bound_note")) for r in records_in(tmp_path)] == [

@@ -48,6 +48,15 @@ inline std::string source_of(const fl::fault& f) {
   return line;
 }
 
+// The same for "file:line". It is empty for an empty place.
+inline std::string source_at(const std::string& place) {
+  if (place.empty()) return {};
+  fl::fault f;
+  f.file = place.substr(0, place.rfind(':'));
+  f.line = std::stoi(place.substr(f.file.size() + 1));
+  return source_of(f);
+}
+
 // Checks the facts that every record has. In tests, a line that should fault ends in "// faults".
 inline fl::fault expect(fl::fault f, kind what, const std::string& name, const numbers& index,
                         const numbers& extents, const std::string& on_line = "// faults") {

@@ -38,7 +38,7 @@ FAULTLINE_RUN_FAILURE void report_bytes(fl::site where, fl::binding_info binding
   const int shift = __ffs(static_cast<int>(f.element_size)) - 1;
   fl::report_fault({where, binding}, f.kind, f.spec, f.begin, [&](fl::raw_fault& raw) {
     raw.dims[0] = {f.offset >> shift, f.bytes >> shift};
-    raw.buffer = {fl::wrapping_add(f.offset, f.spec.element_size), f.bytes, f.element_size};
+    raw.buffer = {fl::wrapping_add(f.offset, f.spec.element_size), f.bytes, f.element_size, 0};
   });
 }
 

@@ -62,7 +62,7 @@ FAULTLINE_INLINE constexpr int64_t widen(const Integer& i) {
   }
 }
 
-// A count or an offset.
+// A count, or an offset whose place does not matter.
 struct any_integer {
   int64_t value;
 
@@ -70,7 +70,7 @@ struct any_integer {
   FAULTLINE_INLINE constexpr any_integer(Integer i) : value(widen(i)) {}
 };
 
-// An index, and the place where the user wrote it.
+// An index or an offset, and the place where the user wrote it.
 struct index_at {
   int64_t value;
   site where;

@@ -24,24 +24,42 @@ enum text_position : unsigned char {
   expression_text,
   name_text,
   type_text,
+  formed_file_text,
+  accessed_type_text,
   text_count,
 };
 
-// The host cannot read device memory after a trap, so a kernel copies each of its strings. Of a
-// long one, the start stays in the first half of `bytes`, and the rest wraps around in the second.
-struct slot_text {
+// The host cannot read device memory after a trap, so a kernel copies each of its own strings. Of a
+// long one, the start stays in the first half of its room, and the rest wraps around in the second.
+struct slot_texts {
   static constexpr unsigned half = max_path + 1;
 
-  const char* source;  // On the device. If it is null, nothing else here is written.
-  unsigned copied;     // Bytes, with the null character.
-  char bytes[2 * half];
+  // As far apart as the sources, so that a kernel finds both from one address.
+  struct alignas(literal_address) copied_size {
+    unsigned bytes;  // With the null character.
+  };
 
-  // Where byte n of the string goes.
-  static FAULTLINE_INLINE constexpr unsigned position_of(unsigned n) {
+  alignas(16) literal_address sources[text_count];  // One store writes two.
+  copied_size copied[text_count];                   // Written only for a source in the kernel.
+  char bytes[text_count * 2 * half];
+
+  // Where byte n of a string goes.
+  static FAULTLINE_INLINE constexpr unsigned position_of(unsigned text, unsigned n = 0) {
     const unsigned wrapped = half + n % half;
-    return n < wrapped ? n : wrapped;
+    return text * 2 * half + (n < wrapped ? n : wrapped);
+  }
+
+  FAULTLINE_INLINE constexpr const char* copy_of(text_position text) const {
+    return bytes + position_of(text);
   }
 };
+
+// A block has at most 1,024 threads, so each of its sizes fits in this many bits.
+inline constexpr int block_size_bits = 11;
+
+FAULTLINE_INLINE constexpr unsigned pack_block_size(unsigned x, unsigned y, unsigned z) {
+  return x + (y << block_size_bits) + (z << 2 * block_size_bits);
+}
 
 struct slot {
   // Up to the end of the fault's `dims`, a slot is also the argument list with which
@@ -51,11 +69,12 @@ struct slot {
   int line;
   unsigned block[3];
   unsigned thread[3];
+  unsigned block_size;  // From pack_block_size. It fills a gap, which printing skips.
   raw_fault fault;
 
   int bound_line;
   int binding_number;
-  slot_text texts[text_count];
+  slot_texts texts;
   word count;       // Of every fault that has come to this slot, in any epoch.
   unsigned commit;  // The epoch, stored last. Nothing but the count is trusted without it.
 };

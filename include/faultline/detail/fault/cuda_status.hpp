@@ -20,7 +20,7 @@ void throw_if_failed(Status status, [[maybe_unused]] const std::vector<fault>& f
                      const site& where) {
   static_assert(std::is_enum_v<Status>, "faultline: fl::check takes the cudaError_t of a call.");
   const auto code = static_cast<int>(status);
-  const char* note = nullptr;
+  std::string note;
 #if FAULTLINE_ANY_CHECK
   if (!faults.empty()) runtime::throw_device_faults(faults, code);
   if (code != 0) note = runtime::note_on_cuda_error(code);

@@ -30,7 +30,8 @@ extern "C" __device__ int vprintf(const char* format, const char* arguments);
 FAULTLINE_INLINE constexpr basic_mailbox<1> initial_fallback_mailbox() {
   basic_mailbox<1> box{};
   box.control = {1, on_fault::trap};
-  char* path = box.slots[0].texts[file_text].bytes;  // A fault with a path overwrites this.
+  // A fault with a path overwrites this.
+  char* path = box.slots[0].texts.bytes + slot_texts::position_of(file_text);
   for (const char c : "an unknown line") *path++ = c;
   return box;
 }
@@ -75,8 +76,8 @@ FAULTLINE_INLINE constexpr basic_mailbox<1> initial_fallback_mailbox() {
       FAULTLINE_DETAIL_FORMAT("assertion", "")};
 
   slot& s = *filled;
-  s.printed_name = s.texts[name_text].bytes;
-  s.printed_file = s.texts[file_text].bytes;
+  s.printed_name = s.texts.copy_of(name_text);
+  s.printed_file = s.texts.copy_of(file_text);
   const packed_spec spec = s.fault.spec;
   const auto kind = static_cast<int>(spec.kind());
   [[maybe_unused]] const char* const format =

@@ -2,6 +2,7 @@
 // A check gives its kind and its inputs. runtime/diagnose.hpp works out the rest.
 #pragma once
 
+#include <faultline/detail/core/literal_address.hpp>
 #include <faultline/detail/core/site.hpp>
 #include <faultline/detail/fault/binding_info.hpp>
 #include <faultline/detail/fault/binding_rules.hpp>
@@ -44,6 +45,7 @@ struct raw_buffer {
   int64_t access_end;  // The offset just past the access, modulo 2^64.
   int64_t bytes;       // Of the whole buffer.
   uint32_t bound_element_size;
+  int formed_line;  // In fault_context::formed_file.
 };
 
 struct raw_fault {
@@ -93,6 +95,10 @@ struct fault_context {
   site where;
   binding_info binding;
   const char* expression = nullptr;  // An operator, or the source of an assertion.
+
+  // For the checks of a pointer.
+  literal_address formed_file{};        // Where it was last moved.
+  const char* accessed_type = nullptr;  // From type_signature. The binding has the type before a cast.
 };
 
 // The longest texts that a record holds, in bytes. Longer ones are cut and marked with "...".

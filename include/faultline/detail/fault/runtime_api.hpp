@@ -71,7 +71,7 @@ FAULTLINE_RUNTIME_API fault describe_refusal(const raw_fault& raw,
 [[noreturn]] FAULTLINE_RUNTIME_API void throw_fault(const fault& f);
 [[noreturn]] FAULTLINE_RUNTIME_API void throw_cuda_error(int status, const char* name,
                                                          const char* meaning, const site& where,
-                                                         const char* note);
+                                                         std::string_view note);
 
 // The rest use the process's state, which only a checked build has.
 
@@ -91,7 +91,7 @@ FAULTLINE_RUNTIME_API std::vector<fault> collect_faults(const site& launch);
 [[noreturn]] FAULTLINE_RUNTIME_API void throw_device_faults(const std::vector<fault>& faults,
                                                             int status);
 // What can be said of a CUDA error that came with no fault.
-FAULTLINE_RUNTIME_API const char* note_on_cuda_error(int status);
+FAULTLINE_RUNTIME_API std::string note_on_cuda_error(int status);
 FAULTLINE_RUNTIME_API void clear_faults();
 FAULTLINE_RUNTIME_API void set_on_fault(on_fault action);
 FAULTLINE_RUNTIME_API void reconnect();

@@ -68,14 +68,23 @@ FAULTLINE_DETAIL_WRITER_STEP slot* claim_slot(unsigned hash) {
   return is_mine ? &s : &unit_spare_slot;
 }
 
+// Writes the source of the text `First` and that of the next one, in one instruction.
+template <text_position First>
+__device__ __forceinline__ void write_sources(slot& s, literal_address first, literal_address next) {
+  static_assert(First % 2 == 0);
+  asm volatile("st.v2.u64 [%0], {%1, %2};" ::"l"(&s.texts.sources[First]), "l"(first.value),
+               "l"(next.value)
+               : "memory");
+}
+
 __device__ __forceinline__ void write_context(slot& s, const fault_context& context) {
-  const auto& [where, binding, expression] = context;
-  s.texts[file_text].source = where.file;
-  s.texts[bound_file_text].source = binding.file;
-  s.texts[function_text].source = where.function;
-  s.texts[name_text].source = binding.name;
-  s.texts[type_text].source = binding.type;
-  s.texts[expression_text].source = expression;
+  const auto& [where, binding, expression, formed_file, accessed_type] = context;
+  const auto own = [](const char* text) { return literal_address::of(text); };
+  write_sources<file_text>(s, own(where.file), own(binding.file));
+  write_sources<function_text>(s, own(where.function), own(expression));
+  scheduling_barrier();
+  write_sources<name_text>(s, own(binding.name), own(binding.type));
+  write_sources<formed_file_text>(s, formed_file, own(accessed_type));
   s.line = where.line;
   s.bound_line = binding.line;
   s.binding_number = binding.table_number;
@@ -86,30 +95,37 @@ __device__ __forceinline__ memory_space space_of(const void* p) {
   return __isLocal(p) ? memory_space::local : memory_space::global;
 }
 
-__device__ __forceinline__ void copy_text(slot_text& text) {
-  const char* const source = text.source;
-  if (source == nullptr) return;
+__device__ __forceinline__ void copy_text(slot_texts& texts, unsigned text) {
+  const literal_address literal = texts.sources[text];
+  if (!literal.is_in_kernel()) return;
+  const char* const source = literal.in_kernel();
   unsigned n = 0;
   char copied = 0;
 #pragma unroll 1
   do {
     copied = source[n];
-    text.bytes[slot_text::position_of(n++)] = copied;
+    texts.bytes[slot_texts::position_of(text, n++)] = copied;
   } while (copied != '\0');
-  text.copied = n;
+  texts.copied[text].bytes = n;
 }
 
 // Adds what every thread knows of itself, and hands the slot to the host.
 FAULTLINE_DETAIL_WRITER_STEP void commit_slot(slot* filled) {
+  // A fence takes more instructions after a store that may have been to shared memory.
+  __builtin_assume(__isGlobal(filled));
   slot& s = *filled;
   channel& c = *unit_channel;
   const auto byte_offset = static_cast<unsigned>(address_of(filled) - address_of(c.slots));
-  slot_claim& claim = c.claims[byte_offset / unsigned{sizeof(slot)}];
-  const word key = claim.claimed & c.key_mask;  // 0 for the stand-in: see fallback.cuh.
+  // Divides by the size of a slot in one instruction. It is exact for a multiple of that size.
+  constexpr unsigned reciprocal = 0xffff'ffff / unsigned{sizeof(slot)} + 1;
+  slot_claim& claim = c.claims[__umulhi(byte_offset, reciprocal)];
+  // 0 for the stand-in, where claim_slot has already masked the low half: see fallback.cuh.
+  const word key = claim.claimed & (c.key_mask | 0xffff'ffff);
 
   s.fault.space = space_of(s.fault.data);
   s.block[0] = blockIdx.x, s.block[1] = blockIdx.y, s.block[2] = blockIdx.z;
   s.thread[0] = threadIdx.x, s.thread[1] = threadIdx.y, s.thread[2] = threadIdx.z;
+  s.block_size = pack_block_size(blockDim.x, blockDim.y, blockDim.z);
   store_release(s.commit, static_cast<unsigned>(key >> 32));  // After all else in the slot,
   store_release(claim.written, key);                          // and before any thread may trap.
 }
@@ -139,7 +155,7 @@ FAULTLINE_DETAIL_WRITER_STEP void finish_and_stop(slot* filled) {
   const on_fault action = control_of(c).action;
   if (filled != &unit_spare_slot) {
 #pragma unroll 1
-    for (unsigned i = 0; i < text_count; ++i) copy_text(filled->texts[i]);
+    for (unsigned i = 0; i < text_count; ++i) copy_text(filled->texts, i);
     commit_slot(filled);
     if (can_print && is_fallback) print_and_trap(filled);
   }

@@ -19,6 +19,16 @@ template <class T>
 using ptr = T*;
 #endif
 
+// p + n, written at n's site and not here.
+template <class T>
+FAULTLINE_INLINE ptr<T> advanced(ptr<T> p, const index_at& n) {
+#if FAULTLINE_ANY_CHECK
+  return p + n;
+#else
+  return p + n.value;
+#endif
+}
+
 // What a binding is made from: a raw pointer, or a checked one that brings its bounds and name.
 template <class T>
 struct binding_source {

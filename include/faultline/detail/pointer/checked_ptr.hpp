@@ -125,19 +125,22 @@ class ptr : public base_of_ptr<T>, dereferenceable<T> {
 
   FAULTLINE_INLINE explicit operator bool() const { return *this != nullptr; }
 
-  FAULTLINE_INLINE ptr& operator+=(any_integer n) {
-    static_assert(!stl::is_void_v<T>,
-                  "faultline: a void pointer has no element size. Use fl::cast<char> first.");
-    this->state_.template advance<T>(n.value);
-    return *this;
+  FAULTLINE_INLINE ptr& operator+=(index_at n) {
+    this->state_.note_arithmetic(n.where);
+    return advance(n.value);
   }
-  FAULTLINE_INLINE ptr& operator-=(any_integer n) { return *this += wrapping_sub(0, n.value); }
-  FAULTLINE_INLINE ptr& operator++() { return *this += 1; }
-  FAULTLINE_INLINE ptr& operator--() { return *this -= 1; }
-  FAULTLINE_INLINE ptr operator++(int) { return ++*this - 1; }
-  FAULTLINE_INLINE ptr operator--(int) { return --*this + 1; }
-  FAULTLINE_INLINE ptr operator+(any_integer n) const { return ptr(*this) += n; }
-  FAULTLINE_INLINE ptr operator-(any_integer n) const { return ptr(*this) -= n; }
+  FAULTLINE_INLINE ptr& operator-=(index_at n) {
+    this->state_.note_arithmetic(n.where);
+    return advance(wrapping_sub(0, n.value));
+  }
+  FAULTLINE_INLINE ptr operator+(index_at n) const { return ptr(*this) += n; }
+  FAULTLINE_INLINE ptr operator-(index_at n) const { return ptr(*this) -= n; }
+
+  // These note no line, so a helper that steps through its argument keeps its caller's.
+  FAULTLINE_INLINE ptr& operator++() { return advance(1); }
+  FAULTLINE_INLINE ptr& operator--() { return advance(-1); }
+  FAULTLINE_INLINE ptr operator++(int) { return ptr(advance(1)).advance(-1); }
+  FAULTLINE_INLINE ptr operator--(int) { return ptr(advance(-1)).advance(1); }
 
   template <class U>
   FAULTLINE_INLINE difference_type operator-(const ptr<U>& other) const {
@@ -147,10 +150,18 @@ class ptr : public base_of_ptr<T>, dereferenceable<T> {
   FAULTLINE_INLINE difference_type operator-(U* other) const {
     return any_address::difference<T, U>(*this, other);
   }
+
+ private:
+  FAULTLINE_INLINE ptr& advance(int64_t count) {
+    static_assert(!stl::is_void_v<T>,
+                  "faultline: a void pointer has no element size. Use fl::cast<char> first.");
+    this->state_.template advance<T>(count);
+    return *this;
+  }
 };
 
-template <class Integer, class T>
-FAULTLINE_INLINE ptr<T> operator+(Integer n, const ptr<T>& p) {
+template <class T>
+FAULTLINE_INLINE ptr<T> operator+(index_at n, const ptr<T>& p) {
   return p + n;
 }
 

@@ -2,6 +2,7 @@
 // operation, so that pointers of all types share one layout.
 #pragma once
 
+#include <faultline/detail/core/library_file.hpp>
 #include <faultline/detail/fault/make_binding_info.hpp>
 
 namespace faultline::detail {
@@ -24,6 +25,9 @@ struct pointer_state {
   int64_t buffer_bytes;
   binding_info binding;
   uint32_t bound_element_size;  // A report counts in the elements that were bound.
+  // The user's last arithmetic on the pointer. A fault in a helper is then traced to its caller.
+  int formed_line;
+  literal_address formed_file;
 
   // At `data`, which is element `position` of `count` in a buffer that has been validated.
   template <class T>
@@ -33,10 +37,10 @@ struct pointer_state {
     char* const address = as_bytes(data);
     if (!present) {  // It keeps its address, so that a test for null agrees with a release build.
       const int64_t from_null = floor_div(static_cast<int64_t>(address_of(address)), size_of<T>);
-      return {address, from_null, 0, nullptr, bytes, binding, size_of<T>};
+      return {address, from_null, 0, nullptr, bytes, binding, size_of<T>, 0, {}};
     }
     return {address, position, count,     add_elements<T>(address, -position),
-            bytes,   binding,  size_of<T>};
+            bytes,   binding,  size_of<T>, 0, {}};
   }
 
   template <class From, class To>
@@ -62,6 +66,14 @@ struct pointer_state {
   FAULTLINE_INLINE void advance(int64_t count) {
     address = add_elements<T>(address, count);
     position = wrapping_add(position, count);
+  }
+
+  // CUB's own arithmetic does not count, so that the user's line is kept. Nor does Faultline's,
+  // which passes an empty site.
+  FAULTLINE_INLINE void note_arithmetic(const site& where) {
+    if (where.line == 0 || is_library_file(where.file)) return;
+    formed_line = where.line;
+    formed_file = literal_address::of(where.file);
   }
 
   template <class T>
@@ -115,7 +127,7 @@ struct pointer_state {
     }
     if (buffer == nullptr) return *this;
     const pointer_state part{
-        address, 0, 0, address, wrapping_mul(count, size_of<T>), retyped<T>(binding), size_of<T>};
+        address, 0, 0, address, wrapping_mul(count, size_of<T>), retyped<T>(binding), size_of<T>, formed_line, formed_file};
     return part.at_byte<T>(0);
   }
 
@@ -159,12 +171,11 @@ FAULTLINE_FAILURE void fail_pointer(site where, pointer_state state, int64_t i, 
     kind = fault_kind::absent;
   }
 
-  report_fault({where, state.binding}, kind, spec, state.buffer, [&](raw_fault& raw) {
+  const fault_context context{where, state.binding, nullptr, state.formed_file, type_signature<T>()};
+  report_fault(context, kind, spec, state.buffer, [&](raw_fault& raw) {
     raw.dims[0] = {index, state.limit};
     if (sizeof...(Count) != 0) raw.counts[0] = elements;
-    raw.buffer.access_end = end;
-    raw.buffer.bytes = state.buffer_bytes;
-    raw.buffer.bound_element_size = state.bound_element_size;
+    raw.buffer = {end, state.buffer_bytes, state.bound_element_size, state.formed_line};
   });
 }
 

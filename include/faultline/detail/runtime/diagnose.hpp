@@ -50,6 +50,8 @@ FAULTLINE_COLD void diagnose_pointer(diagnosis& found, const raw_fault& raw,
 
   found.extents[0] = raw.buffer.bytes / bound_size;
   found.count = count;
+  found.accessed = {size, index, count,
+                    static_cast<int64_t>(saturating_sub(raw.buffer.bytes, leading_bytes)) / size};
   if (size != bound_size || leading_bytes != 0) {
     const int64_t offset = leading_bytes + to_bytes(index, size);  // `start`, had it not wrapped.
     found.index[0] = floor_div(offset, bound_size);

@@ -26,6 +26,14 @@ enum class fault_reason : unsigned char {
   assertion,       // The user's values.
 };
 
+// A pointer's access in the elements that it has been cast to.
+struct accessed_elements {
+  int64_t size = 0;  // Of each, in bytes.
+  int64_t index = 0;
+  int64_t count = 0;
+  int64_t extent = 0;
+};
+
 struct diagnosis {
   fault_kind kind{};
   fault_reason reason{};
@@ -43,6 +51,7 @@ struct diagnosis {
   int64_t width = 0;      // In bytes, where an access is not of one element.
   uint64_t address = 0;   // One that is misaligned,
   int64_t alignment = 0;  // and what it must be a multiple of.
+  accessed_elements accessed;
   std::vector<number> numbers;
 };
 

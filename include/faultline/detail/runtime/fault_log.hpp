@@ -49,6 +49,11 @@ class fault_log {
     for (mailbox_reader& reader : readers_) reader.set_action(action);
   }
 
+  on_fault action() {
+    const std::scoped_lock lock(mutex);
+    return settings_.action;
+  }
+
   // For the watcher: a number that changes while threads are still faulting, or 0 if all is
   // published.
   uint64_t unpublished_count() {

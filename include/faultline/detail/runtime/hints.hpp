@@ -1,7 +1,8 @@
-// Guesses at the cause of a bad index from its value. Where nothing fits there is no hint.
+// Guesses at the cause of a bad index from its value and its thread. Where nothing fits there is no hint.
 #pragma once
 
 #include <faultline/detail/runtime/diagnosis.hpp>
+#include <faultline/detail/runtime/tail_overrun.hpp>
 #include <faultline/detail/runtime/text.hpp>
 
 namespace faultline::detail {
@@ -63,13 +64,29 @@ FAULTLINE_COLD std::string hint_from_value(int64_t index, int64_t extent, memory
   return {};
 }
 
-FAULTLINE_COLD std::string hint_for(const diagnosis& found, unsigned thread_x) {
+FAULTLINE_COLD std::string hint_from_thread(const diagnosis& found, const thread_position& position) {
+  const overrun past_end{found.index[static_cast<size_t>(found.dim)], found.count,
+                         found.extents[static_cast<size_t>(found.dim)], found.extents.size() == 1};
+  if (!can_be_tail(past_end, position)) return {};
+  if (follows_thread(past_end, position)) {
+    return "The index follows the thread's position: threads past the end may be missing a guard.";
+  }
+  if (is_in_last_tile(past_end, position)) {
+    return "This is within one block's share of the end: if the index comes from the thread's "
+           "position, the last block may be missing a guard.";
+  }
+  return {};
+}
+
+FAULTLINE_COLD std::string hint_for(const diagnosis& found, const thread_position& position) {
   if (found.reason != fault_reason::index && found.reason != fault_reason::range) return {};
   const int64_t index = found.index[static_cast<size_t>(found.dim)];
   const int64_t extent = found.extents[static_cast<size_t>(found.dim)];
-  if (inside(index, extent) || found.count <= 0) return {};
+  if (found.count <= 0) return {};
+  if (inside(index, extent)) return hint_from_thread(found, position);
 
-  std::string hint = hint_from_value(index, extent, found.space, thread_x);
+  std::string hint = hint_from_value(index, extent, found.space, position.thread[0]);
+  if (hint.empty()) hint = hint_from_thread(found, position);
   if (found.reason == fault_reason::index && found.index.size() == found.extents.size()) {
     if (const std::vector<int64_t> alias = aliased_index(found); !alias.empty()) {
       hint += hint.empty() ? "" : " ";

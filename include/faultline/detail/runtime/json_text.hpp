@@ -68,6 +68,7 @@ FAULTLINE_COLD std::string json_object(const fault& f) {
   add_text("hint", f.hint);
   if (f.process_rank) add("process_rank", json(*f.process_rank));
   add_text("bound_note", f.bound_note);
+  add_text("formed_at", f.formed_at);
   return out + '}';
 }
 

@@ -1,6 +1,7 @@
 // Defines the functions of runtime_api.hpp that use the state of a checked process.
 #pragma once
 
+#include <faultline/detail/runtime/crash_advice.hpp>
 #include <faultline/detail/runtime/process.hpp>
 #include <faultline/detail/runtime/stateless_api.hpp>
 
@@ -25,7 +26,9 @@ FAULTLINE_RUNTIME_API void register_cuda_unit(const cuda_unit& unit) {
 FAULTLINE_RUNTIME_API void report_host_fault(const raw_fault& raw, const fault_context& context) {
   binding_texts binding = process().bindings.find(context.binding.table_number);
   if (context.binding.type != nullptr) binding.type = context.binding.type;
-  report_host_fault(make_record(raw, context.where, binding, view_of(context.expression)));
+  const check_texts check{view_of(context.expression), path_on_host(context.formed_file),
+                          view_of(context.accessed_type)};
+  report_host_fault(make_record(raw, context.where, binding, check));
 }
 
 FAULTLINE_RUNTIME_API void report_host_fault(fault f) {
@@ -41,17 +44,15 @@ FAULTLINE_RUNTIME_API std::vector<fault> collect_faults(const site& launch) {
 FAULTLINE_RUNTIME_API void throw_device_faults(const std::vector<fault>& faults, int status) {
   std::string report = join(faults, "\n", report_text);
   if (faults.front().lost != 0) report += '\n' + loss_report(faults.front().lost);
+  if (is_crash(status) && process().configured().faults.action() == on_fault::exit_thread) {
+    report += "\nfaultline: " + crash_advice(also_crashed_lead);
+  }
   throw_error(report, faults, status);
 }
 
-FAULTLINE_RUNTIME_API const char* note_on_cuda_error(int status) {
-  // From cudaErrorIllegalAddress to cudaErrorLaunchFailure. CUDA does not say which a trap gives.
-  const bool kernel_was_stopped = status >= 700 && status <= 719;
-  if (kernel_was_stopped && process().connector.lacks_channel()) {
-    return "The kernel may have had no fault channel, so a check may have failed with no report. "
-           "Call fl::init() before it.";
-  }
-  return "No access that Faultline checks has faulted.";
+FAULTLINE_RUNTIME_API std::string note_on_cuda_error(int status) {
+  if (!is_crash(status)) return "No access that Faultline checks has faulted.";
+  return crash_advice(process().connector.lacks_channel() ? no_channel_lead : no_fault_lead);
 }
 
 FAULTLINE_RUNTIME_API void clear_faults() { process().configured().faults.clear(); }

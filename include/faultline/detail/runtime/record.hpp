@@ -39,10 +39,15 @@ struct binding_texts {
   std::string_view note;
 };
 
-// `expression` is an operator, or the source of an assertion. A hint may depend on `thread`.
+// The rest of a fault_context, in the same way.
+struct check_texts {
+  std::string_view expression;
+  std::string_view formed_file;
+  std::string_view accessed_type;
+};
+
 FAULTLINE_COLD fault make_record(const raw_fault& raw, const site& where,
-                                 const binding_texts& binding, std::string_view expression,
-                                 std::array<unsigned, 3> thread = {}) {
+                                 const binding_texts& binding, const check_texts& check, const thread_position& position = {}) {
   const diagnosis found = diagnose(raw);
   fault f;
   f.kind = found.kind;
@@ -55,16 +60,20 @@ FAULTLINE_COLD fault make_record(const raw_fault& raw, const site& where,
   f.file = keep_tail(view_of(where.file), max_path);
   f.line = where.line;
   f.function = keep_head(view_of(where.function), max_name);
-  f.thread = thread;
+  f.block = position.block;
+  f.thread = position.thread;
   f.element_type = type_name(binding.type);
   f.bound_at = place_text(binding.file, binding.line);
   f.bound_note = binding.note;
   f.width = found.width;
   f.alignment = found.alignment;
+  if (!check.formed_file.empty()) f.formed_at = place_text(check.formed_file, raw.buffer.formed_line);
+  if (f.formed_at == place_text(view_of(where.file), where.line)) f.formed_at.clear();
 
-  const std::string source = keep_head(expression, max_path);
+  const std::string source = keep_head(check.expression, max_path);
   f.message = explain(found, f.element_type, source);
-  f.hint = hint_for(found, thread[0]);
+  if (f.element_type == "void") f.message += explain_as_accessed(found, type_name(check.accessed_type));
+  f.hint = hint_for(found, position);
 
   // The message alone has the numbers of the other kinds.
   if (f.kind == fault_kind::offset_overflow) {

@@ -22,6 +22,15 @@ FAULTLINE_COLD std::string source_line(const std::string& path, int line) {
   return keep_head(text, max_bytes);
 }
 
+// The same for "file:line".
+FAULTLINE_COLD std::string source_line_at(const std::string& place) {
+  const std::size_t colon = place.find_last_not_of("0123456789");
+  if (colon == std::string::npos || place[colon] != ':' || place.size() - colon > 10) return {};
+  int line = 0;
+  for (const char digit : place.substr(colon + 1)) line = line * 10 + (digit - '0');
+  return source_line(place.substr(0, colon), line);
+}
+
 FAULTLINE_COLD std::string subject_of(const fault& f) {
   if (!f.name.empty()) return escape(f.name, medium::quoted_terminal);
   if (f.kind == fault_kind::bad_binding) return "an unnamed pointer or view";
@@ -97,6 +106,10 @@ FAULTLINE_COLD std::string render(const fault& f, bool colour) {
     row("at   ", escape(f.file) + ':' + std::to_string(f.line) +
                      (f.function.empty() ? "" : " in " + escape(f.function)));
     row("|    ", escape(source_line(f.file, f.line)));
+  }
+  if (!f.formed_at.empty()) {
+    row("via  ", "the pointer formed at " + escape(f.formed_at));
+    row("|    ", escape(source_line_at(f.formed_at)));
   }
   if (!f.extents.empty()) row(f.index.empty() ? "shape" : "index", storage_of(f));
   row("bound", escape(f.bound_note));

@@ -37,10 +37,10 @@ FAULTLINE_RUNTIME_API fault describe_refusal(const raw_fault& raw,
 FAULTLINE_RUNTIME_API void throw_fault(const fault& f) { throw_error(report_text(f), {f}, 0); }
 
 FAULTLINE_RUNTIME_API void throw_cuda_error(int status, const char* name, const char* meaning,
-                                            const site& where, const char* note) {
+                                            const site& where, std::string_view note) {
   std::string report = std::string("CUDA error: ") + meaning + " (" + name + ")\n  at    " +
                        escape(place_text(view_of(where.file), where.line));
-  if (note != nullptr) report.append("\n  ").append(note);
+  if (!note.empty()) report.append("\n  ").append(note);
   throw_error(report, {}, status);
 }
 

@@ -1,0 +1,40 @@
+// What to say of a kernel that crashed where no check saw it.
+#pragma once
+
+#include <string>
+
+#include <faultline/detail/core/compiler.hpp>
+
+namespace faultline::detail {
+
+// Whether a cudaError_t may come from a bad access, or from a trap: CUDA does not say which code
+// that gives.
+inline bool is_crash(int status) {
+  constexpr int illegal_address = 700;
+  constexpr int hardware_stack_error = 714;
+  constexpr int launch_failure = 719;
+  return status == illegal_address || (status >= hardware_stack_error && status <= launch_failure);
+}
+
+// The first sentences of the advice, for each way in which such a crash is found.
+inline constexpr const char* no_fault_lead =
+    "No check saw this crash. That does not clear the ported code, where some accesses have no check.";
+inline constexpr const char* no_channel_lead =
+    "The kernel may have had no fault channel, so a check may have failed with no report. "
+    "Call fl::init() before it.\n"
+    "  If there is still no report, the cause is an access with no check, which ported code can have too.";
+inline constexpr const char* also_crashed_lead =
+    "a kernel also crashed, which a fault under exit_thread does not do by itself.\n"
+    "  If the faults above did not lead to it, the cause is an access with no check, which ported code can have too.";
+
+FAULTLINE_COLD std::string crash_advice(const char* lead) {
+  return std::string(lead) +
+         "\n  Look next at:"
+         "\n    - C arrays, and member arrays such as p[i].values[j]"
+         "\n    - raw pointers, such as those from &p[i] and fl::unchecked"
+         "\n    - freed memory, and a binding that claims more than was allocated"
+         "\n    - unported kernels and libraries, in this launch or an earlier one"
+         "\n  `faultline check FILE...` lists the accesses that a file leaves unchecked.";
+}
+
+}  // namespace faultline::detail

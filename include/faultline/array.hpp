@@ -53,25 +53,25 @@ struct array {
   FAULTLINE_INLINE ptr<T> data() { return indexer_of(*this).whole.pointer(); }
   FAULTLINE_INLINE ptr<const T> data() const { return indexer_of(*this).whole.pointer(); }
 
-  FAULTLINE_INLINE ptr<T> begin() { return *this + 0; }
-  FAULTLINE_INLINE ptr<T> end() { return *this + size(); }
-  FAULTLINE_INLINE ptr<const T> begin() const { return *this + 0; }
-  FAULTLINE_INLINE ptr<const T> end() const { return *this + size(); }
+  FAULTLINE_INLINE ptr<T> begin() { return *this + detail::index_at(0, {}); }
+  FAULTLINE_INLINE ptr<T> end() { return *this + detail::index_at(size(), {}); }
+  FAULTLINE_INLINE ptr<const T> begin() const { return *this + detail::index_at(0, {}); }
+  FAULTLINE_INLINE ptr<const T> end() const { return *this + detail::index_at(size(), {}); }
 
   // The C array itself, unchecked, for CUB.
   FAULTLINE_INLINE constexpr storage_type& elements() { return storage_; }
   FAULTLINE_INLINE constexpr const storage_type& elements() const { return storage_; }
 
   // An array of rank 1 decays to a pointer.
-  template <class Index>
-  FAULTLINE_INLINE ptr<T> operator+(Index n) {
+  template <class = void>
+  FAULTLINE_INLINE ptr<T> operator+(detail::index_at n) {
     static_assert(rank() == 1, "faultline: write tile[i] + j, or tile.data() + n.");
-    return data() + n;
+    return detail::advanced(data(), n);
   }
-  template <class Index>
-  FAULTLINE_INLINE ptr<const T> operator+(Index n) const {
+  template <class = void>
+  FAULTLINE_INLINE ptr<const T> operator+(detail::index_at n) const {
     static_assert(rank() == 1, "faultline: write tile[i] + j, or tile.data() + n.");
-    return data() + n;
+    return detail::advanced(data(), n);
   }
   template <class U, class = typename detail::if_decays<T, U, decays>::type>
   FAULTLINE_INLINE operator ptr<U>() {

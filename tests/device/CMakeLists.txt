@@ -13,6 +13,7 @@ if(NOT FAULTLINE_CHECKED)
   return()
 endif()
 faultline_add_library_test(channel channel.cu)
+faultline_add_library_test(reports formed_at.cu tail_hints.cu)
 
 # All of those that fault, again on each other target.
 if(FAULTLINE_TEST_ALL)

@@ -48,11 +48,11 @@ class row<view_state<T, Mapping, Options...>, Fixed>
   }
 
   // A last, contiguous row decays to a pointer, as that of a C array does.
-  template <class Index>
-  FAULTLINE_INLINE ptr<T> operator+(Index n) const {
+  template <class = void>
+  FAULTLINE_INLINE ptr<T> operator+(index_at n) const {
     static_assert(decays::value,
                   "faultline: only a contiguous row of rank 1 is a pointer. Use data().");
-    return this->data() + n;
+    return detail::advanced(this->data(), n);
   }
   template <class U, class = typename if_decays<T, U, decays>::type>
   FAULTLINE_INLINE operator ptr<U>() const {

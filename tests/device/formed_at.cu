@@ -1,4 +1,5 @@
-// A fault in a helper gives the line at which its pointer was formed. That line ends in "// formed".
+// A fault in a helper gives the line at which its pointer was formed. That line ends in "//
+// formed".
 #include "support/device.hpp"
 
 namespace {
@@ -30,7 +31,15 @@ __device__ int moved_and_read(fl::ptr<const int> p, int i) {
   return *p;  // faults
 }
 
-void check_formed(const fl::fault& f, std::int64_t index, const std::string& on_line = "// formed") {
+__host__ __device__ int moved_as_read(fl::ptr<const int> p, int i, int form) {
+  if (form == 0) return *(p + i);                    // faults
+  if (form == 1) return fl::cast<int2>(p + i)[0].x;  // faults
+  if (form == 2) return fl::load(p + i, 0);          // faults
+  return *fl::checked_raw(p + i, 1);                 // faults
+}
+
+void check_formed(const fl::fault& f, std::int64_t index,
+                  const std::string& on_line = "// formed") {
   INFO(fl::to_string(f));
   CHECK(f.index == numbers{index});
   CHECK(contains(source_of(f), "// faults"));
@@ -84,7 +93,16 @@ TEST_CASE("the line survives casts, limits and steps" * if_checked()) {
   check_formed(caught(misaligned), 1);
 }
 
-TEST_CASE("a helper's own arithmetic comes last" * if_checked()) {
+TEST_CASE("arithmetic on the line of the access leaves the caller's" * if_checked()) {
+  const device_buffer<int> data(8);
+  const auto p = bound(data, "p");
+  for (const int form : {0, 1, 2, 3}) {
+    check_formed(caught([=] __device__ { moved_as_read(p + 4, 4, form); }), 8);  // formed
+    check_formed(thrown_by([&] { moved_as_read(p + 4, 4, form); }), 8);          // formed
+  }
+}
+
+TEST_CASE("a helper's arithmetic on a line of its own comes last" * if_checked()) {
   const device_buffer<int> data(8);
   const auto p = bound(data, "p");
   check_formed(caught([=] __device__ { moved_and_read(p + 4, 4); }), 8, "formed in the helper");

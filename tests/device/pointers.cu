@@ -223,7 +223,8 @@ TEST_CASE("a void pointer's report also counts in the type that was accessed" * 
     const auto start = f.message.find("As ");
     return start == std::string::npos ? "" : f.message.substr(start);
   };
-  CHECK(added(caught([=] __device__ { floats[-2] = 0; })) == "As float, that is index -2, extent 11.");
+  CHECK(added(caught([=] __device__ { floats[-2] = 0; })) ==
+        "As float, that is index -2, extent 11.");
   CHECK(added(caught([=] __device__ { fl::cast<float4>(floats)[2] = {}; })) ==
         "As float4, that is index 2, extent 2.");
   CHECK(added(caught([=] __device__ { fl::load<float2>(floats, 10); })) ==

@@ -28,7 +28,7 @@ __global__ void one_thread(Body body, unsigned chosen) {
 // Runs `body` under many schedules, and then once for each thread by itself, so that every thread
 // that faults is recorded.
 template <class Body>
-static std::vector<fl::fault> every_record(Body body, launch_shape shape) {
+std::vector<fl::fault> every_record(Body body, launch_shape shape) {
   std::vector<fl::fault> records;
   for (unsigned seed = 0; seed < 20; ++seed) {
     emulator::set_seed(seed);
@@ -78,8 +78,9 @@ TEST_CASE("the tail of each dimension of a view, along each axis" * if_checked()
   for (const int dim : {0, 1, 2}) {
     const fl::tensor<int, 3> x(data.data(), {dim == 0 ? 5 : 8, dim == 1 ? 5 : 8, dim == 2 ? 5 : 8});
     for (const int turn : {0, 1, 2}) {
-      check_tail([=] __device__ { x(along(turn), along((turn + 1) % 3), along((turn + 2) % 3)) = 0; },
-                 {{2, 2, 2}, {4, 4, 4}});
+      check_tail(
+          [=] __device__ { x(along(turn), along((turn + 1) % 3), along((turn + 2) % 3)) = 0; },
+          {{2, 2, 2}, {4, 4, 4}});
     }
   }
 }
@@ -105,9 +106,21 @@ TEST_CASE("tails of vectors, rows, warps, tiles and loops" * if_checked()) {
   const fl::tensor<float, 2> x(data.data(), {5, 100}, "x");
   check_tail([=] __device__ { fl::cast<float4>(p)[along(0)] = {}; }, {1, 64});
   check_tail([=] __device__ { fl::store(float2{}, p, 2 * along(0)); }, {2, 64});
-  check_tail([=] __device__ { for (int k = 0; k < 4; ++k) p[4 * along(0) + k] = 0; }, {1, 64});
-  check_tail([=] __device__ { for (int k = 0; k < 33; ++k) rows[33 * along(0) + k] = 0; }, {1, 64});
-  check_tail([=] __device__ { for (int i = threadIdx.x; i < 192; i += 64) p[i] = 0; }, {1, 64});
+  check_tail(
+      [=] __device__ {
+        for (int k = 0; k < 4; ++k) p[4 * along(0) + k] = 0;
+      },
+      {1, 64});
+  check_tail(
+      [=] __device__ {
+        for (int k = 0; k < 33; ++k) rows[33 * along(0) + k] = 0;
+      },
+      {1, 64});
+  check_tail(
+      [=] __device__ {
+        for (int i = threadIdx.x; i < 192; i += 64) p[i] = 0;
+      },
+      {1, 64});
   check_tail([=] __device__ { (p + 7)[along(0)] = 0; }, {3, 64});
   check_tail([=] __device__ { x(along(0) / 32, threadIdx.x % 32) = 0; }, {2, 128});
   check_tail([=] __device__ { x(0, 64 * blockIdx.x + 4 * (threadIdx.x / 16)) = 0; }, {2, 256});
@@ -117,7 +130,8 @@ TEST_CASE("a wild index gets no such hint" * if_checked()) {
   const device_buffer<int> data(1000);
   const auto p = bound(data, "p");
   const fl::tensor<int, 2> x(data.data(), {25, 40}, "x");
-  for (const std::int64_t wild : {-7LL, 4093LL, 123456LL, 1000000LL, 1LL << 20, 1LL << 40, 1LL << 62}) {
+  for (const std::int64_t wild :
+       {-7LL, 4093LL, 123456LL, 1000000LL, 1LL << 20, 1LL << 40, 1LL << 62}) {
     CAPTURE(wild);
     check_wild([=] __device__ { p[wild] = 0; }, {2, 128});
     check_wild([=] __device__ { p[wild] = 0; }, {{2, 2, 2}, {4, 4, 2}});

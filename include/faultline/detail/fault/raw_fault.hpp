@@ -97,8 +97,9 @@ struct fault_context {
   const char* expression = nullptr;  // An operator, or the source of an assertion.
 
   // For the checks of a pointer.
-  literal_address formed_file{};        // Where it was last moved.
-  const char* accessed_type = nullptr;  // From type_signature. The binding has the type before a cast.
+  literal_address formed_file{};  // Where it was last moved.
+  const char* accessed_type =
+      nullptr;  // From type_signature. The binding has the type before a cast.
 };
 
 // The longest texts that a record holds, in bytes. Longer ones are cut and marked with "...".

@@ -70,7 +70,8 @@ FAULTLINE_DETAIL_WRITER_STEP slot* claim_slot(unsigned hash) {
 
 // Writes the source of the text `First` and that of the next one, in one instruction.
 template <text_position First>
-__device__ __forceinline__ void write_sources(slot& s, literal_address first, literal_address next) {
+__device__ __forceinline__ void write_sources(slot& s, literal_address first,
+                                              literal_address next) {
   static_assert(First % 2 == 0);
   asm volatile("st.v2.u64 [%0], {%1, %2};" ::"l"(&s.texts.sources[First]), "l"(first.value),
                "l"(next.value)

@@ -40,9 +40,12 @@ template <class T>
 struct ptr_and_site {
   const pointer_state& state;
   site where;
+  bool is_variable;
 
   FAULTLINE_INLINE ptr_and_site(const ptr<T>& p, site caller = site::here())
-      : state(state_holder::state_in(p)), where(caller) {}
+      : state(state_holder::state_in(p)), where(caller), is_variable(true) {}
+  FAULTLINE_INLINE ptr_and_site(const ptr<T>&& p, site caller = site::here())
+      : state(state_holder::state_in(p)), where(caller), is_variable(false) {}
 };
 
 // Gives ptr<T> its unary *, which can learn its line only as a non-member. A ptr<T> is also a
@@ -50,14 +53,14 @@ struct ptr_and_site {
 template <class T>
 struct dereferenceable {
   friend FAULTLINE_INLINE stl::add_lvalue_reference_t<T> operator*(ptr_and_site<T> p) {
-    return *p.state.template element<T>(0, p.where);
+    return *p.state.template element<T>(0, p.where, p.is_variable);
   }
 };
 template <class T>
 struct dereferenceable<const T> {
   template <class = void>
   friend FAULTLINE_INLINE stl::add_lvalue_reference_t<const T> operator*(ptr_and_site<const T> p) {
-    return *p.state.template element<const T>(0, p.where);
+    return *p.state.template element<const T>(0, p.where, p.is_variable);
   }
 };
 
@@ -117,11 +120,16 @@ class ptr : public base_of_ptr<T>, dereferenceable<T> {
         "or p + i where you wrote &p[i].");
   }
 
-  FAULTLINE_INLINE reference operator[](index_at i) const {
+  FAULTLINE_INLINE reference operator[](index_at i) const& {
+    return *this->state_.template element<T>(i.value, i.where, /*is_variable=*/true);
+  }
+  FAULTLINE_INLINE reference operator[](index_at i) const&& {
     return *this->state_.template element<T>(i.value, i.where);
   }
 
-  FAULTLINE_INLINE T* operator->() const { return this->state_.template element<T>(0, {}); }
+  FAULTLINE_INLINE T* operator->() const {
+    return this->state_.template element<T>(0, {}, /*is_variable=*/true);
+  }
 
   FAULTLINE_INLINE explicit operator bool() const { return *this != nullptr; }
 

@@ -28,6 +28,9 @@ struct pointer_state {
   // The user's last arithmetic on the pointer. A fault in a helper is then traced to its caller.
   int formed_line;
   literal_address formed_file;
+  // The arithmetic before that, for a helper that moves its argument as it uses it: *(p + i).
+  literal_address earlier_file;
+  int earlier_line;
 
   // At `data`, which is element `position` of `count` in a buffer that has been validated.
   template <class T>
@@ -37,10 +40,11 @@ struct pointer_state {
     char* const address = as_bytes(data);
     if (!present) {  // It keeps its address, so that a test for null agrees with a release build.
       const int64_t from_null = floor_div(static_cast<int64_t>(address_of(address)), size_of<T>);
-      return {address, from_null, 0, nullptr, bytes, binding, size_of<T>, 0, {}};
+      return {address, from_null, 0, nullptr, bytes, binding, size_of<T>, 0, {}, {}, 0};
     }
-    return {address, position, count,     add_elements<T>(address, -position),
-            bytes,   binding,  size_of<T>, 0, {}};
+    return {address, position, count,      add_elements<T>(address, -position),
+            bytes,   binding,  size_of<T>, 0,
+            {},      {},       0};
   }
 
   template <class From, class To>
@@ -72,8 +76,20 @@ struct pointer_state {
   // which passes an empty site.
   FAULTLINE_INLINE void note_arithmetic(const site& where) {
     if (where.line == 0 || is_library_file(where.file)) return;
+    earlier_line = formed_line;
+    earlier_file = formed_file;
     formed_line = where.line;
     formed_file = literal_address::of(where.file);
+  }
+
+  // For a report of an access at `where`, to which arithmetic on that same line adds nothing.
+  FAULTLINE_INLINE pointer_state formed_before(const site& where) const {
+    pointer_state state = *this;
+    if (formed_line == where.line && formed_file.value == literal_address::of(where.file).value) {
+      state.formed_line = earlier_line;
+      state.formed_file = earlier_file;
+    }
+    return state;
   }
 
   template <class T>
@@ -94,12 +110,14 @@ struct pointer_state {
     return static_cast<int64_t>(saturating_sub(buffer_bytes, leading_bytes<T>()) / size_of<T>);
   }
 
-  // Checks element i, and returns its address.
+  // Checks element i, and returns its address. A variable was seldom moved on the access's own
+  // line, so a kernel is spared the instructions that test for that.
   template <class T, access_kind Access = access_through<T>>
-  FAULTLINE_INLINE T* element(int64_t i, const site& where) const {
+  FAULTLINE_INLINE T* element(int64_t i, const site& where, bool is_variable = false) const {
     if (check_bounds ? !inside(wrapping_add(position, i), limit)
                      : check_alignment && !is_aligned(address, alignof(T))) {
-      fail_pointer<T, check_type::pointer_access, Access, align_of<T>>(where, *this, i);
+      fail_pointer<T, check_type::pointer_access, Access, align_of<T>>(
+          where, is_variable ? *this : formed_before(where), i);
     }
     return unchecked<T>(i);
   }
@@ -112,7 +130,8 @@ struct pointer_state {
     good &= !check_alignment || is_element_aligned<T>(static_cast<uint32_t>(address_of(address)),
                                                       static_cast<uint32_t>(i), alignment);
     if (!good && count != 0) {
-      fail_pointer<T, check_type::pointer_access, Access, alignment>(where, *this, i, count);
+      fail_pointer<T, check_type::pointer_access, Access, alignment>(where, formed_before(where), i,
+                                                                     count);
     }
   }
 
@@ -123,11 +142,15 @@ struct pointer_state {
     const bool fits =
         count == 0 || (buffer == nullptr ? count > 0 : covers(extent<T>(), position, count));
     if (check_bounds && !fits) {
-      fail_pointer<T, check_type::pointer_range, access_kind::unknown, 1>(where, *this, 0, count);
+      fail_pointer<T, check_type::pointer_range, access_kind::unknown, 1>(
+          where, formed_before(where), 0, count);
     }
     if (buffer == nullptr) return *this;
-    const pointer_state part{
-        address, 0, 0, address, wrapping_mul(count, size_of<T>), retyped<T>(binding), size_of<T>, formed_line, formed_file};
+    pointer_state part = *this;
+    part.buffer = address;
+    part.buffer_bytes = wrapping_mul(count, size_of<T>);
+    part.binding = retyped<T>(binding);
+    part.bound_element_size = size_of<T>;
     return part.at_byte<T>(0);
   }
 
@@ -171,7 +194,8 @@ FAULTLINE_FAILURE void fail_pointer(site where, pointer_state state, int64_t i, 
     kind = fault_kind::absent;
   }
 
-  const fault_context context{where, state.binding, nullptr, state.formed_file, type_signature<T>()};
+  const fault_context context{where, state.binding, nullptr, state.formed_file,
+                              type_signature<T>()};
   report_fault(context, kind, spec, state.buffer, [&](raw_fault& raw) {
     raw.dims[0] = {index, state.limit};
     if (sizeof...(Count) != 0) raw.counts[0] = elements;

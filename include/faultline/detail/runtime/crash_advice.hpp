@@ -18,14 +18,17 @@ inline bool is_crash(int status) {
 
 // The first sentences of the advice, for each way in which such a crash is found.
 inline constexpr const char* no_fault_lead =
-    "No check saw this crash. That does not clear the ported code, where some accesses have no check.";
+    "No check saw this crash. That does not clear the ported code, where some accesses have no "
+    "check.";
 inline constexpr const char* no_channel_lead =
     "The kernel may have had no fault channel, so a check may have failed with no report. "
     "Call fl::init() before it.\n"
-    "  If there is still no report, the cause is an access with no check, which ported code can have too.";
+    "  If there is still no report, the cause is an access with no check, which ported code can "
+    "have too.";
 inline constexpr const char* also_crashed_lead =
     "a kernel also crashed, which a fault under exit_thread does not do by itself.\n"
-    "  If the faults above did not lead to it, the cause is an access with no check, which ported code can have too.";
+    "  If the faults above did not lead to it, the cause is an access with no check, which ported "
+    "code can have too.";
 
 FAULTLINE_COLD std::string crash_advice(const char* lead) {
   return std::string(lead) +

@@ -23,7 +23,8 @@ FAULTLINE_COLD std::string explain_range(const diagnosis& found, std::string_vie
 // What follows explain_range for a void pointer, which counts in bytes, after a cast to `type`.
 FAULTLINE_COLD std::string explain_as_accessed(const diagnosis& found, const std::string& type) {
   const auto& [size, index, count, extent] = found.accessed;
-  const bool is_outside = found.reason == fault_reason::index || found.reason == fault_reason::range;
+  const bool is_outside =
+      found.reason == fault_reason::index || found.reason == fault_reason::range;
   if (!is_outside || type.empty() || size <= 1 || count <= 0) return {};
   return " As " + type + ", that is " + (count > 1 ? plural(count, "element") + " from " : "") +
          "index " + std::to_string(index) + ", extent " + std::to_string(extent) + '.';

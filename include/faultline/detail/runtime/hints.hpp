@@ -1,4 +1,5 @@
-// Guesses at the cause of a bad index from its value and its thread. Where nothing fits there is no hint.
+// Guesses at the cause of a bad index from its value and its thread. Where nothing fits there is no
+// hint.
 #pragma once
 
 #include <faultline/detail/runtime/diagnosis.hpp>
@@ -64,7 +65,8 @@ FAULTLINE_COLD std::string hint_from_value(int64_t index, int64_t extent, memory
   return {};
 }
 
-FAULTLINE_COLD std::string hint_from_thread(const diagnosis& found, const thread_position& position) {
+FAULTLINE_COLD std::string hint_from_thread(const diagnosis& found,
+                                            const thread_position& position) {
   const overrun past_end{found.index[static_cast<size_t>(found.dim)], found.count,
                          found.extents[static_cast<size_t>(found.dim)], found.extents.size() == 1};
   if (!can_be_tail(past_end, position)) return {};

@@ -61,8 +61,8 @@ FAULTLINE_COLD fault record_in(const slot& s, int device, binding_table& binding
 
   const check_texts check{head_of(texts, expression_text), formed_file,
                           head_of(texts, accessed_type_text)};
-  fault f = make_record(s.fault, {file.c_str(), function.c_str(), s.line}, binding, check,
-                        thread_in(s));
+  fault f =
+      make_record(s.fault, {file.c_str(), function.c_str(), s.line}, binding, check, thread_in(s));
   f.device = device;
   f.count = 0;
   return f;

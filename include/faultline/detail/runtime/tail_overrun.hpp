@@ -1,5 +1,6 @@
 // Recognises the index of a thread that had no work left, because a launch rounds up to whole
-// blocks. Any one of those threads may be the one that is recorded, so each rule holds for them all.
+// blocks. Any one of those threads may be the one that is recorded, so each rule holds for them
+// all.
 #pragma once
 
 #include <array>
@@ -14,8 +15,12 @@ struct thread_position {
   std::array<unsigned, 3> thread{};
   std::array<unsigned, 3> block_size{1, 1, 1};
 
-  int64_t in_grid(size_t axis) const { return int64_t{block[axis]} * block_size[axis] + thread[axis]; }
-  int64_t in_block() const { return thread[0] + block_size[0] * (thread[1] + int64_t{block_size[1]} * thread[2]); }
+  int64_t in_grid(size_t axis) const {
+    return int64_t{block[axis]} * block_size[axis] + thread[axis];
+  }
+  int64_t in_block() const {
+    return thread[0] + block_size[0] * (thread[1] + int64_t{block_size[1]} * thread[2]);
+  }
   int64_t block_threads() const { return int64_t{block_size[0]} * block_size[1] * block_size[2]; }
 };
 
@@ -64,10 +69,10 @@ FAULTLINE_COLD bool is_past_last_row(const overrun& o, int64_t i) {
   return o.index >= o.extent && width > 1 && width < o.extent && o.extent % width == 0;
 }
 
-// x[(k * height + j) * width + i] for the thread's (i, j, k), with a width and a height that fit the
-// extent, and a block that starts inside all three.
-FAULTLINE_COLD bool is_flattened_position(const overrun& o, const thread_position& at,
-                                          size_t inner, size_t middle) {
+// x[(k * height + j) * width + i] for the thread's (i, j, k), with a width and a height that fit
+// the extent, and a block that starts inside all three.
+FAULTLINE_COLD bool is_flattened_position(const overrun& o, const thread_position& at, size_t inner,
+                                          size_t middle) {
   constexpr size_t outer = 2;
   const auto starts_inside = [&](size_t axis, int64_t size) {
     return at.in_grid(axis) - at.thread[axis] < size;
@@ -83,7 +88,8 @@ FAULTLINE_COLD bool is_flattened_position(const overrun& o, const thread_positio
     if (k == 0) return row == j && starts_inside(middle, rows);
     if (row <= j || (row - j) % k != 0) return false;
     const int64_t height = (row - j) / k;
-    return rows % height == 0 && starts_inside(middle, height) && starts_inside(outer, rows / height);
+    return rows % height == 0 && starts_inside(middle, height) &&
+           starts_inside(outer, rows / height);
   };
   if (rows_times_width <= 0 || j + k == 0) return false;
   if (k == 0) return fits(rows_times_width / j);
@@ -99,9 +105,8 @@ FAULTLINE_COLD bool follows_thread(const overrun& o, const thread_position& at) 
   for (size_t axis = 0; axis < 3; ++axis) {
     if (is_start_of_share(o, at, axis)) return true;
   }
-  return o.is_flat &&
-         (is_past_last_row(o, at.in_grid(0)) || is_past_last_row(o, at.thread[0]) ||
-          is_flattened_position(o, at, 0, 1) || is_flattened_position(o, at, 1, 0));
+  return o.is_flat && (is_past_last_row(o, at.in_grid(0)) || is_past_last_row(o, at.thread[0]) ||
+                       is_flattened_position(o, at, 0, 1) || is_flattened_position(o, at, 1, 0));
 }
 
 // Weaker evidence, for an index with an offset or a loop in it: the end lies in the part of the

@@ -40,9 +40,12 @@ template <class T>
 struct ptr_and_site {
   const pointer_state& state;
   site where;
+  bool is_variable;
 
   FAULTLINE_INLINE ptr_and_site(const ptr<T>& p, site caller = site::here())
-      : state(state_holder::state_in(p)), where(caller) {}
+      : state(state_holder::state_in(p)), where(caller), is_variable(true) {}
+  FAULTLINE_INLINE ptr_and_site(const ptr<T>&& p, site caller = site::here())
+      : state(state_holder::state_in(p)), where(caller), is_variable(false) {}
 };
 
 // Gives ptr<T> its unary *, which can learn its line only as a non-member. A ptr<T> is also a
@@ -50,14 +53,14 @@ struct ptr_and_site {
 template <class T>
 struct dereferenceable {
   friend FAULTLINE_INLINE stl::add_lvalue_reference_t<T> operator*(ptr_and_site<T> p) {
-    return *p.state.template element<T>(0, p.where);
+    return *p.state.template element<T>(0, p.where, p.is_variable);
   }
 };
 template <class T>
 struct dereferenceable<const T> {
   template <class = void>
   friend FAULTLINE_INLINE stl::add_lvalue_reference_t<const T> operator*(ptr_and_site<const T> p) {
-    return *p.state.template element<const T>(0, p.where);
+    return *p.state.template element<const T>(0, p.where, p.is_variable);
   }
 };
 
@@ -117,27 +120,35 @@ class ptr : public base_of_ptr<T>, dereferenceable<T> {
         "or p + i where you wrote &p[i].");
   }
 
-  FAULTLINE_INLINE reference operator[](index_at i) const {
+  FAULTLINE_INLINE reference operator[](index_at i) const& {
+    return *this->state_.template element<T>(i.value, i.where, /*is_variable=*/true);
+  }
+  FAULTLINE_INLINE reference operator[](index_at i) const&& {
     return *this->state_.template element<T>(i.value, i.where);
   }
 
-  FAULTLINE_INLINE T* operator->() const { return this->state_.template element<T>(0, {}); }
+  FAULTLINE_INLINE T* operator->() const {
+    return this->state_.template element<T>(0, {}, /*is_variable=*/true);
+  }
 
   FAULTLINE_INLINE explicit operator bool() const { return *this != nullptr; }
 
-  FAULTLINE_INLINE ptr& operator+=(any_integer n) {
-    static_assert(!stl::is_void_v<T>,
-                  "faultline: a void pointer has no element size. Use fl::cast<char> first.");
-    this->state_.template advance<T>(n.value);
-    return *this;
+  FAULTLINE_INLINE ptr& operator+=(index_at n) {
+    this->state_.note_arithmetic(n.where);
+    return advance(n.value);
   }
-  FAULTLINE_INLINE ptr& operator-=(any_integer n) { return *this += wrapping_sub(0, n.value); }
-  FAULTLINE_INLINE ptr& operator++() { return *this += 1; }
-  FAULTLINE_INLINE ptr& operator--() { return *this -= 1; }
-  FAULTLINE_INLINE ptr operator++(int) { return ++*this - 1; }
-  FAULTLINE_INLINE ptr operator--(int) { return --*this + 1; }
-  FAULTLINE_INLINE ptr operator+(any_integer n) const { return ptr(*this) += n; }
-  FAULTLINE_INLINE ptr operator-(any_integer n) const { return ptr(*this) -= n; }
+  FAULTLINE_INLINE ptr& operator-=(index_at n) {
+    this->state_.note_arithmetic(n.where);
+    return advance(wrapping_sub(0, n.value));
+  }
+  FAULTLINE_INLINE ptr operator+(index_at n) const { return ptr(*this) += n; }
+  FAULTLINE_INLINE ptr operator-(index_at n) const { return ptr(*this) -= n; }
+
+  // These note no line, so a helper that steps through its argument keeps its caller's.
+  FAULTLINE_INLINE ptr& operator++() { return advance(1); }
+  FAULTLINE_INLINE ptr& operator--() { return advance(-1); }
+  FAULTLINE_INLINE ptr operator++(int) { return ptr(advance(1)).advance(-1); }
+  FAULTLINE_INLINE ptr operator--(int) { return ptr(advance(-1)).advance(1); }
 
   template <class U>
   FAULTLINE_INLINE difference_type operator-(const ptr<U>& other) const {
@@ -147,10 +158,18 @@ class ptr : public base_of_ptr<T>, dereferenceable<T> {
   FAULTLINE_INLINE difference_type operator-(U* other) const {
     return any_address::difference<T, U>(*this, other);
   }
+
+ private:
+  FAULTLINE_INLINE ptr& advance(int64_t count) {
+    static_assert(!stl::is_void_v<T>,
+                  "faultline: a void pointer has no element size. Use fl::cast<char> first.");
+    this->state_.template advance<T>(count);
+    return *this;
+  }
 };
 
-template <class Integer, class T>
-FAULTLINE_INLINE ptr<T> operator+(Integer n, const ptr<T>& p) {
+template <class T>
+FAULTLINE_INLINE ptr<T> operator+(index_at n, const ptr<T>& p) {
   return p + n;
 }
 

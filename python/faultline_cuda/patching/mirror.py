@@ -32,7 +32,7 @@ class Mirror:
         self.root = root.resolve()
         self._folders = {folder for file in files for folder in file.parents}
         for folder in sorted(self._folders):
-            self.path_of(folder).mkdir(parents=True)
+            self.path_of(folder).mkdir(exist_ok=True)
         for folder in self._folders:
             for entry in _entries(folder):
                 if entry in texts:

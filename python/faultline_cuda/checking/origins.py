@@ -67,8 +67,9 @@ class Origins:
                 self._calls[function].append(call)
         stepped = self.syntax.query("(update_expression argument: (_) @found)")
         self._stepped = set(map(self.scopes.variable, stepped))
-        self._following: list[Variable] = []  # Those that the search is inside.
-        self._known: dict[Variable, set[Origin]] = {}
+        self._known: defaultdict[Variable, set[Origin]] = defaultdict(set)
+        self._searched: set[Variable] = set()  # In this round of the search.
+        self._settled: set[Variable] = set()
 
     def of(self, node: Node) -> set[Origin]:
         node = bare(node)
@@ -172,19 +173,25 @@ class Origins:
         return bool(types) and all(index < found.length for found in types)
 
     def _of_variable(self, variable: Variable, node: Node) -> set[Origin]:
-        if self._following[-1:] == [variable]:  # As in p = p + 1.
-            self._stepped.add(variable)
-            return set()
+        """Variables may feed each other, so the outermost search repeats until it learns nothing."""
         values = list(self._values_of(variable))
-        if variable in self._following or not (values and variable.is_followed and variable.owner):
+        if not (values and variable.is_followed and variable.owner):
             return {Origin(MadeFrom.UNKNOWN, node)}
-        if variable not in self._known:
-            self._following.append(variable)
+        if variable in self._searched or variable in self._settled:
+            return self._known[variable]
+        is_outermost = not self._searched
+        is_stepped = variable in self._stepped or any(operator(a) != "=" for a in variable.assignments)
+        while True:
+            count = sum(map(len, self._known.values())) if is_outermost else 0
+            self._searched.add(variable)
             found = {origin for value in values for origin in self.of(value)}
-            self._following.pop()
-            is_stepped = any(operator(each) != "=" for each in variable.assignments)
-            self._known[variable] = moved(found) if is_stepped or variable in self._stepped else found
-        return self._known[variable]
+            self._known[variable] = self._known[variable] | (moved(found) if is_stepped else found)
+            if not is_outermost:
+                return self._known[variable]
+            searched, self._searched = self._searched, set()
+            if count == sum(map(len, self._known.values())):
+                self._settled |= searched
+                return self._known[variable]
 
     def _values_of(self, variable: Variable) -> Iterator[Node]:
         """Nothing for a parameter whose callers are not seen."""

@@ -23,6 +23,7 @@ from faultline_cuda.porting import ambiguities
 from faultline_cuda.porting.expressions import Expressions
 from faultline_cuda.porting.functions import Function
 from faultline_cuda.porting.lexemes import Lexeme, line_and_column
+from faultline_cuda.porting.packing import uses_of_packed_members
 from faultline_cuda.porting.program import Program
 from faultline_cuda.porting.scopes import Scopes
 from faultline_cuda.porting.source import Place
@@ -47,13 +48,14 @@ class Planner:
         self.expressions, self.syntax = Expressions(self.scopes), self.scopes.syntax
         self.host = HostCode(self.tokens, self.scopes)
         self.fl = namespace_for(self.tokens, self.syntax)
+        self._packed = {end for _, end in uses_of_packed_members(self.scopes.program, self.tokens)}
         self._frozen: set[Lexeme] = set()  # Text that must stay as it is.
         self._left_raw: set[Holder] = set()
         self._selection = self._select()
 
     def _select(self) -> Selection:
         changes = Changes(self.project, self._frozen)
-        return Selection(Pointers(self.expressions, changes), self.host, self._left_raw)
+        return Selection(Pointers(self.expressions, changes, self._packed), self.host, self._left_raw)
 
     def plan(self) -> Plan:
         while True:
@@ -65,10 +67,11 @@ class Planner:
             bindings.write()
             changes = selection.pointers.changes
             conflicts = list(changes.conflicts())
-            if not (conflicts or declarations.refused):
+            pointless = selection.arrays - uses.checked_arrays
+            if not (conflicts or declarations.refused or pointless):
                 return self._finished(changes, bindings)
-            self._left_raw |= declarations.refused
-            self._resolve(conflicts)
+            self._left_raw |= pointless or declarations.refused
+            self._resolve([] if pointless else conflicts)
 
     def _resolve(self, conflicts: list[tuple[Lexeme | None, int]]) -> None:
         """Text that could not be edited is first frozen, which spares it the optional edits. Where

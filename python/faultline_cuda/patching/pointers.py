@@ -29,9 +29,15 @@ class Root(NamedTuple):
     array: Variable | None = None
 
 
+def _has_no_own_length(array: Variable) -> bool:
+    """A last member of length 1 may stand for any length, and an extern array has none."""
+    return bool(array.class_name) or "extern" in array.specifiers
+
+
 class Pointers:
-    def __init__(self, expressions: Expressions, changes: Changes) -> None:
-        self.expressions, self.changes = expressions, changes
+    def __init__(self, expressions: Expressions, changes: Changes, packed: set[int]) -> None:
+        """`packed` has the end of each mention of a member that may be misaligned."""
+        self.expressions, self.changes, self._packed = expressions, changes, packed
         self.scopes, self.syntax = expressions.scopes, expressions.syntax
         self._roots: dict[int, list[Root] | None] = {}
 
@@ -72,8 +78,10 @@ class Pointers:
 
     def can_view(self, whole: Node) -> bool:
         """Whether fl::view can take this array here."""
-        return self.changes.can_edit(whole.byte_range) and not any(
-            "constexpr" in each.specifiers or (each.may_be_flexible and (each.class_name or not each.initialiser) and not each.owner)
+        if whole.end_byte in self._packed or not self.changes.can_edit(whole.byte_range):
+            return False
+        return not any(
+            "constexpr" in each.specifiers or (each.may_be_flexible and _has_no_own_length(each))
             for each in self.variables(whole)
         )
 

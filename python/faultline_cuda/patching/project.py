@@ -53,6 +53,9 @@ class Project:
             for line in lines:
                 if directive == "define" and len(line) > 2:
                     self.macros.define(line)
+                elif directive == "pragma" and line[2:] and line[2].text == "pack":
+                    text = " ".join(lexeme.text for lexeme in line[2:])
+                    self.tokens.append(Token(f"\n#pragma {text}\n", line[0]))
                 elif directive == "undef":
                     self.macros.undefine(line)
                 elif directive == "include" and (header := self._header(line, path, main)):

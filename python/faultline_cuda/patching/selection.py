@@ -14,10 +14,8 @@ from faultline_cuda.patching.pointers import Holder, Pointers, Root
 from faultline_cuda.porting.functions import Function, function_declared_by
 from faultline_cuda.porting.library_calls import is_known_library_function
 from faultline_cuda.porting.syntax import (
-    ancestors,
     around,
     child,
-    is_address_of,
     is_inside,
     operator,
 )
@@ -234,21 +232,7 @@ class Selection:
         is_text = variable.initialiser is not None and variable.initialiser.type == "string_literal"
         if is_constant or is_text or variable.specifiers & {"constexpr", "extern"}:
             return False
-        is_worth_it = any(map(self._needs_checking, self.uses[variable]))
-        return is_worth_it and self._can_edit_type(variable.declaration)
-
-    def _needs_checking(self, use: Node) -> bool:
-        """Not if numbers index the array here, or it goes whole to a function that stays raw."""
-        if any(each.type in ASKS_FOR_THE_TYPE for each in ancestors(use)):
-            return False
-        whole, parent = around(use)
-        call = self.scopes.calls.get(parent.parent.id) if parent.parent else None
-        if call is not None and whole in call.arguments:
-            taken = self.parameters_at(call.candidates, call.arguments.index(whole))
-            return is_known_library_function(call.name) or any(each in self.ported for each in taken)
-        while parent.type == "subscript_expression" and self.pointers.rank(whole) > 0:
-            whole, parent = around(parent)
-        return is_address_of(parent) or not self.is_indexed_by_numbers(whole)
+        return self._can_edit_type(variable.declaration)
 
     def is_indexed_by_numbers(self, element: Node) -> bool:
         """As `v[3]` is, unless the array is plainly too short."""

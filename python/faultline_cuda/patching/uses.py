@@ -40,6 +40,7 @@ class Uses:
         self.spell = Spellings(self.pointers, fl)
         self.arguments = Arguments(self)
         self.cast_arrays: set[Variable] = set()
+        self.checked_arrays: set[Variable] = set()  # Those with a use that needs a check.
         self._declared = {each.declarator: each for each in self.scopes.locals}
 
     def rewrite(self) -> None:
@@ -201,6 +202,7 @@ class Uses:
         """An array that is not an fl::array gets a view where it is used."""
         whole, subscripts = self.pointers.array_of(node)
         variable = self.pointers.variables(whole)[0]
+        self.checked_arrays.add(variable)
         if variable not in self.selection.arrays and variable.rank > 0:
             self.spell.call(whole, "view", f'"{variable.name}"')
         self._array_parts(whole, subscripts)

@@ -49,14 +49,19 @@ def _tell(outcome: Outcome, project: Project, target: str) -> None:
     else:
         _say("the checked build compiles.")
     if plan.files and outcome.machine_code:
-        _say(f"in release, the machine code for sm_{target}:", (f"  {x}" for x in outcome.machine_code))
+        _say(
+            f"in release, the machine code for sm_{target}:",
+            (f"  {x}" for x in outcome.machine_code),
+        )
     mend = "Check its range with fl::checked_raw, or keep it as a choice."
     choices = [c._replace(message=f"`{c.message}` is not checked", mend=mend) for c in left.choices]
     if listed := sorted([*plan.notes, *left.gaps, *choices]):
         _say("what is left:", listed)
     for line in summary(left):
         _say(line)
-    if others := sorted({shown(gap.file) for gap in left.gaps if Path(gap.file) not in project.named}):
+    if others := sorted(
+        {shown(gap.file) for gap in left.gaps if Path(gap.file) not in project.named}
+    ):
         _say(f"only the files that you name are ported. Add {' '.join(others)} to port the rest.")
 
 
@@ -73,6 +78,8 @@ def port(names: Sequence[str], flags: Sequence[str], writes: bool) -> int:
         _say(f"ported {changed}.")
     else:
         _print_patch(outcome.plan)
-        _say("nothing was changed: --write applies this patch. The places below are those after it.")
+        _say(
+            "nothing was changed: --write applies this patch. The places below are those after it."
+        )
     _tell(outcome, project, nvcc.target)
     return 0

@@ -119,7 +119,9 @@ class Gaps:
             _, parent = around(node)
             if parent.type != "field_expression" or operator(parent) != ".":
                 cast = self.syntax.cast(parent)
-                return is_address_of(parent) or (cast is not None and "[" in self.syntax.text(cast.type))
+                return is_address_of(parent) or (
+                    cast is not None and "[" in self.syntax.text(cast.type)
+                )
             node = parent
 
     def _through_class(self, node: Node, full_name: str) -> list[Gap]:
@@ -157,7 +159,9 @@ class Gaps:
             return self._at_shared_address(call)
         if self.scopes.variable(callee) and not call.candidates:
             forms = {found.form for found in self.probes.types(callee)}
-            return [self.wording.other_class(call.node, "mdspan")] * (Form.UNCHECKED_MDSPAN in forms)
+            return [self.wording.other_class(call.node, "mdspan")] * (
+                Form.UNCHECKED_MDSPAN in forms
+            )
         touched = touched_by_call(call, self.expressions)
         is_alias = call.name in self.scopes.program.aliases and callee.type != "field_expression"
         is_type = is_alias or callee.type == "primitive_type"
@@ -198,7 +202,10 @@ class Gaps:
         if self._is_raw(pointer):
             is_safe = all(origin.is_safe for origin in widened(self.origins.of(pointer)))
         else:
-            is_safe = pointer.type == "call_expression" and self.syntax.name(pointer.children[0]) == "cast"
+            is_safe = (
+                pointer.type == "call_expression"
+                and self.syntax.name(pointer.children[0]) == "cast"
+            )
         return [] if is_safe else [self.wording.shared_address(call.node)]
 
     def _at_inline_ptx(self, node: Node) -> list[Gap]:

@@ -118,9 +118,7 @@ class Origins:
         types = self.probes.types(cast.operand, self.syntax.text(cast.type))
         return widened(found) if not types or any(map(is_wider, types)) else found
 
-    def of_address(
-        self, target: Node, address: Node
-    ) -> set[Origin]:
+    def of_address(self, target: Node, address: Node) -> set[Origin]:
         """For `address`, which is `&target`."""
         target = bare(target)
         if target.type == "field_expression" and operator(target) == ".":
@@ -180,7 +178,9 @@ class Origins:
         if variable in self._searched or variable in self._settled:
             return self._known[variable]
         is_outermost = not self._searched
-        is_stepped = variable in self._stepped or any(operator(a) != "=" for a in variable.assignments)
+        is_stepped = variable in self._stepped or any(
+            operator(a) != "=" for a in variable.assignments
+        )
         while True:
             count = sum(map(len, self._known.values())) if is_outermost else 0
             self._searched.add(variable)

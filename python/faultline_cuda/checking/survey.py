@@ -46,7 +46,9 @@ class _FrontEnd:
         self._step = next(step for step in self._plan.steps if step.is_device)
         assert self._step.file is not None
         self._file = self._step.file
-        self._plan.run(next(s for s in self._plan.steps if s.is_preprocessor and s.file == self._file))
+        self._plan.run(
+            next(s for s in self._plan.steps if s.is_preprocessor and s.file == self._file)
+        )
         self.source = Source(self._file.read_bytes())
 
     def compile(self, text: bytes) -> str:
@@ -94,7 +96,9 @@ def survey_if_it_compiles(nvcc: Nvcc, file: Path, scratch: Path) -> Survey:
     Gaps(expressions, probes, live)
     front_end.answer(probes)
     gaps = Gaps(expressions, probes, live)
-    misread = [gaps.wording.unparsed(node) for node in ambiguities.misread_subscripts(program.syntax)]
+    misread = [
+        gaps.wording.unparsed(node) for node in ambiguities.misread_subscripts(program.syntax)
+    ]
     bodies = [each.body.byte_range for each in live if each.body]
     found = gaps.found + [g for g in misread if any(a <= g.node.start_byte < b for a, b in bodies)]
     return Survey(

@@ -12,7 +12,8 @@ enum form { other, raw_pointer, c_array, array_of_arrays, checked, unchecked_mds
 
 // The compiler prints an alias by its own name, so Faultline's types are told by what they have.
 template <class T>
-auto form_of_class(T* view, int) -> decltype(indexer_of(*view), std::integral_constant<int, checked>{});
+auto form_of_class(T* view, int)
+    -> decltype(indexer_of(*view), std::integral_constant<int, checked>{});
 template <class T>
 auto form_of_class(T* p, int) -> decltype(T::state_in(*p), std::integral_constant<int, checked>{});
 template <class T>

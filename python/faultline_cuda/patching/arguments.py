@@ -75,7 +75,11 @@ class Arguments:
             return ""
         fragment, pitch = call.arguments[call.name.startswith("store")], call.arguments[2]
         variable = self.uses.scopes.variable(self.pointers.array_of(fragment)[0])
-        declared = variable.declaration.child_by_field_name("type") if variable and variable.declaration else None
+        declared = (
+            variable.declaration.child_by_field_name("type")
+            if variable and variable.declaration
+            else None
+        )
         while declared is not None and declared.type == "qualified_identifier":
             declared = child(declared, "name")
         found = declared.child_by_field_name("arguments") if declared else None

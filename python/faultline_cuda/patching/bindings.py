@@ -35,7 +35,9 @@ class Bindings:
         self._bound_variables: set[int] = set()
 
     def _takes_checked(self, variable: Variable) -> bool:
-        return variable in self.selection.ported or self.selection.pointers.is_checked_already(variable)
+        return variable in self.selection.ported or self.selection.pointers.is_checked_already(
+            variable
+        )
 
     def _places_that_need_bounds(self) -> Iterator[tuple[Span, Variable]]:
         tokens, program = self.tokens, self.selection.scopes.program
@@ -70,7 +72,9 @@ class Bindings:
         first = tokens.without_casts(span).first
         declared = self.sizes.declaration_of(first)
         is_declared_raw = declared is not None and "*" in tokens.words(Span(declared - 3, declared))
-        return is_declared_raw or first != span.first or bool({*DATA_POINTERS} & {*tokens.words(span)})
+        return (
+            is_declared_raw or first != span.first or bool({*DATA_POINTERS} & {*tokens.words(span)})
+        )
 
     def _is_bound(self, span: Span) -> bool:
         tokens, namespaces = self.tokens, self.selection.syntax.library_namespaces
@@ -96,7 +100,10 @@ class Bindings:
         words = [tokens[at] for at in outside]
         if "?" in words and ":" in words:
             question, colon = outside[words.index("?")], outside[words.index(":")]
-            arms = [self._edits_for(Span(question + 1, colon)), self._edits_for(Span(colon + 1, span.end))]
+            arms = [
+                self._edits_for(Span(question + 1, colon)),
+                self._edits_for(Span(colon + 1, span.end)),
+            ]
             return None if None in arms else [edit for arm in arms for edit in arm or ()]
         if sign := next((at for at in outside[1:] if tokens[at] in ("+", "-")), None):
             return self._edits_for(Span(span.first, sign))
@@ -118,12 +125,21 @@ class Bindings:
         """(half*)p  ->  fl::cast<half>(p), with p bound"""
         tokens = self.tokens
         is_named = tokens[span.first] in CASTS
-        end = tokens.after_template_arguments(span.first + 1) if is_named else tokens.after(span.first)
+        end = (
+            tokens.after_template_arguments(span.first + 1)
+            if is_named
+            else tokens.after(span.first)
+        )
         inner = self._edits_for(Span(end, span.end)) if tokens[end - 2] == "*" else None
         if not inner:
             return None
         element = self.sizes.spelling(Span(span.first + 1 + is_named, end - 2))
-        head = partial(self.changes.replace, tokens.positions(Span(span.first, end)), f"{self.fl}::cast<{element}>", right=True)
+        head = partial(
+            self.changes.replace,
+            tokens.positions(Span(span.first, end)),
+            f"{self.fl}::cast<{element}>",
+            right=True,
+        )
         is_enclosed = tokens[end] == "(" and tokens.after(end) == span.end
         return [head, *[self._wrapping(Span(end, span.end), "(", ")")] * (not is_enclosed), *inner]
 
@@ -137,7 +153,10 @@ class Bindings:
         is_typed = tokens[getter + 1] == "<"
         element = self.sizes.spelling(Span(getter + 2, span.end - 3)) if is_typed else "void"
         element = "const " * tokens[getter].startswith("const") + element
-        star, name = "*" * (tokens[tensor.end] == "->"), "".join(tensor_name(tokens, tensor).split())
+        star, name = (
+            "*" * (tokens[tensor.end] == "->"),
+            "".join(tensor_name(tokens, tensor).split()),
+        )
         name = name if '"' not in name else "tensor"
         return [
             self._wrapping(span, f"{fl}::from_torch<{fl}::ptr<{element}>>({star}", ""),
@@ -147,7 +166,17 @@ class Bindings:
     def _for_vector(self, span: Span) -> list[Edit] | None:
         """thrust::raw_pointer_cast(v.data()), and v.data().get()"""
         match self.tokens.words(span):
-            case ["thrust", "::", "raw_pointer_cast", "(", name, ".", "data", "(", ")", ")"] | [name, ".", "data", "(", ")", ".", "get", "(", ")"]:
+            case ["thrust", "::", "raw_pointer_cast", "(", name, ".", "data", "(", ")", ")"] | [
+                name,
+                ".",
+                "data",
+                "(",
+                ")",
+                ".",
+                "get",
+                "(",
+                ")",
+            ]:
                 return [self._wrapping(span, f"{self.fl}::bind(", f', {name}.size(), "{name}")')]
         return None
 
@@ -163,13 +192,22 @@ class Bindings:
     def _for_local(self, declared: int) -> list[Edit] | None:
         """A variable that only carries a pointer to its launches is bound where it is declared."""
         tokens = self.tokens
-        head, value = Span(tokens.start_of_statement(declared), declared), self.host.value_after(declared + 1)
+        head, value = (
+            Span(tokens.start_of_statement(declared), declared),
+            self.host.value_after(declared + 1),
+        )
         words = tokens.words(head)
-        if tokens[declared + 1] != "=" or tokens[value.end] != ";" or {",", "(", "static"} & set(words):
+        if (
+            tokens[declared + 1] != "="
+            or tokens[value.end] != ";"
+            or {",", "(", "static"} & set(words)
+        ):
             return None
         block = self.host.blocks_around(declared)[0]
         uses = self.host.mentions(tokens[declared], Span(value.end, block.end))
-        starts = {place.first for place in self._places if tokens[place.first + 1] in (",", ")", ";", "+")}
+        starts = {
+            place.first for place in self._places if tokens[place.first + 1] in (",", ")", ";", "+")
+        }
         edits = self._edits_for(value) if starts.issuperset(uses) else None
         if not edits or not self.changes.can_edit(tokens.positions(head)):
             return None

@@ -40,7 +40,10 @@ class Changes:
 
     def _units(self, span: Span) -> list[_Unit]:
         tokens, indices = self.project.tokens, self.project.indices(*span)
-        neighbours = [*tokens[max(indices.start - 1, 0) : indices.start], *tokens[indices.stop : indices.stop + 1]]
+        neighbours = [
+            *tokens[max(indices.start - 1, 0) : indices.start],
+            *tokens[indices.stop : indices.stop + 1],
+        ]
         partial = {use for token in neighbours for use in token.inside}
         units = []
         for index in indices:
@@ -58,7 +61,9 @@ class Changes:
     def can_edit(self, span: Span) -> bool:
         """At both its ends."""
         units = self._units(span)
-        return bool(units) and self._is_editable(units[0].first) and self._is_editable(units[-1].last)
+        return (
+            bool(units) and self._is_editable(units[0].first) and self._is_editable(units[-1].last)
+        )
 
     def is_from_macro(self, span: Span) -> bool:
         """Whether a macro's body has some of it, so that its other uses may differ."""

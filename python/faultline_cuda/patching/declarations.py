@@ -76,16 +76,22 @@ class Declarations:
             types.append(self._new_type(holder, found, base) if holder and found else base)
             if holder and found:
                 self._strip(declarator, holder, found)
-        is_aligned = any(map(self._needs_alignment, holders.values())) and not self._attributes(declaration)
+        is_aligned = any(map(self._needs_alignment, holders.values())) and not self._attributes(
+            declaration
+        )
         if is_aligned:
             self.changes.wrap(declaration.byte_range, "alignas(16) ", "")
         if types[0] != base:
             for qualifier in self._qualifiers(declaration):
                 is_in_front = qualifier.start_byte < child(declaration, "type").start_byte
-                self.changes.replace(qualifier.byte_range, "", left=not is_in_front, right=is_in_front)
+                self.changes.replace(
+                    qualifier.byte_range, "", left=not is_in_front, right=is_in_front
+                )
             self.changes.replace(self._type_span(declaration), types[0])
         for declarator, previous, new in zip(declarators[1:], types, types[1:], strict=False):
-            if new != previous and not self._split(declaration, declarator, "alignas(16) " * is_aligned, new):
+            if new != previous and not self._split(
+                declaration, declarator, "alignas(16) " * is_aligned, new
+            ):
                 self.refused |= set(holders.values())
 
     def _strip(self, declarator: Node, holder: Holder, found: Declarator) -> None:
@@ -105,8 +111,13 @@ class Declarations:
         is_in_a_head = parent is None or parent.type in ("for_statement", "init_statement")
         if comma is None or is_in_a_head or self._attributes(declaration):
             return False
-        first, skipped = child(declaration, "declarator"), [child(declaration, "type"), *self._qualifiers(declaration)]
-        others = [c for c in declaration.children if c.end_byte <= first.start_byte and c not in skipped]
+        first, skipped = (
+            child(declaration, "declarator"),
+            [child(declaration, "type"), *self._qualifiers(declaration)],
+        )
+        others = [
+            c for c in declaration.children if c.end_byte <= first.start_byte and c not in skipped
+        ]
         head = front + "".join(self.changes.spelling(each.byte_range) + " " for each in others)
         indentation = self.changes.indentation_at(declaration.start_byte)
         starts_line = self.changes.indentation_at(declarator.start_byte) is not None
@@ -116,7 +127,11 @@ class Declarations:
         else:
             gap = " " if indentation is None else f"\n{indentation}"
             has_star = self.syntax.text(declarator).startswith("*") and f"{self.fl}::" in new_type
-            self.changes.replace(comma.byte_range, f";{gap}{head}{new_type}" + " " * (not has_star), right=not has_star)
+            self.changes.replace(
+                comma.byte_range,
+                f";{gap}{head}{new_type}" + " " * (not has_star),
+                right=not has_star,
+            )
         return True
 
     def _attributes(self, declaration: Node) -> list[Span]:

@@ -23,7 +23,9 @@ class Declarator(NamedTuple):
     is_named: bool
 
 
-def read_declarator(syntax: Syntax, declarator: Node, is_function: bool = False) -> Declarator | None:
+def read_declarator(
+    syntax: Syntax, declarator: Node, is_function: bool = False
+) -> Declarator | None:
     """None if it has parentheses or a reference."""
     node: Node | None = declarator
     if declarator.type == "init_declarator":

@@ -41,7 +41,9 @@ class HostCode:
         if launch.name is None or name in self.uses.kernels:
             return {name} - {""}
         body = self.body_around(launch.name)
-        assigned = [self.value_after(at + 1) for at in self.mentions(name, body) if tokens[at + 1] == "="]
+        assigned = [
+            self.value_after(at + 1) for at in self.mentions(name, body) if tokens[at + 1] == "="
+        ]
         named = {tokens[at] for span in assigned for at in range(*span)}
         return named & self.uses.kernels.keys()
 
@@ -63,7 +65,7 @@ class HostCode:
             return "it may be launched with its arguments as void*, where no type is checked"
         declarations = self.uses.kernels[kernel.name].declarations
         if not uses.launches and any('"C"' in each.prefix for each in declarations):
-            return "it is extern \"C\", and may be launched by name with raw pointers"
+            return 'it is extern "C", and may be launched by name with raw pointers'
         return ""
 
     def has_unseen_callers(self, helper: Function) -> bool:
@@ -75,7 +77,11 @@ class HostCode:
             is_declared = any(start <= position < end for start, end in self._declared)
             if is_call and not is_declared and "__host__" in helper.specifiers:
                 return True
-            if not is_call and tokens[at - 1] in ("&", "<", "=", "(", ",") and helper.name not in self.scopes.syntax.variable_names:
+            if (
+                not is_call
+                and tokens[at - 1] in ("&", "<", "=", "(", ",")
+                and helper.name not in self.scopes.syntax.variable_names
+            ):
                 return True
         return False
 
@@ -99,15 +105,25 @@ class HostCode:
         tokens = self.tokens
         for at in self._member_mentions(member):
             before = tokens.start_of_postfix(at) - 1
-            is_condition = tokens[before] == "!" or (tokens[before - 1] == "if" and tokens[at + 1] == ")")
-            if tokens[before] in ("&", "*") or not (tokens[at + 1] in ("=", *COMPARISONS) or is_condition):
+            is_condition = tokens[before] == "!" or (
+                tokens[before - 1] == "if" and tokens[at + 1] == ")"
+            )
+            if tokens[before] in ("&", "*") or not (
+                tokens[at + 1] in ("=", *COMPARISONS) or is_condition
+            ):
                 return False
         for at in tokens.find(member.class_name):
             opener = tokens.after_template_arguments(at + 1)
             opener += tokens.is_identifier(opener)
             opener += tokens[opener] == "="
-            is_definition = tokens[at - 1] in ("struct", "class", "public", ":") and tokens[opener - 1] != "="
-            is_filled = tokens[opener] == "{" and tokens[opener + 1] not in ("}", ".") and tokens.words(Span(opener + 1, opener + 3)) != ["0", "}"]
+            is_definition = (
+                tokens[at - 1] in ("struct", "class", "public", ":") and tokens[opener - 1] != "="
+            )
+            is_filled = (
+                tokens[opener] == "{"
+                and tokens[opener + 1] not in ("}", ".")
+                and tokens.words(Span(opener + 1, opener + 3)) != ["0", "}"]
+            )
             is_constructed = tokens[at + 1] == "(" and tokens[at + 2] != ")"
             if is_constructed or (is_filled and not is_definition):
                 return False
@@ -130,7 +146,9 @@ class HostCode:
         tokens = self.tokens
         for block in reversed(self.blocks_around(index)):
             first = tokens.start_of_statement(block.first)
-            if ")" in tokens.words(Span(first, block.first)) and "namespace" not in tokens.words(Span(first, block.first)):
+            if ")" in tokens.words(Span(first, block.first)) and "namespace" not in tokens.words(
+                Span(first, block.first)
+            ):
                 return Span(first, block.end)
         return Span(tokens.start_of_statement(index), index + 1)
 

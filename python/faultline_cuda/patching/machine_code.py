@@ -22,16 +22,25 @@ def _sections(cubin: bytes) -> Iterator[tuple[str, bytes]]:
 
 
 def _demangled(names: list[str]) -> list[str]:
-    result = subprocess.run(["c++filt", "-p"], input="\n".join(names), capture_output=True, text=True, check=True)
+    result = subprocess.run(
+        ["c++filt", "-p"], input="\n".join(names), capture_output=True, text=True, check=True
+    )
     # The mark of a file's own namespace changes with the file.
-    return [re.sub(r"(_INTERNAL_|_GLOBAL__N_)\w+::|\(anonymous namespace\)::", "", name) for name in result.stdout.splitlines()]
+    return [
+        re.sub(r"(_INTERNAL_|_GLOBAL__N_)\w+::|\(anonymous namespace\)::", "", name)
+        for name in result.stdout.splitlines()
+    ]
 
 
 def kernels_in(cubin: Path) -> dict[str, list[bytes]]:
     """The code of each overload of each name."""
     sections = dict(_sections(cubin.read_bytes()))
     # Only a kernel has a bank of constants for its parameters.
-    names = [name.removeprefix(".nv.constant0.") for name in sections if name.startswith(".nv.constant0.")]
+    names = [
+        name.removeprefix(".nv.constant0.")
+        for name in sections
+        if name.startswith(".nv.constant0.")
+    ]
     found = defaultdict(list)
     for name, readable in sorted(zip(names, _demangled(names), strict=True)):
         found[readable].append(sections[f".text.{name}"])
@@ -55,7 +64,10 @@ def comparison(before: dict[str, list[bytes]], after: dict[str, list[bytes]]) ->
         changed = [name for name in names if sorted(before[name]) != sorted(after.get(name, []))]
         same = len(names) - len(changed)
         if same > 0:
-            lines.append(f"{template}: identical" + f" in {same} of {len(names)} instantiations" * (len(names) > 1))
+            lines.append(
+                f"{template}: identical"
+                + f" in {same} of {len(names)} instantiations" * (len(names) > 1)
+            )
         for name in changed:
             old, new = (sum(map(instruction_count, each.get(name, []))) for each in (before, after))
             lines.append(f"{name}: differs, with {new} instructions for {old}")

@@ -78,7 +78,9 @@ class Macros:
             if macro is None or token.lexeme is None or is_blocked or lacks_arguments:
                 done.append(token)
                 continue
-            arguments, last = _take_arguments(pending, macro) if macro.parameters is not None else ({}, token)
+            arguments, last = (
+                _take_arguments(pending, macro) if macro.parameters is not None else ({}, token)
+            )
             use = Expansion(token.lexeme, last.lexeme or token.lexeme, token.text)
             pending += reversed(_substituted(macro, arguments, token, use))
         return done

@@ -55,7 +55,9 @@ class Planner:
 
     def _select(self) -> Selection:
         changes = Changes(self.project, self._frozen)
-        return Selection(Pointers(self.expressions, changes, self._packed), self.host, self._left_raw)
+        return Selection(
+            Pointers(self.expressions, changes, self._packed), self.host, self._left_raw
+        )
 
     def plan(self) -> Plan:
         while True:
@@ -77,10 +79,16 @@ class Planner:
         """Text that could not be edited is first frozen, which spares it the optional edits. Where
         an edit is still needed, its cause is left raw."""
         files = self.project.files
-        fresh = {x for x, _ in conflicts if x and x not in self._frozen and x.file.path in self.project.named}
+        fresh = {
+            x
+            for x, _ in conflicts
+            if x and x not in self._frozen and x.file.path in self.project.named
+        }
         self._frozen |= fresh
         if conflicts and not fresh and not self._leave_raw(position for _, position in conflicts):
-            self._frozen |= {x for path in self.project.named for line in files[path].lines for x in line}
+            self._frozen |= {
+                x for path in self.project.named for line in files[path].lines for x in line
+            }
             self._left_raw |= self._chosen()
 
     def _chosen(self) -> set[Holder]:
@@ -99,8 +107,12 @@ class Planner:
         return found
 
     def _statement_at(self, position: int) -> Node:
-        node = self.syntax.root.descendant_for_byte_range(position, position + 1) or self.syntax.root
-        while node.parent is not None and not node.type.endswith(("declaration", "_expression", "_statement", "_definition")):
+        node = (
+            self.syntax.root.descendant_for_byte_range(position, position + 1) or self.syntax.root
+        )
+        while node.parent is not None and not node.type.endswith(
+            ("declaration", "_expression", "_statement", "_definition")
+        ):
             node = node.parent
         is_expression = node.type.endswith("_expression")
         return statement_around(node) if is_expression else node
@@ -108,12 +120,22 @@ class Planner:
     def _suspects(self, positions: list[int]) -> Iterable[set[Holder]]:
         """Ever wider circles around some tokens."""
         statements = {self._statement_at(position) for position in positions}
-        small = {each for each in statements if each.type not in ("compound_statement", "translation_unit", "function_definition") and not each.type.endswith(("for_statement", "if_statement", "while_statement"))}
+        small = {
+            each
+            for each in statements
+            if each.type not in ("compound_statement", "translation_unit", "function_definition")
+            and not each.type.endswith(("for_statement", "if_statement", "while_statement"))
+        }
         yield {holder for node in small for holder in self._holders_in(node)}
         words = {word for node in small for word in self.syntax.words(node)}
         called = [each for each in self._selection.functions if each.name in words]
         yield {holder for each in called for holder in (each, *each.parameters)}
-        around = [f for f in self._selection.functions for at in positions if f.node.start_byte <= at < f.node.end_byte]
+        around = [
+            f
+            for f in self._selection.functions
+            for at in positions
+            if f.node.start_byte <= at < f.node.end_byte
+        ]
         yield {holder for function in set(around) for holder in self._holders_in(function.node)}
         yield {each for each in self._chosen() if isinstance(each, Variable) and each.owner is None}
 
@@ -130,7 +152,11 @@ class Planner:
         is_changed = False
         for file, line in set(places):
             written, edited = self.project.files.get(Path(file)), plan.to_compile.get(Path(file))
-            lexemes = set(written.by_line_number.get(edited.old_line(line) if edited else line, ())) if written else set()
+            lexemes = (
+                set(written.by_line_number.get(edited.old_line(line) if edited else line, ()))
+                if written
+                else set()
+            )
             indices = [
                 index
                 for index, token in enumerate(self.project.tokens)
@@ -161,9 +187,14 @@ class Planner:
         requests = []
         for span, argument, name in bindings.requests:
             mend = f'Write {self.fl}::bind({argument}, COUNT, "{name}").'
-            requests.append(finding(span[0], "binding", f"the size of `{argument}` is not at hand", mend))
+            requests.append(
+                finding(span[0], "binding", f"the size of `{argument}` is not at hand", mend)
+            )
             changes.wrap(span, "::faultline::bind(", ", 0)")
-        notes = [finding(kernel.node.start_byte, "kernel", *text) for kernel, *text in self._kernel_notes()]
+        notes = [
+            finding(kernel.node.start_byte, "kernel", *text)
+            for kernel, *text in self._kernel_notes()
+        ]
         return Plan(files, self._edited(changes), sorted(set(requests)), sorted(set(notes)))
 
     def _kernel_notes(self) -> Iterable[tuple[Function, str, str]]:
@@ -172,11 +203,26 @@ class Planner:
             if self.project.written_at(kernel.node.start_byte)[0].path not in self.project.named:
                 continue
             pointers = [each for each in kernel.parameters if each.kind == Kind.POINTER]
-            declared = [self.project.written_at(each.node.start_byte)[0].path for each in self.scopes.program.by_name[kernel.name]]
+            declared = [
+                self.project.written_at(each.node.start_byte)[0].path
+                for each in self.scopes.program.by_name[kernel.name]
+            ]
             elsewhere = [path.name for path in declared if path not in self.project.named]
             if pointers and (reason := self.host.why_kernel_stays_raw(kernel)):
-                yield kernel, f"`{kernel.name}` keeps its raw pointers: {reason}", "Port it by hand, with its launch."
+                yield (
+                    kernel,
+                    f"`{kernel.name}` keeps its raw pointers: {reason}",
+                    "Port it by hand, with its launch.",
+                )
             elif pointers and elsewhere:
-                yield kernel, f"`{kernel.name}` keeps its raw pointers: it is also declared in {elsewhere[0]}", "Name that file too."
+                yield (
+                    kernel,
+                    f"`{kernel.name}` keeps its raw pointers: it is also declared in {elsewhere[0]}",
+                    "Name that file too.",
+                )
             elif kernel.name not in launched and self._selection.ported.intersection(pointers):
-                yield kernel, f"no launch of `{kernel.name}` was found", "Name the file that launches it too, or bind its arguments there."
+                yield (
+                    kernel,
+                    f"no launch of `{kernel.name}` was found",
+                    "Name the file that launches it too, or bind its arguments there.",
+                )

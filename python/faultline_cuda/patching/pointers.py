@@ -91,8 +91,15 @@ class Pointers:
         star = cast.type.child_by_field_name("declarator")
         while star is not None and (inner := star.child_by_field_name("declarator")):
             star = inner
-        is_simple = star is not None and not {"(", "["} & set(words[words.index(self.syntax.words(star)[0]):])
-        if star is None or not is_simple or "pointer" not in star.type and "reference" not in star.type:
+        is_simple = star is not None and not {"(", "["} & set(
+            words[words.index(self.syntax.words(star)[0]) :]
+        )
+        if (
+            star is None
+            or not is_simple
+            or ("pointer" not in star.type
+            and "reference" not in star.type)
+        ):
             return None
         return star.byte_range if self.changes.can_edit(star.byte_range) else None
 
@@ -152,7 +159,11 @@ class Pointers:
             return None
         operand = cast.operand
         found = self._of_array(operand) if self.rank(operand) > 0 else self.roots(operand)
-        is_null = found is not None and not is_address_of(bare(operand)) and all(r.is_trivial for r in found)
+        is_null = (
+            found is not None
+            and not is_address_of(bare(operand))
+            and all(r.is_trivial for r in found)
+        )
         is_const = "const" in self.syntax.words(cast.type)
         if found is None or is_null:
             return None

@@ -60,7 +60,9 @@ class Selection:
         for variable in {*self.scopes.locals, *self.uses}:
             assigned = [child(a, "right") for a in variable.assignments if operator(a) == "="]
             self._values[variable] += [*filter(None, [variable.initialiser]), *assigned]
-        for node in self.syntax.query('(assignment_expression left: (field_expression) operator: "=") @found'):
+        for node in self.syntax.query(
+            '(assignment_expression left: (field_expression) operator: "=") @found'
+        ):
             if self.host.is_device_code(node.start_byte):
                 for member in self.pointers.variables(child(node, "left")):
                     self._values[member].append(child(node, "right"))
@@ -123,7 +125,9 @@ class Selection:
                 for root in self._roots_of_values(holder)
                 if root.holder in reached or (root.holder is None and not root.is_trivial)
             }
-            found |= {each for group in self._alike if reached.intersection(group) for each in group}
+            found |= {
+                each for group in self._alike if reached.intersection(group) for each in group
+            }
             if not (found := (found & ported) - reached):
                 return reached
             reached |= found
@@ -156,7 +160,8 @@ class Selection:
             holder
             for holder in self.ported - gained
             for root in self._roots_of_values(holder)
-            if root.holder in gained or (root.is_const and (root.is_cast or "auto" in holder.specifiers))
+            if root.holder in gained
+            or (root.is_const and (root.is_cast or "auto" in holder.specifiers))
         }:
             gained |= found
         return gained
@@ -172,7 +177,11 @@ class Selection:
             declarator = holder.node.child_by_field_name("declarator")
             found = read_declarator(self.syntax, declarator, True) if declarator else None
             return bool(found and found.stars and self._can_edit_type(holder.node))
-        if not holder.is_followed or holder.is_reference or any(map(self._needs_raw, self.uses[holder])):
+        if (
+            not holder.is_followed
+            or holder.is_reference
+            or any(map(self._needs_raw, self.uses[holder]))
+        ):
             return False
         if holder.owner is None and not self.host.can_port_member(holder):
             return False
@@ -184,24 +193,42 @@ class Selection:
         is_constructor = function.name == function.class_name
         is_cudas = is_known_library_function(function.name)
         is_special = not function.name or is_constructor or is_cudas or function.is_variadic
-        return not (is_special or "virtual" in function.specifiers or self.host.has_unseen_callers(function))
+        return not (
+            is_special or "virtual" in function.specifiers or self.host.has_unseen_callers(function)
+        )
 
     def _is_generic(self, variable: Variable) -> bool:
         """Whether it takes the type of its value, and so needs no edit."""
-        if variable.kind != Kind.UNKNOWN or variable.owner is None or variable.owner.is_kernel and variable.position is not None:
+        if (
+            variable.kind != Kind.UNKNOWN
+            or variable.owner is None
+            or (variable.owner.is_kernel
+            and variable.position is not None)
+        ):
             return False
         template = variable.owner.node.parent
         is_template = template is not None and template.type == "template_declaration"
-        names = set(self.syntax.words(child(template, "parameters"))) if template and is_template else set()
-        is_deduced = variable.position is not None and variable.specifiers - {"const"} <= names - {"int"}
-        return is_deduced or ("auto" in variable.specifiers and "decltype" not in variable.specifiers)
+        names = (
+            set(self.syntax.words(child(template, "parameters")))
+            if template and is_template
+            else set()
+        )
+        is_deduced = variable.position is not None and variable.specifiers - {"const"} <= names - {
+            "int"
+        }
+        return is_deduced or (
+            "auto" in variable.specifiers and "decltype" not in variable.specifiers
+        )
 
     def _is_declared_plainly(self, variable: Variable) -> bool:
         found = declarator_of(self.syntax, variable)
         if found is None or not self._can_edit_type(variable.declaration):
             return False
         if variable.is_dynamic_shared:
-            is_alone = variable.declaration and len(variable.declaration.children_by_field_name("declarator")) == 1
+            is_alone = (
+                variable.declaration
+                and len(variable.declaration.children_by_field_name("declarator")) == 1
+            )
             return bool(is_alone and variable.owner) and len(found.extents) == 1
         if variable.specifiers & {"static", "constexpr", "extern"} or variable.kind != Kind.POINTER:
             return False
@@ -228,7 +255,9 @@ class Selection:
         found = declarator_of(self.syntax, variable) if variable.kind == Kind.ARRAY else None
         if found is None or None in found.extents or variable in self.left_raw:
             return False
-        is_constant = variable.owner is not None and "constexpr" in variable.owner.outermost.specifiers
+        is_constant = (
+            variable.owner is not None and "constexpr" in variable.owner.outermost.specifiers
+        )
         is_text = variable.initialiser is not None and variable.initialiser.type == "string_literal"
         if is_constant or is_text or variable.specifiers & {"constexpr", "extern"}:
             return False

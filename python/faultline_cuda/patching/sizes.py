@@ -21,7 +21,9 @@ class Sizes:
         allocators = [name for name in ALLOCATORS if name != "cudaMallocPitch"]
         self._allocations = [
             (self.tokens.without_casts(arguments[0]), arguments[1])
-            for _, _, arguments in calls_of(self.tokens, Limits(self.tokens.source, Counter()), *allocators)
+            for _, _, arguments in calls_of(
+                self.tokens, Limits(self.tokens.source, Counter()), *allocators
+            )
             if len(arguments) > 1
         ]
 
@@ -32,9 +34,26 @@ class Sizes:
         """The token that declares the variable named at `at`, in the same function."""
         tokens = self.tokens
         for mention in reversed(self.host.mentions(tokens[at], self.host.body_around(at))):
-            follows_a_type = tokens[mention - 1] in ("*", "auto", ">", "__restrict__", "const") or tokens.is_identifier(mention - 1)
-            is_declared = follows_a_type and tokens[mention - 2] not in ("(", "=", ";", "{", "}") * (tokens[mention - 1] == "*")
-            if mention < at and is_declared and tokens[mention + 1] in ("=", ",", ";", ")") and self._is_visible(mention, at):
+            follows_a_type = tokens[mention - 1] in (
+                "*",
+                "auto",
+                ">",
+                "__restrict__",
+                "const",
+            ) or tokens.is_identifier(mention - 1)
+            is_declared = follows_a_type and tokens[mention - 2] not in (
+                "(",
+                "=",
+                ";",
+                "{",
+                "}",
+            ) * (tokens[mention - 1] == "*")
+            if (
+                mention < at
+                and is_declared
+                and tokens[mention + 1] in ("=", ",", ";", ")")
+                and self._is_visible(mention, at)
+            ):
                 return mention
         return None
 
@@ -67,13 +86,24 @@ class Sizes:
     def _may_change(self, name: str, span: Span) -> bool:
         tokens = self.tokens
         for at in self.host.mentions(name, span):
-            is_address = tokens[at - 1] == "&" and tokens[at - 2] in ("(", ",", ")", "=") and tokens[at + 1] != "["
+            is_address = (
+                tokens[at - 1] == "&"
+                and tokens[at - 2] in ("(", ",", ")", "=")
+                and tokens[at + 1] != "["
+            )
             is_assigned = CHANGES_A_VALUE.fullmatch(tokens[at + 1]) and tokens[at - 1] != "*"
             is_swapped = "swap" in tokens.words(Span(at - 4, at))
             is_member_changed = tokens[at + 1] in (".", "->") and (
-                CHANGES_A_VALUE.fullmatch(tokens[at + 3]) or (tokens[at + 3] == "(" and tokens[at + 2] not in (*HARMLESS_CALLS, "data"))
+                CHANGES_A_VALUE.fullmatch(tokens[at + 3])
+                or (tokens[at + 3] == "(" and tokens[at + 2] not in (*HARMLESS_CALLS, "data"))
             )
-            if is_address or is_assigned or is_swapped or is_member_changed or tokens[at - 1] in ("++", "--"):
+            if (
+                is_address
+                or is_assigned
+                or is_swapped
+                or is_member_changed
+                or tokens[at - 1] in ("++", "--")
+            ):
                 return True
         return False
 
@@ -106,7 +136,12 @@ class Sizes:
             if is_product and words[-length - 1 :] == ["*", *unit]:
                 return self.spelling(Span(size.first, size.end - length - 1))
             # With more factors, the product without it might overflow an int.
-            if is_product and words[: length + 1] == [*unit, "*"] and outside.count("*") == 1 and "/" not in outside:
+            if (
+                is_product
+                and words[: length + 1] == [*unit, "*"]
+                and outside.count("*") == 1
+                and "/" not in outside
+            ):
                 return self.spelling(Span(size.first + length + 1, size.end))
         is_plain = is_product and not self.changes.hides_formula(tokens.positions(size))
         text = self.spelling(size) if is_plain else f"({self.spelling(size)})"

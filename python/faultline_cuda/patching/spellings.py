@@ -43,7 +43,11 @@ class Spellings:
 
     def cast(self, node: Node, cast: Cast) -> None:
         """(U*)p  ->  fl::cast<U>(p);  (U&)e  ->  fl::cast<U>(e)[0]"""
-        changes, operand, star = self.changes, self.syntax.operand_of(cast), self.pointers.pointee_of(cast)
+        changes, operand, star = (
+            self.changes,
+            self.syntax.operand_of(cast),
+            self.pointers.pointee_of(cast),
+        )
         assert star is not None
         is_reference = "&" in self.syntax.words(cast.type)
         end = node.end_byte if cast.keyword else operand.end_byte
@@ -83,8 +87,12 @@ class Spellings:
             if self.syntax.text(index) == "0" and not is_from_macro:
                 changes.replace(brackets.byte_range, "")
                 continue
-            is_plain = index.type in PRIMARY or (is_factor(index) and (not factors or operator(index) == "*"))
-            opener, closer = ("", "") if is_plain and not changes.hides_formula(index.byte_range) else ("(", ")")
+            is_plain = index.type in PRIMARY or (
+                is_factor(index) and (not factors or operator(index) == "*")
+            )
+            opener, closer = (
+                ("", "") if is_plain and not changes.hides_formula(index.byte_range) else ("(", ")")
+            )
             product = "".join(f" * {factor}" for factor in factors)
             edits += [(brackets.children[0].byte_range, f" + {opener}")]
             edits += [(brackets.children[-1].byte_range, closer + product)]
@@ -106,5 +114,7 @@ class Spellings:
     def factor(self, node: Node) -> str:
         """Its text, to be multiplied."""
         text = self.changes.spelling(node.byte_range)
-        is_plain = node.type in (*PRIMARY, "type_descriptor") and not self.changes.hides_formula(node.byte_range)
+        is_plain = node.type in (*PRIMARY, "type_descriptor") and not self.changes.hides_formula(
+            node.byte_range
+        )
         return text if is_plain else f"({text})"

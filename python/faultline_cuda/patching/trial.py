@@ -69,7 +69,9 @@ class Trial:
         texts = {path: file.text(keeps_lines) for path, file in plan.to_compile.items()}
         return Mirror(self._new_folder(), self.planner.project.files, texts)
 
-    def _in_mirror(self, mirror: Mirror, unit: Path, build: Callable[[Nvcc, Path], Result]) -> Result:
+    def _in_mirror(
+        self, mirror: Mirror, unit: Path, build: Callable[[Nvcc, Path], Result]
+    ) -> Result:
         file = mirror.path_of(unit)
         try:
             return build(mirror.with_its_headers(self.nvcc), file)
@@ -97,8 +99,12 @@ class Trial:
         mirror, numbered = self._mirror(plan, False), self._mirror(plan, True)
         surveying = partial(self._survey, mirror)
         surveys = _all(partial(self._in_mirror, mirror, unit, surveying) for unit in self.units)
-        builds = [partial(self._in_mirror, numbered, unit, self._machine_code) for unit in self.units]
-        builds += [partial(self._in_mirror, mirror, unit, self._build_checked) for unit in self.units]
+        builds = [
+            partial(self._in_mirror, numbered, unit, self._machine_code) for unit in self.units
+        ]
+        builds += [
+            partial(self._in_mirror, mirror, unit, self._build_checked) for unit in self.units
+        ]
         pairs = zip(before, _all(builds), strict=False)
         return Outcome(plan, surveys, [line for pair in pairs for line in comparison(*pair)])
 
@@ -111,8 +117,19 @@ class Trial:
                 return self._attempt(plan, before)
             except _Rejected as rejection:
                 output = str(rejection)
-                if os.environ.get("FL_DEBUG"): print("REJECTED", [l[:300] for l in output.splitlines() if "error" in l or "at line" in l][:8], file=__import__("sys").stderr)
+                if os.environ.get("FL_DEBUG"):
+                    print(
+                        "REJECTED",
+                        [l[:300] for l in output.splitlines() if "error" in l or "at line" in l][
+                            :8
+                        ],
+                        file=__import__("sys").stderr,
+                    )
                 if not self.planner.back_off(rejection.places, plan):
                     break
-        first_lines = "\n".join(output[max(output.rfind("\n", 0, output.find("error")), 0) :].strip().splitlines()[:12])
-        raise CommandError(f"no port was found that compiles, and nothing was changed.\n{first_lines}")
+        first_lines = "\n".join(
+            output[max(output.rfind("\n", 0, output.find("error")), 0) :].strip().splitlines()[:12]
+        )
+        raise CommandError(
+            f"no port was found that compiles, and nothing was changed.\n{first_lines}"
+        )

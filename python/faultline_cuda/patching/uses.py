@@ -64,7 +64,9 @@ class Uses:
     def give(self, value: Node, holders: list[Variable] | list[Function]) -> None:
         """For a value that goes to a variable, a parameter or a function's result."""
         is_ported = any(holder in self.selection.ported for holder in holders)
-        can_follow = bool(holders) and all(map(self.takes_checked, holders)) and self.has_bounds(value)
+        can_follow = (
+            bool(holders) and all(map(self.takes_checked, holders)) and self.has_bounds(value)
+        )
         if self.pointers.roots(value) is not None and (is_ported or can_follow):
             self.checked(value)
         else:
@@ -153,8 +155,14 @@ class Uses:
             variable = self.scopes.variable(name) if name.type == "identifier" else None
             if variable in self.selection.arrays and not is_inside(name, "struct_specifier"):
                 _, parent = around(name)
-                is_element = parent.type == "subscript_expression" and self.pointers.rank(parent) == 0
-                if not (is_element or parent.type == "sizeof_expression" or name in self._declared_names(variable)):
+                is_element = (
+                    parent.type == "subscript_expression" and self.pointers.rank(parent) == 0
+                )
+                if not (
+                    is_element
+                    or parent.type == "sizeof_expression"
+                    or name in self._declared_names(variable)
+                ):
                     self.spell.method(name, "elements")
 
     def _declared_names(self, variable: Variable | None) -> list[Node]:
@@ -179,7 +187,9 @@ class Uses:
         """`&p[i]` on an fl::ptr would be an access, where it may only have been arithmetic."""
         if target.type != "subscript_expression":
             self.raw(target)
-        elif is_accessed or not self.pointers.changes.can_edit(child(target, "argument").byte_range):
+        elif is_accessed or not self.pointers.changes.can_edit(
+            child(target, "argument").byte_range
+        ):
             self.access(target)
         elif self.pointers.rank(child(target, "argument")) > 0:
             self._raw_array(target)
@@ -256,7 +266,11 @@ class Uses:
     def _address(self, node: Node, element: Node, is_one_element: bool) -> None:
         """Turns `node` into the address of `element`, which may also be an array or a row."""
         is_subscript = element.type == "subscript_expression"
-        if is_subscript and self.pointers.rank(child(element, "argument")) == 0 and not self.pointers.rank(element):
+        if (
+            is_subscript
+            and self.pointers.rank(child(element, "argument")) == 0
+            and not self.pointers.rank(element)
+        ):
             self.spell.as_sum(node, [element], [[]])
             self.checked(child(element, "argument"))
             self.raw(child(element, "indices"))
@@ -268,8 +282,12 @@ class Uses:
         else:
             # It may go on into the next row, so it ranges over the whole array.
             factors = [self.spell.factor(each) for each in extents[1:] if each is not None]
-            has_terms = self.spell.as_sum(node, subscripts, [factors[n:] for n in range(len(subscripts))])
-            if not (self._takes_an_array(node, len(extents)) if not has_terms else len(extents) == 1):
+            has_terms = self.spell.as_sum(
+                node, subscripts, [factors[n:] for n in range(len(subscripts))]
+            )
+            if not (
+                self._takes_an_array(node, len(extents)) if not has_terms else len(extents) == 1
+            ):
                 self.spell.method(whole, "data")
         self._checked_array(element)
 
@@ -278,4 +296,6 @@ class Uses:
         whole, parent = around(node)
         is_summed = parent.type == "binary_expression" and operator(parent) == "+"
         cast = parent.parent if parent.type == "argument_list" and parent.parent else parent
-        return rank == 1 and bool(self.syntax.cast(cast) or (is_summed and whole == child(parent, "left")))
+        return rank == 1 and bool(
+            self.syntax.cast(cast) or (is_summed and whole == child(parent, "left"))
+        )

@@ -268,7 +268,9 @@ class Accesses:
 
     def _points_out_of_the_thread(self, argument: Node) -> bool:
         node = bare(argument)
-        is_of_variable = is_address_of(node) and self.scopes.variable(child(node, "argument")) is not None
+        is_of_variable = (
+            is_address_of(node) and self.scopes.variable(child(node, "argument")) is not None
+        )
         return self.expressions.kind(node) == Kind.POINTER and not is_of_variable
 
     def _visit_touched(self, call: Call, pointer: Node, touched: Touched) -> None:

@@ -171,7 +171,7 @@ class Origins:
         return bool(types) and all(index < found.length for found in types)
 
     def _of_variable(self, variable: Variable, node: Node) -> set[Origin]:
-        """Variables may feed each other, so the outermost search repeats until it learns nothing."""
+        """Variables may feed each other, so the outermost search repeats until nothing is new."""
         values = list(self._values_of(variable))
         if not (values and variable.is_followed and variable.owner):
             return {Origin(MadeFrom.UNKNOWN, node)}

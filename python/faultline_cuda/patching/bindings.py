@@ -40,20 +40,10 @@ class Bindings:
         )
 
     def _places_that_need_bounds(self) -> Iterator[tuple[Span, Variable]]:
-        tokens, program = self.tokens, self.selection.scopes.program
-        for names, arguments in self.host.launches_with_types():
-            kernels = [
-                each
-                for name in sorted(names)
-                for each in program.by_name.get(name, ())
-                if each.is_kernel and each.required_count <= len(arguments) <= len(each.parameters)
-            ]
-            for position, argument in enumerate(arguments):
-                taken = [each.parameters[position] for each in kernels]
-                is_on_host = not self.host.is_device_code(tokens.starts[argument.first])
-                if taken and is_on_host and all(map(self._takes_checked, taken)):
-                    yield argument, taken[-1]
-        for members in program.members.values():
+        for argument, parameters in self.host.launch_arguments():
+            if all(map(self._takes_checked, parameters)):
+                yield argument, parameters[-1]
+        for members in self.selection.scopes.program.members.values():
             for member in filter(self._takes_checked, members):
                 yield from ((value, member) for value in self.host.assignments_to(member))
 

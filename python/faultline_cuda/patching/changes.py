@@ -45,7 +45,7 @@ class Changes:
             *tokens[indices.stop : indices.stop + 1],
         ]
         partial = {use for token in neighbours for use in token.inside}
-        units = []
+        units: list[_Unit] = []
         for index in indices:
             token = tokens[index]
             use = next((each for each in token.inside if each not in partial), None)

@@ -27,7 +27,7 @@ class Declarations:
 
     def rewrite(self) -> None:
         by_declaration: defaultdict[Node, dict[Node, Holder]] = defaultdict(dict)
-        for holder in self.selection.ported | self.selection.arrays:
+        for holder in self.selection.chosen:
             if isinstance(holder, Function):
                 by_declaration[holder.node][child(holder.node, "declarator")] = holder
             elif holder.is_dynamic_shared:
@@ -53,7 +53,7 @@ class Declarations:
         return " ".join([*words, self.changes.spelling(self._type_span(declaration))])
 
     def _new_type(self, holder: Holder, found: Declarator, base: str) -> str:
-        """float* const p  ->  const fl::ptr<float> p;  float a[M][N]  ->  fl::array<float, M, N> a"""
+        """float* const  ->  const fl::ptr<float>;  float [M][N]  ->  fl::array<float, M, N>"""
         is_array = holder in self.selection.arrays
         inner, own = (found.stars, []) if found.extents else (found.stars[:-1], found.stars[-1])
         element = base + "".join(" ".join(["*", *words]) for words in inner)
@@ -150,7 +150,7 @@ class Declarations:
         return is_array and holder in self.cast_arrays and not holder.specifiers & {"__shared__"}
 
     def _dynamic_shared(self, variable: Variable) -> None:
-        """extern __shared__ float s[];  ->  const auto s = fl::dynamic_shared<float>(0, fl::rest, "s");"""
+        """extern __shared__ T s[];  ->  const auto s = fl::dynamic_shared<T>(0, fl::rest, "s");"""
         declaration, fl = variable.declaration, self.fl
         assert declaration is not None and variable.declarator is not None
         found = read_declarator(self.syntax, variable.declarator)

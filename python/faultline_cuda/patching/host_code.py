@@ -56,6 +56,19 @@ class HostCode:
             if self.tokens[function] == "cudaLaunchKernelEx" and name is not None:
                 yield {self.tokens[name]}, self.tokens.items(function + 1)[2:]
 
+    def launch_arguments(self) -> Iterator[tuple[Span, list[Variable]]]:
+        """Each of the host's, with its parameter in each kernel that the launch may mean."""
+        for names, arguments in self.launches_with_types():
+            kernels = [
+                each
+                for name in sorted(names)
+                for each in self.scopes.program.by_name.get(name, ())
+                if each.is_kernel and each.required_count <= len(arguments) <= len(each.parameters)
+            ]
+            for position, argument in enumerate(arguments if kernels else ()):
+                if not self.is_device_code(self.tokens.starts[argument.first]):
+                    yield argument, [each.parameters[position] for each in kernels]
+
     def why_kernel_stays_raw(self, kernel: Function) -> str:
         """Empty if its parameters can change."""
         uses = self.uses.of.get(kernel.name)

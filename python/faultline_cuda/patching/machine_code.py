@@ -55,7 +55,7 @@ def instruction_count(code: bytes) -> int:
 
 
 def comparison(before: dict[str, list[bytes]], after: dict[str, list[bytes]]) -> list[str]:
-    """A line for each kernel. The instantiations of a template share one where they are identical."""
+    """A line for each kernel. A template's identical instantiations share one."""
     templates = defaultdict(list)
     for name in before:
         templates[re.sub(r"<.*>", "", name)].append(name)

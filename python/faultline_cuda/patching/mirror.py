@@ -47,7 +47,7 @@ class Mirror:
         return file.removeprefix(str(self.root))
 
     def with_its_headers(self, nvcc: Nvcc) -> Nvcc:
-        words = []
+        words: list[str] = []
         for argument in nvcc.command.arguments:
             folders = [Path(folder).resolve() for folder in folders_in(argument)]
             option = "-isystem" if "system" in argument.name[:9] else "-I"

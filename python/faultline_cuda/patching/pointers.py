@@ -70,7 +70,7 @@ class Pointers:
         return node, subscripts
 
     def rank(self, node: Node) -> int:
-        """Of an array or its row, and otherwise 0. An extern __shared__ array counts as a pointer."""
+        """Of an array or its row, and otherwise 0. An extern __shared__ array is a pointer."""
         whole, subscripts = self.array_of(node)
         found = self.variables(whole)
         ranks = [0 if each.is_dynamic_shared else len(self.extents(each)) for each in found]

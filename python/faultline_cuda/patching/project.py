@@ -47,7 +47,8 @@ class Project:
         if path in self.files:
             return
         self.files[path] = WrittenFile(path)
-        for directive, lines in groupby(without_conditionals(self.files[path].lines), directive_of):
+        for directive, group in groupby(without_conditionals(self.files[path].lines), directive_of):
+            lines = list(group)
             if not directive:
                 self.tokens += self.macros.expanded([each for line in lines for each in line])
             for line in lines:
@@ -78,6 +79,19 @@ class Project:
     def indices(self, start: int, end: int) -> range:
         """Of the tokens in a span."""
         return range(bisect_left(self._starts, start), bisect_left(self._starts, end))
+
+    def indices_on(self, path: Path, line: int) -> list[int]:
+        """Of the tokens that are written on a line, or come from a macro that is used there."""
+        file = self.files.get(path)
+        written = set(file.by_line_number.get(line, ()) if file else ())
+        return [
+            index
+            for index, token in enumerate(self.tokens)
+            if token.lexeme in written or (token.inside and token.inside[0].first in written)
+        ]
+
+    def path_at(self, position: int) -> Path:
+        return self.written_at(position)[0].path
 
     def position(self, index: int) -> int:
         return self._starts[index]

@@ -40,6 +40,7 @@ class Selection:
         self.ported = self._choose_pointers()
         self.gain_const = self._find_those_that_gain_const()
         self.arrays = set(filter(self._should_be_array, self.scopes.locals))
+        self.chosen: set[Holder] = self.ported | self.arrays
 
     def _declarations_without_bodies(self) -> Iterator[Function]:
         program = self.scopes.program
@@ -86,6 +87,13 @@ class Selection:
             self._alike += [list(self.parameters_at(functions, n)) for n in range(count)]
         for members in self.scopes.program.members.values():
             self._alike.append([member for member in members if member.kind == Kind.POINTER])
+        # A macro that launches several kernels has one argument, bound or not, for them all.
+        by_argument: defaultdict[object, list[Holder]] = defaultdict(list)
+        project = self.pointers.changes.project
+        for argument, parameters in self.host.launch_arguments():
+            text = project.tokens[project.indices(*self.host.tokens.positions(argument))[0]]
+            by_argument[text.lexeme or argument] += parameters
+        self._alike += by_argument.values()
 
     @staticmethod
     def parameters_at(functions: Iterable[Function], position: int) -> list[Variable]:

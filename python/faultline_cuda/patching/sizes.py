@@ -71,15 +71,15 @@ class Sizes:
         ]
         if len(found) != 1 or len(words) != 1 or found[0][0].first > at:
             return ""
-        target, size = found[0]
+        size = found[0][1]
         later = Span(size.end, self._end_of_effect(at, size))
         if self._may_change(words[0], later) or not self._holds_at(size, at, later):
             return ""
         return self._in_elements(size, at)
 
     def _end_of_effect(self, at: int, size: Span) -> int:
-        """A block that holds the launch and not the allocation may be a loop, whose end comes before
-        its next launch."""
+        """A block that holds the launch and not the allocation may be a loop, whose end comes
+        before its next launch."""
         blocks = [each for each in self.host.blocks_around(at) if each.first > size.first]
         return blocks[-1].end if blocks else at
 

@@ -71,9 +71,8 @@ class Spellings:
             return
         is_operand = outer.parent.type in BIND_TIGHTER[:3] and cast.type == "cast_expression"
         if is_operand and not self.changes.is_from_macro(outer.byte_range):
-            if bare(child(cast, "value")).type != "assignment_expression":
-                self.changes.replace(outer.children[0].byte_range, "", right=True)
-                self.changes.replace(outer.children[-1].byte_range, "", left=True)
+            self.changes.replace(outer.children[0].byte_range, "", right=True)
+            self.changes.replace(outer.children[-1].byte_range, "", left=True)
 
     def as_sum(self, node: Node, subscripts: list[Node], strides: list[list[str]]) -> bool:
         """&p[i]  ->  p + i;  &a[i][j]  ->  a + i * N + j. `node` is the whole, and `strides` has

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -117,19 +118,8 @@ class Trial:
                 return self._attempt(plan, before)
             except _Rejected as rejection:
                 output = str(rejection)
-                if os.environ.get("FL_DEBUG"):
-                    print(
-                        "REJECTED",
-                        [l[:300] for l in output.splitlines() if "error" in l or "at line" in l][
-                            :8
-                        ],
-                        file=__import__("sys").stderr,
-                    )
                 if not self.planner.back_off(rejection.places, plan):
                     break
-        first_lines = "\n".join(
-            output[max(output.rfind("\n", 0, output.find("error")), 0) :].strip().splitlines()[:12]
-        )
-        raise CommandError(
-            f"no port was found that compiles, and nothing was changed.\n{first_lines}"
-        )
+        lines = dropwhile(lambda line: "error" not in line, output.splitlines())
+        message = "no port was found that compiles, and nothing was changed."
+        raise CommandError("\n".join([message, *islice(lines, 12)]))

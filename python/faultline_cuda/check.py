@@ -8,10 +8,13 @@ import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 from faultline_cuda.building.nvcc import Nvcc, source_files
 from faultline_cuda.checking.survey import Survey, survey
 from faultline_cuda.findings import Finding, counted
+
+SOURCES = (".cu", ".cpp", ".cc", ".cxx")
 
 
 def merged(surveys: Iterable[Survey]) -> Survey:
@@ -20,6 +23,7 @@ def merged(surveys: Iterable[Survey]) -> Survey:
     for each in surveys:
         whole.gaps |= each.gaps
         whole.choices |= each.choices
+        whole.files |= each.files
         for kernel, is_instantiated in each.kernels.items():
             whole.kernels[kernel] = is_instantiated or whole.kernels.get(kernel, False)
     whole.gaps = set({gap[:4]: gap for gap in sorted(whole.gaps, reverse=True)}.values())
@@ -42,14 +46,22 @@ def summary(found: Survey) -> list[str]:
     return [*lines, f"in {kernels}, {gaps} left unchecked.{choices * bool(found.choices)}"]
 
 
+def _survey_all(nvcc: Nvcc, files: list[Path]) -> Survey:
+    """A header is compiled alone only if no source includes it, since its callers say more."""
+    surveying = partial(survey, nvcc, files)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        found = merged(pool.map(surveying, [file for file in files if file.suffix in SOURCES]))
+        unread = [f for f in files if f.suffix not in SOURCES and str(f) not in found.files]
+        return merged([found, *pool.map(surveying, unread)])
+
+
 def _as_json(findings: set[Finding]) -> list[dict[str, object]]:
     return [finding._asdict() for finding in sorted(findings)]
 
 
 def check(names: Sequence[str], flags: Sequence[str], as_json: bool) -> int:
     files, nvcc = source_files(names), Nvcc.with_flags(flags)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        found = merged(pool.map(partial(survey, nvcc), files))
+    found = _survey_all(nvcc, files)
     if as_json:
         print(json.dumps({"gaps": _as_json(found.gaps), "choices": _as_json(found.choices)}))
     else:

@@ -45,7 +45,7 @@ OTHERWISE = "It compiles only in release: see the spellings for both modes in th
 
 
 class CompileError(NamedTuple):
-    place: Place
+    places: list[Place]  # In the user's own code: the error's line, and those that lead to it.
     text: str  # With its notes.
 
     @property
@@ -54,23 +54,25 @@ class CompileError(NamedTuple):
 
 
 def errors_in(output: str, main: Path) -> Iterator[CompileError]:
-    """Each at the first line that it names in the user's own code."""
+    """Those that name some line of the user's."""
     for error in ERROR.split(output)[1:]:
-        text = WARNING.split(error)[0]
+        text, places = WARNING.split(error)[0], []
         for match in PLACE.finditer(text):
             file = Path((match["file"] or match["file2"] or match["file3"]).strip('"')).resolve()
             if file.is_file() and not is_library(file, main) and not file.is_relative_to("/usr"):
                 line = match["line"] or match["line2"] or match["line3"]
-                yield CompileError(Place(str(file), int(line)), text)
-                break
+                places.append(Place(str(file), int(line)))
+        if places:
+            yield CompileError(places, text)
 
 
 def explained(error: CompileError) -> Finding:
+    place = error.places[0]
     # nvcc quotes the line, with a caret under the place.
     quoted = re.search(r"^(.*)\n( *)\^", error.text, re.MULTILINE)
     code, caret = (quoted[1], len(quoted[2])) if quoted else ("", 0)
-    is_users_line = f"({error.place.line})" in error.text.partition("\n")[0]
-    column = column_of(error.place, code[:caret], code[caret:]) if is_users_line else 1
+    is_users_line = f"({place.line})" in error.text.partition("\n")[0]
+    column = column_of(place, code[:caret], code[caret:]) if is_users_line else 1
     fitting = (
         mend
         for words, spelling, mend in MENDS
@@ -78,4 +80,4 @@ def explained(error: CompileError) -> Finding:
     )
     words = re.sub(r"faultline::(\w+::)*", "fl::", error.words).rstrip(".")
     message = f"the checked build does not compile: {words}"
-    return Finding(*error.place, column, "compile_error", message, next(fitting, OTHERWISE))
+    return Finding(*place, column, "compile_error", message, next(fitting, OTHERWISE))

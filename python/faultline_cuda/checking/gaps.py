@@ -39,10 +39,12 @@ ARGUMENTS = (
 
 
 class Gaps:
-    def __init__(self, expressions: Expressions, probes: Probes, live: set[Function]) -> None:
+    def __init__(
+        self, expressions: Expressions, probes: Probes, live: set[Function], wording: Wording
+    ) -> None:
         self.expressions, self.probes = expressions, probes
         self.scopes, self.syntax = expressions.scopes, expressions.syntax
-        self.origins, self.wording = Origins(expressions, probes, live), Wording(expressions)
+        self.origins, self.wording = Origins(expressions, probes, live), wording
         self.found: list[Gap] = []
         self.choices: list[Node] = []  # The calls of fl::unchecked.
         self.undecided: set[Function] = set()  # Templates that the compiler did not instantiate.
@@ -129,13 +131,24 @@ class Gaps:
         name = full_name.partition("<")[0].rpartition("::")[2]
         is_subscript = node.type == "subscript_expression"
         is_constant = name == "array" and self.origins.literal_index(node) is not None
-        program = self.scopes.program
-        if name in program.class_names or program.is_indexable_class(name) or is_constant:
+        is_users = self._has_users_subscript(name) if is_subscript else self._is_users(name)
+        if is_users or is_constant:
             return []
         whole, parent = around(node)
         is_inner = parent.type == "subscript_expression" and child(parent, "argument") == whole
         is_access = (is_subscript or POINTER_LIKE.search(name)) and not is_inner
         return [self.wording.other_class(node, name)] if is_access else []
+
+    def _is_users(self, class_name: str) -> bool:
+        return class_name in self.scopes.program.class_names
+
+    def _has_users_subscript(self, class_name: str) -> bool:
+        """An operator[] in the user's code, its own or a base's."""
+        names, clauses = {class_name}, self.syntax.query("(base_class_clause) @found")
+        for clause in reversed(clauses):  # A base is defined before what derives from it.
+            if clause.parent is not None and self.syntax.name(clause.parent) in names:
+                names.update(self.syntax.words(clause))
+        return any(map(self.scopes.program.is_indexable_class, names))
 
     def _at_cast(self, node: Node, cast: Cast) -> list[Gap]:
         """(float4&)x[i]"""

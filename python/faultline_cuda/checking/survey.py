@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,11 +17,14 @@ from faultline_cuda.checking.columns import column_of
 from faultline_cuda.checking.compile_errors import errors_in, explained
 from faultline_cuda.checking.gaps import Gaps
 from faultline_cuda.checking.probes import Probes
+from faultline_cuda.checking.wording import Wording
 from faultline_cuda.findings import Finding
 from faultline_cuda.paths import NATIVE, shown
 from faultline_cuda.porting import ambiguities
 from faultline_cuda.porting.expressions import Expressions
+from faultline_cuda.porting.functions import Function
 from faultline_cuda.porting.limits import Failures, Limits
+from faultline_cuda.porting.packing import uses_of_packed_members
 from faultline_cuda.porting.program import Program
 from faultline_cuda.porting.scopes import Scopes
 from faultline_cuda.porting.source import Source
@@ -35,6 +39,7 @@ class Survey:
     choices: set[Finding] = field(default_factory=set)  # The uses of fl::unchecked.
     # Whether the compiler instantiated each kernel. If not, only its declared types are known.
     kernels: dict[Finding, bool] = field(default_factory=dict)
+    files: set[str] = field(default_factory=set)  # The user's own that were read.
 
 
 class _FrontEnd:
@@ -80,43 +85,60 @@ def _finding(source: Source, node: Node, kind: str, message: str, mend: str = ""
     return Finding(*place, column_of(place, before, rest), kind, message, mend)
 
 
-def survey_if_it_compiles(nvcc: Nvcc, file: Path, scratch: Path) -> Survey:
+def _live_functions(program: Program, tokens: Tokens, named: Collection[Path]) -> set[Function]:
+    """Those of the named files, and those of other headers that a kernel may reach."""
+    spans = [each.node.byte_range for each in program.functions]
+
+    def is_handed_to_a_kernel(function: Function) -> bool:
+        """As a template's argument or a pointer is, by the host's code."""
+        calls_too = "__host__" not in function.specifiers
+        return any(
+            not any(start <= tokens.starts[at] < end for start, end in spans)
+            for at in tokens.find(function.name)
+            if calls_too or tokens[tokens.after_template_arguments(at + 1)] != "("
+        )
+
+    def is_root(function: Function) -> bool:
+        is_named = Path(tokens.source.place(function.node.start_byte).file) in named
+        is_unseen = function.is_kernel or not function.name or is_handed_to_a_kernel(function)
+        return is_named or is_unseen
+
+    return program.reachable_from(filter(is_root, program.functions))
+
+
+def survey_if_it_compiles(nvcc: Nvcc, file: Path, named: Collection[Path], scratch: Path) -> Survey:
     """Otherwise it raises StepFailed."""
     front_end = _FrontEnd(nvcc, file, scratch)
     source = front_end.source
-    program = Program(ambiguities.parse(Tokens(source)))
+    tokens = Tokens(source)
+    program = Program(ambiguities.parse(tokens))
     expressions = Expressions(Scopes(program))
-    # Of a header's functions, only those that a kernel or this file can reach.
-    live = program.reachable_from(
-        each
-        for each in program.functions
-        if each.is_kernel or not each.name or source.place(each.node.start_byte).file == str(file)
-    )
+    live = _live_functions(program, tokens, named)
     probes = Probes(expressions)
-    Gaps(expressions, probes, live)
+    wording = Wording(expressions, {end for _, end in uses_of_packed_members(program, tokens)})
+    Gaps(expressions, probes, live, wording)
     front_end.answer(probes)
-    gaps = Gaps(expressions, probes, live)
-    misread = [
-        gaps.wording.unparsed(node) for node in ambiguities.misread_subscripts(program.syntax)
-    ]
+    gaps = Gaps(expressions, probes, live, wording)
+    misread = [wording.unparsed(node) for node in ambiguities.misread_subscripts(program.syntax)]
     bodies = [each.body.byte_range for each in live if each.body]
     found = gaps.found + [g for g in misread if any(a <= g.node.start_byte < b for a, b in bodies)]
     return Survey(
         {_finding(source, *gap) for gap in found},
-        {_finding(source, node, "unchecked", gaps.wording.code(node)) for node in gaps.choices},
+        {_finding(source, node, "unchecked", wording.code(node)) for node in gaps.choices},
         {
             _finding(source, each.node, "kernel", each.name): each not in gaps.undecided
             for each in live
             if each.is_kernel and each.body
         },
+        source.user_files,
     )
 
 
-def survey(nvcc: Nvcc, file: Path) -> Survey:
+def survey(nvcc: Nvcc, named: Collection[Path], file: Path) -> Survey:
     """If only the checked build fails to compile, its errors are the gaps."""
     with tempfile.TemporaryDirectory(prefix="faultline-") as scratch:
         try:
-            return survey_if_it_compiles(nvcc, file, Path(scratch))
+            return survey_if_it_compiles(nvcc, file, named, Path(scratch))
         except steps.StepFailed as failure:
             output = str(failure)
         try:

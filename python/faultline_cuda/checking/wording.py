@@ -19,8 +19,9 @@ class Gap(NamedTuple):
 
 
 class Wording:
-    def __init__(self, expressions: Expressions) -> None:
-        self.expressions, self.syntax = expressions, expressions.syntax
+    def __init__(self, expressions: Expressions, packed: set[int]) -> None:
+        """`packed` has the end of each mention of a member that may be misaligned."""
+        self.expressions, self.syntax, self._packed = expressions, expressions.syntax, packed
 
     def code(self, node: Node) -> str:
         text = self.syntax.shown(node)
@@ -33,7 +34,7 @@ class Wording:
             return "p + i"
         index = self.syntax.shown(child(element, "indices"))[1:-1].strip()
         offset = index if index.replace("_", "").replace(".", "").isalnum() else f"({index})"
-        return f"{self.code(child(element, 'argument'))} + {offset}"
+        return self.code(child(element, "argument")) + f" + {offset}" * (index != "0")
 
     def access(self, node: Node, origin: Origin, verb: str = "goes through") -> Gap:
         """For an access, or an argument, whose pointer comes from `origin`."""
@@ -57,6 +58,12 @@ class Wording:
     def _array(self, node: Node, lead: str, array: Node) -> Gap:
         while is_element(array := bare(array)):
             array = child(array, "argument")
+        members = self.expressions.members(array) if array.type == "field_expression" else []
+        if any(member.may_be_flexible for member in members) or array.end_byte in self._packed:
+            mend = (
+                "It is open-ended or packed, so reach it by fl::cast of the pointer to its struct."
+            )
+            return Gap(node, "member_array", f"{lead} the member array `{self.code(array)}`", mend)
         name, variable = self.code(array), self.expressions.scopes.variable(array)
         view = f'Write fl::view({name}, "{self.syntax.name(array)}") in its place.'
         if variable is not None and variable.is_dynamic_shared:

@@ -20,6 +20,7 @@ class Request(NamedTuple):
     """A binding that the user must write."""
 
     span: tuple[int, int]
+    function: Span
     argument: str
     name: str
 
@@ -53,7 +54,8 @@ class Bindings:
             if edits is None and (parameter in self.selection.ported or self._is_plainly_raw(span)):
                 text = self.sizes.spelling(span)
                 name = text if text.isidentifier() else parameter.name
-                self.requests.append(Request(self.tokens.positions(span), text, name))
+                function = self.host.body_around(span.first)
+                self.requests.append(Request(self.tokens.positions(span), function, text, name))
             for edit in edits or ():
                 edit()
 
@@ -143,14 +145,13 @@ class Bindings:
         is_typed = tokens[getter + 1] == "<"
         element = self.sizes.spelling(Span(getter + 2, span.end - 3)) if is_typed else "void"
         element = "const " * tokens[getter].startswith("const") + element
-        star, name = (
-            "*" * (tokens[tensor.end] == "->"),
-            "".join(tensor_name(tokens, tensor).split()),
-        )
+        star = "*" * (tokens[tensor.end] == "->")
+        option = "" if tokens[tensor.end - 3] == "contiguous" else f", {fl}::allow_strides"
+        name = "".join(tensor_name(tokens, tensor).split())
         name = name if '"' not in name else "tensor"
         return [
             self._wrapping(span, f"{fl}::from_torch<{fl}::ptr<{element}>>({star}", ""),
-            self._replacing(Span(tensor.end, span.end), f', "{name}", {fl}::allow_strides)'),
+            self._replacing(Span(tensor.end, span.end), f', "{name}"{option})'),
         ]
 
     def _for_vector(self, span: Span) -> list[Edit] | None:

@@ -117,7 +117,10 @@ class Changes:
                 start, end, written = unit.first.start, unit.last.end, unit.first.file.text
                 if left and unit is units[0]:
                     start = _before_blanks(written, start)
-                if right or following is not None:
+                next_start = following.first.start if following and following.first else 0
+                if next_start > end and written[end:next_start].isspace():
+                    end = next_start
+                elif right or following is not None:
                     end = _after_blanks(written, end)
             given = text if unit is units[0] else ""
             if start and written[start - 1] in BLANKS:  # It starts its line.

@@ -8,7 +8,7 @@ from collections import defaultdict
 from tree_sitter import Node
 
 from faultline_cuda.patching.changes import Span
-from faultline_cuda.patching.declarators import RESTRICT, Declarator, read_declarator
+from faultline_cuda.patching.declarators import RESTRICT, Declarator, pointer_alias, read_declarator
 from faultline_cuda.patching.pointers import Holder
 from faultline_cuda.patching.selection import Selection
 from faultline_cuda.porting.functions import Function
@@ -52,10 +52,15 @@ class Declarations:
         words = [self.syntax.text(each) for each in self._qualifiers(declaration)]
         return " ".join([*words, self.changes.spelling(self._type_span(declaration))])
 
-    def _new_type(self, holder: Holder, found: Declarator, base: str) -> str:
+    def _new_type(self, holder: Holder, declaration: Node, found: Declarator) -> str:
         """float* const  ->  const fl::ptr<float>;  float [M][N]  ->  fl::array<float, M, N>"""
+        base, stars = self._base_type(declaration), found.stars
+        if not (stars or found.extents) and (alias := pointer_alias(self.syntax, declaration)):
+            *stars, last = alias[1].stars
+            stars.append([*last, *map(self.syntax.text, self._qualifiers(declaration))])
+            base = self._base_type(alias[0])
         is_array = holder in self.selection.arrays
-        inner, own = (found.stars, []) if found.extents else (found.stars[:-1], found.stars[-1])
+        inner, own = (stars, []) if found.extents else (stars[:-1], stars[-1])
         element = base + "".join(" ".join(["*", *words]) for words in inner)
         if is_array:
             extents = [self.changes.spelling(each.byte_range) for each in found.extents if each]
@@ -73,14 +78,12 @@ class Declarations:
         for declarator in declarators:
             holder = holders.get(declarator)
             found = read_declarator(self.syntax, declarator, isinstance(holder, Function))
-            types.append(self._new_type(holder, found, base) if holder and found else base)
+            types.append(self._new_type(holder, declaration, found) if holder and found else base)
             if holder and found:
                 self._strip(declarator, holder, found)
-        is_aligned = any(map(self._needs_alignment, holders.values())) and not self._attributes(
-            declaration
-        )
-        if is_aligned:
-            self.changes.wrap(declaration.byte_range, "alignas(16) ", "")
+        needs_alignment = any(map(self._needs_alignment, holders.values()))
+        front = "alignas(16) " if needs_alignment and not self._attributes(declaration) else ""
+        self.changes.wrap(declaration.byte_range, front, "")
         if types[0] != base:
             for qualifier in self._qualifiers(declaration):
                 is_in_front = qualifier.start_byte < child(declaration, "type").start_byte
@@ -89,9 +92,7 @@ class Declarations:
                 )
             self.changes.replace(self._type_span(declaration), types[0])
         for declarator, previous, new in zip(declarators[1:], types, types[1:], strict=False):
-            if new != previous and not self._split(
-                declaration, declarator, "alignas(16) " * is_aligned, new
-            ):
+            if new != previous and not self._split(declaration, declarator, front, new):
                 self.refused |= set(holders.values())
 
     def _strip(self, declarator: Node, holder: Holder, found: Declarator) -> None:
@@ -111,10 +112,8 @@ class Declarations:
         is_in_a_head = parent is None or parent.type in ("for_statement", "init_statement")
         if comma is None or is_in_a_head or self._attributes(declaration):
             return False
-        first, skipped = (
-            child(declaration, "declarator"),
-            [child(declaration, "type"), *self._qualifiers(declaration)],
-        )
+        first = child(declaration, "declarator")
+        skipped = [child(declaration, "type"), *self._qualifiers(declaration)]
         others = [
             c for c in declaration.children if c.end_byte <= first.start_byte and c not in skipped
         ]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from faultline_cuda.porting.syntax import Syntax, child
+from faultline_cuda.porting.syntax import Syntax, child, is_inside
 from faultline_cuda.porting.variables import Variable
 
 RESTRICT = frozenset({"__restrict__", "__restrict"})
-ENDS = ("identifier", "field_identifier", "function_declarator")
+ENDS = ("identifier", "field_identifier", "type_identifier", "function_declarator")
 
 
 class Declarator(NamedTuple):
@@ -51,6 +51,23 @@ def read_declarator(
 
 def declarator_of(syntax: Syntax, variable: Variable) -> Declarator | None:
     return read_declarator(syntax, variable.declarator) if variable.declarator else None
+
+
+def pointer_alias(syntax: Syntax, declaration: Node) -> tuple[Node, Declarator] | None:
+    """For `input p`, the `const float*` of the one alias of that name, outside any template."""
+    name = syntax.name(child(declaration, "type"))
+    found: list[tuple[Node, Node | None]] = []
+    for alias in syntax.query("[(alias_declaration) (type_definition)] @found"):
+        if alias.type == "alias_declaration" and syntax.name(alias) == name:
+            meaning = child(alias, "type")
+            found.append((meaning, meaning.child_by_field_name("declarator")))
+        declarators = alias.children_by_field_name("declarator")
+        found += [(alias, each) for each in declarators if syntax.words(each)[-1:] == [name]]
+    if len(found) != 1 or found[0][1] is None or is_inside(found[0][0], "template_declaration"):
+        return None
+    declarator = read_declarator(syntax, found[0][1])
+    is_pointer = declarator is not None and declarator.stars and not declarator.extents
+    return (found[0][0], declarator) if declarator and is_pointer else None
 
 
 def faultline_type(syntax: Syntax, declaration: Node | None) -> tuple[str, list[Node]]:

@@ -6,6 +6,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
 from faultline_cuda.porting.functions import Function
 from faultline_cuda.porting.kernel_uses import KernelUses, Launch, kernel_name_in
@@ -51,10 +52,28 @@ class HostCode:
         """The kernels and the arguments of each launch that keeps its arguments' types."""
         for launch in self.uses.launches:
             yield self.kernels_of(launch), launch.arguments
-        for function, _, kernel in self.uses.erased_launches:
-            name = kernel_name_in(self.tokens, kernel)
-            if self.tokens[function] == "cudaLaunchKernelEx" and name is not None:
-                yield {self.tokens[name]}, self.tokens.items(function + 1)[2:]
+        yield from self._launches_by_a_function
+
+    @cached_property
+    def _launches_by_a_function(self) -> list[tuple[set[str], list[Span]]]:
+        """launch(..., kernel, ..., x, n), as with cudaLaunchKernelEx: the last are the kernel's."""
+        tokens, program, found = self.tokens, self.scopes.program, []
+        for opener in filter(tokens.partner.__contains__, tokens.find("(")):
+            callee = tokens[tokens.before_template_arguments(opener - 1)]
+            if callee.startswith(("cuda", "cuLaunch")) and callee != "cudaLaunchKernelEx":
+                continue
+            if self.uses.kernels.keys().isdisjoint(
+                tokens.words(Span(opener, tokens.after(opener)))
+            ):
+                continue
+            arguments = tokens.items(opener)
+            for position, argument in enumerate(arguments):
+                at = kernel_name_in(tokens, argument)
+                name = tokens[at] if at is not None else ""
+                counts = {len(f.parameters) for f in program.by_name.get(name, ()) if f.is_kernel}
+                later = arguments[position + 1 :]
+                found += [({name}, later[-n:]) for n in counts if 0 < n <= len(later)]
+        return found
 
     def launch_arguments(self) -> Iterator[tuple[Span, list[Variable]]]:
         """Each of the host's, with its parameter in each kernel that the launch may mean."""

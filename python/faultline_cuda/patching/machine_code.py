@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 NOP = 0x918  # In an instruction's low 12 bits. A kernel is padded with these.
+Kernels = dict[str, list[bytes]]  # The code of each overload of each name.
 
 
 def _sections(cubin: bytes) -> Iterator[tuple[str, bytes]]:
@@ -32,8 +33,7 @@ def _demangled(names: list[str]) -> list[str]:
     ]
 
 
-def kernels_in(cubin: Path) -> dict[str, list[bytes]]:
-    """The code of each overload of each name."""
+def kernels_in(cubin: Path) -> Kernels:
     sections = dict(_sections(cubin.read_bytes()))
     # Only a kernel has a bank of constants for its parameters.
     names = [
@@ -54,21 +54,28 @@ def instruction_count(code: bytes) -> int:
     return len(opcodes)
 
 
-def comparison(before: dict[str, list[bytes]], after: dict[str, list[bytes]]) -> list[str]:
-    """A line for each kernel. A template's identical instantiations share one."""
+def _verdict(before: Kernels, after: Kernels, names: list[str]) -> str:
+    """For one kernel, or for the instantiations of one template."""
+    changed = [name for name in names if sorted(before[name]) != sorted(after.get(name, []))]
+    if not changed:
+        return "identical" + f" in all {len(names)} instantiations" * (len(names) > 1)
+
+    def counts(name: str) -> tuple[int, int]:
+        old, new = (sum(map(instruction_count, each.get(name, []))) for each in (before, after))
+        return old, new
+
+    worst = max(changed, key=lambda name: counts(name)[1] / counts(name)[0])
+    lengths = "{} instructions before, and {} after".format(*counts(worst))
+    if len(names) == 1:
+        return f"differs, with {lengths}"
+    return (
+        f"differs in {len(changed)} of {len(names)} instantiations. At worst, {worst} has {lengths}"
+    )
+
+
+def comparison(before: Kernels, after: Kernels) -> list[str]:
+    """A line for each kernel."""
     templates = defaultdict(list)
     for name in before:
         templates[re.sub(r"<.*>", "", name)].append(name)
-    lines = []
-    for template, names in sorted(templates.items()):
-        changed = [name for name in names if sorted(before[name]) != sorted(after.get(name, []))]
-        same = len(names) - len(changed)
-        if same > 0:
-            lines.append(
-                f"{template}: identical"
-                + f" in {same} of {len(names)} instantiations" * (len(names) > 1)
-            )
-        for name in changed:
-            old, new = (sum(map(instruction_count, each.get(name, []))) for each in (before, after))
-            lines.append(f"{name}: differs, with {new} instructions for {old}")
-    return lines
+    return [f"{each}: {_verdict(before, after, templates[each])}" for each in sorted(templates)]

@@ -17,6 +17,7 @@ HIDES_CODE = re.compile(
     r"^$|[;{\[]|->|<<<|##|\* *(?:$|[)>])|(?:^|[(,=]) *[*&]"
     r"|\b(?:__\w+__|alignas|inline|static|const|constexpr|extern|for|if|_Pragma)\b"
 )
+ONE_TERM = re.compile(r"(?:_cast<[^<>]*>|[\w.:)])*")
 HIDES_A_CALL = re.compile(r"\w \(")
 
 
@@ -61,7 +62,7 @@ class Macros:
         hides_a_call = parameters is not None and HIDES_A_CALL.search(text)
         if is_alias or hides_a_call or HIDES_CODE.search(text):
             self._defined.setdefault(name.text, Macro(parameters, body))
-        elif text in self.formulas or (len(body) > 1 and not _is_enclosed(body)):
+        elif text in self.formulas or _is_formula(body):
             self.formulas.add(name.text)
 
     def undefine(self, line: Line) -> None:
@@ -86,9 +87,11 @@ class Macros:
         return done
 
 
-def _is_enclosed(body: Line) -> bool:
-    depths = accumulate((each.text == "(") - (each.text == ")") for each in body[:-1])
-    return all(depth > 0 for depth in depths)
+def _is_formula(body: Line) -> bool:
+    """Whether it has an operator outside all parentheses."""
+    depths = accumulate((each.text == "(") - (each.text == ")") for each in body)
+    outside = (each.text for each, depth in zip(body, depths, strict=True) if depth == 0)
+    return not ONE_TERM.fullmatch("".join(outside))
 
 
 def _opens(pending: list[Token]) -> bool:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from faultline_cuda.findings import Finding
+from faultline_cuda.findings import Finding, counted
 from faultline_cuda.patching.bindings import Bindings
 from faultline_cuda.patching.changes import Changes
 from faultline_cuda.patching.declarations import Declarations
 from faultline_cuda.patching.host_code import HostCode
-from faultline_cuda.patching.kernel_notes import kernel_notes
+from faultline_cuda.patching.host_notes import host_notes
 from faultline_cuda.patching.pointers import Holder, Pointers
 from faultline_cuda.patching.preamble import namespace_for, preamble
 from faultline_cuda.patching.project import Project
@@ -26,7 +27,7 @@ from faultline_cuda.porting.packing import uses_of_packed_members
 from faultline_cuda.porting.program import Program
 from faultline_cuda.porting.scopes import Scopes
 from faultline_cuda.porting.source import Place
-from faultline_cuda.porting.tokens import Tokens
+from faultline_cuda.porting.tokens import Span, Tokens
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,12 @@ class Plan:
     to_compile: dict[Path, EditedFile]
     requests: list[Finding]
     notes: list[Finding]
+
+
+def _one_request(places: set[Finding]) -> Finding:
+    first, others = min(places), counted(len(places) - 1, "more place")
+    ending = f", for this and {others} in its function." if len(places) > 1 else "."
+    return first._replace(mend=first.mend + ending)
 
 
 class Planner:
@@ -62,8 +69,7 @@ class Planner:
             declarations.rewrite()
             bindings.write()
             changes = selection.pointers.changes
-            arrays_with_no_check = selection.arrays - uses.checked_arrays
-            if unwanted := arrays_with_no_check or declarations.refused:
+            if unwanted := uses.in_vain() or declarations.refused:
                 self._left_raw |= unwanted
             elif conflicts := list(changes.conflicts()):
                 self._resolve(conflicts)
@@ -116,15 +122,17 @@ class Planner:
             place = line_and_column(edited.text(), edited.new_position(start))
             return Finding(str(file.path), *place, kind, message, mend)
 
-        requests = set()
-        for span, argument, name in bindings.requests:
+        # A function that gives one pointer to many launches is asked for it once.
+        asked: defaultdict[tuple[Span, str], set[Finding]] = defaultdict(set)
+        for span, function, argument, name in bindings.requests:
             message = f"the size of `{argument}` is not at hand"
-            mend = f'Write {self._fl}::bind({argument}, COUNT, "{name}").'
-            requests.add(finding(span[0], "binding", message, mend))
+            mend = f'Write {self._fl}::bind({argument}, COUNT, "{name}")'
+            asked[function, argument].add(finding(span[0], "binding", message, mend))
             # The + makes a pointer of an array, or of a class that converts to one.
             changes.wrap(span, "::faultline::bind(+(", "), 0)")
+        requests = set(map(_one_request, asked.values()))
         notes = {
-            finding(kernel.node.start_byte, "kernel", message, mend)
-            for kernel, message, mend in kernel_notes(self._selection)
+            finding(node.start_byte, "host_code", message, mend)
+            for node, message, mend in host_notes(self._selection)
         }
         return Plan(files, self._edited(changes), sorted(requests), sorted(notes))

@@ -97,8 +97,7 @@ class Pointers:
         if (
             star is None
             or not is_simple
-            or ("pointer" not in star.type
-            and "reference" not in star.type)
+            or ("pointer" not in star.type and "reference" not in star.type)
         ):
             return None
         return star.byte_range if self.changes.can_edit(star.byte_range) else None
@@ -206,11 +205,23 @@ class Pointers:
         is_const = "const" in variable.specifiers
         return [Root(None, is_const, is_trivial=True)] if is_whole and variable.owner else None
 
+    def dynamic_shared_element(self, node: Node) -> str:
+        """The T of `SharedMemory<T>()`, for a class that converts to its extern array."""
+        callee = node.child_by_field_name("function")
+        arguments = callee.child_by_field_name("arguments") if callee else None
+        if callee is None or arguments is None or len(arguments.named_children) != 1:
+            return ""
+        is_such = self.syntax.name(callee) in self.scopes.program.dynamic_shared_classes
+        can_edit = is_such and self.changes.can_edit(node.byte_range)
+        return self.changes.spelling(arguments.named_children[0].byte_range) if can_edit else ""
+
     def _of_call(self, call: Call) -> list[Root] | None:
         callee = bare(child(call.node, "function"))
         if call.candidates:
             return [self._root(function) for function in call.candidates]
         if self.syntax.is_faultline(callee) and call.name in GIVE_A_POINTER:
+            return [Root()]
+        if self.dynamic_shared_element(call.node):
             return [Root()]
         if call.name == "data" and callee.type == "field_expression":
             owners = self.variables(child(callee, "argument"))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
-from faultline_cuda.patching.declarators import declarator_of, read_declarator
+from faultline_cuda.patching.declarators import declarator_of, pointer_alias, read_declarator
 from faultline_cuda.patching.host_code import HostCode
 from faultline_cuda.patching.pointers import Holder, Pointers, Root
 from faultline_cuda.porting.functions import Function, function_declared_by
@@ -57,6 +57,9 @@ class Selection:
             return False
         return all(root.holder is None or root.holder in self.ported for root in roots)
 
+    def must_match_another(self, holder: Holder) -> bool:
+        return any(holder in group and len(set(group)) > 1 for group in self._alike)
+
     def _gather_values(self) -> None:
         for variable in {*self.scopes.locals, *self.uses}:
             assigned = [child(a, "right") for a in variable.assignments if operator(a) == "="]
@@ -90,9 +93,9 @@ class Selection:
         # A macro that launches several kernels has one argument, bound or not, for them all.
         by_argument: defaultdict[object, list[Holder]] = defaultdict(list)
         project = self.pointers.changes.project
-        for argument, parameters in self.host.launch_arguments():
-            text = project.tokens[project.indices(*self.host.tokens.positions(argument))[0]]
-            by_argument[text.lexeme or argument] += parameters
+        for span, parameters in self.host.launch_arguments():
+            first = project.tokens[project.indices(*self.host.tokens.positions(span))[0]]
+            by_argument[first.lexeme or span] += parameters
         self._alike += by_argument.values()
 
     @staticmethod
@@ -179,6 +182,8 @@ class Selection:
         is_in_signature = isinstance(holder, Function) or holder.position is not None
         if function is not None and "constexpr" in function.outermost.specifiers:
             return False
+        if function and function.class_name in self.scopes.program.dynamic_shared_classes:
+            return False  # Its uses are replaced.
         if function is not None and is_in_signature and not self._can_change_signature(function):
             return False
         if isinstance(holder, Function):
@@ -210,8 +215,7 @@ class Selection:
         if (
             variable.kind != Kind.UNKNOWN
             or variable.owner is None
-            or (variable.owner.is_kernel
-            and variable.position is not None)
+            or (variable.owner.is_kernel and variable.position is not None)
         ):
             return False
         template = variable.owner.node.parent
@@ -240,7 +244,9 @@ class Selection:
             return bool(is_alone and variable.owner) and len(found.extents) == 1
         if variable.specifiers & {"static", "constexpr", "extern"} or variable.kind != Kind.POINTER:
             return False
-        return len(found.extents) == 1 or (bool(found.stars) and not found.extents)
+        if found.stars or found.extents or variable.declaration is None:
+            return len(found.extents) <= 1
+        return pointer_alias(self.syntax, variable.declaration) is not None
 
     def _can_edit_type(self, declaration: Node | None) -> bool:
         found = declaration.child_by_field_name("type") if declaration else None

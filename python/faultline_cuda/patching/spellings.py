@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from faultline_cuda.patching.changes import Span
 from faultline_cuda.patching.pointers import Pointers
-from faultline_cuda.porting.syntax import Cast, bare, child, operator
+from faultline_cuda.porting.syntax import Cast, child, operator
 
 PRIMARY = (
     *("identifier", "number_literal", "field_expression", "call_expression"),
@@ -40,6 +40,13 @@ class Spellings:
 
     def method(self, node: Node, name: str) -> None:
         self.changes.wrap(node.byte_range, "", f".{name}()")
+
+    def dynamic_shared(self, node: Node, element: str) -> None:
+        """T* s = SharedMemory<T>()  ->  T* s = fl::dynamic_shared<T>(0, fl::rest, "s")"""
+        declarator = node.parent.child_by_field_name("declarator") if node.parent else None
+        name = self.syntax.words(declarator)[-1] if declarator else "shared"
+        call = f'{self.fl}::dynamic_shared<{element}>(0, {self.fl}::rest, "{name}")'
+        self.changes.replace(node.byte_range, call)
 
     def cast(self, node: Node, cast: Cast) -> None:
         """(U*)p  ->  fl::cast<U>(p);  (U&)e  ->  fl::cast<U>(e)[0]"""

@@ -19,14 +19,13 @@ from faultline_cuda.checking.compile_errors import errors_in
 from faultline_cuda.checking.survey import Survey, survey_if_it_compiles
 from faultline_cuda.errors import CommandError
 from faultline_cuda.findings import Finding
-from faultline_cuda.patching.machine_code import comparison, kernels_in
+from faultline_cuda.patching.machine_code import Kernels, comparison, kernels_in
 from faultline_cuda.patching.mirror import Mirror
 from faultline_cuda.patching.plan import Plan, Planner
 from faultline_cuda.paths import shown
 from faultline_cuda.porting.source import Place
 
 Result = TypeVar("Result")
-Kernels = dict[str, list[bytes]]
 
 
 @dataclass(frozen=True)
@@ -77,12 +76,16 @@ class Trial:
         try:
             return build(mirror.with_its_headers(self.nvcc), file)
         except StepFailed as failure:
-            errors = list(errors_in(str(failure), file))
-            places = [Place(mirror.original(e.place.file), e.place.line) for e in errors]
+            places = []
+            for error in errors_in(str(failure), file):
+                lines = [Place(mirror.original(each.file), each.line) for each in error.places]
+                named = [each for each in lines if Path(each.file) in self.planner.project.named]
+                places.append((named or lines)[0])
             raise _Rejected(places, str(failure).replace(str(mirror.root), "")) from None
 
     def _survey(self, mirror: Mirror, nvcc: Nvcc, file: Path) -> Survey:
-        found = survey_if_it_compiles(nvcc, file.resolve(), self._new_folder())
+        named = [mirror.path_of(each).resolve() for each in self.planner.project.named]
+        found = survey_if_it_compiles(nvcc, file.resolve(), named, self._new_folder())
 
         def moved(finding: Finding) -> Finding:
             return finding._replace(file=mirror.original(finding.file))

@@ -3,6 +3,8 @@ or still a raw pointer."""
 
 from __future__ import annotations
 
+from collections import Counter
+
 from tree_sitter import Node
 
 from faultline_cuda.patching.arguments import Arguments
@@ -12,6 +14,7 @@ from faultline_cuda.patching.selection import Selection
 from faultline_cuda.patching.spellings import Spellings
 from faultline_cuda.porting.accesses import UNEVALUATED, is_constant_context
 from faultline_cuda.porting.functions import Function
+from faultline_cuda.porting.library_calls import RANGES
 from faultline_cuda.porting.syntax import (
     Cast,
     around,
@@ -40,7 +43,8 @@ class Uses:
         self.spell = Spellings(self.pointers, fl)
         self.arguments = Arguments(self)
         self.cast_arrays: set[Variable] = set()
-        self.checked_arrays: set[Variable] = set()  # Those with a use that needs a check.
+        self._checked_arrays: set[Variable] = set()  # Those with a use that needs a check.
+        self._unchecked_counts = Counter[Holder | None]()
         self._declared = {each.declarator: each for each in self.scopes.locals}
 
     def rewrite(self) -> None:
@@ -49,6 +53,17 @@ class Uses:
                 for part in function.node.named_children:
                     if part.type == "field_initializer_list" or part == function.body:
                         self.raw(part)
+
+    def in_vain(self) -> set[Holder]:
+        """Those that would get a new type and no check. Left raw, `faultline check` lists them."""
+        selection = self.selection
+        only_unchecked = {
+            each
+            for each, count in self._unchecked_counts.items()
+            if isinstance(each, Variable) and each.owner and count == len(selection.uses[each])
+            if not selection.must_match_another(each)
+        }
+        return {*only_unchecked, *selection.arrays - self._checked_arrays}
 
     def has_bounds(self, node: Node) -> bool:
         return self.selection.has_bounds(self.pointers.roots(node))
@@ -94,6 +109,7 @@ class Uses:
             self._raw_address(bare(child(node, "argument")), is_accessed)
         elif self.becomes_checked(node):
             self.spell.call(node, "unchecked")
+            self._unchecked_counts.update({root.holder for root in self.pointers.roots(node) or ()})
             self.checked(node)
         elif self.pointers.rank(node) > 0:
             self._raw_array(node)
@@ -212,7 +228,7 @@ class Uses:
         """An array that is not an fl::array gets a view where it is used."""
         whole, subscripts = self.pointers.array_of(node)
         variable = self.pointers.variables(whole)[0]
-        self.checked_arrays.add(variable)
+        self._checked_arrays.add(variable)
         if variable not in self.selection.arrays and variable.rank > 0:
             self.spell.call(whole, "view", f'"{variable.name}"')
         self._array_parts(whole, subscripts)
@@ -251,6 +267,8 @@ class Uses:
         elif is_address_of(node):
             self._address(node, bare(child(node, "argument")), is_one_element)
             self.pointers.changes.replace(node.children[0].byte_range, "", right=True)
+        elif element := self.pointers.dynamic_shared_element(node):
+            self.spell.dynamic_shared(node, element)
         elif node.type == "binary_expression":
             pointer = self.pointers.pointer_operand(node)
             for part in node.named_children:
@@ -292,10 +310,11 @@ class Uses:
         self._checked_array(element)
 
     def _takes_an_array(self, node: Node, rank: int) -> bool:
-        """fl::cast does, and + does for one of rank 1."""
+        """fl::cast, the copies and + do, for one of rank 1."""
         whole, parent = around(node)
         is_summed = parent.type == "binary_expression" and operator(parent) == "+"
         cast = parent.parent if parent.type == "argument_list" and parent.parent else parent
+        is_copied = cast.id in self.scopes.calls and self.scopes.calls[cast.id].name in RANGES
         return rank == 1 and bool(
-            self.syntax.cast(cast) or (is_summed and whole == child(parent, "left"))
+            is_copied or self.syntax.cast(cast) or (is_summed and whole == child(parent, "left"))
         )

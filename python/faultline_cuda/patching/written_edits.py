@@ -26,22 +26,18 @@ class EditedFile:
         self.file, self._edits = file, sorted(edits)
         self._newline = "\r\n" if file.text.partition("\n")[0].endswith("\r") else "\n"
 
-    def _pieces(self, keeps_lines: bool) -> list[tuple[int, str]]:
-        """Each with the position in the old text where it ends."""
+    def text(self, keeps_lines: bool = False) -> str:
+        """With `keeps_lines`, __LINE__ is everywhere what it was."""
         old, pieces, copied = self.file.text, [], 0
         for edit in self._edits:
             text = edit.text.replace("\n", self._newline)
             if keeps_lines and edit.side == NEW_LINES:
                 text += f"#line {old.count(chr(10), 0, edit.start) + 1}\n"
             elif keeps_lines:
-                text = edit.text.replace("\n", " ")
-            pieces += [(edit.start, old[copied : edit.start]), (edit.end, text)]
+                text = edit.text.replace("\n", " ") + "\n" * old.count("\n", edit.start, edit.end)
+            pieces += [old[copied : edit.start], text]
             copied = max(copied, edit.end)
-        return [*pieces, (len(old), old[copied:])]
-
-    def text(self, keeps_lines: bool = False) -> str:
-        """With `keeps_lines`, __LINE__ is everywhere what it was."""
-        return "".join(text for _, text in self._pieces(keeps_lines))
+        return "".join(pieces) + old[copied:]
 
     def new_position(self, old_position: int) -> int:
         """Of the text that starts there, with what is put before it."""
@@ -53,11 +49,13 @@ class EditedFile:
         return old_position + shift
 
     def old_line(self, new_line: int) -> int:
-        added = 0
+        """The line that a line of the new text comes from."""
+        old, added = self.file.text, 0
         for edit in self._edits:
-            line = self.file.text.count("\n", 0, edit.start) + 1
+            line = old.count("\n", 0, edit.start) + 1
             if line + added < new_line:
                 added += min(edit.text.count("\n"), new_line - line - added)
+                added -= old.count("\n", edit.start, edit.end)
         return new_line - added
 
     def patch(self, name: str) -> str:

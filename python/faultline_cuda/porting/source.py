@@ -92,6 +92,10 @@ class Source:
             return None
         return str(path)
 
+    @property
+    def user_files(self) -> set[str]:
+        return {run.place.file for run in self._runs}
+
     def _run_at(self, position: int) -> _Run:
         return self._runs[bisect_right(self._starts, position) - 1]
 

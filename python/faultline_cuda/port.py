@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from faultline_cuda.building.nvcc import Nvcc, source_files
-from faultline_cuda.check import merged, summary
+from faultline_cuda.check import SOURCES, merged, summary
 from faultline_cuda.errors import CommandError
 from faultline_cuda.findings import counted
 from faultline_cuda.patching.mirror import include_folders
@@ -59,6 +59,8 @@ def _tell(outcome: Outcome, project: Project, target: str) -> None:
         _say("what is left:", listed)
     for line in summary(left):
         _say(line)
+    if headers := sorted(shown(path) for path in plan.files if path.suffix not in SOURCES):
+        _say(f"other files that include {' or '.join(headers)} may need porting too.")
     if others := sorted(
         {shown(gap.file) for gap in left.gaps if Path(gap.file) not in project.named}
     ):
@@ -68,6 +70,7 @@ def _tell(outcome: Outcome, project: Project, target: str) -> None:
 def port(names: Sequence[str], flags: Sequence[str], writes: bool) -> int:
     files, nvcc = source_files(names), Nvcc.with_flags(flags)
     project = Project(files, include_folders(nvcc))
+    _say(f"building {' '.join(map(shown, project.translation_units()))} before and after the port.")
     with tempfile.TemporaryDirectory(prefix="faultline-") as scratch:
         outcome = Trial(Planner(project), nvcc, Path(scratch)).run()
     changed = " ".join(sorted(map(shown, outcome.plan.files)))

@@ -5,6 +5,8 @@
 
 #include <vector>
 
+#include <faultline/array.hpp>
+
 namespace example {
 
 // The largest relative error of one rounding.
@@ -13,7 +15,7 @@ inline constexpr double float_roundoff = 0x1p-24;
 
 // What one 16-byte load or store moves.
 struct alignas(16) half8 {
-  __half at[8];
+  faultline::array<__half, 8> at;
 };
 
 inline std::vector<__half> to_halves(const std::vector<float>& values) {

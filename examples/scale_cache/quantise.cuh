@@ -16,7 +16,7 @@ using example::half8;
 constexpr int row_threads = 256;
 
 struct alignas(8) byte8 {
-  std::int8_t at[8];
+  fl::array<std::int8_t, 8> at;
 };
 
 __device__ __forceinline__ float warp_sum(float value) {

@@ -56,7 +56,10 @@ def test_choices_are_counted_apart():
         ("= blocks[0].levels[i]", 'Write fl::view(blocks[0].levels, "levels") in its place.'),
         ("= staged[0]", 'Declare it as fl::dynamic_shared<T>(0, fl::rest, "staged").'),
         ("tile[1][i]", "Declare it as an fl::array."),
-        (".rest[i]", "It is open-ended or packed, so reach it by fl::cast of the pointer to its struct."),
+        (
+            ".rest[i]",
+            "It is open-ended or packed, so reach it by fl::cast of the pointer to its struct.",
+        ),
     ],
 )
 def test_a_gap_comes_with_its_mend(code, mend):

@@ -13,17 +13,6 @@ __global__ void axpy(float a, const float* __restrict__ x, float* y, int n) {
   if (i < n) y[i] += a * x[i];
 }
 
-struct params {
-  const void* input;
-  const float* bias;  // May be null.
-  float* output;
-};
-
-__global__ void add_bias(params p) {
-  const auto* input = static_cast<const float*>(p.input);
-  p.output[threadIdx.x] = input[threadIdx.x] + (p.bias ? p.bias[threadIdx.x] : 0);
-}
-
 __global__ void copy_rows(const float* in, float* out, int width) {
   const float4* from = reinterpret_cast<const float4*>(&in[blockIdx.x * width]);
   float4* to = reinterpret_cast<float4*>(&out[blockIdx.x * width]);
@@ -39,11 +28,15 @@ __global__ void histogram(const int* keys, int* counts) {
   atomicAdd(&counts[threadIdx.x], bins[threadIdx.x]);
 }
 
-__global__ void reverse(float* x, int n) {
-  extern __shared__ float stage[];
-  stage[threadIdx.x] = x[threadIdx.x];
-  __syncthreads();
-  x[threadIdx.x] = stage[n - 1 - threadIdx.x];
+struct block {
+  float scale;
+  signed char levels[12];
+};
+
+__global__ void dequantise(const block* w, float* out) {
+  const int b = blockIdx.x, t = threadIdx.x;
+  const auto* pair = w[b].levels + 2 * t;
+  out[b * blockDim.x + t] = w[b].scale * (pair[0] + pair[1]);
 }
 
 __global__ void gather(const float* cache, const int* pages, float* out, int page_size) {
@@ -78,6 +71,7 @@ __global__ void prefetch(const float* in, float* out, int n) {
 
 namespace after {
 
+using before::block;
 using before::Load;
 using before::Store;
 
@@ -91,17 +85,6 @@ void launch_axpy(float a, const float* x, float* y, int n) {
   fl::check_launch();
 }
 
-struct params {
-  fl::ptr<const void> input;
-  fl::ptr<const float> bias;  // May be null.
-  fl::ptr<float> output;
-};
-
-__global__ void add_bias(params p) {
-  const auto input = fl::cast<float>(p.input);
-  p.output[threadIdx.x] = input[threadIdx.x] + (p.bias ? p.bias[threadIdx.x] : 0);
-}
-
 __global__ void copy_rows(fl::ptr<const float> in, fl::ptr<float> out, int width) {
   const auto from = fl::cast<float4>(fl::limit(in + blockIdx.x * width, width));
   const auto to = fl::cast<float4>(fl::limit(out + blockIdx.x * width, width));
@@ -109,19 +92,20 @@ __global__ void copy_rows(fl::ptr<const float> in, fl::ptr<float> out, int width
 }
 
 __global__ void histogram(fl::ptr<const int> keys, fl::ptr<int> counts) {
-  __shared__ fl::array<int, 32> bins;
+  const auto bins = fl::dynamic_shared<int>(0, fl::rest, "bins");
+  __shared__ fl::array<int, 32> staged;
+  staged[threadIdx.x] = keys[threadIdx.x];
   bins[threadIdx.x] = 0;
   __syncthreads();
-  atomicAdd(&fl::view(bins, "bins")[keys[threadIdx.x]], 1);
+  atomicAdd(&bins[fl::view(staged, "staged")[threadIdx.x]], 1);
   __syncthreads();
   atomicAdd(counts + threadIdx.x, bins[threadIdx.x]);
 }
 
-__global__ void reverse(fl::ptr<float> x, int n) {
-  const auto stage = fl::dynamic_shared<float>(0, n, "stage");
-  stage[threadIdx.x] = x[threadIdx.x];
-  __syncthreads();
-  x[threadIdx.x] = stage[n - 1 - threadIdx.x];
+__global__ void dequantise(fl::ptr<const block> w, fl::ptr<float> out) {
+  const int b = blockIdx.x, t = threadIdx.x;
+  const auto pair = fl::view(w[b].levels, "levels") + 2 * t;  // Was w[b].levels + 2 * t.
+  out[b * blockDim.x + t] = w[b].scale * (pair[0] + pair[1]);
 }
 
 __global__ void gather(fl::ptr<const float> cache, fl::ptr<const int> pages, fl::ptr<float> out,
@@ -148,8 +132,7 @@ __global__ void pad_row(fl::ptr<const float> in, fl::ptr<float> out, int valid) 
 __global__ void prefetch(fl::ptr<const float> in, fl::ptr<float> out, int n) {
   alignas(16) __shared__ fl::array<float, 128> tile;
   const int i = 4 * threadIdx.x;
-  __pipeline_memcpy_async(fl::checked_raw<16>(tile + i, 4),
-                          fl::checked_raw_if<16>(i < n, in + i, 4), 16, i < n ? 0 : 16);
+  __pipeline_memcpy_async(tile + i, in + i, 16, i < n ? 0 : 16);
   __pipeline_commit();
   __pipeline_wait_prior(0);
   out[threadIdx.x] = tile[i];
@@ -180,9 +163,8 @@ void check_same(Before run_before, After run_after) {
                 [&](fl::ptr<T> in, fl::ptr<T> out) { after::__VA_ARGS__; })
 
 TEST_CASE("each port in the guide computes what its original does") {
-  CHECK_PORT(float, add_bias<<<1, 32>>>({in, nullptr, out}));
   CHECK_PORT(float, copy_rows<<<2, 16>>>(in, out, 64));
-  CHECK_PORT(int, histogram<<<1, 32>>>(in, out));
+  CHECK_PORT(int, histogram<<<1, 32, 128>>>(in, out));
   CHECK_PORT(float, transpose<<<4, 6>>>(in, out, 4, 6, 32));
   CHECK_PORT(float, pad_row<<<1, 32>>>(in, out, 101));
   CHECK_PORT(float, prefetch<<<1, 32>>>(in, out, 40));
@@ -196,11 +178,9 @@ TEST_CASE("each port in the guide computes what its original does") {
       [&](float* in, float* out) { before::gather<<<2, 32>>>(in, pages.data(), out, 32); },
       [&](auto in, auto out) { after::gather<<<2, 32>>>(in, bound(pages, "pages"), out, 32); });
 
-  const device_buffer<float> x(ramp<float>(32));
-  before::reverse<<<1, 32, 128>>>(x.data(), 32);
-  CHECK(x.to_host()[0] == 31);
-  after::reverse<<<1, 32, 128>>>(bound(x, "x"), 32);
-  CHECK(x.to_host() == ramp<float>(32));
+  const device_buffer<before::block> w(std::vector<before::block>(2, {3, {1, 2, 3, 4, 5, 6}}));
+  check_same<float>([&](float*, float* out) { before::dequantise<<<2, 6>>>(w.data(), out); },
+                    [&](auto, auto out) { after::dequantise<<<2, 6>>>(bound(w, "w"), out); });
 }
 
 TEST_CASE("a test suite provokes a fault and reads it" * if_checked()) {

@@ -26,6 +26,7 @@ from faultline_cuda.porting.syntax import (
     operator,
     statement_around,
 )
+from faultline_cuda.porting.type_names import names_a_number, names_a_vector
 from faultline_cuda.porting.variables import Kind
 
 PTX_ADDRESS = re.compile(r"\[\s*%(\d+)")
@@ -154,6 +155,10 @@ class Gaps:
         """(float4&)x[i]"""
         operand, text = self.syntax.operand_of(cast), self.syntax.text(cast.type)
         if "&" not in text or cast.keyword not in ("", "reinterpret_cast"):
+            return []
+        words = self.syntax.words(cast.type)
+        is_scalar = names_a_number(words) and not names_a_vector(words)
+        if is_scalar and "const" in words and not cast.keyword:  # It converts the value.
             return []
         types = self.probes.types(operand, text)
         if types and not any(map(is_wider, types)):

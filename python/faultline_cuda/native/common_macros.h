@@ -1,5 +1,5 @@
-// `faultline port` reads no library's header. These stand in for the macros of CUDA, PyTorch and
-// CUTLASS that would otherwise keep it from parsing a kernel. Nothing compiles this file.
+// `faultline port` reads no library's header. These stand in for the macros of CUDA, Faultline,
+// PyTorch and CUTLASS that would otherwise keep it from parsing a kernel. Nothing compiles this.
 #define __align__(bytes) alignas(bytes)
 #define __cluster_dims__(...)
 #define __constant__ __device__
@@ -10,6 +10,8 @@
 #define __managed__ __device__
 #define __maxnreg__(count)
 #define _Pragma(text)
+
+#define FAULTLINE_DYNAMIC_SHARED(T, name) faultline::ptr<T> name
 
 #define C10_DEVICE __device__
 #define C10_HOST_DEVICE __host__ __device__

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -32,13 +32,13 @@ class Bindings:
         self.changes = selection.pointers.changes
         self.sizes = Sizes(self.host, self.changes)
         self.requests: list[Request] = []
+        self.assumed_bound: list[Span] = []  # What goes to a parameter that was ported before.
         self._places = dict(self._places_that_need_bounds())
         self._bound_variables: set[int] = set()
 
     def _takes_checked(self, variable: Variable) -> bool:
-        return variable in self.selection.ported or self.selection.pointers.is_checked_already(
-            variable
-        )
+        selection = self.selection
+        return variable in selection.ported or selection.pointers.is_checked_already(variable)
 
     def _places_that_need_bounds(self) -> Iterator[tuple[Span, Variable]]:
         for argument, parameters in self.host.launch_arguments():
@@ -48,10 +48,14 @@ class Bindings:
             for member in filter(self._takes_checked, members):
                 yield from ((value, member) for value in self.host.assignments_to(member))
 
-    def write(self) -> None:
+    def write(self, found_raw: Container[Span]) -> None:
+        """`found_raw` has the values that the compiler has shown to have no binding."""
         for span, parameter in self._places.items():
             edits = self._edits_for(span)
-            if edits is None and (parameter in self.selection.ported or self._is_plainly_raw(span)):
+            is_new = parameter in self.selection.ported
+            if edits is None and not (is_new or span in found_raw or self._is_plainly_raw(span)):
+                self.assumed_bound.append(span)
+            elif edits is None:
                 text = self.sizes.spelling(span)
                 name = text if text.isidentifier() else parameter.name
                 function = self.host.body_around(span.first)

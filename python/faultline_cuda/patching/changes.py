@@ -125,6 +125,8 @@ class Changes:
             given = text if unit is units[0] else ""
             if start and written[start - 1] in BLANKS:  # It starts its line.
                 given = given.lstrip(" ")
+            if end and written.startswith(" ", end):
+                given = given.rstrip(" ")
             self._add(unit.first, unit, WrittenEdit(start, REPLACE, 0, end, given), span)
 
     def indentation_at(self, position: int) -> str | None:

@@ -149,7 +149,8 @@ class Declarations:
         return is_array and holder in self.cast_arrays and not holder.specifiers & {"__shared__"}
 
     def _dynamic_shared(self, variable: Variable) -> None:
-        """extern __shared__ T s[];  ->  const auto s = fl::dynamic_shared<T>(0, fl::rest, "s");"""
+        """extern __shared__ T s[];  ->  FAULTLINE_DYNAMIC_SHARED(T, s); which is the same in
+        release. Where the macro cannot say it, fl::dynamic_shared does."""
         declaration, fl = variable.declaration, self.fl
         assert declaration is not None and variable.declarator is not None
         found = read_declarator(self.syntax, variable.declarator)
@@ -161,4 +162,7 @@ class Declarations:
             arguments += [amount[1]] if amount and amount[1] not in ("4", "8", "16") else []
         start = min([declaration.start_byte, *(first for first, _ in attributes)])
         call = f'{fl}::dynamic_shared<{", ".join(arguments)}>(0, {fl}::rest, "{variable.name}")'
-        self.changes.replace((start, declaration.end_byte), f"const auto {variable.name} = {call};")
+        text = f"const auto {variable.name} = {call};"
+        if not attributes and variable.rank == 1 and "," not in arguments[0]:
+            text = f"FAULTLINE_DYNAMIC_SHARED({arguments[0]}, {variable.name});"
+        self.changes.replace((start, declaration.end_byte), text)

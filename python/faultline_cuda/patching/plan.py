@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from faultline_cuda.findings import Finding, counted
+from faultline_cuda.findings import Finding
 from faultline_cuda.patching.bindings import Bindings
 from faultline_cuda.patching.changes import Changes
 from faultline_cuda.patching.declarations import Declarations
@@ -37,11 +37,13 @@ class Plan:
     to_compile: dict[Path, EditedFile]
     requests: list[Finding]
     notes: list[Finding]
+    assumed_bound: list[Span]
 
 
 def _one_request(places: set[Finding]) -> Finding:
-    first, others = min(places), counted(len(places) - 1, "more place")
-    ending = f", for this and {others} in its function." if len(places) > 1 else "."
+    first, *others = sorted(places)
+    lines = ", ".join(str(each.line) for each in others)
+    ending = f", here and on line{'s' * (len(others) > 1)} {lines}." if others else "."
     return first._replace(mend=first.mend + ending)
 
 
@@ -54,6 +56,7 @@ class Planner:
         self._packed = {end for _, end in uses_of_packed_members(scopes.program, tokens)}
         self._frozen: set[Lexeme] = set()  # Text that must stay as it is.
         self._left_raw: set[Holder] = set()
+        self._found_raw: set[Span] = set()
         self._selection = self._select()
 
     def _select(self) -> Selection:
@@ -67,9 +70,9 @@ class Planner:
             uses.rewrite()
             declarations = Declarations(selection, self._fl, uses.cast_arrays)
             declarations.rewrite()
-            bindings.write()
+            bindings.write(self._found_raw)
             changes = selection.pointers.changes
-            if unwanted := uses.in_vain() or declarations.refused:
+            if unwanted := uses.better_left_raw() or declarations.refused:
                 self._left_raw |= unwanted
             elif conflicts := list(changes.conflicts()):
                 self._resolve(conflicts)
@@ -100,9 +103,14 @@ class Planner:
         for file, line in set(places):
             edited = plan.to_compile.get(Path(file))
             indices = self.project.indices_on(Path(file), edited.old_line(line) if edited else line)
+            positions = list(map(self.project.position, indices))
+            starts = self._host.tokens.starts
+            if unbound := {span for span in plan.assumed_bound if starts[span.first] in positions}:
+                self._found_raw |= unbound
+                is_changed = True
+                continue
             touched = self._selection.pointers.changes.edited_among(indices) - self._frozen
             self._frozen |= touched
-            positions = list(map(self.project.position, indices))
             is_changed |= bool(touched) or self._leave_raw(positions)
         return is_changed
 
@@ -135,4 +143,6 @@ class Planner:
             finding(node.start_byte, "host_code", message, mend)
             for node, message, mend in host_notes(self._selection)
         }
-        return Plan(files, self._edited(changes), sorted(requests), sorted(notes))
+        return Plan(
+            files, self._edited(changes), sorted(requests), sorted(notes), bindings.assumed_bound
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -12,6 +13,7 @@ from faultline_cuda.porting.expressions import Expressions
 from faultline_cuda.porting.functions import Function
 from faultline_cuda.porting.scopes import Call
 from faultline_cuda.porting.syntax import Cast, bare, child, is_address_of, is_element, operator
+from faultline_cuda.porting.type_names import names_a_vector
 from faultline_cuda.porting.variables import Kind, Variable
 
 Holder = Variable | Function  # What has a pointer in its declared type: a function, as its result.
@@ -70,10 +72,10 @@ class Pointers:
         return node, subscripts
 
     def rank(self, node: Node) -> int:
-        """Of an array or its row, and otherwise 0. An extern __shared__ array is a pointer."""
+        """Of an array or its row, and otherwise 0. `extern __shared__ T s[]` is a pointer."""
         whole, subscripts = self.array_of(node)
         found = self.variables(whole)
-        ranks = [0 if each.is_dynamic_shared else len(self.extents(each)) for each in found]
+        ranks = [len(self.extents(v)) * (not v.is_dynamic_shared or v.rank > 1) for v in found]
         return max(min(ranks, default=0) - len(subscripts), 0)
 
     def can_view(self, whole: Node) -> bool:
@@ -87,20 +89,29 @@ class Pointers:
 
     def pointee_of(self, cast: Cast) -> tuple[int, int] | None:
         """The span of the last `*` or `&` in its type, if fl::cast can stand for it."""
-        words = self.syntax.words(cast.type)
-        star = cast.type.child_by_field_name("declarator")
+        star = declarator = cast.type.child_by_field_name("declarator")
         while star is not None and (inner := star.child_by_field_name("declarator")):
             star = inner
-        is_simple = star is not None and not {"(", "["} & set(
-            words[words.index(self.syntax.words(star)[0]) :]
-        )
-        if (
-            star is None
-            or not is_simple
-            or ("pointer" not in star.type and "reference" not in star.type)
-        ):
+        if declarator is None or star is None or self._may_convert(cast):
             return None
-        return star.byte_range if self.changes.can_edit(star.byte_range) else None
+        is_simple = not {"(", "["} & set(self.syntax.words(declarator))
+        return star.byte_range if is_simple and self.changes.can_edit(star.byte_range) else None
+
+    def _may_convert(self, cast: Cast) -> bool:
+        """`(const double&)x[i]` makes a new value, and `(Base*)p` may move the pointer."""
+        words = self.syntax.words(cast.type)
+        takes_a_temporary = words[-2:] == ["&", "&"] or (words[-1] == "&" and "const" in words)
+        may_make_one = takes_a_temporary and not names_a_vector(words)
+        is_related = not self._related_classes.isdisjoint(words)
+        return cast.keyword != "reinterpret_cast" and (may_make_one or is_related)
+
+    @cached_property
+    def _related_classes(self) -> set[str]:
+        """Those that have a base, or are one."""
+        clauses = self.syntax.query("(base_class_clause) @found")
+        names = {self.syntax.name(clause.parent) for clause in clauses if clause.parent}
+        names |= {word for clause in clauses for word in self.syntax.words(clause)}
+        return names & self.scopes.program.class_names
 
     def roots(self, node: Node) -> list[Root] | None:
         """None if it cannot be an fl::ptr."""
@@ -171,6 +182,9 @@ class Pointers:
     def _of_array(self, node: Node) -> list[Root] | None:
         whole, subscripts = self.array_of(node)
         variables = self.variables(whole)
+        if variables[0].is_dynamic_shared:
+            can_edit = all(map(self._can_edit_brackets, subscripts))
+            return [self._root(variables[0])] if can_edit else None
         is_flattened = bool(subscripts) and len(self.extents(variables[0])) > 1
         if is_flattened and None in self.extents(variables[0]):
             return None

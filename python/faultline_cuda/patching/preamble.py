@@ -51,7 +51,7 @@ def _after_line(text: str, position: int) -> int:
 def preamble(file: WrittenFile, edits: list[WrittenEdit], namespace: str) -> list[WrittenEdit]:
     lines = ["".join(lexeme.text for lexeme in line) for line in file.lines]
     added = "".join(edit.text for edit in edits)
-    if f"{namespace}::" not in added:
+    if f"{namespace}::" not in added and "FAULTLINE_" not in added:
         return []
     has_header = any(re.search(r"^#include.faultline/(faultline|interop/)", x) for x in lines)
     header = "faultline/interop/torch.hpp" if "from_torch" in added else "faultline/faultline.hpp"

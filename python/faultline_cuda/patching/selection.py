@@ -21,6 +21,7 @@ from faultline_cuda.porting.syntax import (
 )
 from faultline_cuda.porting.variables import Kind, Variable
 
+MEMBER_ASSIGNMENTS = '(assignment_expression left: (field_expression) operator: "=") @found'
 ASKS_FOR_THE_TYPE = ("decltype", "sizeof_expression", "alignof_expression")
 
 
@@ -37,6 +38,7 @@ class Selection:
         self._values: defaultdict[Holder, list[Node]] = defaultdict(list)
         self._alike: list[list[Holder]] = []  # Each group is ported whole, or not at all.
         self._gather_values()
+        self._group_alike()
         self.ported = self._choose_pointers()
         self.gain_const = self._find_those_that_gain_const()
         self.arrays = set(filter(self._should_be_array, self.scopes.locals))
@@ -64,9 +66,7 @@ class Selection:
         for variable in {*self.scopes.locals, *self.uses}:
             assigned = [child(a, "right") for a in variable.assignments if operator(a) == "="]
             self._values[variable] += [*filter(None, [variable.initialiser]), *assigned]
-        for node in self.syntax.query(
-            '(assignment_expression left: (field_expression) operator: "=") @found'
-        ):
+        for node in self.syntax.query(MEMBER_ASSIGNMENTS):
             if self.host.is_device_code(node.start_byte):
                 for member in self.pointers.variables(child(node, "left")):
                     self._values[member].append(child(node, "right"))
@@ -74,14 +74,17 @@ class Selection:
             if self.host.is_device_code(node.start_byte):
                 self._values[self.scopes.function_at(node)].append(node)
         for call in self.scopes.calls.values():
-            self._alike.append(list(call.candidates))
             for position, argument in enumerate(call.arguments):
-                taken = self.parameters_at(call.candidates, position)
-                self._alike.append(list(taken))
                 is_number = self.pointers.expressions.kind(argument) == Kind.NUMBER
-                for parameter in taken:
+                for parameter in self.parameters_at(call.candidates, position):
                     if not (is_number and parameter.kind == Kind.POINTER):  # Another overload's.
                         self._values[parameter].append(argument)
+
+    def _group_alike(self) -> None:
+        for call in self.scopes.calls.values():
+            self._alike.append(list(call.candidates))
+            for position in range(len(call.arguments)):
+                self._alike.append(list(self.parameters_at(call.candidates, position)))
         signatures = defaultdict(list)
         for function in self.functions:
             signatures[function.name or id(function), len(function.parameters)].append(function)
@@ -90,6 +93,11 @@ class Selection:
             self._alike += [list(self.parameters_at(functions, n)) for n in range(count)]
         for members in self.scopes.program.members.values():
             self._alike.append([member for member in members if member.kind == Kind.POINTER])
+        # One block declares a name twice only in the branches of an #if.
+        by_name: defaultdict[object, list[Holder]] = defaultdict(list)
+        for local in self.scopes.locals:
+            by_name[local.declaration and local.declaration.parent, local.name].append(local)
+        self._alike += by_name.values()
         # A macro that launches several kernels has one argument, bound or not, for them all.
         by_argument: defaultdict[object, list[Holder]] = defaultdict(list)
         project = self.pointers.changes.project
@@ -237,11 +245,9 @@ class Selection:
         if found is None or not self._can_edit_type(variable.declaration):
             return False
         if variable.is_dynamic_shared:
-            is_alone = (
-                variable.declaration
-                and len(variable.declaration.children_by_field_name("declarator")) == 1
-            )
-            return bool(is_alone and variable.owner) and len(found.extents) == 1
+            assert variable.declaration is not None
+            is_alone = len(variable.declaration.children_by_field_name("declarator")) == 1
+            return is_alone and variable.owner is not None
         if variable.specifiers & {"static", "constexpr", "extern"} or variable.kind != Kind.POINTER:
             return False
         if found.stars or found.extents or variable.declaration is None:
@@ -268,6 +274,8 @@ class Selection:
     def _should_be_array(self, variable: Variable) -> bool:
         found = declarator_of(self.syntax, variable) if variable.kind == Kind.ARRAY else None
         if found is None or None in found.extents or variable in self.left_raw:
+            return False
+        if self.must_match_another(variable):  # fl::view takes whichever of them is compiled.
             return False
         is_constant = (
             variable.owner is not None and "constexpr" in variable.owner.outermost.specifiers

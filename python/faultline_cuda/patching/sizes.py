@@ -9,6 +9,7 @@ from faultline_cuda.patching.changes import Changes
 from faultline_cuda.patching.host_code import HostCode
 from faultline_cuda.porting.limits import Limits
 from faultline_cuda.porting.notes import ALLOCATORS, calls_of
+from faultline_cuda.porting.scopes import REASSIGNING
 from faultline_cuda.porting.tokens import Span
 
 CHANGES_A_VALUE = re.compile(r"[-+*/%&|^]?=|<<=|\+\+|--")
@@ -71,7 +72,10 @@ class Sizes:
         ]
         if len(found) != 1 or len(words) != 1 or found[0][0].first > at:
             return ""
-        size = found[0][1]
+        target, size = found[0]
+        is_same_variable = self.declaration_of(target.end - 1) == self.declaration_of(at)
+        if not (is_same_variable and self._always_runs_before(target.first, at)):
+            return ""
         later = Span(size.end, self._end_of_effect(at, size))
         if self._may_change(words[0], later) or not self._holds_at(size, at, later):
             return ""
@@ -83,29 +87,53 @@ class Sizes:
         blocks = [each for each in self.host.blocks_around(at) if each.first > size.first]
         return blocks[-1].end if blocks else at
 
-    def _may_change(self, name: str, span: Span) -> bool:
+    def _always_runs_before(self, allocation: int, launch: int) -> bool:
         tokens = self.tokens
-        for at in self.host.mentions(name, span):
-            is_address = (
-                tokens[at - 1] == "&"
-                and tokens[at - 2] in ("(", ",", ")", "=")
-                and tokens[at + 1] != "["
-            )
-            is_assigned = CHANGES_A_VALUE.fullmatch(tokens[at + 1]) and tokens[at - 1] != "*"
-            is_swapped = "swap" in tokens.words(Span(at - 4, at))
-            is_member_changed = tokens[at + 1] in (".", "->") and (
-                CHANGES_A_VALUE.fullmatch(tokens[at + 3])
-                or (tokens[at + 3] == "(" and tokens[at + 2] not in (*HARMLESS_CALLS, "data"))
-            )
-            if (
-                is_address
-                or is_assigned
-                or is_swapped
-                or is_member_changed
-                or tokens[at - 1] in ("++", "--")
-            ):
-                return True
-        return False
+        blocks = [each.first for each in self.host.blocks_around(allocation) if each.end <= launch]
+        if any(tokens[opener - 1] not in ("do", ";", "{", "}") for opener in blocks):
+            return False
+        for at in (allocation, *blocks):
+            first = tokens.start_of_statement(at)
+            ends_a_head = ")" in (tokens[each] for each in self.outside_brackets(Span(first, at)))
+            is_in_a_branch = tokens[first] in ("if", "while") and tokens.after(first + 1) <= at
+            if ends_a_head or is_in_a_branch or tokens[first] in ("else", "case", "default"):
+                return False
+        return True
+
+    def _may_change(self, name: str, span: Span) -> bool:
+        return any(map(self._may_change_at, self.host.mentions(name, span)))
+
+    def _may_change_at(self, at: int) -> bool:
+        tokens = self.tokens
+        before, after = tokens[at - 1], tokens[at + 1]
+        if before == "&" and tokens[at - 2] in ("(", ",", ")", "="):
+            return after != "["
+        if after in (".", "->"):
+            is_call = tokens[at + 3] == "(" and tokens[at + 2] not in (*HARMLESS_CALLS, "data")
+            return is_call or bool(CHANGES_A_VALUE.fullmatch(tokens[at + 3]))
+        if before in ("(", ",") and after in (",", ")"):
+            return self._is_taken_by_reference(at)
+        return before in ("++", "--") or (before != "*" and bool(CHANGES_A_VALUE.fullmatch(after)))
+
+    def _is_taken_by_reference(self, argument: int) -> bool:
+        """By swap, or by a function whose declaration is in the user's files."""
+        tokens = self.tokens
+        around = (at for at in tokens.find("(") if at < argument < tokens.partner.get(at, at))
+        opener = max(around, default=None)
+        if opener is None:
+            return False
+        callee = tokens[tokens.before_template_arguments(opener - 1)]
+        position = sum(each.end <= argument for each in tokens.items(opener))
+        parameters = [
+            tokens.words(each)
+            for at in tokens.find(callee)
+            if tokens[at + 1] == "(" and at + 1 in tokens.partner
+            for each in tokens.items(at + 1)[position : position + 1]
+        ]
+        return callee in REASSIGNING or any(
+            "&" in words[1:] and words[0] != "(" and ("const" not in words or "*" in words)
+            for words in parameters
+        )
 
     def _holds_at(self, size: Span, at: int, later: Span) -> bool:
         """Whether the size's expression can be written at the launch, and has the same value."""

@@ -7,6 +7,7 @@ from tree_sitter import Node
 from faultline_cuda.patching.changes import Span
 from faultline_cuda.patching.pointers import Pointers
 from faultline_cuda.porting.syntax import Cast, child, operator
+from faultline_cuda.porting.variables import Variable
 
 PRIMARY = (
     *("identifier", "number_literal", "field_expression", "call_expression"),
@@ -93,21 +94,39 @@ class Spellings:
             if self.syntax.text(index) == "0" and not is_from_macro:
                 changes.replace(brackets.byte_range, "")
                 continue
-            is_plain = index.type in PRIMARY or (
-                is_factor(index) and (not factors or operator(index) == "*")
-            )
-            opener, closer = (
-                ("", "") if is_plain and not changes.hides_formula(index.byte_range) else ("(", ")")
-            )
-            product = "".join(f" * {factor}" for factor in factors)
-            edits += [(brackets.children[0].byte_range, f" + {opener}")]
-            edits += [(brackets.children[-1].byte_range, closer + product)]
+            before, after = self._around_term(index, factors)
+            edits += [(brackets.children[0].byte_range, f" + {before}")]
+            edits += [(brackets.children[-1].byte_range, after)]
             has_terms = True
         if has_terms and self._needs_parentheses(node):
             changes.wrap(node.byte_range, "(", ")")
         for number, (span, text) in enumerate(edits):
             changes.replace(span, text, left=True, right=number % 2 == 0)
         return has_terms
+
+    def as_one_subscript(self, subscripts: list[Node], strides: list[list[str]]) -> None:
+        """a[i][j]  ->  a[i * N + j]"""
+        for subscript, factors in zip(subscripts, strides, strict=True):
+            brackets = child(subscript, "indices")
+            before, after = self._around_term(brackets.named_children[0], factors)
+            opener = "[" if subscript == subscripts[0] else " + "
+            closer = "]" if subscript == subscripts[-1] else ""
+            self.changes.replace(brackets.children[0].byte_range, opener + before)
+            self.changes.replace(brackets.children[-1].byte_range, after + closer)
+
+    def _around_term(self, index: Node, factors: list[str]) -> tuple[str, str]:
+        """What goes before and after an index, to multiply it and make it a term of a sum."""
+        is_product = is_factor(index) and (not factors or operator(index) == "*")
+        is_plain = index.type in PRIMARY or is_product
+        product = "".join(f" * {factor}" for factor in factors)
+        if is_plain and not self.changes.hides_formula(index.byte_range):
+            return "", product
+        return "(", f"){product}"
+
+    def strides(self, array: Variable, count: int) -> list[list[str]]:
+        """The factors of each of its first `count` subscripts."""
+        factors = [self.factor(each) for each in self.pointers.extents(array)[1:] if each]
+        return [factors[n:] for n in range(count)]
 
     def _needs_parentheses(self, node: Node) -> bool:
         parent = node.parent

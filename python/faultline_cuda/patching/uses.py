@@ -44,6 +44,7 @@ class Uses:
         self.arguments = Arguments(self)
         self.cast_arrays: set[Variable] = set()
         self._checked_arrays: set[Variable] = set()  # Those with a use that needs a check.
+        self._need_their_rows: set[Variable] = set()  # Arrays that cannot become flat.
         self._unchecked_counts = Counter[Holder | None]()
         self._declared = {each.declarator: each for each in self.scopes.locals}
 
@@ -54,8 +55,8 @@ class Uses:
                     if part.type == "field_initializer_list" or part == function.body:
                         self.raw(part)
 
-    def in_vain(self) -> set[Holder]:
-        """Those that would get a new type and no check. Left raw, `faultline check` lists them."""
+    def better_left_raw(self) -> set[Holder]:
+        """Those that would get a new type and no check, or whose uses need the old type."""
         selection = self.selection
         only_unchecked = {
             each
@@ -63,7 +64,8 @@ class Uses:
             if isinstance(each, Variable) and each.owner and count == len(selection.uses[each])
             if not selection.must_match_another(each)
         }
-        return {*only_unchecked, *selection.arrays - self._checked_arrays}
+        flattened = selection.ported & self._need_their_rows
+        return {*only_unchecked, *flattened, *selection.arrays - self._checked_arrays}
 
     def has_bounds(self, node: Node) -> bool:
         return self.selection.has_bounds(self.pointers.roots(node))
@@ -169,6 +171,8 @@ class Uses:
         its rows or its type."""
         for name in descendants(node):
             variable = self.scopes.variable(name) if name.type == "identifier" else None
+            if variable is not None and variable.rank > 1:
+                self._need_their_rows.add(variable)
             if variable in self.selection.arrays and not is_inside(name, "struct_specifier"):
                 _, parent = around(name)
                 is_element = (
@@ -217,6 +221,7 @@ class Uses:
         whole, subscripts = self.pointers.array_of(node)
         if self.scopes.variable(whole) in self.selection.arrays:
             self.spell.method(whole, "elements")
+        self._need_their_rows.update(self.pointers.variables(whole))
         self._array_parts(whole, subscripts)
 
     def _array_parts(self, whole: Node, subscripts: list[Node]) -> None:
@@ -229,7 +234,7 @@ class Uses:
         whole, subscripts = self.pointers.array_of(node)
         variable = self.pointers.variables(whole)[0]
         self._checked_arrays.add(variable)
-        if variable not in self.selection.arrays and variable.rank > 0:
+        if variable not in self.selection.chosen and variable.rank > 0:
             self.spell.call(whole, "view", f'"{variable.name}"')
         self._array_parts(whole, subscripts)
 
@@ -238,7 +243,11 @@ class Uses:
         base = child(node, "argument")
         if node.type == "subscript_expression" and self.pointers.rank(base) > 0:
             whole, subscripts = self.pointers.array_of(node)
-            if self.selection.is_indexed_by_numbers(node) or not self.pointers.can_view(whole):
+            array = self.pointers.variables(whole)[0]
+            if array in self.selection.ported:  # Dynamic shared memory, which has become flat.
+                self.spell.as_one_subscript(subscripts, self.spell.strides(array, len(subscripts)))
+                self._array_parts(whole, subscripts)
+            elif self.selection.is_indexed_by_numbers(node) or not self.pointers.can_view(whole):
                 self._array_parts(whole, subscripts)
             else:
                 self._checked_array(node)
@@ -283,38 +292,31 @@ class Uses:
 
     def _address(self, node: Node, element: Node, is_one_element: bool) -> None:
         """Turns `node` into the address of `element`, which may also be an array or a row."""
-        is_subscript = element.type == "subscript_expression"
-        if (
-            is_subscript
-            and self.pointers.rank(child(element, "argument")) == 0
-            and not self.pointers.rank(element)
-        ):
+        base = child(element, "argument") if element.type == "subscript_expression" else element
+        if self.pointers.rank(base) == 0:
             self.spell.as_sum(node, [element], [[]])
-            self.checked(child(element, "argument"))
+            self.checked(base)
             self.raw(child(element, "indices"))
             return
         whole, subscripts = self.pointers.array_of(element)
-        extents = self.pointers.extents(self.pointers.variables(whole)[0])
-        if is_one_element and len(subscripts) == len(extents):  # Then its row must hold it.
+        array = self.pointers.variables(whole)[0]
+        rank, strides = self.pointers.rank(whole), self.spell.strides(array, len(subscripts))
+        if array.is_dynamic_shared:
+            self.spell.as_sum(node, subscripts, strides)
+        elif is_one_element and len(subscripts) == rank:  # Then its row must hold it.
             self.spell.as_sum(node, subscripts[-1:], [[]])
-        else:
-            # It may go on into the next row, so it ranges over the whole array.
-            factors = [self.spell.factor(each) for each in extents[1:] if each is not None]
-            has_terms = self.spell.as_sum(
-                node, subscripts, [factors[n:] for n in range(len(subscripts))]
-            )
-            if not (
-                self._takes_an_array(node, len(extents)) if not has_terms else len(extents) == 1
-            ):
+        else:  # It may go on into the next row, so it ranges over the whole array.
+            has_terms = self.spell.as_sum(node, subscripts, strides)
+            if rank > 1 or not (has_terms or self._takes_an_array(node)):
                 self.spell.method(whole, "data")
         self._checked_array(element)
 
-    def _takes_an_array(self, node: Node, rank: int) -> bool:
+    def _takes_an_array(self, node: Node) -> bool:
         """fl::cast, the copies and + do, for one of rank 1."""
         whole, parent = around(node)
         is_summed = parent.type == "binary_expression" and operator(parent) == "+"
         cast = parent.parent if parent.type == "argument_list" and parent.parent else parent
         is_copied = cast.id in self.scopes.calls and self.scopes.calls[cast.id].name in RANGES
-        return rank == 1 and bool(
+        return bool(
             is_copied or self.syntax.cast(cast) or (is_summed and whole == child(parent, "left"))
         )

@@ -19,3 +19,9 @@ def names_a_number(words: Iterable[str]) -> bool:
     """Whether the type is a number or one of CUDA's vectors, and so holds no pointer."""
     names = [word for word in words if word not in QUALIFIERS]
     return bool(names) and all(NUMBER.fullmatch(name) for name in names)
+
+
+def names_a_vector(words: Iterable[str]) -> bool:
+    """One of CUDA's, to which no number converts."""
+    names = [word for word in words if word not in QUALIFIERS]
+    return names_a_number(names) and names[-1].endswith(("2", "3", "4")) and names[-1] != "dim3"

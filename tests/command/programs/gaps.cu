@@ -43,7 +43,7 @@ __global__ void safe(fl::ptr<float> x, fl::ptr<quantised> blocks, fl::tensor<flo
   x[0] = fl::cast<float4>(x + i)[0].w + sizeof(pair[i]) + sine + cosine;
   x[1] = reinterpret_cast<const int&>(x[i]) + *reinterpret_cast<const int*>(&x[i]);
   x[2] = blocks[i].scale + blocks->levels[11] + blocks[i].checked_levels[i];
-  x[3] = fl::view(blocks[i].levels, "levels")[i];
+  x[3] = fl::view(blocks[i].levels, "levels")[i] + (const double&)x[i];
   for (const signed char level : blocks[i].levels) x[4] += level;
   memcpy(&sine, &x[i], sizeof(float));
   __pipeline_memcpy_async(tile[i] + 0, x + i, 16);

@@ -1,0 +1,219 @@
+"""Ports the programs of programs/, and builds and runs the result."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from commands import COMMAND, FLAGS, NVCC, PROGRAMS, ROOT, start, write
+
+FAULT = re.compile(r"// faults in (\w+(?:::\w+)?(?:, \w+)*)")
+CASE = r'{"\1", [](buffers b, int step) { \1<<<1, n, n * sizeof(float)>>>(b.in, b.out, step); }}'
+REQUEST = re.compile(r":(\d+):\d+: the size of `(.+?)` is not at hand.*\)(.*)")
+# Each access through these stays unchecked, and so must be listed.
+LEFT = {
+    *("reference_parameter", "converted_object", "swapped", "struct_member", "in_braces"),
+    *("trailing_array", "library_array"),
+}
+# It has no access to memory. `faultline run` checks such a class against its length().
+NOT_AN_ACCESS = {"library_vector"}
+# Each reads part of a struct that ends past its buffer, and an fl::ptr checks the whole element.
+PARTIAL_ELEMENT = {"cut_short", "only_one_member_exists", "struct_idioms"}
+# The element whose member it takes is already out of bounds, on the line before.
+CAUGHT_EARLIER = {"member_of_a_bad_element"}
+SIMPLE = """\
+// Größe
+__global__ void k(float* x) { x[threadIdx.x] = 0; }  // Kept.
+int main() {
+  float* x;
+  cudaMalloc(&x, 8 * sizeof(float));
+  k<<<1, 9>>>(x);
+  return cudaDeviceSynchronize();
+}
+"""
+
+
+def faultline(folder, *words):
+    return start([*COMMAND, *words], folder)
+
+
+def build(folder, source, program, *flags):
+    command = [NVCC, *FLAGS, "--extended-lambda", f"-I{ROOT / 'include'}", *flags, source]
+    start([*command, "-o", program], folder).succeeded()
+
+
+def marked(folder, program):
+    """The file and the line at which each case faults."""
+    return {
+        case: (file, number)
+        for file in [f"{program}.cu", *["helpers.cuh"] * (program == "accesses")]
+        for number, line in enumerate((folder / file).read_text().splitlines(), start=1)
+        if (match := FAULT.search(line))
+        for case in match[1].split(", ")
+    }
+
+
+def listed(folder, program):
+    said = faultline(folder, "check", f"{program}.cu", "--json", "--", "--extended-lambda")
+    return {(Path(gap["file"]).name, gap["line"]) for gap in json.loads(said.output)["gaps"]}
+
+
+def write_bindings(source, said):
+    """Each buffer has n elements. The + makes a pointer of a class that converts to one."""
+    lines = source.read_text().splitlines(keepends=True)
+    for first, argument, others in REQUEST.findall(said):
+        for at in (int(line) - 1 for line in [first, *re.findall(r"\d+", others)]):
+            head, _, tail = lines[at].rpartition(argument)
+            lines[at] = f"{head}fl::bind(+{argument}, n){tail}"
+    source.write_text("".join(lines))
+
+
+@pytest.fixture(scope="module", params=["escapes", "accesses", "ranges", "correct"])
+def program(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def ported(program, tmp_path_factory):
+    """The program's folder, and what `check` listed before the port and after it."""
+    folder = tmp_path_factory.mktemp(program) / "programs"
+    shutil.copytree(PROGRAMS, folder)
+    source = folder / f"{program}.cu"
+    # Each kernel gets a launch of its own, so that one that stays raw holds back no other.
+    source.write_text(re.sub(r"\bCASE_OF\(([\w:]+)\)", "\n" + CASE, source.read_text()))
+    build(folder, source, "plain")
+    before = listed(folder, program)
+    command = ["port", source.name, *["helpers.cuh"] * ("helpers" in source.read_text())]
+    said = faultline(folder, *command, "--write", "--", "--extended-lambda").succeeded()
+    write_bindings(source, said.errors)
+    again = faultline(folder, *command, "--", "--extended-lambda").succeeded()
+    assert again.output == ""
+    assert "the checked build compiles.\n" in again.errors
+    build(folder, source, "release")
+    build(folder, source, "checked", "-DFAULTLINE_CHECKED=1")
+    return folder, before, listed(folder, program)
+
+
+def test_each_fault_is_listed_before_the_port(ported, program):
+    faults = marked(PROGRAMS, program)
+    assert {case for case, place in faults.items() if place not in ported[1]} <= NOT_AN_ACCESS
+
+
+def test_each_fault_is_caught_after_the_port_or_still_listed(ported, program):
+    folder, _, after = ported
+    faults = marked(folder, program)
+    assert {case for case in LEFT & faults.keys() if faults[case] not in after} == set()
+    for case in sorted(faults.keys() - LEFT - NOT_AN_ACCESS):
+        (file, line), record = faults[case], start(["./checked", case, "1"], folder).fault()
+        assert record["kind"] in ("out_of_bounds", "misaligned", "absent"), case
+        if "->" not in (folder / file).read_text().splitlines()[line - 1]:  # It has no line.
+            expected = file, line - (case in CAUGHT_EARLIER)
+            assert (Path(record["file"]).name, record["line"]) == expected, case
+
+
+def test_a_correct_run_gives_the_same_results_in_both_modes(ported):
+    folder = ported[0]
+    plain = start(["./plain", "all", "0"], folder).succeeded().output
+    assert start(["./release", "all", "0"], folder).succeeded().output == plain != ""
+    refused = set()
+    for line in plain.splitlines(keepends=True):
+        result = start(["./checked", line.split()[0], "0"], folder)
+        if result.records:
+            refused.add(line.split()[0])
+        else:
+            assert result.succeeded().output == line
+    assert refused == PARTIAL_ELEMENT.intersection(plain.split())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SIMPLE.encode(),
+        SIMPLE.replace("\n", "\r\n").encode("utf-8-sig"),
+        SIMPLE[:-1].encode("latin-1"),
+    ],
+    ids=["plain", "from Windows", "latin-1 with no final newline"],
+)
+def test_the_patch_gives_what_write_does_and_keeps_the_rest(tmp_path, text):
+    write(tmp_path, {"src/a kernel.cu": text, "copy/src/a kernel.cu": text})
+    script = '"$@" port "src/a kernel.cu" > a.patch && patch --binary -p1 -d copy < a.patch'
+    said = start(["sh", "-c", script, "-", *COMMAND], tmp_path).succeeded().errors
+    assert (tmp_path / "src/a kernel.cu").read_bytes() == text
+    assert "the checked build compiles.\n" in said
+    assert "  k: identical\n" in said
+    assert "no place is left unchecked" in said
+
+    assert faultline(tmp_path, "port", "--write", "src/a kernel.cu").succeeded().output == ""
+    written = (tmp_path / "src/a kernel.cu").read_bytes()
+    head = b"#include <faultline/faultline.hpp>\n\nnamespace fl = faultline;\n\n"
+    head = head.replace(b"\n", b"\r\n") if b"\r" in text else head
+    expected = text.replace(b"float* x)", b"fl::ptr<float> x)")
+    assert written.replace(head, b"") == expected.replace(b"(x);", b'(fl::bind(x, 8, "x"));')
+    assert (tmp_path / "copy/src/a kernel.cu").read_bytes() == written
+
+
+def test_a_binding_that_is_still_missing_is_asked_for_again(tmp_path):
+    launcher = (
+        "struct data { float* at[2]; };\nvoid f(data d) {\n  k<<<1, 1>>>(\n    d.at[0]);\n}\n"
+    )
+    write(tmp_path, {"a.cu": "__global__ void k(float* x) { x[1] = 0; }\n" + launcher})
+    request = 'a.cu:9:5: the size of `d.at[0]` is not at hand. Write fl::bind(d.at[0], COUNT, "x").'
+    assert request in faultline(tmp_path, "port", "--write", "a.cu").succeeded().errors
+    again = faultline(tmp_path, "port", "a.cu").succeeded()
+    assert again.output == ""
+    assert request in again.errors
+
+
+def test_it_says_which_kernels_change_in_release(tmp_path):
+    kernels = """\
+__global__ void same(float* x) { assert(x[1] == 0); }
+template <int N>
+__global__ void sized(float* x) { if (N > 1) x[0] = sizeof(__PRETTY_FUNCTION__) * CHANGED; }
+template __global__ void sized<1>(float*);
+template __global__ void sized<2>(float*);
+"""
+    # It sees the header that the port adds, and so stands for any code that comes out differently.
+    changed = (
+        "#ifdef FAULTLINE_VERSION_MAJOR\n#define CHANGED 2\n#else\n#define CHANGED 1\n#endif\n"
+    )
+    write(tmp_path, {"a.cu": f"#include <cassert>\nint first;\n{changed}{kernels}"})
+    said = faultline(tmp_path, "port", "a.cu", "--", "-arch=sm_80").succeeded().errors
+    assert "machine code for sm_80:\n  same: identical\n" in said
+    assert "sized: differs in 1 of 2 instantiations. At worst, sized<2> has" in said
+
+
+def test_an_edit_that_does_not_compile_is_left_out_and_listed(tmp_path):
+    kernel = """\
+#include <type_traits>
+template <class P>
+__device__ float first(P p) {
+  static_assert(std::is_pointer_v<P>);
+  return p[1];
+}
+__global__ void k(const float* x, float* y) { y[1] = first(x); }
+"""
+    write(tmp_path, {"a.cu": kernel})
+    said = faultline(tmp_path, "port", "--write", "a.cu").succeeded().errors
+    assert "void k(const float* x, fl::ptr<float> y)" in (tmp_path / "a.cu").read_text()
+    assert "a.cu:10:10: `p[1]` goes through the raw pointer `x`" in said
+
+
+def test_only_the_named_files_are_changed(tmp_path):
+    header = "__device__ inline float second(const float* p) { return p[1]; }\n"
+    kernel = '#include "h.cuh"\n__global__ void k(float* x) { x[0] = second(x); }\n'
+    write(tmp_path, {"inc/h.cuh": header, "a.cu": kernel})
+    result = faultline(tmp_path, "port", "a.cu", "--", "-Iinc").succeeded()
+    assert re.findall(r"^\+\+\+ b/(.*)", result.output, re.MULTILINE) == ["a.cu"]
+    assert "`fl::unchecked(x)` is not checked" in result.errors
+    result = faultline(tmp_path, "port", "a.cu", "inc/h.cuh", "--", "-Iinc").succeeded()
+    assert re.findall(r"^\+\+\+ b/(.*)", result.output, re.MULTILINE) == ["a.cu", "inc/h.cuh"]
+    assert "unchecked(" not in result.output + result.errors
+
+
+def test_nothing_is_written_if_one_file_does_not_compile(tmp_path):
+    write(tmp_path, {"a.cu": SIMPLE, "b.cu": "__global__ void g(float* x) { x[0] = unknown; }\n"})
+    result = faultline(tmp_path, "port", "--write", "a.cu", "b.cu")
+    assert result.status == 2
+    assert "b.cu does not compile as it is" in result.errors
+    assert (tmp_path / "a.cu").read_text() == SIMPLE

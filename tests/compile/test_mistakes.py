@@ -20,6 +20,7 @@ MISTAKES = {
     "fl::span<float, int>(raw, 1);": "the options are",
     "fl::tensor<float, 9> y;": "is 1 to 8",
     "x.subspan(0, 1);": "Use subview",
+    "x + 1;": "write x[i] + j, or x.data() + n",
     "fl::store(1.F, s, 0);": "Store to a writable view",
     "fl::store(0, x, 0, 0);": "Give it the element",
     "fl::load<char>(x, 0, 0);": "moves whole elements",

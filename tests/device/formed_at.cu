@@ -1,5 +1,6 @@
-// A fault in a helper gives the line at which its pointer was formed. That line ends in "//
-// formed".
+// A fault in a helper gives the line at which its pointer was formed, which a comment marks.
+#include <cuda/std/iterator>
+
 #include "support/device.hpp"
 
 namespace {
@@ -147,7 +148,7 @@ TEST_CASE("the host does not read the line of a pointer that a kernel formed" * 
   CHECK(expect(f, kind::out_of_bounds, "p", {8}, {8}).formed_at.empty());
 }
 
-TEST_CASE("arithmetic on an array or a row gives the user's line" * if_checked()) {
+TEST_CASE("arithmetic on an array, a row or a span gives the user's line" * if_checked()) {
   const auto on_array = [] __device__ {
     __shared__ fl::array<int, 4> row;
     first_of(row + opaque(4));  // formed
@@ -156,11 +157,26 @@ TEST_CASE("arithmetic on an array or a row gives the user's line" * if_checked()
     __shared__ fl::array<int, 2, 4> tile;
     first_of(tile[1] + opaque(5));  // formed
   };
+  const auto on_span = [] __device__ {
+    __shared__ int row[4];
+    first_of(fl::view(row, "row") + opaque(6));  // formed
+  };
   const auto at_end = [] __device__ {
     __shared__ fl::array<int, 4> row;
     first_of(row.end());
   };
   check_formed(caught(on_array), 4);
   check_formed(caught(on_row), 5);
+  check_formed(caught(on_span), 6);
   CHECK(caught(at_end).formed_at.empty());
+}
+
+TEST_CASE("arithmetic inside libcu++ leaves the user's line" * if_checked()) {
+  const device_buffer<int> data(8);
+  const auto p = bound(data, "p");
+  const auto advanced = [=] __device__ {
+    const auto row = p + 4;  // formed
+    first_of(cuda::std::next(row, 5));
+  };
+  check_formed(caught(advanced), 9);
 }

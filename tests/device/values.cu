@@ -82,6 +82,8 @@ TEST_CASE("a loaded value is reported at the coordinates of its flat index") {
   // The shape is only for the report, so one that is too small shows in the first dimension.
   f = caught([=] __device__ { fl::expect_range(p[29], 1, 2, p, 29, {2, 4}); });  // faults
   expect(f, kind::bad_value, "p", {7, 1}, {2, 4});
+  f = caught([=] __device__ { fl::expect_range(p[-1], 1, 2, p, -1, {2, 3, 4}); });  // faults
+  expect(f, kind::bad_value, "p", {-1, 2, 3}, {2, 3, 4});
 
   int labels[6] = {0, 0, 0, 0, 9, 0};
   const auto host = fl::bind(+labels, 6, "labels");

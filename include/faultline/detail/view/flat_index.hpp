@@ -36,13 +36,15 @@ FAULTLINE_FAILURE void fail_flat_value(site where, ptr<T> p, int64_t flat,
           sizeof...(Number)));
   const auto write_facts = [&](raw_fault& raw) {
     raw.set_numbers(numbers...);
-    auto outer = static_cast<uint64_t>(flat);
+    // A negative index is divided as its complement, which rounds it down.
+    const int64_t sign = flat < 0 ? -1 : 0;
+    auto outer = static_cast<uint64_t>(flat ^ sign);
     each_dim<rank>([&](int from_last) {
       const int d = rank - 1 - from_last;
       const int64_t extent = extents[d].value;
-      uint64_t index = outer;
-      if (d > 0) index = divide_slowly(outer, static_cast<uint64_t>(extent));
-      raw.dims[d] = {static_cast<int64_t>(index), extent};
+      const uint64_t part = d > 0 ? divide_slowly(outer, static_cast<uint64_t>(extent)) : outer;
+      const int64_t index = static_cast<int64_t>(part) ^ sign;
+      raw.dims[d] = {d > 0 ? wrapping_add(index, extent & sign) : index, extent};
     });
   };
   report_fault({where, retyped<T>(state_of(p).binding)}, fault_kind::bad_value, spec,

@@ -126,6 +126,20 @@ TEST_CASE("tails of vectors, rows, warps, tiles and loops" * if_checked()) {
   check_tail([=] __device__ { x(0, 64 * blockIdx.x + 4 * (threadIdx.x / 16)) = 0; }, {2, 256});
 }
 
+TEST_CASE("tails with an offset, in blocks that are larger than what is left" * if_checked()) {
+  const device_buffer<int> data(148);
+  const auto p = bound(data, "p");
+  const auto few = fl::limit(p, 23);
+  for (const int axis : {0, 1, 2}) {
+    check_tail([=] __device__ { few[along(axis) + 1] = 0; }, {1, only(axis, 64)});
+  }
+  check_tail(
+      [=] __device__ {
+        for (int k = 0; k < 4; ++k) (p + 100)[4 * along(0) + k] = 0;
+      },
+      {1, 64});
+}
+
 TEST_CASE("a wild index gets no such hint" * if_checked()) {
   const device_buffer<int> data(1000);
   const auto p = bound(data, "p");

@@ -1,5 +1,4 @@
-// Guesses at the cause of a bad index from its value and its thread. Where nothing fits there is no
-// hint.
+// Guesses at the cause of a bad index from its value and its thread, or gives no hint.
 #pragma once
 
 #include <faultline/detail/runtime/diagnosis.hpp>

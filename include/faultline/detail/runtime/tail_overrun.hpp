@@ -1,6 +1,5 @@
 // Recognises the index of a thread that had no work left, because a launch rounds up to whole
-// blocks. Any one of those threads may be the one that is recorded, so each rule holds for them
-// all.
+// blocks. Any of those threads may be the one that is recorded, so each rule holds for them all.
 #pragma once
 
 #include <array>
@@ -109,6 +108,14 @@ FAULTLINE_COLD bool follows_thread(const overrun& o, const thread_position& at) 
                        is_flattened_position(o, at, 0, 1) || is_flattened_position(o, at, 1, 0));
 }
 
+// x[offset + t * step] for thread t of a block whose first thread would be inside the extent.
+FAULTLINE_COLD bool is_inside_for_first_thread(const overrun& o, int64_t thread) {
+  for (int64_t step = 1; step <= max_items_per_thread && o.index % step == 0; step *= 2) {
+    if (thread > 0 && inside(o.index - thread * step, o.extent)) return true;
+  }
+  return false;
+}
+
 // Weaker evidence, for an index with an offset or a loop in it: the end lies in the part of the
 // extent that this block works on, and so does the index.
 FAULTLINE_COLD bool is_in_last_tile(const overrun& o, const thread_position& at) {
@@ -117,14 +124,15 @@ FAULTLINE_COLD bool is_in_last_tile(const overrun& o, const thread_position& at)
     return threads > 1 && o.extent >= threads && o.index - o.extent < threads * items;
   };
   for (size_t axis = 0; axis < 3; ++axis) {
-    if (is_within(at.block_size[axis])) return true;
+    if (is_within(at.block_size[axis]) || is_inside_for_first_thread(o, at.thread[axis]))
+      return true;
     // A tile that is not the block's shape, as in a matrix product, is usually a power of two.
     const int64_t block = at.block[axis];
     for (int64_t tile = 16; block > 0 && tile <= 256; tile *= 2) {
       if (o.index / tile == block && (o.extent - 1) / tile == block) return true;
     }
   }
-  return is_within(at.block_threads());
+  return is_within(at.block_threads()) || is_inside_for_first_thread(o, at.in_block());
 }
 
 }  // namespace faultline::detail

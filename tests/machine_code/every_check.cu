@@ -36,3 +36,13 @@ __global__ void numbers(fl::tensor<float, 2> x, int i, long long n) {
   FAULTLINE_ASSERT(i < j, i, j, n, i, j, n, 0.5F, 0.25);
   x(0, 0) = fl::expect_range(x, 0, 1, i, j) + fl::expect_finite(x, j, i);
 }
+
+__global__ void flat_values(fl::ptr<const float> p, int i, int j) {
+  fl::expect_range(p[i], 0, 1, p, i, {i, j, i, j, i, j, i, j});
+}
+
+__global__ void copies(fl::ptr<float> p, int i, int n) {
+  const auto shared = fl::dynamic_shared<float>(i, fl::rest, "shared");
+  memcpy(shared + n, p + i, n);
+  memset(p + n, fl::shared_address<16>(shared + i), i);
+}

@@ -45,7 +45,8 @@ def test_streaming_and_gather_kernels_fit_in_32_registers(port, architecture, bu
 def test_no_check_needs_a_stack_frame(architecture, build):
     kernels, _ = build(HERE / "every_check.cu", architecture, CHECKED)
     frames = {name: kernel.stack_bytes for name, kernel in kernels.items()}
-    assert frames == dict.fromkeys(["pointers", "views", "bindings", "arrays", "numbers"], 0)
+    names = ["pointers", "views", "bindings", "arrays", "numbers", "flat_values", "copies"]
+    assert frames == dict.fromkeys(names, 0)
 
 
 @pytest.fixture(scope="module")

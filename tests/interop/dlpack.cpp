@@ -123,12 +123,12 @@ TEST_CASE_FIXTURE(exported,
       }
       if (!checked) continue;
       const std::int64_t count = high - low + 1;
-      expect(thrown_by([&] { p[low - 1] = 0; }), kind::out_of_bounds, "p", {-1},
-             {count});                                                                // faults
-      expect(thrown_by([&] { p[high + 1] = 0; }), kind::out_of_bounds, "p", {count},  // faults
-             {count});
-      expect(thrown_by([&] { bytes[4 * high + 4] = 0; }), kind::out_of_bounds, "bytes",  // faults
-             {4 * count}, {4 * count});
+      fl::fault f = thrown_by([&] { p[low - 1] = 0; });  // faults
+      expect(f, kind::out_of_bounds, "p", {-1}, {count});
+      f = thrown_by([&] { p[high + 1] = 0; });  // faults
+      expect(f, kind::out_of_bounds, "p", {count}, {count});
+      f = thrown_by([&] { bytes[4 * high + 4] = 0; });  // faults
+      expect(f, kind::out_of_bounds, "bytes", {4 * count}, {4 * count});
     }
   }
 }
@@ -151,8 +151,9 @@ TEST_CASE_FIXTURE(exported, "fl::allow_strides lifts no other rule") {
   shape[1] = 0, tensor.byte_offset = 0;
   const auto empty = bind();
   CHECK(empty == values);
-  if (checked)
+  if (checked) {
     expect(thrown_by([&] { empty[0] = 0; }), kind::out_of_bounds, "x", {0}, {0});  // faults
+  }
   shape[1] = 3, tensor.data = nullptr;
   CHECK(bind() == nullptr);
 }

@@ -96,10 +96,10 @@ struct fault_context {
   binding_info binding;
   const char* expression = nullptr;  // An operator, or the source of an assertion.
 
-  // For the checks of a pointer.
-  literal_address formed_file{};  // Where it was last moved.
-  const char* accessed_type =
-      nullptr;  // From type_signature. The binding has the type before a cast.
+  // For the checks of a pointer: the file of its last arithmetic, and the type_signature of what it
+  // was cast to. The binding has the type before any cast.
+  literal_address formed_file{};
+  const char* accessed_type = nullptr;
 };
 
 // The longest texts that a record holds, in bytes. Longer ones are cut and marked with "...".

@@ -26,7 +26,7 @@ struct pointer_state {
   binding_info binding;
   uint32_t bound_element_size;  // A report counts in the elements that were bound.
   // The user's last arithmetic on the pointer. A fault in a helper is then traced to its caller.
-  int formed_line;
+  int formed_line;  // 0 if there has been none.
   literal_address formed_file;
   // The arithmetic before that, for a helper that moves its argument as it uses it: *(p + i).
   literal_address earlier_file;
@@ -110,8 +110,8 @@ struct pointer_state {
     return static_cast<int64_t>(saturating_sub(buffer_bytes, leading_bytes<T>()) / size_of<T>);
   }
 
-  // Checks element i, and returns its address. A variable was seldom moved on the access's own
-  // line, so a kernel is spared the instructions that test for that.
+  // Checks element i, and returns its address. `is_variable` tells p[i] from (p + n)[i]. Only a
+  // temporary is likely to have been moved on the access's own line, so only it pays for that test.
   template <class T, access_kind Access = access_through<T>>
   FAULTLINE_INLINE T* element(int64_t i, const site& where, bool is_variable = false) const {
     if (check_bounds ? !inside(wrapping_add(position, i), limit)

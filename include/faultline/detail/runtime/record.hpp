@@ -68,14 +68,16 @@ FAULTLINE_COLD fault make_record(const raw_fault& raw, const site& where,
   f.bound_note = binding.note;
   f.width = found.width;
   f.alignment = found.alignment;
-  if (!check.formed_file.empty())
+  if (!check.formed_file.empty()) {
     f.formed_at = place_text(check.formed_file, raw.buffer.formed_line);
+  }
   if (f.formed_at == place_text(view_of(where.file), where.line)) f.formed_at.clear();
 
   const std::string source = keep_head(check.expression, max_path);
   f.message = explain(found, f.element_type, source);
-  if (f.element_type == "void")
+  if (f.element_type == "void") {
     f.message += explain_as_accessed(found, type_name(check.accessed_type));
+  }
   f.hint = hint_for(found, position);
 
   // The message alone has the numbers of the other kinds.

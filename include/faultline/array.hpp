@@ -53,10 +53,10 @@ struct array {
   FAULTLINE_INLINE ptr<T> data() { return indexer_of(*this).whole.pointer(); }
   FAULTLINE_INLINE ptr<const T> data() const { return indexer_of(*this).whole.pointer(); }
 
-  FAULTLINE_INLINE ptr<T> begin() { return *this + detail::index_at(0, {}); }
-  FAULTLINE_INLINE ptr<T> end() { return *this + detail::index_at(size(), {}); }
-  FAULTLINE_INLINE ptr<const T> begin() const { return *this + detail::index_at(0, {}); }
-  FAULTLINE_INLINE ptr<const T> end() const { return *this + detail::index_at(size(), {}); }
+  FAULTLINE_INLINE ptr<T> begin() { return *this + detail::offset_at(0, {}); }
+  FAULTLINE_INLINE ptr<T> end() { return *this + detail::offset_at(size(), {}); }
+  FAULTLINE_INLINE ptr<const T> begin() const { return *this + detail::offset_at(0, {}); }
+  FAULTLINE_INLINE ptr<const T> end() const { return *this + detail::offset_at(size(), {}); }
 
   // The C array itself, unchecked, for CUB.
   FAULTLINE_INLINE constexpr storage_type& elements() { return storage_; }
@@ -64,12 +64,12 @@ struct array {
 
   // An array of rank 1 decays to a pointer.
   template <class = void>
-  FAULTLINE_INLINE ptr<T> operator+(detail::index_at n) {
+  FAULTLINE_INLINE ptr<T> operator+(detail::offset_at n) {
     static_assert(rank() == 1, "faultline: write tile[i] + j, or tile.data() + n.");
     return detail::advanced(data(), n);
   }
   template <class = void>
-  FAULTLINE_INLINE ptr<const T> operator+(detail::index_at n) const {
+  FAULTLINE_INLINE ptr<const T> operator+(detail::offset_at n) const {
     static_assert(rank() == 1, "faultline: write tile[i] + j, or tile.data() + n.");
     return detail::advanced(data(), n);
   }

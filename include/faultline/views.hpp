@@ -66,7 +66,7 @@ class tensor : public detail::view_base<T, detail::row_major<Rank>, Options...> 
   }
 
   // A pointer to element n of a span, bounded by the span.
-  FAULTLINE_INLINE ptr<T> operator+(detail::index_at n) const {
+  FAULTLINE_INLINE ptr<T> operator+(detail::offset_at n) const {
     static_assert(Rank == 1, "faultline: write x[i] + j, or x.data() + n.");
     return detail::advanced(this->data(), n);
   }

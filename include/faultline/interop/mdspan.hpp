@@ -30,7 +30,7 @@ struct accessor {
     return p[i];
   }
   FAULTLINE_INLINE data_handle_type offset(const data_handle_type& p, detail::size_t i) const {
-    return detail::advanced(p, detail::index_at(i, {}));
+    return detail::advanced(p, detail::offset_at(i, {}));
   }
 };
 

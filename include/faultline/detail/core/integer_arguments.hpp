@@ -70,7 +70,7 @@ struct any_integer {
   FAULTLINE_INLINE constexpr any_integer(Integer i) : value(widen(i)) {}
 };
 
-// An index or an offset, and the place where the user wrote it.
+// An index, and the place where the user wrote it.
 struct index_at {
   int64_t value;
   site where;

@@ -14,8 +14,8 @@ FAULTLINE_INLINE constexpr uint64_t packed_text(const char (&text)[Size]) {
 }
 
 // Whether a kernel's source file belongs to CUB, Thrust or libcu++. C++17 cannot demand that a
-// default argument be worked out at compile time, but unrolled, this folds to a constant.
-FAULTLINE_INLINE bool is_library_file([[maybe_unused]] const char* path) {
+// default argument be worked out at compile time, so the loop is unrolled, and folds in any case.
+FAULTLINE_INLINE constexpr bool is_library_file([[maybe_unused]] const char* path) {
 #ifdef __CUDA_ARCH__
   constexpr uint64_t cub = packed_text("/cub/");
   constexpr uint64_t thrust = packed_text("/thrust/");

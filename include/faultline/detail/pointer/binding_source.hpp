@@ -1,7 +1,7 @@
 // Binding: from a raw pointer or an fl::ptr, to a new fl::ptr or a view.
 #pragma once
 
-#include <faultline/detail/core/integer_arguments.hpp>
+#include <faultline/detail/pointer/offset_at.hpp>
 #include <faultline/detail/pointer/validate_binding.hpp>
 
 #if FAULTLINE_ANY_CHECK
@@ -21,7 +21,7 @@ using ptr = T*;
 
 // p + n, written at n's site and not here.
 template <class T>
-FAULTLINE_INLINE ptr<T> advanced(ptr<T> p, const index_at& n) {
+FAULTLINE_INLINE ptr<T> advanced(ptr<T> p, const offset_at& n) {
 #if FAULTLINE_ANY_CHECK
   return p + n;
 #else

@@ -1,7 +1,7 @@
 // fl::ptr in a checked build: a random-access iterator that knows its buffer.
 #pragma once
 
-#include <faultline/detail/core/integer_arguments.hpp>
+#include <faultline/detail/pointer/offset_at.hpp>
 #include <faultline/detail/pointer/pointer_state.hpp>
 
 namespace faultline::detail {
@@ -133,16 +133,16 @@ class ptr : public base_of_ptr<T>, dereferenceable<T> {
 
   FAULTLINE_INLINE explicit operator bool() const { return *this != nullptr; }
 
-  FAULTLINE_INLINE ptr& operator+=(index_at n) {
+  FAULTLINE_INLINE ptr& operator+=(offset_at n) {
     this->state_.note_arithmetic(n.where);
     return advance(n.value);
   }
-  FAULTLINE_INLINE ptr& operator-=(index_at n) {
+  FAULTLINE_INLINE ptr& operator-=(offset_at n) {
     this->state_.note_arithmetic(n.where);
     return advance(wrapping_sub(0, n.value));
   }
-  FAULTLINE_INLINE ptr operator+(index_at n) const { return ptr(*this) += n; }
-  FAULTLINE_INLINE ptr operator-(index_at n) const { return ptr(*this) -= n; }
+  FAULTLINE_INLINE ptr operator+(offset_at n) const { return ptr(*this) += n; }
+  FAULTLINE_INLINE ptr operator-(offset_at n) const { return ptr(*this) -= n; }
 
   // These note no line, so a helper that steps through its argument keeps its caller's.
   FAULTLINE_INLINE ptr& operator++() { return advance(1); }
@@ -169,7 +169,7 @@ class ptr : public base_of_ptr<T>, dereferenceable<T> {
 };
 
 template <class T>
-FAULTLINE_INLINE ptr<T> operator+(index_at n, const ptr<T>& p) {
+FAULTLINE_INLINE ptr<T> operator+(offset_at n, const ptr<T>& p) {
   return p + n;
 }
 

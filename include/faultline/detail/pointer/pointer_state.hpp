@@ -2,7 +2,6 @@
 // operation, so that pointers of all types share one layout.
 #pragma once
 
-#include <faultline/detail/core/library_file.hpp>
 #include <faultline/detail/fault/make_binding_info.hpp>
 
 namespace faultline::detail {
@@ -72,10 +71,9 @@ struct pointer_state {
     position = wrapping_add(position, count);
   }
 
-  // CUB's own arithmetic does not count, so that the user's line is kept. Nor does Faultline's,
-  // which passes an empty site.
+  // Arithmetic that is not the user's has an empty site: see offset_at.hpp.
   FAULTLINE_INLINE void note_arithmetic(const site& where) {
-    if (where.line == 0 || is_library_file(where.file)) return;
+    if (where.line == 0) return;
     earlier_line = formed_line;
     earlier_file = formed_file;
     formed_line = where.line;

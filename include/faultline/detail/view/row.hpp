@@ -49,7 +49,7 @@ class row<view_state<T, Mapping, Options...>, Fixed>
 
   // A last, contiguous row decays to a pointer, as that of a C array does.
   template <class = void>
-  FAULTLINE_INLINE ptr<T> operator+(index_at n) const {
+  FAULTLINE_INLINE ptr<T> operator+(offset_at n) const {
     static_assert(decays::value,
                   "faultline: only a contiguous row of rank 1 is a pointer. Use data().");
     return detail::advanced(this->data(), n);

@@ -1,5 +1,5 @@
 // Kernels whose address arithmetic nvcc orders differently once a pointer has passed through any
-// function. A release build must cost no more than the raw spelling.
+// function. A release build of these two must cost no more than the raw spelling.
 #include "idiom_spellings.cuh"
 
 __global__ void sections(input x, fl::ptr<const int> order, output y, int n) {

@@ -5,6 +5,7 @@
 //
 // Each checks the bytes and the alignment of the call, and then calls CUDA's function of the same
 // name. Argument-dependent lookup finds that one, so its header may be included before or after.
+// But a call that is written with cuda:: finds ours only if libcu++ is included first.
 #pragma once
 
 #include <faultline/array.hpp>
@@ -133,8 +134,9 @@ __device__ __forceinline__ detail::uint32_t shared_address(
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline
 
-// For calls that are qualified. A program that means something else by `cuda` turns this off.
-#ifndef FAULTLINE_NO_CUDA_NAMESPACE
+// For calls that are qualified, if libcu++ has been included. A program without it may mean
+// something else by `cuda`, as one does after `using namespace cv`.
+#if defined(CCCL_VERSION) || defined(_LIBCUDACXX_CUDA_API_VERSION)
 namespace cuda {
 using faultline::detail::async_copies::memcpy_async;
 }  // namespace cuda

@@ -49,6 +49,17 @@ def test_it_names_the_fault_in_a_plain_file(installed, tmp_path):
     assert summary(record) == ("image", [1000], [1000], "blur.cu")
 
 
+def test_it_lists_a_gap_and_ports_it_away(installed, tmp_path):
+    shutil.copy(EXAMPLE, tmp_path)
+
+    def faultline(*words):
+        return start([installed / "bin/faultline", *words, "blur.cu"], tmp_path, PYTHONPATH="")
+
+    assert "`in[i + 1]` goes through the raw pointer `in`" in faultline("check").output
+    faultline("port", "--write").succeeded()
+    assert faultline("check").succeeded().output == ""
+
+
 def test_it_has_the_version_of_the_headers(installed):
     header = (ROOT / "include/faultline/version.hpp").read_text()
     version = ".".join(re.findall(r"_(?:MAJOR|MINOR|PATCH) (\d+)\n", header))

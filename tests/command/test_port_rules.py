@@ -89,6 +89,10 @@ WITH_DECLARATIONS = [
         ("__device__ fl::ptr<float> at(fl::ptr<float> p, int i) { return p + i; }", None),
     ),
     (
+        ("__device__ void skip(float* &p) { *p++ = 0; }", "skip(x);"),
+        ("__device__ void skip(fl::ptr<float> &p) { *p++ = 0; }", None),
+    ),
+    (
         ("typedef const float* __restrict__ input;", "const input p = x; x[0] = p[i];"),
         (None, "const fl::restrict_ptr<const float> p = x; x[0] = p[i];"),
     ),

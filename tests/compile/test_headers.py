@@ -38,3 +38,12 @@ def test_the_users_macros_for_min_and_max(tmp_path):
         #include <faultline/pointer.hpp>
         __global__ void clear(faultline::ptr<int> p, int i) { p[min(i, 4)] = 0; }""")
     succeed(NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx")
+
+
+def test_the_users_own_namespace_named_cuda(tmp_path):
+    source = tmp_path / "kernel.cu"
+    source.write_text("""#include <faultline/faultline.hpp>
+        namespace cv::cuda { int device_count(); }
+        using namespace cv;
+        int count() { return cuda::device_count(); }""")
+    succeed(NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx")

@@ -1,5 +1,5 @@
 // Copies under their raw names check their whole range. CUDA's headers come after the library's
-// here, and before it in pipeline_copies.cu.
+// here, so libcu++'s are called with no cuda::. They come before it in pipeline_copies.cu.
 #include "support/device.hpp"
 
 // clang-format off
@@ -25,7 +25,7 @@ struct by_pipeline {
   static __device__ void copy(To&& to, From&& from, int count) {
     auto pipeline = cuda::make_pipeline();
     pipeline.producer_acquire();
-    cuda::memcpy_async(to, from, aligned_16(4 * count), pipeline);  // faults
+    memcpy_async(to, from, aligned_16(4 * count), pipeline);  // faults
     pipeline.producer_commit();
     pipeline.consumer_wait();
   }
@@ -37,7 +37,7 @@ struct by_group_and_pipeline {
   static __device__ void copy(To&& to, From&& from, int count) {
     auto pipeline = cuda::make_pipeline();
     pipeline.producer_acquire();
-    cuda::memcpy_async(cg::this_thread(), to, from, 4 * count, pipeline);  // faults
+    memcpy_async(cg::this_thread(), to, from, 4 * count, pipeline);  // faults
     pipeline.producer_commit();
     pipeline.consumer_wait();
   }
@@ -55,7 +55,7 @@ struct by_barrier {
   template <class To, class From>
   static __device__ void copy(To&& to, From&& from, int count) {
     block_barrier& done = new_barrier();
-    cuda::memcpy_async(to, from, sizeof(float) * count, done);  // faults
+    memcpy_async(to, from, sizeof(float) * count, done);  // faults
     done.arrive_and_wait();
   }
 };
@@ -65,7 +65,7 @@ struct by_group_and_barrier {
   template <class To, class From>
   static __device__ void copy(To&& to, From&& from, int count) {
     block_barrier& done = new_barrier();
-    cuda::memcpy_async(cg::this_thread_block(), to, from, aligned_16(4 * count), done);  // faults
+    memcpy_async(cg::this_thread_block(), to, from, aligned_16(4 * count), done);  // faults
     done.arrive_and_wait();
   }
 };

@@ -33,6 +33,7 @@ MENDS = (
         "Make that an fl::ptr too, or write fl::checked_raw(p, count).",
     ),
     (r"operand types are incompatible", "", "Bind the raw pointer, so that both are fl::ptr."),
+    (r"cuda::\S*memcpy_async", "", "Include libcu++ before Faultline, or drop the cuda::."),
     (r"asm operand", "", "Give the PTX fl::checked_raw<ALIGNMENT>(p, count)."),
     (r"restrict. is not allowed", "", "Write fl::restrict_ptr<T>."),
     (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from tree_sitter import Node
@@ -26,12 +27,17 @@ TILE_SHAPES = {"matrix_a": (0, 2), "matrix_b": (2, 1), "accumulator": (0, 1)}
 
 
 class Arguments:
-    def __init__(self, uses: Uses) -> None:
+    def __init__(self, uses: Uses, unqualified_copies: Container[int]) -> None:
+        """`unqualified_copies` has the start of each cuda::memcpy_async that does not find ours."""
+        self._unqualified_copies = unqualified_copies
         self.uses, self.pointers, self.syntax = uses, uses.pointers, uses.syntax
 
     def visit(self, call: Call) -> None:
         uses, callee = self.uses, bare(child(call.node, "function"))
         uses.raw(callee)
+        can_edit = self.pointers.changes.can_edit(callee.byte_range)
+        if can_edit and callee.start_byte in self._unqualified_copies:
+            self.pointers.changes.replace(callee.byte_range, call.name)
         touched = touched_by_call(call, self.pointers.expressions)
         for position, argument in enumerate(call.arguments):
             taken = uses.selection.parameters_at(call.candidates, position)

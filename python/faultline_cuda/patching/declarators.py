@@ -23,10 +23,14 @@ class Declarator(NamedTuple):
     is_named: bool
 
 
+def _is_a_plain_reference(node: Node) -> bool:
+    return node.type == "reference_declarator" and node.named_children[-1].type == "identifier"
+
+
 def read_declarator(
     syntax: Syntax, declarator: Node, is_function: bool = False
 ) -> Declarator | None:
-    """None if it has parentheses or a reference."""
+    """None if it has parentheses, or is a reference to anything but a pointer."""
     node: Node | None = declarator
     if declarator.type == "init_declarator":
         node = declarator = child(declarator, "declarator")
@@ -34,6 +38,8 @@ def read_declarator(
     extents: list[Node | None] = []
     stars_end = declarator.start_byte
     while node is not None and node.type not in ENDS:
+        if stars and not extents and _is_a_plain_reference(node):
+            break
         inner = node.child_by_field_name("declarator")
         if node.type.endswith("pointer_declarator") and not extents:
             stars_end = inner.start_byte if inner else node.end_byte

@@ -56,7 +56,8 @@ class Planner:
         self._packed = {end for _, end in uses_of_packed_members(scopes.program, tokens)}
         self._frozen: set[Lexeme] = set()  # Text that must stay as it is.
         self._left_raw: set[Holder] = set()
-        self._found_raw: set[Span] = set()
+        self._found_raw: set[Span] = set()  # Arguments that need a binding after all.
+        self._unqualified_copies: set[int] = set()
         self._selection = self._select()
 
     def _select(self) -> Selection:
@@ -66,7 +67,8 @@ class Planner:
     def plan(self) -> Plan:
         while True:
             self._selection = selection = self._select()
-            uses, bindings = Uses(selection, self._fl), Bindings(selection, self._fl)
+            uses = Uses(selection, self._fl, self._unqualified_copies)
+            bindings = Bindings(selection, self._fl)
             uses.rewrite()
             declarations = Declarations(selection, self._fl, uses.cast_arrays)
             declarations.rewrite()
@@ -99,20 +101,29 @@ class Planner:
 
     def back_off(self, places: Iterable[Place], plan: Plan) -> bool:
         """Ports less at some lines of the ported files. Says whether the next plan will differ."""
-        is_changed = False
+        changed = []
         for file, line in set(places):
             edited = plan.to_compile.get(Path(file))
             indices = self.project.indices_on(Path(file), edited.old_line(line) if edited else line)
-            positions = list(map(self.project.position, indices))
-            starts = self._host.tokens.starts
-            if unbound := {span for span in plan.assumed_bound if starts[span.first] in positions}:
-                self._found_raw |= unbound
-                is_changed = True
-                continue
-            touched = self._selection.pointers.changes.edited_among(indices) - self._frozen
-            self._frozen |= touched
-            is_changed |= bool(touched) or self._leave_raw(positions)
-        return is_changed
+            changed.append(self._back_off_at(indices, plan))
+        return any(changed)
+
+    def _back_off_at(self, indices: list[int], plan: Plan) -> bool:
+        """Takes the smallest step that is left to take, for the tokens of one line."""
+        tokens, positions = self._host.tokens, list(map(self.project.position, indices))
+        if unbound := {
+            span for span in plan.assumed_bound if tokens.starts[span.first] in positions
+        }:
+            self._found_raw |= unbound
+            return True
+        qualified = [at - 2 for at in tokens.find("memcpy_async") if tokens[at - 2] == "cuda"]
+        copies = {tokens.starts[at] for at in qualified}.intersection(positions)
+        if not copies <= self._unqualified_copies:
+            self._unqualified_copies |= copies
+            return True
+        touched = self._selection.pointers.changes.edited_among(indices) - self._frozen
+        self._frozen |= touched
+        return bool(touched) or self._leave_raw(positions)
 
     def _edited(self, changes: Changes) -> dict[Path, EditedFile]:
         return {

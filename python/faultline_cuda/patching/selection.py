@@ -83,8 +83,10 @@ class Selection:
     def _group_alike(self) -> None:
         for call in self.scopes.calls.values():
             self._alike.append(list(call.candidates))
-            for position in range(len(call.arguments)):
-                self._alike.append(list(self.parameters_at(call.candidates, position)))
+            for position, argument in enumerate(call.arguments):
+                taken = self.parameters_at(call.candidates, position)
+                is_referred_to = any(p.is_reference and p.kind == Kind.POINTER for p in taken)
+                self._alike.append([*taken, *self.pointers.variables(argument) * is_referred_to])
         signatures = defaultdict(list)
         for function in self.functions:
             signatures[function.name or id(function), len(function.parameters)].append(function)
@@ -198,11 +200,9 @@ class Selection:
             declarator = holder.node.child_by_field_name("declarator")
             found = read_declarator(self.syntax, declarator, True) if declarator else None
             return bool(found and found.stars and self._can_edit_type(holder.node))
-        if (
-            not holder.is_followed
-            or holder.is_reference
-            or any(map(self._needs_raw, self.uses[holder]))
-        ):
+        if not holder.is_followed or any(map(_asks_for_its_type, self.uses[holder])):
+            return False
+        if holder.is_reference and holder.kind != Kind.POINTER:
             return False
         if holder.owner is None and not self.host.can_port_member(holder):
             return False
@@ -258,19 +258,6 @@ class Selection:
         found = declaration.child_by_field_name("type") if declaration else None
         return found is not None and self.pointers.changes.can_edit(found.byte_range)
 
-    def _needs_raw(self, use: Node) -> bool:
-        """Whether the code depends on the variable's own type here."""
-        whole, parent = around(use)
-        if parent.type in ASKS_FOR_THE_TYPE:
-            return True
-        if parent.type == "binary_expression" and is_inside(parent, "decltype"):
-            return True
-        call = self.scopes.calls.get(parent.parent.id) if parent.parent else None
-        if call is None or whole not in call.arguments:
-            return False
-        taken = self.parameters_at(call.candidates, call.arguments.index(whole))
-        return any(each.is_reference and each.kind == Kind.POINTER for each in taken)
-
     def _should_be_array(self, variable: Variable) -> bool:
         found = declarator_of(self.syntax, variable) if variable.kind == Kind.ARRAY else None
         if found is None or None in found.extents or variable in self.left_raw:
@@ -295,6 +282,12 @@ class Selection:
             if not index.isdecimal() or (length.isdecimal() and int(index) >= int(length)):
                 return False
         return len(subscripts) >= len(extents)
+
+
+def _asks_for_its_type(use: Node) -> bool:
+    _, parent = around(use)
+    is_in_a_sum = parent.type == "binary_expression" and is_inside(parent, "decltype")
+    return is_in_a_sum or parent.type in ASKS_FOR_THE_TYPE
 
 
 def _is_being_declared(name: Node) -> bool:

@@ -4,6 +4,7 @@ or still a raw pointer."""
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Container
 
 from tree_sitter import Node
 
@@ -37,11 +38,11 @@ COMPARISONS = ("==", "!=", "<", ">", "<=", ">=", "&&", "||")
 
 
 class Uses:
-    def __init__(self, selection: Selection, fl: str) -> None:
+    def __init__(self, selection: Selection, fl: str, unqualified_copies: Container[int]) -> None:
         self.selection, self.pointers = selection, selection.pointers
         self.scopes, self.syntax = selection.scopes, selection.syntax
         self.spell = Spellings(self.pointers, fl)
-        self.arguments = Arguments(self)
+        self.arguments = Arguments(self, unqualified_copies)
         self.cast_arrays: set[Variable] = set()
         self._checked_arrays: set[Variable] = set()  # Those with a use that needs a check.
         self._need_their_rows: set[Variable] = set()  # Arrays that cannot become flat.

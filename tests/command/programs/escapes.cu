@@ -1,8 +1,8 @@
 // Kernels that take an fl::ptr and then lose its check. `faultline port` must give it back.
 // See cases.cuh.
-#include <cuda/pipeline>
-
 #include <faultline/faultline.hpp>
+
+#include <cuda/pipeline>
 
 #include "cases.cuh"
 

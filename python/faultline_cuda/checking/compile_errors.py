@@ -21,7 +21,7 @@ MENDS = (
     (r"invalid type conversion", "", "Write fl::cast<U>(p) for a cast of an fl::ptr."),
     (r"const_cast", "", "An fl::ptr keeps its const. Bind the writable pointer."),
     (r"cannot deduce .auto. type", "", "Write auto, and not auto*, for an fl::ptr."),
-    (rf"conversion.* from .*{PTR}.* to .bool", "", "Write p != nullptr."),
+    (rf"conversion.* from .*{PTR}.* to .(__nv_)?bool", "", "Write p != nullptr."),
     (
         rf"conversion.* from .*{PTR}.* to .[^\"]*\*",
         r"_cast ?<|\*\s*\)",

@@ -63,7 +63,9 @@ def library_flags(file: Path) -> list[str]:
         flags += [f"-isystem{toolchain.require('dlpack') / 'include'}"]
     if "<faultline/interop/torch.hpp>" in text or file.is_relative_to(UNPORTED_EXTENSION):
         headers = next(toolchain.require("torch").glob("lib/python*/site-packages/torch/include"))
-        needs_aten = "<ATen/" in text or file.suffix == ".cpp" or file.is_relative_to(UNPORTED_EXTENSION)
+        needs_aten = (
+            "<ATen/" in text or file.suffix == ".cpp" or file.is_relative_to(UNPORTED_EXTENSION)
+        )
         flags += [f"-isystem{headers}", *(["-std=c++20"] if needs_aten else [])]
     return flags
 

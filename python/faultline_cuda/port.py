@@ -49,10 +49,8 @@ def _tell(outcome: Outcome, project: Project, target: str) -> None:
     else:
         _say("the checked build compiles.")
     if plan.files and outcome.machine_code:
-        _say(
-            f"in release, the machine code for sm_{target}:",
-            (f"  {x}" for x in outcome.machine_code),
-        )
+        verdicts = [f"  {line}" for line in outcome.machine_code]
+        _say(f"in release, the machine code for sm_{target}:", verdicts)
     mend = "Check its range with fl::checked_raw, or keep it as a choice."
     choices = [c._replace(message=f"`{c.message}` is not checked", mend=mend) for c in left.choices]
     if listed := sorted([*plan.notes, *left.gaps, *choices]):
@@ -61,9 +59,8 @@ def _tell(outcome: Outcome, project: Project, target: str) -> None:
         _say(line)
     if headers := sorted(shown(path) for path in plan.files if path.suffix not in SOURCES):
         _say(f"other files that include {' or '.join(headers)} may need porting too.")
-    if others := sorted(
-        {shown(gap.file) for gap in left.gaps if Path(gap.file) not in project.named}
-    ):
+    unnamed = {Path(gap.file) for gap in left.gaps}.difference(project.named)
+    if others := sorted(map(shown, unnamed)):
         _say(f"only the files that you name are ported. Add {' '.join(others)} to port the rest.")
 
 

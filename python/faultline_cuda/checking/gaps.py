@@ -122,9 +122,8 @@ class Gaps:
             _, parent = around(node)
             if parent.type != "field_expression" or operator(parent) != ".":
                 cast = self.syntax.cast(parent)
-                return is_address_of(parent) or (
-                    cast is not None and "[" in self.syntax.text(cast.type)
-                )
+                is_cast_to_an_array = cast is not None and "[" in self.syntax.text(cast.type)
+                return is_cast_to_an_array or is_address_of(parent)
             node = parent
 
     def _through_class(self, node: Node, full_name: str) -> list[Gap]:
@@ -177,9 +176,8 @@ class Gaps:
             return self._at_shared_address(call)
         if self.scopes.variable(callee) and not call.candidates:
             forms = {found.form for found in self.probes.types(callee)}
-            return [self.wording.other_class(call.node, "mdspan")] * (
-                Form.UNCHECKED_MDSPAN in forms
-            )
+            is_mdspan = Form.UNCHECKED_MDSPAN in forms
+            return [self.wording.other_class(call.node, "mdspan")] if is_mdspan else []
         touched = touched_by_call(call, self.expressions)
         is_alias = call.name in self.scopes.program.aliases and callee.type != "field_expression"
         is_type = is_alias or callee.type == "primitive_type"
@@ -206,9 +204,8 @@ class Gaps:
             size = touched.size.format(*map(self.syntax.text, call.arguments))
             is_constant = CONSTANT_SIZE.fullmatch(size) and size != "0"
             types = self.probes.types(argument, f"char (*)[{size}]") if is_constant else set()
-            return self._through(
-                argument, origins if types and not any(map(is_wider, types)) else widened(origins)
-            )
+            fits_one_element = types and not any(map(is_wider, types))
+            return self._through(argument, origins if fits_one_element else widened(origins))
         # A library takes a variable, or a whole array, with its type and so its size.
         whole = (MadeFrom.VARIABLE, MadeFrom.ARRAY)
         rest = {o for o in origins if touched or not (o.is_safe and o.made_from in whole)}
@@ -220,10 +217,8 @@ class Gaps:
         if self._is_raw(pointer):
             is_safe = all(origin.is_safe for origin in widened(self.origins.of(pointer)))
         else:
-            is_safe = (
-                pointer.type == "call_expression"
-                and self.syntax.name(pointer.children[0]) == "cast"
-            )
+            is_call = pointer.type == "call_expression"
+            is_safe = is_call and self.syntax.name(pointer.children[0]) == "cast"
         return [] if is_safe else [self.wording.shared_address(call.node)]
 
     def _at_inline_ptx(self, node: Node) -> list[Gap]:

@@ -178,9 +178,8 @@ class Origins:
         if variable in self._searched or variable in self._settled:
             return self._known[variable]
         is_outermost = not self._searched
-        is_stepped = variable in self._stepped or any(
-            operator(a) != "=" for a in variable.assignments
-        )
+        is_added_to = any(operator(each) != "=" for each in variable.assignments)
+        is_stepped = is_added_to or variable in self._stepped
         while True:
             count = sum(map(len, self._known.values())) if is_outermost else 0
             self._searched.add(variable)

@@ -51,9 +51,8 @@ class _FrontEnd:
         self._step = next(step for step in self._plan.steps if step.is_device)
         assert self._step.file is not None
         self._file = self._step.file
-        self._plan.run(
-            next(s for s in self._plan.steps if s.is_preprocessor and s.file == self._file)
-        )
+        preprocessors = (step for step in self._plan.steps if step.is_preprocessor)
+        self._plan.run(next(step for step in preprocessors if step.file == self._file))
         self.source = Source(self._file.read_bytes())
 
     def compile(self, text: bytes) -> str:

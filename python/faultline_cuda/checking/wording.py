@@ -94,9 +94,8 @@ class Wording:
 
     def shared_address(self, call: Node) -> Gap:
         message = f"`{self.code(call)}` does not check all that the PTX will touch"
-        return Gap(
-            call, "inline_ptx", message, "Write fl::shared_address<BYTES>(p), on an fl::ptr."
-        )
+        mend = "Write fl::shared_address<BYTES>(p), on an fl::ptr."
+        return Gap(call, "inline_ptx", message, mend)
 
     def inline_ptx(self, operand: Node) -> Gap:
         message = f"inline PTX accesses memory at `{self.code(operand)}`"

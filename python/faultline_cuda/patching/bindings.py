@@ -187,10 +187,8 @@ class Bindings:
     def _for_local(self, declared: int) -> list[Edit] | None:
         """A variable that only carries a pointer to its launches is bound where it is declared."""
         tokens = self.tokens
-        head, value = (
-            Span(tokens.start_of_statement(declared), declared),
-            self.host.value_after(declared + 1),
-        )
+        head = Span(tokens.start_of_statement(declared), declared)
+        value = self.host.value_after(declared + 1)
         words = tokens.words(head)
         if (
             tokens[declared + 1] != "="

@@ -62,9 +62,8 @@ class HostCode:
             callee = tokens[tokens.before_template_arguments(opener - 1)]
             if callee.startswith(("cuda", "cuLaunch")) and callee != "cudaLaunchKernelEx":
                 continue
-            if self.uses.kernels.keys().isdisjoint(
-                tokens.words(Span(opener, tokens.after(opener)))
-            ):
+            words = tokens.words(Span(opener, tokens.after(opener)))
+            if self.uses.kernels.keys().isdisjoint(words):
                 continue
             arguments = tokens.items(opener)
             for position, argument in enumerate(arguments):
@@ -137,12 +136,9 @@ class HostCode:
         tokens = self.tokens
         for at in self._member_mentions(member):
             before = tokens.start_of_postfix(at) - 1
-            is_condition = tokens[before] == "!" or (
-                tokens[before - 1] == "if" and tokens[at + 1] == ")"
-            )
-            if tokens[before] in ("&", "*") or not (
-                tokens[at + 1] in ("=", *COMPARISONS) or is_condition
-            ):
+            is_condition = tokens[before - 1] == "if" and tokens[at + 1] == ")"
+            is_tested = is_condition or tokens[before] == "!" or tokens[at + 1] in COMPARISONS
+            if tokens[before] in ("&", "*") or not (is_tested or tokens[at + 1] == "="):
                 return False
         for at in tokens.find(member.class_name):
             opener = tokens.after_template_arguments(at + 1)
@@ -178,9 +174,8 @@ class HostCode:
         tokens = self.tokens
         for block in reversed(self.blocks_around(index)):
             first = tokens.start_of_statement(block.first)
-            if ")" in tokens.words(Span(first, block.first)) and "namespace" not in tokens.words(
-                Span(first, block.first)
-            ):
+            head = tokens.words(Span(first, block.first))
+            if ")" in head and "namespace" not in head:
                 return Span(first, block.end)
         return Span(tokens.start_of_statement(index), index + 1)
 

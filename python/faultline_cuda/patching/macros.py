@@ -14,7 +14,9 @@ MAX_DEPTH = 48
 # A macro with none of these is a constant, a type's name or a formula. It stays as it is, so that
 # a port can copy its name.
 HIDES_CODE = re.compile(
-    r"^$|[;{\[]|->|<<<|##|\* *(?:$|[)>])|(?:^|[(,=]) *[*&]"
+    r"^$|[;{\[]|->|<<<|##"  # Nothing at all, a statement, an access, a launch or a pasted name.
+    r"|\* *(?:$|[)>])"  # A pointer type.
+    r"|(?:^|[(,=]) *[*&]"  # A dereference or an address.
     r"|\b(?:__\w+__|alignas|inline|static|const|constexpr|extern|for|if|_Pragma)\b"
 )
 ONE_TERM = re.compile(r"(?:_cast<[^<>]*>|[\w.:)])*")

@@ -78,6 +78,17 @@ class Pointers:
         ranks = [len(self.extents(v)) * (not v.is_dynamic_shared or v.rank > 1) for v in found]
         return max(min(ranks, default=0) - len(subscripts), 0)
 
+    def is_indexed_by_numbers(self, element: Node) -> bool:
+        """As `v[3]` is, unless the array is plainly too short."""
+        whole, subscripts = self.array_of(element)
+        extents = self.extents(self.variables(whole)[0])
+        for subscript, extent in zip(subscripts, extents, strict=False):
+            index = self.syntax.text(child(subscript, "indices")).strip("[]() ")
+            length = self.syntax.text(extent) if extent else ""
+            if not index.isdecimal() or (length.isdecimal() and int(index) >= int(length)):
+                return False
+        return len(subscripts) >= len(extents)
+
     def can_view(self, whole: Node) -> bool:
         """Whether fl::view can take this array here."""
         if whole.end_byte in self._packed or not self.changes.can_edit(whole.byte_range):

@@ -55,9 +55,8 @@ def preamble(file: WrittenFile, edits: list[WrittenEdit], namespace: str) -> lis
         return []
     has_header = any(re.search(r"^#include.faultline/(faultline|interop/)", x) for x in lines)
     header = "faultline/interop/torch.hpp" if "from_torch" in added else "faultline/faultline.hpp"
-    needs_header = not any(header in line for line in lines) and (
-        "torch" in header or not has_header
-    )
+    is_included = any(header in line for line in lines)
+    needs_header = not is_included and ("torch" in header or not has_header)
     needs_alias = namespace != "faultline" and f"namespace{namespace}=" not in "".join(lines)
     position = _place(file)
     parts = [f"#include <{header}>\n"] * needs_header

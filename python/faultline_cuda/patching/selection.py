@@ -8,21 +8,14 @@ from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
-from faultline_cuda.patching.declarators import declarator_of, pointer_alias, read_declarator
+from faultline_cuda.patching.eligibility import Eligibility
 from faultline_cuda.patching.host_code import HostCode
 from faultline_cuda.patching.pointers import Holder, Pointers, Root
 from faultline_cuda.porting.functions import Function, function_declared_by
-from faultline_cuda.porting.library_calls import is_known_library_function
-from faultline_cuda.porting.syntax import (
-    around,
-    child,
-    is_inside,
-    operator,
-)
+from faultline_cuda.porting.syntax import child, operator
 from faultline_cuda.porting.variables import Kind, Variable
 
 MEMBER_ASSIGNMENTS = '(assignment_expression left: (field_expression) operator: "=") @found'
-ASKS_FOR_THE_TYPE = ("decltype", "sizeof_expression", "alignof_expression")
 
 
 class Selection:
@@ -37,11 +30,12 @@ class Selection:
                 self.uses[variable].append(node)
         self._values: defaultdict[Holder, list[Node]] = defaultdict(list)
         self._alike: list[list[Holder]] = []  # Each group is ported whole, or not at all.
+        self._eligibility = Eligibility(pointers, host)
         self._gather_values()
         self._group_alike()
         self.ported = self._choose_pointers()
         self.gain_const = self._find_those_that_gain_const()
-        self.arrays = set(filter(self._should_be_array, self.scopes.locals))
+        self.arrays = self._choose_arrays()
         self.chosen: set[Holder] = self.ported | self.arrays
 
     def _declarations_without_bodies(self) -> Iterator[Function]:
@@ -118,10 +112,19 @@ class Selection:
         members = [each for named in self.scopes.program.members.values() for each in named]
         parameters = [each for function in self.functions for each in function.parameters]
         holders: list[Holder] = [*self.scopes.locals, *parameters, *members, *self.functions]
-        ported = {each for each in holders if each not in self.left_raw and self._can_port(each)}
+        ported = set(filter(self._can_be_ptr, holders)) - self.left_raw
         while (kept := self._with_bounds(self._consistent(ported))) != ported:
             ported = kept
         return ported
+
+    def _can_be_ptr(self, holder: Holder) -> bool:
+        uses = self.uses[holder] if isinstance(holder, Variable) else []
+        return self._eligibility.can_be_ptr(holder, uses)
+
+    def _choose_arrays(self) -> set[Variable]:
+        """One that each branch of an #if declares stays a C array, which fl::view takes."""
+        found = filter(self._eligibility.can_be_array, self.scopes.locals)
+        return {each for each in found if not self.must_match_another(each)} - self.left_raw
 
     def _consistent(self, ported: set[Holder]) -> set[Holder]:
         """Without those that are given a raw pointer, or must agree with one that stays raw."""
@@ -146,9 +149,7 @@ class Selection:
                 for root in self._roots_of_values(holder)
                 if root.holder in reached or (root.holder is None and not root.is_trivial)
             }
-            found |= {
-                each for group in self._alike if reached.intersection(group) for each in group
-            }
+            found.update(*filter(reached.intersection, self._alike))
             if not (found := (found & ported) - reached):
                 return reached
             reached |= found
@@ -186,108 +187,6 @@ class Selection:
         }:
             gained |= found
         return gained
-
-    def _can_port(self, holder: Holder) -> bool:
-        function = holder if isinstance(holder, Function) else holder.owner
-        is_in_signature = isinstance(holder, Function) or holder.position is not None
-        if function is not None and "constexpr" in function.outermost.specifiers:
-            return False
-        if function and function.class_name in self.scopes.program.dynamic_shared_classes:
-            return False  # Its uses are replaced.
-        if function is not None and is_in_signature and not self._can_change_signature(function):
-            return False
-        if isinstance(holder, Function):
-            declarator = holder.node.child_by_field_name("declarator")
-            found = read_declarator(self.syntax, declarator, True) if declarator else None
-            return bool(found and found.stars and self._can_edit_type(holder.node))
-        if not holder.is_followed or any(map(_asks_for_its_type, self.uses[holder])):
-            return False
-        if holder.is_reference and holder.kind != Kind.POINTER:
-            return False
-        if holder.owner is None and not self.host.can_port_member(holder):
-            return False
-        return self._is_generic(holder) or self._is_declared_plainly(holder)
-
-    def _can_change_signature(self, function: Function) -> bool:
-        if function.is_kernel:
-            return not self.host.why_kernel_stays_raw(function)
-        is_constructor = function.name == function.class_name
-        is_cudas = is_known_library_function(function.name)
-        is_special = not function.name or is_constructor or is_cudas or function.is_variadic
-        return not (
-            is_special or "virtual" in function.specifiers or self.host.has_unseen_callers(function)
-        )
-
-    def _is_generic(self, variable: Variable) -> bool:
-        """Whether it takes the type of its value, and so needs no edit."""
-        if (
-            variable.kind != Kind.UNKNOWN
-            or variable.owner is None
-            or (variable.owner.is_kernel and variable.position is not None)
-        ):
-            return False
-        template = variable.owner.node.parent
-        is_template = template is not None and template.type == "template_declaration"
-        names = (
-            set(self.syntax.words(child(template, "parameters")))
-            if template and is_template
-            else set()
-        )
-        is_deduced = variable.position is not None and variable.specifiers - {"const"} <= names - {
-            "int"
-        }
-        return is_deduced or (
-            "auto" in variable.specifiers and "decltype" not in variable.specifiers
-        )
-
-    def _is_declared_plainly(self, variable: Variable) -> bool:
-        found = declarator_of(self.syntax, variable)
-        if found is None or not self._can_edit_type(variable.declaration):
-            return False
-        if variable.is_dynamic_shared:
-            assert variable.declaration is not None
-            is_alone = len(variable.declaration.children_by_field_name("declarator")) == 1
-            return is_alone and variable.owner is not None
-        if variable.specifiers & {"static", "constexpr", "extern"} or variable.kind != Kind.POINTER:
-            return False
-        if found.stars or found.extents or variable.declaration is None:
-            return len(found.extents) <= 1
-        return pointer_alias(self.syntax, variable.declaration) is not None
-
-    def _can_edit_type(self, declaration: Node | None) -> bool:
-        found = declaration.child_by_field_name("type") if declaration else None
-        return found is not None and self.pointers.changes.can_edit(found.byte_range)
-
-    def _should_be_array(self, variable: Variable) -> bool:
-        found = declarator_of(self.syntax, variable) if variable.kind == Kind.ARRAY else None
-        if found is None or None in found.extents or variable in self.left_raw:
-            return False
-        if self.must_match_another(variable):  # fl::view takes whichever of them is compiled.
-            return False
-        is_constant = (
-            variable.owner is not None and "constexpr" in variable.owner.outermost.specifiers
-        )
-        is_text = variable.initialiser is not None and variable.initialiser.type == "string_literal"
-        if is_constant or is_text or variable.specifiers & {"constexpr", "extern"}:
-            return False
-        return self._can_edit_type(variable.declaration)
-
-    def is_indexed_by_numbers(self, element: Node) -> bool:
-        """As `v[3]` is, unless the array is plainly too short."""
-        whole, subscripts = self.pointers.array_of(element)
-        extents = self.pointers.extents(self.pointers.variables(whole)[0])
-        for subscript, extent in zip(subscripts, extents, strict=False):
-            index = self.syntax.text(child(subscript, "indices")).strip("[]() ")
-            length = self.syntax.text(extent) if extent else ""
-            if not index.isdecimal() or (length.isdecimal() and int(index) >= int(length)):
-                return False
-        return len(subscripts) >= len(extents)
-
-
-def _asks_for_its_type(use: Node) -> bool:
-    _, parent = around(use)
-    is_in_a_sum = parent.type == "binary_expression" and is_inside(parent, "decltype")
-    return is_in_a_sum or parent.type in ASKS_FOR_THE_TYPE
 
 
 def _is_being_declared(name: Node) -> bool:

@@ -51,11 +51,8 @@ class Spellings:
 
     def cast(self, node: Node, cast: Cast) -> None:
         """(U*)p  ->  fl::cast<U>(p);  (U&)e  ->  fl::cast<U>(e)[0]"""
-        changes, operand, star = (
-            self.changes,
-            self.syntax.operand_of(cast),
-            self.pointers.pointee_of(cast),
-        )
+        changes, operand = self.changes, self.syntax.operand_of(cast)
+        star = self.pointers.pointee_of(cast)
         assert star is not None
         is_reference = "&" in self.syntax.words(cast.type)
         end = node.end_byte if cast.keyword else operand.end_byte
@@ -139,7 +136,6 @@ class Spellings:
     def factor(self, node: Node) -> str:
         """Its text, to be multiplied."""
         text = self.changes.spelling(node.byte_range)
-        is_plain = node.type in (*PRIMARY, "type_descriptor") and not self.changes.hides_formula(
-            node.byte_range
-        )
+        is_one_term = node.type in (*PRIMARY, "type_descriptor")
+        is_plain = is_one_term and not self.changes.hides_formula(node.byte_range)
         return text if is_plain else f"({text})"

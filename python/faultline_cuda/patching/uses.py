@@ -82,9 +82,7 @@ class Uses:
     def give(self, value: Node, holders: list[Variable] | list[Function]) -> None:
         """For a value that goes to a variable, a parameter or a function's result."""
         is_ported = any(holder in self.selection.ported for holder in holders)
-        can_follow = (
-            bool(holders) and all(map(self.takes_checked, holders)) and self.has_bounds(value)
-        )
+        can_follow = holders and all(map(self.takes_checked, holders)) and self.has_bounds(value)
         if self.pointers.roots(value) is not None and (is_ported or can_follow):
             self.checked(value)
         else:
@@ -170,24 +168,18 @@ class Uses:
     def _unevaluated(self, node: Node) -> None:
         """In sizeof and decltype an fl::array has the size and the elements of the C array, but not
         its rows or its type."""
-        for name in descendants(node):
-            variable = self.scopes.variable(name) if name.type == "identifier" else None
-            if variable is not None and variable.rank > 1:
+        for name in (each for each in descendants(node) if each.type == "identifier"):
+            variable = self.scopes.variable(name)
+            if variable is None or is_inside(name, "struct_specifier"):
+                continue
+            if variable.rank > 1:
                 self._need_their_rows.add(variable)
-            if variable in self.selection.arrays and not is_inside(name, "struct_specifier"):
-                _, parent = around(name)
-                is_element = (
-                    parent.type == "subscript_expression" and self.pointers.rank(parent) == 0
-                )
-                if not (
-                    is_element
-                    or parent.type == "sizeof_expression"
-                    or name in self._declared_names(variable)
-                ):
-                    self.spell.method(name, "elements")
-
-    def _declared_names(self, variable: Variable | None) -> list[Node]:
-        return list(descendants(variable.declarator)) if variable and variable.declarator else []
+            _, parent = around(name)
+            is_element = parent.type == "subscript_expression" and self.pointers.rank(parent) == 0
+            is_declared_here = variable.declarator and name in descendants(variable.declarator)
+            can_stay = is_element or is_declared_here or parent.type == "sizeof_expression"
+            if variable in self.selection.arrays and not can_stay:
+                self.spell.method(name, "elements")
 
     def _raw_cast(self, node: Node, cast: Cast, is_accessed: bool) -> None:
         operand, words = self.syntax.operand_of(cast), self.syntax.words(cast.type)
@@ -208,11 +200,11 @@ class Uses:
         """`&p[i]` on an fl::ptr would be an access, where it may only have been arithmetic."""
         if target.type != "subscript_expression":
             self.raw(target)
-        elif is_accessed or not self.pointers.changes.can_edit(
-            child(target, "argument").byte_range
-        ):
+            return
+        base = child(target, "argument")
+        if is_accessed or not self.pointers.changes.can_edit(base.byte_range):
             self.access(target)
-        elif self.pointers.rank(child(target, "argument")) > 0:
+        elif self.pointers.rank(base) > 0:
             self._raw_array(target)
         else:
             for part in target.named_children:
@@ -248,7 +240,7 @@ class Uses:
             if array in self.selection.ported:  # Dynamic shared memory, which has become flat.
                 self.spell.as_one_subscript(subscripts, self.spell.strides(array, len(subscripts)))
                 self._array_parts(whole, subscripts)
-            elif self.selection.is_indexed_by_numbers(node) or not self.pointers.can_view(whole):
+            elif self.pointers.is_indexed_by_numbers(node) or not self.pointers.can_view(whole):
                 self._array_parts(whole, subscripts)
             else:
                 self._checked_array(node)

@@ -55,6 +55,7 @@ def test_choices_are_counted_apart():
         ("two(&x[i])", "Write x + i and keep it an fl::ptr, with fl::cast for a cast."),
         ("= blocks[0].levels[i]", 'Write fl::view(blocks[0].levels, "levels") in its place.'),
         ("= staged[0]", 'Declare it as fl::dynamic_shared<T>(0, fl::rest, "staged").'),
+        ('"r"(address)', "Add the offset before the check, as in fl::cast<char>(p) + offset."),
         ("tile[1][i]", "Declare it as an fl::array."),
         (
             ".rest[i]",

@@ -199,6 +199,20 @@ __global__ void k(const float* x, float* y) { y[1] = first(x); }
     assert "a.cu:10:10: `p[1]` goes through the raw pointer `x`" in said
 
 
+def test_it_says_why_an_edit_was_left_out(tmp_path):
+    kernel = "__global__ void k(float* x) {\n  const float* row = x;\n  *(int4*)row = {};\n}\n"
+    write(tmp_path, {"a.cu": kernel})
+    said = faultline(tmp_path, "port", "a.cu").succeeded().errors
+    assert re.search(r"a.cu:3:3: some edits were left out.* fl::cast keeps const", said)
+
+
+def test_line_ends_that_it_cannot_read_are_named(tmp_path):
+    write(tmp_path, {"a.cu": SIMPLE.replace("\n", "\r")})
+    result = faultline(tmp_path, "port", "a.cu")
+    assert (result.status, result.output) == (2, "")
+    assert "the lines of a.cu end in CR alone" in result.errors
+
+
 def test_only_the_named_files_are_changed(tmp_path):
     header = "__device__ inline float second(const float* p) { return p[1]; }\n"
     kernel = '#include "h.cuh"\n__global__ void k(float* x) { x[0] = second(x); }\n'

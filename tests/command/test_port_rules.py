@@ -105,6 +105,13 @@ WITH_DECLARATIONS = [
         (None, "((b*)(c*)fl::unchecked(x))->n = 0;"),
     ),
     (
+        (
+            "#define ROWS(a) (sizeof(a) / sizeof((a)[0]))",
+            "int t[4][8]; x[0] = ROWS(t) + t[i][i];",
+        ),
+        (None, 'int t[4][8]; x[0] = ROWS(t) + fl::view(t, "t")[i][i];'),
+    ),
+    (
         ("__constant__ float taps[3];", "x[0] = taps[i] + taps[2];"),
         (None, 'x[0] = fl::view(taps, "taps")[i] + taps[2];'),
     ),
@@ -147,6 +154,16 @@ BINDINGS = [
     ("float* d; OK(cudaMalloc((void**)&d, n));", "d", 'fl::bind(d, n / sizeof(*d), "d")'),
     ("float* d; if (cudaMalloc(&d, sizeof(float) * n)) return;", "d", 'fl::bind(d, n, "d")'),
     (f"{ALLOCATED} cudaMemset(d, 0, n);", "d", 'fl::bind(d, n, "d")'),
+    (
+        "int a, m; m = 2; float *c, *d; cudaMalloc(&d, m * sizeof(float));",
+        "d",
+        'fl::bind(d, m, "d")',
+    ),
+    (
+        "float* d; cudaMalloc(&d, SUM * sizeof(float));",
+        "d",
+        'fl::bind(d, (SUM * sizeof(float)) / sizeof(*d), "d")',
+    ),
     ("", "nullptr", "nullptr"),
     ("", "v.data().get()", 'fl::bind(v.data().get(), v.size(), "v")'),
     ("", "t.data_ptr<float>()", 'fl::from_torch<fl::ptr<float>>(t, "t", fl::allow_strides)'),
@@ -157,7 +174,7 @@ BINDINGS = [
 @pytest.mark.parametrize(("setup", "before", "after"), BINDINGS)
 @pytest.mark.parametrize("launch", ["k<<<1, 1>>>({}, 0);", "start(stream, k, grid, {}, 0);"])
 def test_a_size_at_hand_is_bound(port, launch, setup, before, after):
-    checking = "#define OK(call) do { if (call) abort(); } while (0)\n"
+    checking = "#define OK(call) do { if (call) abort(); } while (0)\n#define SUM 8 + 2\n"
     text, plan = port(checking + KERNEL.format("") + launcher(f"{setup} {launch.format(before)}"))
     head = TORCH_HEAD if "torch" in after else HEAD
     expected = launcher(f"{setup} {launch.format(after)}")
@@ -181,10 +198,20 @@ def test_a_size_at_hand_is_bound(port, launch, setup, before, after):
         'float* d = e; if (!n) puts(""); else cudaMalloc(&d, n); LAUNCH',
         "float* d = e; for (; n < 0;) cudaMalloc(&d, n); LAUNCH",
         "float* d; cudaMalloc(&d, next_size()); LAUNCH",
+        "float* d; cudaMalloc(&d, total); shrink(); LAUNCH",
+        "float* d; cudaMalloc(&d, TOTAL); shrink(); LAUNCH",
+        "float* d; int m = n * total; cudaMalloc(&d, total); shrink(); LAUNCH",
+        "float* d; cudaMalloc(&d, e[0]); e[0] = 1; LAUNCH",
+        "float* d; cudaMalloc(&d, *e); *e = 1; LAUNCH",
+        "float* d; cudaMalloc(&d, REDEFINED); LAUNCH",
+        f"int& m = n; {ALLOCATED} m = 1; LAUNCH",
+        f"int* m = &n; {ALLOCATED} *m = 1; LAUNCH",
+        f"auto halve = [&] {{ n /= 2; }}; {ALLOCATED} halve(); LAUNCH",
     ],
 )
 def test_a_size_in_doubt_is_asked_for(port, statements):
-    code = "void grow(float*& p);\n" + launcher(statements.replace("LAUNCH", "k<<<1, 1>>>(d, 0);"))
+    outside = "void grow(float*& p);\nint total;\n#define TOTAL (4 * total)\n#undef REDEFINED\n"
+    code = outside + launcher(statements.replace("LAUNCH", "k<<<1, 1>>>(d, 0);"))
     text, plan = port(KERNEL.format("") + code)
     assert text == HEAD + PORTED_KERNEL.format("") + code
     [request] = plan.requests

@@ -20,6 +20,11 @@ MENDS = (
     (r"invalid type conversion", r"uintptr_t|size_t", "Cast fl::unchecked(p) to the integer."),
     (r"invalid type conversion", "", "Write fl::cast<U>(p) for a cast of an fl::ptr."),
     (r"const_cast", "", "An fl::ptr keeps its const. Bind the writable pointer."),
+    (
+        r'modifiable lvalue|no operator "=" matches',
+        r"::cast<",
+        "fl::cast keeps const, so declare the pointer without it.",
+    ),
     (r"cannot deduce .auto. type", "", "Write auto, and not auto*, for an fl::ptr."),
     (rf"conversion.* from .*{PTR}.* to .(__nv_)?bool", "", "Write p != nullptr."),
     (

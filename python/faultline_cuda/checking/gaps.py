@@ -23,6 +23,7 @@ from faultline_cuda.porting.syntax import (
     is_address_of,
     is_element,
     is_indirect,
+    is_inside,
     operator,
     statement_around,
 )
@@ -30,7 +31,8 @@ from faultline_cuda.porting.type_names import names_a_number, names_a_vector
 from faultline_cuda.porting.variables import Kind
 
 PTX_ADDRESS = re.compile(r"\[\s*%(\d+)")
-CONSTANT_SIZE = re.compile(r"(\d+ ?\* ?)?(\d+|sizeof ?\([^()]*\))( ?\* ?\d+)?")
+SCALAR_PTX = re.compile(r"\b(?:ld|st)(?:\.(?!v\d)[\w:]+)*\.[bfsu](\d+) [^;]*\[ ?%\d+ ?\]")
+CONSTANT_SIZE = re.compile(r"(\d+ ?\* ?)?(\d+|sizeof ?\([^()]*\)|sizeof \w+)( ?\* ?\d+)?")
 POINTER_LIKE = re.compile(r"(?i)ptr|pointer|iterator")
 # What a helper of a library's can be given that may be a pointer.
 ARGUMENTS = (
@@ -59,7 +61,13 @@ class Gaps:
         for node in nodes:
             self.found += self._gaps_at(node)
         bases = [child(node, "argument") for node in nodes if is_element(node)]
-        if function.is_kernel and bases and not any(map(self.probes.has_answer, bases)):
+        is_template = is_inside(function.node, "template_declaration")
+        if (
+            function.is_kernel
+            and is_template
+            and bases
+            and not any(map(self.probes.has_answer, bases))
+        ):
             self.undecided.add(function)
 
     def _in(self, node: Node) -> Iterator[Node]:
@@ -68,9 +76,19 @@ class Gaps:
             yield from self._in(child(node, "captures"))
         if node.type in UNEVALUATED or is_constant_context(node, self.syntax.specifiers(node)):
             return
+        if self._declares_a_pointer_to_rows(node):
+            return
         yield node
         for each in node.named_children * (node.type != "ERROR"):
             yield from self._in(each)
+
+    def _declares_a_pointer_to_rows(self, node: Node) -> bool:
+        """The parser reads `float (*rows)[8]` as a subscript of a call."""
+        if node.type != "subscript_expression" or not is_inside(node, "assignment_expression"):
+            return False
+        words = self.syntax.words(node)
+        is_type = names_a_number(words[:1]) or words[0] in self.scopes.program.aliases
+        return is_type and words[1:3] == ["(", "*"]
 
     def _gaps_at(self, node: Node) -> Iterable[Gap]:
         if cast := self.syntax.cast(node):
@@ -106,6 +124,8 @@ class Gaps:
             is_backwards = is_element(node) and any(map(self.expressions.is_address, indices))
             return self._through(node, moved(self.origins.of(indices[0]))) if is_backwards else []
         types = self.probes.types(base)
+        if not types and self.probes.could_not_ask(base):
+            return [self.wording.unparsed(node)]
         is_row = any(found.form == Form.ARRAY_OF_ARRAYS for found in types)
         if is_row or self._only_gives_an_address(node):
             return []
@@ -215,7 +235,9 @@ class Gaps:
         """On an fl::ptr it checks one element, which is the whole only after an fl::cast."""
         pointer = bare(call.arguments[0])
         if self._is_raw(pointer):
-            is_safe = all(origin.is_safe for origin in widened(self.origins.of(pointer)))
+            origins = self.origins.of(pointer)
+            is_a_barrier = all(o.is_safe and o.made_from == MadeFrom.VARIABLE for o in origins)
+            is_safe = is_a_barrier or all(origin.is_safe for origin in widened(origins))
         else:
             is_call = pointer.type == "call_expression"
             is_safe = is_call and self.syntax.name(pointer.children[0]) == "cast"
@@ -227,6 +249,17 @@ class Gaps:
         gaps = []
         for number in PTX_ADDRESS.findall(self.syntax.text(node)):
             for operand in operands[int(number) : int(number) + 1]:
-                origins = widened(self.origins.of(operand))
-                gaps += self._through(operand, origins, self.wording.inline_ptx(operand))
+                origins = self.origins.of(operand)
+                if not self._touches_one_element(node, operand):
+                    origins = widened(origins)
+                gaps += self._through(operand, origins, self.wording.inline_ptx(operand, origins))
         return gaps
+
+    def _touches_one_element(self, ptx: Node, operand: Node) -> bool:
+        """Whether its one access is a scalar load or store, no wider than the operand's element."""
+        text = self.syntax.text(child(ptx, "assembly_code"))
+        scalar = SCALAR_PTX.search(text)
+        if scalar is None or text.count("[") > 1 or not self._is_raw(operand):
+            return False
+        types = self.probes.types(operand, f"char (*)[{int(scalar[1]) // 8}]")
+        return not any(map(is_wider, types))

@@ -14,7 +14,16 @@ from faultline_cuda.porting.expressions import Expressions
 from faultline_cuda.porting.functions import Function
 from faultline_cuda.porting.library_calls import SAME_POINTER
 from faultline_cuda.porting.scopes import Call
-from faultline_cuda.porting.syntax import Cast, bare, child, is_element, operator
+from faultline_cuda.porting.syntax import (
+    Cast,
+    around,
+    bare,
+    child,
+    descendants,
+    is_element,
+    is_indirect,
+    operator,
+)
 from faultline_cuda.porting.variables import Kind, Variable
 
 CLAIMS = ("checked_raw", "checked_raw_if", "shared_address", "__cvta_generic_to_shared")
@@ -67,14 +76,35 @@ class Origins:
                 self._calls[function].append(call)
         stepped = self.syntax.query("(update_expression argument: (_) @found)")
         self._stepped = set(map(self.scopes.variable, stepped))
+        self._stepped |= self._stepped_by_a_callee()
         self._known: defaultdict[Variable, set[Origin]] = defaultdict(set)
         self._searched: set[Variable] = set()  # In this round of the search.
         self._settled: set[Variable] = set()
 
+    def _stepped_by_a_callee(self) -> set[Variable | None]:
+        """Those that a function may take by a reference that is not const."""
+        return {
+            self.scopes.variable(argument)
+            for function, calls in self._calls.items()
+            for call in calls
+            for parameter, argument in zip(function.parameters, call.arguments, strict=False)
+            if self.scopes.program.may_refer_to_a_pointer(parameter)
+            and not self._only_indexes(parameter)
+        }
+
+    def _only_indexes(self, parameter: Variable) -> bool:
+        body = parameter.owner.body if parameter.owner else None
+        uses = (
+            [n for n in descendants(body) if self.scopes.variable(n) is parameter] if body else []
+        )
+        return body is not None and all(is_indirect(around(use)[1]) for use in uses)
+
     def of(self, node: Node) -> set[Origin]:
         node = bare(node)
-        if self.expressions.is_null(node) or node.type in ("this", "string_literal"):
+        if self.expressions.is_null(node) or node.type == "this":
             return set()
+        if node.type == "string_literal":
+            return {Origin(MadeFrom.ARRAY, node)}
         if cast := self.syntax.cast(node):
             return self._of_cast(cast)
         if node.type in MAY_BE_ARRAYS and self._is_array(node):

@@ -57,6 +57,7 @@ class Probes:
         self._numbers: dict[tuple[Node, str], int] = {}
         self._answers: defaultdict[int, set[Type]] = defaultdict(set)
         self._is_answered = False
+        self._left_out: set[Node] = set()  # The compiler rejected a question on their lines.
 
     def types(self, node: Node, seen_as: str = "void") -> set[Type]:
         """One for each instantiation. `seen_as` is a pointer or a reference type."""
@@ -67,6 +68,13 @@ class Probes:
 
     def has_answer(self, node: Node) -> bool:
         return bool(self._answers[self._numbers.get((node, "void"), -1)])
+
+    def could_not_ask(self, node: Node) -> bool:
+        return node in self._left_out
+
+    def give_up(self) -> None:
+        self._is_answered = True
+        self._left_out = {node for node, _ in self._numbers}
 
     def _declared_types(self, node: Node) -> set[Type]:
         """For a template that this file does not instantiate."""
@@ -82,6 +90,7 @@ class Probes:
         for (node, seen_as), number in self._numbers.items():
             start, end = node.byte_range
             if limits.leaves_statement(start, end):
+                self._left_out.add(node)
                 continue
             if not any(each.type in NOT_IN_DECLTYPE for each in descendants(node)):
                 copy = code[start:end].replace("\n", " ")

@@ -70,7 +70,7 @@ class _FrontEnd:
                 if not failures:
                     self.compile(self.source.with_changes([]))
                 failures.update(blamed_lines(str(failure), self.source))
-        probes.read("")
+        probes.give_up()
 
 
 def _finding(source: Source, node: Node, kind: str, message: str, mend: str = "") -> Finding:

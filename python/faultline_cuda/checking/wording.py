@@ -97,9 +97,11 @@ class Wording:
         mend = "Write fl::shared_address<BYTES>(p), on an fl::ptr."
         return Gap(call, "inline_ptx", message, mend)
 
-    def inline_ptx(self, operand: Node) -> Gap:
+    def inline_ptx(self, operand: Node, origins: set[Origin]) -> Gap:
         message = f"inline PTX accesses memory at `{self.code(operand)}`"
         mend = "Give it fl::checked_raw<ALIGNMENT>(p, count), or fl::shared_address<BYTES>(p)."
+        if any(origin.made_from == MadeFrom.CLAIM for origin in origins):
+            mend = "Add the offset before the check, as in fl::cast<char>(p) + offset."
         return Gap(operand, "inline_ptx", message, mend)
 
     def other_class(self, node: Node, name: str) -> Gap:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from faultline_cuda.patching.host_variables import HostVariables
 from faultline_cuda.patching.selection import Selection
 from faultline_cuda.patching.sizes import Sizes
 from faultline_cuda.porting.notes import DATA_POINTERS, tensor_before, tensor_name
@@ -30,7 +31,8 @@ class Bindings:
         self.selection, self.fl = selection, fl
         self.host, self.tokens = selection.host, selection.host.tokens
         self.changes = selection.pointers.changes
-        self.sizes = Sizes(self.host, self.changes)
+        self.variables = HostVariables(self.host)
+        self.sizes = Sizes(self.variables, self.changes)
         self.requests: list[Request] = []
         self.assumed_bound: list[Span] = []  # What goes to a parameter that was ported before.
         self._places = dict(self._places_that_need_bounds())
@@ -66,7 +68,7 @@ class Bindings:
     def _is_plainly_raw(self, span: Span) -> bool:
         tokens = self.tokens
         first = tokens.without_casts(span).first
-        declared = self.sizes.declaration_of(first)
+        declared = self.variables.declaration_of(first)
         is_declared_raw = declared is not None and "*" in tokens.words(Span(declared - 3, declared))
         return (
             is_declared_raw or first != span.first or bool({*DATA_POINTERS} & {*tokens.words(span)})
@@ -79,7 +81,7 @@ class Bindings:
         if tokens[span.end - 2] in (".", "->"):
             members = self.selection.scopes.program.members.get(tokens[span.end - 1], [])
             return any(map(self._takes_checked, members))
-        declared = self.sizes.declaration_of(span.first) if span.end - span.first == 1 else None
+        declared = self.variables.declaration_of(span.first) if span.end - span.first == 1 else None
         if declared is None:
             return False
         opener = tokens.start_of_qualified(tokens.before_template_arguments(declared - 1))
@@ -92,7 +94,7 @@ class Bindings:
         tokens = self.tokens
         if span.first >= span.end or self._is_bound(span):
             return []
-        outside = self.sizes.outside_brackets(span)
+        outside = tokens.outside_brackets(span)
         words = [tokens[at] for at in outside]
         if "?" in words and ":" in words:
             question, colon = outside[words.index("?")], outside[words.index(":")]
@@ -181,7 +183,7 @@ class Bindings:
             return None
         if count := self.sizes.count_of(span):
             return [self._wrapping(span, f"{self.fl}::bind(", f', {count}, "{name}")')]
-        declared = self.sizes.declaration_of(span.first)
+        declared = self.variables.declaration_of(span.first)
         return self._for_local(declared) if declared is not None else None
 
     def _for_local(self, declared: int) -> list[Edit] | None:

@@ -49,6 +49,8 @@ class Macro:
 class Macros:
     _defined: dict[str, Macro] = field(default_factory=dict)
     formulas: set[str] = field(default_factory=set)  # Those that lack outer parentheses.
+    names_in: dict[str, set[str]] = field(default_factory=dict)  # In any definition of each.
+    undefined: set[str] = field(default_factory=set)  # Somewhere.
 
     def define(self, line: Line) -> None:
         """Where the branches of an #if each define it, the first stands."""
@@ -60,6 +62,8 @@ class Macros:
             parameters = [word.removesuffix("...") or "__VA_ARGS__" for word in words if word]
             body = body[closer + 1 :]
         text = " ".join(lexeme.text for lexeme in body)
+        names = set(filter(str.isidentifier, text.split())).difference(parameters or ())
+        self.names_in.setdefault(name.text, set()).update(names)
         is_alias = text in self._defined
         hides_a_call = parameters is not None and HIDES_A_CALL.search(text)
         if is_alias or hides_a_call or HIDES_CODE.search(text):
@@ -69,6 +73,7 @@ class Macros:
 
     def undefine(self, line: Line) -> None:
         self._defined.pop(line[-1].text, None)
+        self.undefined.add(line[-1].text)
 
     def expanded(self, lexemes: Line) -> list[Token]:
         pending = [Token(lexeme.text, lexeme) for lexeme in reversed(lexemes)]

@@ -26,7 +26,6 @@ from faultline_cuda.porting.lexemes import Lexeme, line_and_column
 from faultline_cuda.porting.packing import uses_of_packed_members
 from faultline_cuda.porting.program import Program
 from faultline_cuda.porting.scopes import Scopes
-from faultline_cuda.porting.source import Place
 from faultline_cuda.porting.tokens import Span, Tokens
 
 
@@ -57,6 +56,7 @@ class Planner:
         self._frozen: set[Lexeme] = set()  # Text that must stay as it is.
         self._left_raw: set[Holder] = set()
         self._found_raw: set[Span] = set()  # Arguments that need a binding after all.
+        self._errors: dict[int, Finding] = {}  # Those that made it port less, by position.
         self._unqualified_copies: set[int] = set()
         self._selection = self._select()
 
@@ -99,16 +99,16 @@ class Planner:
         self._left_raw |= found
         return bool(found)
 
-    def back_off(self, places: Iterable[Place], plan: Plan) -> bool:
-        """Ports less at some lines of the ported files. Says whether the next plan will differ."""
+    def back_off(self, errors: Iterable[Finding], plan: Plan) -> bool:
+        """Ports less where the ported files have errors. Says whether the next plan will differ."""
         changed = []
-        for file, line in set(places):
+        for (file, line), error in {each[:2]: each for each in errors}.items():
             edited = plan.to_compile.get(Path(file))
             indices = self.project.indices_on(Path(file), edited.old_line(line) if edited else line)
-            changed.append(self._back_off_at(indices, plan))
+            changed.append(self._back_off_at(indices, plan, error))
         return any(changed)
 
-    def _back_off_at(self, indices: list[int], plan: Plan) -> bool:
+    def _back_off_at(self, indices: list[int], plan: Plan, error: Finding) -> bool:
         """Takes the smallest step that is left to take, for the tokens of one line."""
         tokens, positions = self._host.tokens, list(map(self.project.position, indices))
         if unbound := {
@@ -123,6 +123,8 @@ class Planner:
             return True
         touched = self._selection.pointers.changes.edited_among(indices) - self._frozen
         self._frozen |= touched
+        if positions:
+            self._errors.setdefault(positions[0], error)
         return bool(touched) or self._leave_raw(positions)
 
     def _edited(self, changes: Changes) -> dict[Path, EditedFile]:
@@ -154,6 +156,9 @@ class Planner:
             finding(node.start_byte, "host_code", message, mend)
             for node, message, mend in host_notes(self._selection)
         }
+        for position, error in self._errors.items():
+            message = f"some edits were left out, since with them {error.message}"
+            notes.add(finding(position, error.kind, message, error.mend))
         return Plan(
             files, self._edited(changes), sorted(requests), sorted(notes), bindings.assumed_bound
         )

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from itertools import accumulate, groupby
 from pathlib import Path
 
+from faultline_cuda.errors import CommandError
 from faultline_cuda.patching.conditionals import Line, directive_of, without_conditionals
 from faultline_cuda.patching.macros import Macros, Token
-from faultline_cuda.paths import NATIVE
+from faultline_cuda.paths import NATIVE, shown
 from faultline_cuda.porting.lexemes import WrittenFile
 from faultline_cuda.porting.libraries import is_library
 from faultline_cuda.porting.source import Source, literal
@@ -47,6 +48,8 @@ class Project:
         if path in self.files:
             return
         self.files[path] = WrittenFile(path)
+        if "\r" in self.files[path].text and "\n" not in self.files[path].text:
+            raise CommandError(f"the lines of {shown(path)} end in CR alone. Save it with LF.")
         for directive, group in groupby(without_conditionals(self.files[path].lines), directive_of):
             lines = list(group)
             if not directive:

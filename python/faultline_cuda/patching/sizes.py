@@ -2,64 +2,30 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 
 from faultline_cuda.patching.changes import Changes
-from faultline_cuda.patching.host_code import HostCode
+from faultline_cuda.patching.host_variables import CHANGES_A_VALUE, HARMLESS_CALLS, HostVariables
 from faultline_cuda.porting.limits import Limits
 from faultline_cuda.porting.notes import ALLOCATORS, calls_of
-from faultline_cuda.porting.scopes import REASSIGNING
 from faultline_cuda.porting.tokens import Span
-
-CHANGES_A_VALUE = re.compile(r"[-+*/%&|^]?=|<<=|\+\+|--")
-HARMLESS_CALLS = ("sizeof", "size", "numel", "static_cast", "size_t")
+from faultline_cuda.porting.type_names import names_a_number
 
 
 class Sizes:
-    def __init__(self, host: HostCode, changes: Changes) -> None:
-        self.host, self.tokens, self.changes = host, host.tokens, changes
+    def __init__(self, variables: HostVariables, changes: Changes) -> None:
+        self.variables, self.changes = variables, changes
+        self.host, self.tokens = variables.host, variables.tokens
         allocators = [name for name in ALLOCATORS if name != "cudaMallocPitch"]
+        calls = calls_of(self.tokens, Limits(self.tokens.source, Counter()), *allocators)
         self._allocations = [
             (self.tokens.without_casts(arguments[0]), arguments[1])
-            for _, _, arguments in calls_of(
-                self.tokens, Limits(self.tokens.source, Counter()), *allocators
-            )
+            for _, _, arguments in calls
             if len(arguments) > 1
         ]
 
     def spelling(self, span: Span) -> str:
         return self.changes.spelling(self.tokens.positions(span))
-
-    def declaration_of(self, at: int) -> int | None:
-        """The token that declares the variable named at `at`, in the same function."""
-        tokens = self.tokens
-        for mention in reversed(self.host.mentions(tokens[at], self.host.body_around(at))):
-            follows_a_type = tokens[mention - 1] in (
-                "*",
-                "auto",
-                ">",
-                "__restrict__",
-                "const",
-            ) or tokens.is_identifier(mention - 1)
-            is_declared = follows_a_type and tokens[mention - 2] not in (
-                "(",
-                "=",
-                ";",
-                "{",
-                "}",
-            ) * (tokens[mention - 1] == "*")
-            if (
-                mention < at
-                and is_declared
-                and tokens[mention + 1] in ("=", ",", ";", ")")
-                and self._is_visible(mention, at)
-            ):
-                return mention
-        return None
-
-    def _is_visible(self, declared: int, at: int) -> bool:
-        return all(first <= at < end for first, end in self.host.blocks_around(declared)[:1])
 
     def count_of(self, pointer: Span) -> str:
         """Empty unless one allocation in the same function gives it, and still holds."""
@@ -73,13 +39,16 @@ class Sizes:
         if len(found) != 1 or len(words) != 1 or found[0][0].first > at:
             return ""
         target, size = found[0]
-        is_same_variable = self.declaration_of(target.end - 1) == self.declaration_of(at)
-        if not (is_same_variable and self._always_runs_before(target.first, at)):
+        declared = self.variables.declaration_of(at)
+        if declared is None or declared != self.variables.declaration_of(target.end - 1):
             return ""
         later = Span(size.end, self._end_of_effect(at, size))
-        if self._may_change(words[0], later) or not self._holds_at(size, at, later):
+        is_kept = self.variables.keeps_its_value(declared, later) and self._holds_at(
+            size, at, later
+        )
+        if not (is_kept and self._always_runs_before(target.first, at)):
             return ""
-        return self._in_elements(size, at)
+        return self._in_elements(size, declared)
 
     def _end_of_effect(self, at: int, size: Span) -> int:
         """A block that holds the launch and not the allocation may be a loop, whose end comes
@@ -94,68 +63,60 @@ class Sizes:
             return False
         for at in (allocation, *blocks):
             first = tokens.start_of_statement(at)
-            ends_a_head = ")" in (tokens[each] for each in self.outside_brackets(Span(first, at)))
+            ends_a_head = ")" in (tokens[each] for each in tokens.outside_brackets(Span(first, at)))
             is_in_a_branch = tokens[first] in ("if", "while") and tokens.after(first + 1) <= at
             if ends_a_head or is_in_a_branch or tokens[first] in ("else", "case", "default"):
                 return False
         return True
 
-    def _may_change(self, name: str, span: Span) -> bool:
-        return any(map(self._may_change_at, self.host.mentions(name, span)))
-
-    def _may_change_at(self, at: int) -> bool:
-        tokens = self.tokens
-        before, after = tokens[at - 1], tokens[at + 1]
-        if before == "&" and tokens[at - 2] in ("(", ",", ")", "="):
-            return after != "["
-        if after in (".", "->"):
-            is_call = tokens[at + 3] == "(" and tokens[at + 2] not in (*HARMLESS_CALLS, "data")
-            return is_call or bool(CHANGES_A_VALUE.fullmatch(tokens[at + 3]))
-        if before in ("(", ",") and after in (",", ")"):
-            return self._is_taken_by_reference(at)
-        return before in ("++", "--") or (before != "*" and bool(CHANGES_A_VALUE.fullmatch(after)))
-
-    def _is_taken_by_reference(self, argument: int) -> bool:
-        """By swap, or by a function whose declaration is in the user's files."""
-        tokens = self.tokens
-        around = (at for at in tokens.find("(") if at < argument < tokens.partner.get(at, at))
-        opener = max(around, default=None)
-        if opener is None:
-            return False
-        callee = tokens[tokens.before_template_arguments(opener - 1)]
-        position = sum(each.end <= argument for each in tokens.items(opener))
-        parameters = [
-            tokens.words(each)
-            for at in tokens.find(callee)
-            if tokens[at + 1] == "(" and at + 1 in tokens.partner
-            for each in tokens.items(at + 1)[position : position + 1]
-        ]
-        return callee in REASSIGNING or any(
-            "&" in words[1:] and words[0] != "(" and ("const" not in words or "*" in words)
-            for words in parameters
-        )
-
     def _holds_at(self, size: Span, at: int, later: Span) -> bool:
         """Whether the size's expression can be written at the launch, and has the same value."""
-        tokens = self.tokens
-        for index in filter(tokens.is_identifier, range(*size)):
-            is_call = tokens[index + 1] == "(" and not tokens[index].isupper()
-            if is_call and tokens[index] not in HARMLESS_CALLS:
+        tokens, index = self.tokens, size.first
+        while index < size.end:
+            if tokens[index] == "sizeof" and tokens[index + 1] == "(":
+                index = tokens.after(index + 1)
+                continue
+            is_dereference = tokens[index] == "*" and tokens[index - 1] in ("(", ",", "*", "+")
+            reads_memory = is_dereference or tokens[index] in ("[", "->")
+            if reads_memory or CHANGES_A_VALUE.fullmatch(tokens[index]):
                 return False
-            declared = self.declaration_of(index)
-            is_hidden = declared is not None and not self._is_visible(declared, at)
-            if is_hidden or self._may_change(tokens[index], later):
+            if tokens.is_identifier(index) and not self._name_holds(index, at, later):
                 return False
-        return not any(map(CHANGES_A_VALUE.fullmatch, tokens.words(size)))
+            index += 1
+        return True
 
-    def _in_elements(self, size: Span, at: int) -> str:
+    def _name_holds(self, index: int, at: int, later: Span) -> bool:
+        tokens, variables = self.tokens, self.variables
+        is_call = tokens[index + 1] == "("
+        if tokens[index] in HARMLESS_CALLS or (tokens[index - 1] == "." and not is_call):
+            return True
+        declared = variables.declaration_of(index)
+        if declared is None:
+            is_hidden = any(map(variables.declaration_of, self.host.mentions(tokens[index], later)))
+            return not is_hidden and self._is_constant(tokens[index], set())
+        is_visible = variables.is_visible(declared, at)
+        return is_visible and not is_call and variables.keeps_its_value(declared, later)
+
+    def _is_constant(self, name: str, inside: set[str]) -> bool:
+        """For a name that is not a local's. `inside` has the macros that led to it."""
+        macros, declared = self.changes.project.macros, self.host.scopes.program.globals.get(name)
+        if name in macros.undefined or name in inside:
+            return False
+        if declared:
+            return all(each.specifiers & {"const", "constexpr"} for each in declared)
+        if name in macros.names_in:
+            return all(self._is_constant(each, {name, *inside}) for each in macros.names_in[name])
+        # A name in capitals that no file declares is taken for a -D or a template's parameter.
+        return name.isupper() or name == "sizeof" or names_a_number([name])
+
+    def _in_elements(self, size: Span, declared: int) -> str:
         """n * sizeof(float)  ->  n, for a pointer to float"""
-        tokens, name = self.tokens, self.tokens[at]
-        declared = self.declaration_of(at)
-        head = tokens.words(Span(tokens.start_of_statement(declared), declared)) if declared else []
+        tokens, name = self.tokens, self.tokens[declared]
+        head = tokens.words(Span(tokens.start_of_statement(declared), declared))
         element = head[: head.index("*")] if "*" in head else []
-        outside = [tokens[index] for index in self.outside_brackets(size)]
-        is_product = not {"+", "-", "?", "<<", ">", "|", "&"} & set(outside)
+        outside = [tokens[index] for index in tokens.outside_brackets(size)]
+        is_sum = not {"+", "-", "?", "<<", ">", "|", "&"}.isdisjoint(outside)
+        is_product = not (is_sum or self.changes.hides_formula(tokens.positions(size)))
         for spelled in (element, ["*", name]):
             unit = ["sizeof", "(", *spelled, ")"]
             words, length = tokens.words(size), len(unit)
@@ -171,13 +132,5 @@ class Sizes:
                 and "/" not in outside
             ):
                 return self.spelling(Span(size.first + length + 1, size.end))
-        is_plain = is_product and not self.changes.hides_formula(tokens.positions(size))
-        text = self.spelling(size) if is_plain else f"({self.spelling(size)})"
+        text = self.spelling(size) if is_product else f"({self.spelling(size)})"
         return text if element == ["void"] else f"{text} / sizeof(*{name})"
-
-    def outside_brackets(self, span: Span) -> list[int]:
-        found, at = [], span.first
-        while at < span.end:
-            found.append(at)
-            at = self.tokens.after(at)
-        return found

@@ -25,11 +25,14 @@ def nearest_suspects(selection: Selection, positions: list[int]) -> set[Holder]:
 
 
 def _circles(selection: Selection, positions: list[int]) -> Iterator[set[Holder]]:
-    """What the statements name, the signatures that they call, their functions, and all members."""
+    """The arrays in the statements, which fl::view can still check. Then all that they name, the
+    signatures that they call, their functions, and all members."""
     syntax, functions = selection.syntax, selection.functions
     nearest = {_statement_at(syntax.root, position) for position in positions}
     statements = [each for each in nearest if each.type not in HOLD_STATEMENTS]
-    yield {holder for each in statements for holder in _holders_in(selection, each)}
+    named = {holder for each in statements for holder in _holders_in(selection, each)}
+    yield named & selection.arrays
+    yield named
 
     words = {word for each in statements for word in syntax.words(each)}
     called = [function for function in functions if function.name in words]

@@ -12,10 +12,9 @@ from itertools import dropwhile, islice
 from pathlib import Path
 from typing import TypeVar
 
-from faultline_cuda.building.attempts import MAX_ATTEMPTS
 from faultline_cuda.building.nvcc import Nvcc, does_not_compile
 from faultline_cuda.building.steps import StepFailed
-from faultline_cuda.checking.compile_errors import errors_in
+from faultline_cuda.checking.compile_errors import errors_in, explained
 from faultline_cuda.checking.survey import Survey, survey_if_it_compiles
 from faultline_cuda.errors import CommandError
 from faultline_cuda.findings import Finding
@@ -25,6 +24,7 @@ from faultline_cuda.patching.plan import Plan, Planner
 from faultline_cuda.paths import shown
 from faultline_cuda.porting.source import Place
 
+MAX_ATTEMPTS = 10
 Result = TypeVar("Result")
 
 
@@ -36,9 +36,9 @@ class Outcome:
 
 
 class _Rejected(Exception):
-    def __init__(self, places: list[Place], output: str) -> None:
+    def __init__(self, errors: list[Finding], output: str) -> None:
         super().__init__(output)
-        self.places = places
+        self.errors = errors
 
 
 def _all(jobs: Iterable[Callable[[], Result]]) -> list[Result]:
@@ -76,12 +76,12 @@ class Trial:
         try:
             return build(mirror.with_its_headers(self.nvcc), file)
         except StepFailed as failure:
-            places = []
+            errors = []
             for error in errors_in(str(failure), file):
                 lines = [Place(mirror.original(each.file), each.line) for each in error.places]
                 named = [each for each in lines if Path(each.file) in self.planner.project.named]
-                places.append((named or lines)[0])
-            raise _Rejected(places, str(failure).replace(str(mirror.root), "")) from None
+                errors.append(explained(error._replace(places=named or lines)))
+            raise _Rejected(errors, str(failure).replace(str(mirror.root), "")) from None
 
     def _survey(self, mirror: Mirror, nvcc: Nvcc, file: Path) -> Survey:
         named = [mirror.path_of(each).resolve() for each in self.planner.project.named]
@@ -121,7 +121,7 @@ class Trial:
                 return self._attempt(plan, before)
             except _Rejected as rejection:
                 output = str(rejection)
-                if not self.planner.back_off(rejection.places, plan):
+                if not self.planner.back_off(rejection.errors, plan):
                     break
         lines = dropwhile(lambda line: "error" not in line, output.splitlines())
         message = "no port was found that compiles, and nothing was changed."

@@ -112,6 +112,14 @@ class Tokens:
         """The token after this one, or after the brackets that it opens."""
         return (self.partner.get(index, index) if self[index] in CLOSERS else index) + 1
 
+    def outside_brackets(self, span: Span) -> list[int]:
+        """The tokens of a span, with only the opener of each pair of brackets."""
+        found, at = [], span.first
+        while at < span.end:
+            found.append(at)
+            at = self.after(at)
+        return found
+
     def after_template_arguments(self, index: int) -> int:
         """The token after the `<...>` that starts at `index`, or `index` if none does."""
         depth, at = 0, index

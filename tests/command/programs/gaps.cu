@@ -46,6 +46,10 @@ __global__ void safe(fl::ptr<float> x, fl::ptr<quantised> blocks, fl::tensor<flo
   x[3] = fl::view(blocks[i].levels, "levels")[i] + (const double&)x[i];
   for (const signed char level : blocks[i].levels) x[4] += level;
   memcpy(&sine, &x[i], sizeof(float));
+  memcpy(&cosine, &x[i], sizeof cosine);
+  asm("ld.global.nc.f32 %0, [%1];" : "=f"(sine) : "l"(&x[i]));
+  __shared__ std::uint64_t barrier;
+  x[5] = __cvta_generic_to_shared(&barrier);
   __pipeline_memcpy_async(tile[i] + 0, x + i, 16);
   __pipeline_memcpy_async(fl::checked_raw(tile[i] + 0, 4), fl::checked_raw(x + i, 4), 16);
 }
@@ -96,6 +100,22 @@ __global__ void escapes(fl::ptr<float> x, int i) {
   x[4] = row[1] + four[3];  // raw_pointer: row[1]
   const float3 point = {};
   x[5] = (&point.x)[i];  // escape: (&point.x)
+}
+
+__device__ void advance(float*& p, int i) { p += i; }
+__device__ float peek(float*& p) { return *p; }
+
+__global__ void indirect(fl::ptr<float> x, int i) {
+  float* looked_at = &x[i];
+  *looked_at = peek(looked_at);
+  float* moved = &x[0];  // escape: &x[0]
+  advance(moved, i);
+  *moved = "text"[i];  // raw_pointer: *moved; c_array: "text"
+  float table[4][8] = {};
+  float (*rows)[8] = table; x[0] = rows[i][i];  // raw_pointer: rows[i]
+  const unsigned address = fl::shared_address<4>(x) + 4 * i;
+  asm("st.shared.f32 [%0], %1;" : : "r"(address), "f"(1.F));  // inline_ptx: address
+  asm("st.global.f32 [%0+4], %1;" : : "l"(&x[i]), "f"(1.F));  // inline_ptx: &x[i]
 }
 
 __global__ void handed_over(fl::ptr<float> x, const float* y, int i) {

@@ -186,6 +186,9 @@ def test_a_size_at_hand_is_bound(port, launch, setup, before, after):
     [
         "float* d = e; LAUNCH",
         f"{ALLOCATED} n /= 2; LAUNCH",
+        f"{ALLOCATED} n >>= 1; LAUNCH",
+        f"{ALLOCATED} std::cin >> n; LAUNCH",
+        "float* d; shape s; cudaMalloc(&d, s.size); s.size >>= 1; LAUNCH",
         f"{ALLOCATED} d += 4; LAUNCH",
         f"{ALLOCATED} std::swap(d, e); LAUNCH",
         f"{ALLOCATED} grow(d); LAUNCH",

@@ -71,10 +71,17 @@ class HostVariables:
             return after != "["
         if after in (".", "->"):
             is_call = tokens[at + 3] == "(" and tokens[at + 2] not in (*HARMLESS_CALLS, "data")
-            return is_call or bool(CHANGES_A_VALUE.fullmatch(tokens[at + 3]))
+            return is_call or self.changes_a_value(at + 3)
+        if tokens.words(Span(at - 2, at)) == [">", ">"]:  # It may be read from a stream.
+            return True
         if before in ("(", ",") and after in (",", ")"):
             return self._is_taken_by_reference(at)
-        return before in ("++", "--") or (before != "*" and bool(CHANGES_A_VALUE.fullmatch(after)))
+        return before in ("++", "--") or (before != "*" and self.changes_a_value(at + 1))
+
+    def changes_a_value(self, operator: int) -> bool:
+        """`>>=` is two tokens, since each > may close a template's arguments."""
+        is_shift = self.tokens.words(Span(operator, operator + 2)) == [">", ">="]
+        return is_shift or bool(CHANGES_A_VALUE.fullmatch(self.tokens[operator]))
 
     def _is_taken_by_reference(self, argument: int) -> bool:
         """By swap, or by a function whose declaration is in the user's files."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from faultline_cuda.patching.changes import Changes
-from faultline_cuda.patching.host_variables import CHANGES_A_VALUE, HARMLESS_CALLS, HostVariables
+from faultline_cuda.patching.host_variables import HARMLESS_CALLS, HostVariables
 from faultline_cuda.porting.limits import Limits
 from faultline_cuda.porting.notes import ALLOCATORS, calls_of
 from faultline_cuda.porting.tokens import Span
@@ -78,7 +78,7 @@ class Sizes:
                 continue
             is_dereference = tokens[index] == "*" and tokens[index - 1] in ("(", ",", "*", "+")
             reads_memory = is_dereference or tokens[index] in ("[", "->")
-            if reads_memory or CHANGES_A_VALUE.fullmatch(tokens[index]):
+            if reads_memory or self.variables.changes_a_value(index):
                 return False
             if tokens.is_identifier(index) and not self._name_holds(index, at, later):
                 return False

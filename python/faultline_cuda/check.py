@@ -10,11 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from faultline_cuda.building.command_line import CPP_SUFFIXES
 from faultline_cuda.building.nvcc import Nvcc, source_files
 from faultline_cuda.checking.survey import Survey, survey
 from faultline_cuda.findings import Finding, counted
 
-SOURCES = (".cu", ".cpp", ".cc", ".cxx")
+SOURCES = (".cu", *CPP_SUFFIXES)
 
 
 def merged(surveys: Iterable[Survey]) -> Survey:

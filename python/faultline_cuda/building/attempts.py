@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,14 +35,22 @@ class Built:
     is_ported: bool = True
 
 
+def errors_with_places(output: str) -> Iterator[tuple[str, list[Place]]]:
+    """Each error with its notes, and the lines that those name."""
+    for error in ERROR.split(output)[1:]:
+        text, places = WARNING.split(error)[0], []
+        for match in PLACE.finditer(text):
+            file = match["file"] or match["file2"] or match["file3"]
+            line = match["line"] or match["line2"] or match["line3"]
+            places.append(Place(str(Path(file.strip('"')).resolve()), int(line)))
+        yield text, places
+
+
 def blamed_lines(output: str, source: Source) -> set[Place]:
     """For each error, the first line that it names in the user's own code."""
     blamed = set()
-    for error in ERROR.split(output)[1:]:
-        for match in PLACE.finditer(WARNING.split(error)[0]):
-            file = match["file"] or match["file2"] or match["file3"]
-            line = match["line"] or match["line2"] or match["line3"]
-            place = Place(str(Path(file.strip('"')).resolve()), int(line))
+    for _, places in errors_with_places(output):
+        for place in places:
             if source.spans_of([place]):
                 blamed.add(place)
                 break

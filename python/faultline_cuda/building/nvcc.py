@@ -62,10 +62,9 @@ class Nvcc:
         words = kept.without("-DFAULTLINE_SEPARATE_RUNTIME").words()[1:]
         return Nvcc(CommandLine.read(program, [*words, *added]), target)
 
-    def run(self, *words: str | Path, folder: Path | None = None) -> None:
+    def run(self, *words: str | Path) -> None:
         result = subprocess.run(
             [*self.command.words(), *words],
-            cwd=folder,
             env={**os.environ, "LC_ALL": "C"},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

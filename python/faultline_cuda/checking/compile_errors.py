@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from faultline_cuda.building.attempts import ERROR, PLACE, WARNING
+from faultline_cuda.building.attempts import errors_with_places
 from faultline_cuda.checking.columns import column_of
 from faultline_cuda.findings import Finding
 from faultline_cuda.porting.libraries import is_library
@@ -61,15 +61,13 @@ class CompileError(NamedTuple):
 
 def errors_in(output: str, main: Path) -> Iterator[CompileError]:
     """Those that name some line of the user's."""
-    for error in ERROR.split(output)[1:]:
-        text, places = WARNING.split(error)[0], []
-        for match in PLACE.finditer(text):
-            file = Path((match["file"] or match["file2"] or match["file3"]).strip('"')).resolve()
-            if file.is_file() and not is_library(file, main) and not file.is_relative_to("/usr"):
-                line = match["line"] or match["line2"] or match["line3"]
-                places.append(Place(str(file), int(line)))
-        if places:
-            yield CompileError(places, text)
+
+    def is_users(file: Path) -> bool:
+        return file.is_file() and not is_library(file, main) and not file.is_relative_to("/usr")
+
+    for text, places in errors_with_places(output):
+        if own := [place for place in places if is_users(Path(place.file))]:
+            yield CompileError(own, text)
 
 
 def explained(error: CompileError) -> Finding:

@@ -151,7 +151,8 @@ class Gaps:
         name = full_name.partition("<")[0].rpartition("::")[2]
         is_subscript = node.type == "subscript_expression"
         is_constant = name == "array" and self.origins.literal_index(node) is not None
-        is_users = self._has_users_subscript(name) if is_subscript else self._is_users(name)
+        classes = self.scopes.program.class_names
+        is_users = self._has_users_subscript(name) if is_subscript else name in classes
         if is_users or is_constant:
             return []
         whole, parent = around(node)
@@ -159,15 +160,12 @@ class Gaps:
         is_access = (is_subscript or POINTER_LIKE.search(name)) and not is_inner
         return [self.wording.other_class(node, name)] if is_access else []
 
-    def _is_users(self, class_name: str) -> bool:
-        return class_name in self.scopes.program.class_names
-
     def _has_users_subscript(self, class_name: str) -> bool:
         """An operator[] in the user's code, its own or a base's."""
-        names, clauses = {class_name}, self.syntax.query("(base_class_clause) @found")
-        for clause in reversed(clauses):  # A base is defined before what derives from it.
-            if clause.parent is not None and self.syntax.name(clause.parent) in names:
-                names.update(self.syntax.words(clause))
+        names = {class_name}
+        for derived, bases in reversed(self.scopes.program.base_clauses):  # A base comes first.
+            if derived in names:
+                names.update(bases)
         return any(map(self.scopes.program.is_indexable_class, names))
 
     def _at_cast(self, node: Node, cast: Cast) -> list[Gap]:

@@ -99,8 +99,8 @@ def _live_functions(program: Program, tokens: Tokens, named: Collection[Path]) -
 
     def is_root(function: Function) -> bool:
         is_named = Path(tokens.source.place(function.node.start_byte).file) in named
-        is_unseen = function.is_kernel or not function.name or is_handed_to_a_kernel(function)
-        return is_named or is_unseen
+        is_entry = function.is_kernel or not function.name
+        return is_named or is_entry or is_handed_to_a_kernel(function)
 
     return program.reachable_from(filter(is_root, program.functions))
 

@@ -36,9 +36,9 @@ class Wording:
         offset = index if index.replace("_", "").replace(".", "").isalnum() else f"({index})"
         return self.code(child(element, "argument")) + f" + {offset}" * (index != "0")
 
-    def access(self, node: Node, origin: Origin, verb: str = "goes through") -> Gap:
+    def access(self, node: Node, origin: Origin) -> Gap:
         """For an access, or an argument, whose pointer comes from `origin`."""
-        lead, source = f"`{self.code(node)}` {verb}", self.code(origin.node)
+        lead, source = f"`{self.code(node)}` goes through", self.code(origin.node)
         match origin.made_from:
             case MadeFrom.ARRAY:
                 return self._array(node, lead, origin.node)

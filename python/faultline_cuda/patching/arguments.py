@@ -35,13 +35,13 @@ class Arguments:
     def visit(self, call: Call) -> None:
         uses, callee = self.uses, bare(child(call.node, "function"))
         uses.raw(callee)
-        can_edit = self.pointers.changes.can_edit(callee.byte_range)
-        if can_edit and callee.start_byte in self._unqualified_copies:
-            self.pointers.changes.replace(callee.byte_range, call.name)
+        changes = self.pointers.changes
+        if callee.start_byte in self._unqualified_copies and changes.can_edit(callee.byte_range):
+            changes.replace(callee.byte_range, call.name)
         touched = touched_by_call(call, self.pointers.expressions)
         for position, argument in enumerate(call.arguments):
             taken = uses.selection.parameters_at(call.candidates, position)
-            if any(map(uses.takes_checked, taken)):
+            if any(map(uses.selection.takes_checked, taken)):
                 uses.give(argument, taken)
             elif position in touched:
                 self._touched(call, argument, touched[position])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Container, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -14,6 +15,9 @@ from faultline_cuda.porting.tokens import CASTS, Span
 from faultline_cuda.porting.variables import Variable
 
 NULLS = ("0", "NULL", "nullptr")
+VECTOR_DATA = re.compile(
+    r"thrust::raw_pointer_cast\(([\w$]+)\.data\(\)\)|([\w$]+)\.data\(\)\.get\(\)"
+)
 Edit = Callable[[], None]
 
 
@@ -38,16 +42,12 @@ class Bindings:
         self._places = dict(self._places_that_need_bounds())
         self._bound_variables: set[int] = set()
 
-    def _takes_checked(self, variable: Variable) -> bool:
-        selection = self.selection
-        return variable in selection.ported or selection.pointers.is_checked_already(variable)
-
     def _places_that_need_bounds(self) -> Iterator[tuple[Span, Variable]]:
         for argument, parameters in self.host.launch_arguments():
-            if all(map(self._takes_checked, parameters)):
+            if all(map(self.selection.takes_checked, parameters)):
                 yield argument, parameters[-1]
         for members in self.selection.scopes.program.members.values():
-            for member in filter(self._takes_checked, members):
+            for member in filter(self.selection.takes_checked, members):
                 yield from ((value, member) for value in self.host.assignments_to(member))
 
     def write(self, found_raw: Container[Span]) -> None:
@@ -80,7 +80,7 @@ class Bindings:
             return True
         if tokens[span.end - 2] in (".", "->"):
             members = self.selection.scopes.program.members.get(tokens[span.end - 1], [])
-            return any(map(self._takes_checked, members))
+            return any(map(self.selection.takes_checked, members))
         declared = self.variables.declaration_of(span.first) if span.end - span.first == 1 else None
         if declared is None:
             return False
@@ -162,20 +162,11 @@ class Bindings:
 
     def _for_vector(self, span: Span) -> list[Edit] | None:
         """thrust::raw_pointer_cast(v.data()), and v.data().get()"""
-        match self.tokens.words(span):
-            case ["thrust", "::", "raw_pointer_cast", "(", name, ".", "data", "(", ")", ")"] | [
-                name,
-                ".",
-                "data",
-                "(",
-                ")",
-                ".",
-                "get",
-                "(",
-                ")",
-            ]:
-                return [self._wrapping(span, f"{self.fl}::bind(", f', {name}.size(), "{name}")')]
-        return None
+        found = VECTOR_DATA.fullmatch("".join(self.tokens.words(span)))
+        if found is None:
+            return None
+        name = found[1] or found[2]
+        return [self._wrapping(span, f"{self.fl}::bind(", f', {name}.size(), "{name}")')]
 
     def _for_variable(self, span: Span) -> list[Edit] | None:
         name = self.tokens[span.first]

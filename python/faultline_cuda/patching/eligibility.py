@@ -24,7 +24,7 @@ class Eligibility:
         function = holder if isinstance(holder, Function) else holder.owner
         if function is not None:
             is_in_signature = isinstance(holder, Function) or holder.position is not None
-            if _is_constexpr(function) or (is_in_signature and self._keeps_signature(function)):
+            if function.is_constexpr or (is_in_signature and self._keeps_signature(function)):
                 return False
             if function.class_name in self.program.dynamic_shared_classes:
                 return False  # The uses of the class are replaced.
@@ -45,7 +45,7 @@ class Eligibility:
         if found is None or None in found.extents or variable.specifiers & {"constexpr", "extern"}:
             return False
         is_text = variable.initialiser is not None and variable.initialiser.type == "string_literal"
-        is_constant = variable.owner is not None and _is_constexpr(variable.owner)
+        is_constant = variable.owner is not None and variable.owner.is_constexpr
         return not (is_text or is_constant) and self._can_edit_type(variable.declaration)
 
     def _keeps_signature(self, function: Function) -> bool:
@@ -87,10 +87,6 @@ class Eligibility:
     def _can_edit_type(self, declaration: Node | None) -> bool:
         found = declaration.child_by_field_name("type") if declaration else None
         return found is not None and self.changes.can_edit(found.byte_range)
-
-
-def _is_constexpr(function: Function) -> bool:
-    return "constexpr" in function.outermost.specifiers
 
 
 def _asks_for_its_type(use: Node) -> bool:

@@ -35,7 +35,7 @@ class HostVariables:
         if tokens[before] == ",":
             is_named_next = tokens.is_identifier(first + 1) or tokens[first + 1] in ("*", "::")
             return is_outside and tokens.is_identifier(first) and is_named_next
-        follows_a_name = tokens.is_identifier(before) or tokens[before] == "auto"
+        follows_a_name = tokens.is_identifier(before)
         if follows_a_name and tokens[at - 1] != "*":
             return True
         # `a * b` and `a > b` may be expressions.

@@ -58,7 +58,7 @@ class Planner:
         self._found_raw: set[Span] = set()  # Arguments that need a binding after all.
         self._errors: dict[int, Finding] = {}  # Those that made it port less, by position.
         self._unqualified_copies: set[int] = set()
-        self._selection = self._select()
+        self._selection: Selection  # That of the last plan.
 
     def _select(self) -> Selection:
         pointers = Pointers(self._expressions, Changes(self.project, self._frozen), self._packed)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -113,16 +112,10 @@ class Pointers:
         words = self.syntax.words(cast.type)
         takes_a_temporary = words[-2:] == ["&", "&"] or (words[-1] == "&" and "const" in words)
         may_make_one = takes_a_temporary and not names_a_vector(words)
-        is_related = not self._related_classes.isdisjoint(words)
+        program = self.scopes.program
+        classes = program.class_names.intersection(words)
+        is_related = any(classes & {derived, *bases} for derived, bases in program.base_clauses)
         return cast.keyword != "reinterpret_cast" and (may_make_one or is_related)
-
-    @cached_property
-    def _related_classes(self) -> set[str]:
-        """Those that have a base, or are one."""
-        clauses = self.syntax.query("(base_class_clause) @found")
-        names = {self.syntax.name(clause.parent) for clause in clauses if clause.parent}
-        names |= {word for clause in clauses for word in self.syntax.words(clause)}
-        return names & self.scopes.program.class_names
 
     def roots(self, node: Node) -> list[Root] | None:
         """None if it cannot be an fl::ptr."""

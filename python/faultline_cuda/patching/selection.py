@@ -53,6 +53,9 @@ class Selection:
             return False
         return all(root.holder is None or root.holder in self.ported for root in roots)
 
+    def takes_checked(self, holder: Holder) -> bool:
+        return holder in self.ported or self.pointers.is_checked_already(holder)
+
     def must_match_another(self, holder: Holder) -> bool:
         return any(holder in group and len(set(group)) > 1 for group in self._alike)
 

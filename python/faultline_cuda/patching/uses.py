@@ -51,7 +51,7 @@ class Uses:
 
     def rewrite(self) -> None:
         for function in self.scopes.functions:
-            if "constexpr" not in function.outermost.specifiers:
+            if not function.is_constexpr:
                 for part in function.node.named_children:
                     if part.type == "field_initializer_list" or part == function.body:
                         self.raw(part)
@@ -76,13 +76,11 @@ class Uses:
         roots = self.pointers.roots(node) or []
         return self.has_bounds(node) and any(root.holder is not None for root in roots)
 
-    def takes_checked(self, holder: Holder) -> bool:
-        return holder in self.selection.ported or self.pointers.is_checked_already(holder)
-
     def give(self, value: Node, holders: list[Variable] | list[Function]) -> None:
         """For a value that goes to a variable, a parameter or a function's result."""
         is_ported = any(holder in self.selection.ported for holder in holders)
-        can_follow = holders and all(map(self.takes_checked, holders)) and self.has_bounds(value)
+        all_take_it = holders and all(map(self.selection.takes_checked, holders))
+        can_follow = all_take_it and self.has_bounds(value)
         if self.pointers.roots(value) is not None and (is_ported or can_follow):
             self.checked(value)
         else:
@@ -158,7 +156,7 @@ class Uses:
         """An assignment, or ++."""
         target, *values = node.named_children
         holders = self.pointers.variables(target)
-        if any(map(self.takes_checked, holders)):
+        if any(map(self.selection.takes_checked, holders)):
             self._parts(bare(target))
         else:
             self.raw(target)

@@ -297,7 +297,7 @@ class Accesses:
 
     def _must_leave(self, node: Node) -> bool:
         reason = self.limits.reason_to_leave(*statement_around(node).byte_range)
-        if "constexpr" in self.function.outermost.specifiers:
+        if self.function.is_constexpr:
             reason = "the function is constexpr"
         elif self.is_left_alone:
             reason = DID_NOT_COMPILE

@@ -41,6 +41,11 @@ class Function:
         return "__global__" in self.specifiers
 
     @property
+    def is_constexpr(self) -> bool:
+        """A lambda counts if the function around it does."""
+        return "constexpr" in self.outermost.specifiers
+
+    @property
     def outermost(self) -> Function:
         return self.enclosing.outermost if self.enclosing else self
 

@@ -53,7 +53,7 @@ class Helpers:
         """A constexpr function may run in the compiler, where no check can."""
         outermost = function.outermost
         span = outermost.node.start_byte, outermost.node.end_byte
-        return "constexpr" in outermost.specifiers or self._limits.leaves_function(*span)
+        return outermost.is_constexpr or self._limits.leaves_function(*span)
 
     def _file(self, call: Call) -> None:
         groups = {self.of_function(function) for function in call.candidates}

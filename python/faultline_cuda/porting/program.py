@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Container, Iterable
+from functools import cached_property
 
 from tree_sitter import Node
 
@@ -145,6 +146,13 @@ class Program:
                 for word in set(self.syntax.words(function.node)):
                     pending += self.by_name.get(word, ())
         return live
+
+    @cached_property
+    def base_clauses(self) -> list[tuple[str, list[str]]]:
+        """The name of each class that has bases, and the words that list them, in order."""
+        syntax = self.syntax
+        clauses = syntax.query("(base_class_clause) @found")
+        return [(syntax.name(each.parent), syntax.words(each)) for each in clauses if each.parent]
 
     def is_indexable_class(self, name: str) -> bool:
         """Whether the user's own code gives it, or what it is an alias of, an operator[]."""

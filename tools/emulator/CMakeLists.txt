@@ -9,7 +9,7 @@ string(REGEX MATCHALL " T _*cuda[A-Za-z0-9_]+" unknown_calls "${exports}")
 list(TRANSFORM unknown_calls REPLACE " T (.+)" "UNKNOWN_CALL(\\1)")
 list(JOIN unknown_calls "\n" unknown_calls)
 configure_file(runtime/unknown_calls.cpp.in unknown_calls.cpp @ONLY)
-file(CONFIGURE OUTPUT exports.map CONTENT "${soname} { global: cuda*; __cuda*; local: *; };\n")
+file(CONFIGURE OUTPUT exports.map CONTENT "${soname} { global: cu*; __cuda*; local: *; };\n")
 
 add_library(cuda_emulator SHARED
   support.cpp
@@ -46,8 +46,10 @@ add_library(cuda_emulator SHARED
   runtime/copy.cpp
   runtime/device.cpp
   runtime/device_attributes.cpp
+  runtime/driver.cpp
   runtime/errors.cpp
   runtime/event.cpp
+  runtime/forks.cpp
   runtime/kernel_attributes.cpp
   runtime/launch.cpp
   runtime/memory.cpp
@@ -68,6 +70,13 @@ target_link_options(cuda_emulator PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map LINKER:-Bsymbolic)
 find_package(Threads REQUIRED)
 target_link_libraries(cuda_emulator PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+# The stand-in for libcuda: see runtime/driver.cpp. In a folder of its own, it stays hidden from
+# libraries that search for the real one.
+add_custom_command(TARGET cuda_emulator POST_BUILD VERBATIM
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${faultline_emulator_dir}/driver
+  COMMAND ${CMAKE_CXX_COMPILER} -shared -Wl,-soname,libcuda.so.1,--no-as-needed
+          $<TARGET_FILE:cuda_emulator> -o ${faultline_emulator_dir}/driver/libcuda.so.1)
 
 # Nothing here depends on FAULTLINE_CHECKED, so one configuration is enough to test it.
 if(FAULTLINE_BUILD_TESTS AND NOT FAULTLINE_CHECKED)

@@ -38,4 +38,10 @@ inline std::uint64_t last_launch_instructions() {
   return count ? count() : 0;
 }
 
+// The same for its fences and releases at system scope.
+inline std::uint64_t last_launch_system_fences() {
+  auto* count = detail::entry_point<std::uint64_t()>("cudaEmulatorLastLaunchSystemFences");
+  return count ? count() : 0;
+}
+
 }  // namespace emulator

@@ -53,10 +53,11 @@ const settings& environment() {
       setting("CUDA_EMULATOR_SEED", 0, 0, UINT64_MAX),
       setting("CUDA_EMULATOR_VERBOSE", 0, 0, 1) == 1,
       setting("CUDA_EMULATOR_COUNTS", 0, 0, 1) == 1,
-      static_cast<int>(setting("CUDA_EMULATOR_DEVICES", 1, 0, 16)),
+      static_cast<int>(setting("CUDA_EMULATOR_DEVICES", 1, 0, most_devices)),
       setting("CUDA_EMULATOR_STALL_LIMIT", u64{1} << 28, 0, UINT64_MAX),
       setting("CUDA_EMULATOR_PINNED_LIMIT", UINT64_MAX, 0, UINT64_MAX),
       setting("CUDA_EMULATOR_STRICT_SHARED_ALIGNMENT", 0, 0, 1) == 1,
+      setting("CUDA_EMULATOR_PAGEABLE_ACCESS", 0, 0, 1) == 1,
   };
   return values;
 }

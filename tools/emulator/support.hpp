@@ -58,6 +58,8 @@ void print_diagnostic(std::string_view message);
 // Ends the process with status 70. It runs no handlers, so no test can take it for a CUDA error.
 [[noreturn]] void stop(std::string_view message);
 
+constexpr int most_devices = 16;
+
 struct settings {
   u64 seed;
   bool verbose;
@@ -66,6 +68,7 @@ struct settings {
   u64 stall_limit;  // 0 lets threads spin for ever.
   u64 pinned_limit;
   bool strict_shared_alignment;
+  bool pageable_access;
 };
 
 // Read from the CUDA_EMULATOR_* variables on first use.

@@ -14,6 +14,9 @@ inline bool take_ordering(decoder& d) {
   return releases && system_scope;
 }
 
-inline void fence_system(const thread& t) { t.world->to_host.fence(t.id()); }
+inline void fence_system(const thread& t) {
+  ++t.world->system_fences;
+  t.world->to_host.fence(t.id());
+}
 
 }  // namespace emulator

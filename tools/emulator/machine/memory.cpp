@@ -43,16 +43,23 @@ const region* global_memory::allocate(memory_kind kind, int device, u64 bytes, u
   const bool is_variable = kind == memory_kind::variable || kind == memory_kind::constant;
   if (!is_variable && bytes <= eager_bytes) std::memset(data, poison_byte, bytes);
   const u64 base = host_can_write(kind) ? reinterpret_cast<u64>(data) : reserve(bytes, alignment);
-  return &(regions_[base] = {base, bytes, static_cast<u8*>(data), kind, device});
+  u8* const first = static_cast<u8*>(data);
+  return &(
+      regions_[base] = {base, bytes, first, kind, device, host_can_write(kind) ? first : nullptr});
 }
 
 const region& global_memory::register_host(int device, void* data, u64 bytes) {
   const u64 base = reserve(bytes, 4096 + reinterpret_cast<u64>(data) % 4096);
-  return regions_[base] = {base, bytes, static_cast<u8*>(data), memory_kind::registered, device};
+  u8* const first = static_cast<u8*>(data);
+  return regions_[base] = {base, bytes, first, memory_kind::registered, device, first};
 }
 
 void global_memory::release(const region& allocation) {
-  if (allocation.kind != memory_kind::registered) munmap(allocation.data, allocation.bytes);
+  if (allocation.kind != memory_kind::registered) {
+    munmap(allocation.data, allocation.bytes);
+  } else if (allocation.data != allocation.on_host) {
+    delete[] allocation.data;
+  }
   regions_.erase(regions_.find(allocation.base));
 }
 
@@ -60,6 +67,15 @@ void global_memory::release_device(int device) {
   for (auto next = regions_.begin(); next != regions_.end();) {
     const region& allocation = (next++)->second;
     if (allocation.device == device) release(allocation);
+  }
+}
+
+void global_memory::part_from_host_pages(bool (*is_parted)(const void* page)) {
+  for (auto& [base, pages] : regions_) {
+    if (pages.kind != memory_kind::registered || pages.data != pages.on_host) continue;
+    if (!is_parted(pages.on_host)) continue;
+    pages.data = new u8[pages.bytes];
+    std::memcpy(pages.data, pages.on_host, pages.bytes);
   }
 }
 
@@ -89,7 +105,7 @@ const region* global_memory::find(u64 address) const {
 const region* global_memory::find_registered(const void* data, u64 bytes) const {
   const u64 first = reinterpret_cast<u64>(data);
   for (const auto& [base, candidate] : regions_) {
-    const u64 start = reinterpret_cast<u64>(candidate.data);
+    const u64 start = reinterpret_cast<u64>(candidate.on_host);
     const bool overlaps = first < start + candidate.bytes && start < first + bytes;
     if (candidate.kind == memory_kind::registered && overlaps) return &candidate;
   }

@@ -56,6 +56,7 @@ struct region {
   u8* data = nullptr;
   memory_kind kind = memory_kind::device;
   int device = 0;
+  u8* on_host = nullptr;  // Where the program has these bytes. Only a fork parts it from `data`.
 
   bool covers(u64 address, u64 count) const {
     return address - base < bytes && count <= bytes - (address - base);
@@ -72,6 +73,8 @@ class global_memory {
   const region& register_host(int device, void* data, u64 bytes);
   void release(const region& allocation);
   void release_device(int device);
+  // Gives the device a copy of its own of each registration that `is_parted` chooses.
+  void part_from_host_pages(bool (*is_parted)(const void* page));
 
   u64 mapped_host_bytes() const;
   u64 device_bytes(int device) const;

@@ -61,7 +61,8 @@ class scheduler {
       world_.to_host.deliver_all();
     }
     std::fflush(stdout);
-    return {first_fault_, world_.instructions, world_.instructions + world_.slept};
+    return {first_fault_, world_.instructions, world_.instructions + world_.slept,
+            world_.system_fences};
   }
 
  private:

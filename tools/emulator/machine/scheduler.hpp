@@ -11,6 +11,7 @@ struct outcome {
   std::optional<fault_kind> first_fault;
   u64 instructions = 0;
   u64 nanoseconds = 0;  // One for each instruction, and those spent asleep.
+  u64 system_fences = 0;
 };
 
 // Stops the process at a deadlock, or at an instruction that the emulator does not know.

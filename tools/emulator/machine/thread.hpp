@@ -45,6 +45,7 @@ struct grid {
   launch config;
   std::vector<thread*> ready;
   host_writes to_host;
+  u64 system_fences = 0;
   region recent[64];     // A cache of global allocations, by address.
   u64 progress = 0;      // Counts exits, and stores that changed what another thread can read.
   u64 host_reads = 0;    // Counts loads whose result the host could change.

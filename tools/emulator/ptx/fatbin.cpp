@@ -26,6 +26,7 @@ struct entry_header {
 
 constexpr u32 container_magic = 0xBA55'ED50;
 constexpr u16 ptx_kind = 1;
+constexpr u32 device_architecture = 90;
 
 }  // namespace
 
@@ -40,6 +41,7 @@ std::string_view extract(const void* fatbin_wrapper) {
 
   std::string_view text;
   entry_header newest{};
+  bool suits_device = false;
   const char* next = start + container.header_bytes;
   for (const char* end = next + container.content_bytes; next < end;) {
     entry_header entry{};
@@ -48,9 +50,11 @@ std::string_view extract(const void* fatbin_wrapper) {
       newest = entry;
       text = {next + entry.header_bytes, entry.content_bytes};
     }
+    suits_device |= entry.architecture == device_architecture;
     next += entry.header_bytes + entry.content_bytes;
   }
   if (text.empty()) {
+    if (!suits_device) throw built_for_another_gpu{};
     throw unsupported{"the program has no PTX: build it with -arch=sm_90, and without -rdc"};
   }
   if (newest.compressed_bytes != 0) {

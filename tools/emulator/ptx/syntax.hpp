@@ -106,6 +106,9 @@ struct module {
   std::map<std::string_view, function> functions;
 };
 
+// Thrown for a file that has only machine code, and none for this device.
+struct built_for_another_gpu {};
+
 // The PTX in the wrapper that nvcc passes to __cudaRegisterFatBinary.
 std::string_view extract(const void* fatbin_wrapper);
 

@@ -1,4 +1,6 @@
 // The entry points that choose, configure and reset devices.
+#include <utility>
+
 #include "runtime/state.hpp"
 
 using namespace emulator;
@@ -42,7 +44,10 @@ cudaError_t cudaGetDevice(int* device) {
 
 cudaError_t cudaSetDevice(int device) {
   return api_call(call_kind::query, [&](runtime&) {
-    return is_device(device) ? answer(&current_device(), device) : cudaErrorInvalidDevice;
+    if (!is_device(device)) return cudaErrorInvalidDevice;
+    current_device() = device;
+    use_primary_context();
+    return cudaSuccess;
   });
 }
 
@@ -93,9 +98,14 @@ cudaError_t cudaProfilerStart() {
 
 cudaError_t cudaProfilerStop() { return cudaProfilerStart(); }
 
+// A kernel's error outlasts it: CUDA says that the process must be started again.
 cudaError_t cudaDeviceReset() {
   return api_call(call_kind::query, [](runtime& state) {
-    state.current() = {};
+    context& device = state.current();
+    const cudaError_t fault = std::exchange(device, {}).fault;
+    device.fault = fault;
+    device.fault_seen = fault != cudaSuccess;
+    destroy_primary_context();
     state.memory.release_device(current_device());
     return cudaSuccess;
   });

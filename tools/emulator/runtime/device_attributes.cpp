@@ -49,6 +49,7 @@ cudaDeviceProp properties(int device) {
   p.managedMemory = p.concurrentManagedAccess = p.memoryPoolsSupported = 1;
   p.concurrentKernels = p.streamPrioritiesSupported = p.computePreemptionSupported = 1;
   p.globalL1CacheSupported = p.localL1CacheSupported = p.ECCEnabled = 1;
+  p.pageableMemoryAccess = p.pageableMemoryAccessUsesHostPageTables = environment().pageable_access;
 #if CUDART_VERSION < 13000
   p.clockRate = clock_kilohertz;
   p.memoryClockRate = memory_clock_kilohertz;

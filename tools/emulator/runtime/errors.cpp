@@ -26,7 +26,8 @@ cudaError_t cudaGetLastError() {
 }
 
 cudaError_t cudaPeekAtLastError() {
-  return environment().devices == 0 ? cudaErrorInsufficientDriver : last_error();
+  return driver_status() == cudaErrorInsufficientDriver ? cudaErrorInsufficientDriver
+                                                        : last_error();
 }
 
 const char* cudaGetErrorName(cudaError_t error) { return ask_real_runtime(__func__, error); }

@@ -62,6 +62,7 @@ struct kernel_work {
              std::exchange(state.kill_after, never)},
             state.random);
     state.last_launch_instructions = result.instructions;
+    state.last_launch_system_fences = result.system_fences;
     state.current().clock += result.nanoseconds;
     if (environment().counts) {
       std::fprintf(stderr, "cuda emulator: %s executed %s instructions\n",
@@ -91,7 +92,7 @@ cudaError_t launch_kernel(runtime& state, const void* stub, const configuration&
   for (const frame_variable& formal : code.entry->parameters) {
     task.arguments.emplace_back(static_cast<const char*>(*arguments++), formal.bytes);
   }
-  state.last_launch_instructions = 0;
+  state.last_launch_instructions = state.last_launch_system_fences = 0;
   return submit(state, shape.stream, task);
 }
 
@@ -198,5 +199,7 @@ void cudaEmulatorSetSeed(u64 seed) { locked_runtime()->random = random_source(se
 void cudaEmulatorKillAfter(u64 instructions) { locked_runtime()->kill_after = instructions; }
 
 u64 cudaEmulatorLastLaunchInstructions() { return locked_runtime()->last_launch_instructions; }
+
+u64 cudaEmulatorLastLaunchSystemFences() { return locked_runtime()->last_launch_system_fences; }
 
 }  // extern "C"

@@ -1,4 +1,5 @@
 // The entry points that allocate, register and describe memory.
+#include "runtime/forks.hpp"
 #include "runtime/state.hpp"
 
 using namespace emulator;
@@ -7,6 +8,11 @@ namespace {
 
 bool can_pin(const runtime& state, u64 bytes) {
   return bytes <= environment().pinned_limit - state.memory.mapped_host_bytes();
+}
+
+// For memory that CUDA does not know. On Grace Hopper it has a device pointer all the same.
+bool is_reachable_pageable(const void* pointer) {
+  return environment().pageable_access && pointer && !is_device_address(pointer);
 }
 
 cudaError_t allocate(runtime& state, memory_kind kind, void** result, std::size_t bytes) {
@@ -143,6 +149,7 @@ cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
     }
     if (state.memory.find_registered(pointer, bytes)) return cudaErrorHostMemoryAlreadyRegistered;
     if (!can_pin(state, bytes)) return cudaErrorMemoryAllocation;
+    watch_for_forks();
     state.memory.register_host(current_device(), pointer, bytes);
     return cudaSuccess;
   });
@@ -151,7 +158,7 @@ cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
 cudaError_t cudaHostUnregister(void* pointer) {
   return api_call(call_kind::unsafe, [&](runtime& state) {
     const region* found = state.memory.find_registered(pointer, 1);
-    if (!found || found->data != pointer) return cudaErrorHostMemoryNotRegistered;
+    if (!found || found->on_host != pointer) return cudaErrorHostMemoryNotRegistered;
     state.memory.release(*found);
     return cudaSuccess;
   });
@@ -161,8 +168,9 @@ cudaError_t cudaHostGetDevicePointer(void** result, void* pointer, unsigned flag
   return api_call(call_kind::usable, [&](runtime& state) {
     const region* found = state.memory.find_registered(pointer, 1);
     if (!found && !is_device_address(pointer)) found = state.memory.find(address_of(pointer));
+    if (!found && flags == 0 && is_reachable_pageable(pointer)) return answer(result, pointer);
     if (!found || !is_mapped_host(found->kind) || flags != 0) return cudaErrorInvalidValue;
-    const u64 offset = address_of(pointer) - address_of(found->data);
+    const u64 offset = address_of(pointer) - address_of(found->on_host);
     return answer(result, reinterpret_cast<void*>(found->base + offset));
   });
 }
@@ -183,13 +191,15 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* result, const void* 
     attributes.hostPointer = const_cast<void*>(pointer);
     const region* registered = state.memory.find_registered(pointer, 1);
     const region* found = registered ? registered : state.memory.find(address_of(pointer));
+    if (is_reachable_pageable(pointer)) attributes.devicePointer = attributes.hostPointer;
     if (!found) return answer(result, attributes);
-    const u64 offset = address_of(pointer) - (registered ? address_of(found->data) : found->base);
+    const u64 offset =
+        address_of(pointer) - (registered ? address_of(found->on_host) : found->base);
     attributes.type = is_mapped_host(found->kind) ? cudaMemoryTypeHost : cudaMemoryTypeDevice;
     if (found->kind == memory_kind::managed) attributes.type = cudaMemoryTypeManaged;
     attributes.device = found->device;
     attributes.devicePointer = reinterpret_cast<void*>(found->base + offset);
-    attributes.hostPointer = host_can_write(found->kind) ? found->data + offset : nullptr;
+    attributes.hostPointer = host_can_write(found->kind) ? found->on_host + offset : nullptr;
     return answer(result, attributes);
   });
 }

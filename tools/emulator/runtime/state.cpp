@@ -1,7 +1,7 @@
 // The runtime's single instance, its lock, and the rule for sticky errors.
 #include "runtime/state.hpp"
 
-#include <unistd.h>
+#include "runtime/forks.hpp"
 
 namespace emulator {
 namespace {
@@ -60,6 +60,7 @@ bool& inside_host_function() {
 
 locked_runtime::locked_runtime() : state_(instance()) {
   pthread_mutex_lock(&lock);
+  notice_forks(state_->memory);
   for (auto next = state_->programs.begin(); next != state_->programs.end();) {
     const auto unit = next++;
     if (!unit->unregistered) continue;
@@ -75,14 +76,8 @@ cudaError_t admit(runtime& state, call_kind kind) {
   context& device = state.current();
   if (kind != call_kind::usable && device.fault != cudaSuccess) device.fault_seen = true;
   if (device.fault_seen) return device.fault;
+  use_primary_context();
   return kind == call_kind::unsafe ? make_unsafe_call(state) : cudaSuccess;
-}
-
-cudaError_t driver_status() {
-  if (environment().devices == 0) return cudaErrorInsufficientDriver;
-  if (inside_host_function()) return cudaErrorNotPermitted;
-  static const pid_t first_user = getpid();
-  return getpid() == first_user ? cudaSuccess : cudaErrorInitializationError;
 }
 
 }  // namespace emulator

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "machine/module.hpp"
+#include "runtime/driver.hpp"
 
 namespace emulator {
 
@@ -108,6 +109,7 @@ struct runtime {
   std::vector<context> contexts;            // By device.
   random_source random;
   u64 last_launch_instructions = 0;
+  u64 last_launch_system_fences = 0;
   u64 kill_after = never;  // For the next launch alone.
   u64 handles_made = 0;
 
@@ -167,7 +169,7 @@ class locked_runtime {
 
 // How a call relates to work that the device has been given.
 enum class call_kind : u8 {
-  query,   // Works whatever has happened on the device.
+  query,   // Works whatever has happened on the device, and needs no context.
   usable,  // Fails once a fault has been seen.
   waits,   // Brings a fault to light.
   unsafe,  // Waits, and may be forbidden during stream capture.
@@ -175,10 +177,6 @@ enum class call_kind : u8 {
 
 // Why the call cannot be carried out, or cudaSuccess.
 cudaError_t admit(runtime& state, call_kind kind);
-
-// Not success where there is no driver, in a child forked after its parent had used CUDA, or in a
-// host function that a stream is running.
-cudaError_t driver_status();
 
 // Runs `body(runtime&)` under the lock, and records its status for cudaGetLastError.
 template <class Body>
@@ -190,6 +188,8 @@ cudaError_t api_call(call_kind kind, Body body) {
     if (status == cudaSuccess) status = body(*state);
     if (status != cudaSuccess) last_error() = status;
     return status;
+  } catch (const ptx::built_for_another_gpu&) {
+    return last_error() = cudaErrorNoKernelImageForDevice;
   } catch (const unsupported& error) {
     stop(error.reason);
   }

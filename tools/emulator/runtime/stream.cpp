@@ -153,7 +153,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
     if (is_legacy(handle)) return use_legacy_stream(state);
     stream* target = find_stream(state, handle);
     if (!target) return cudaErrorInvalidResourceHandle;
-    if (!target->capturing) return cudaSuccess;
+    if (!target->capturing) return make_unsafe_call(state);
     target->capturing->invalidated = true;
     return cudaErrorStreamCaptureUnsupported;
   });

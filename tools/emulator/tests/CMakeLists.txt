@@ -13,15 +13,18 @@ endfunction()
 
 add_emulator_test(arithmetic integer.cu floating.cu narrow_float.cu)
 add_emulator_test(memory memory.cu atomic.cu async_copy.cu)
-add_emulator_test(threads control.cu collective.cu matrix.cu)
+add_emulator_test(threads control.cu collective.cu matrix.cu child.cpp)
 # The toolkit's cuda_awbarrier.h does not pass -Wshadow.
 add_emulator_test(barriers mbarrier.cu barrier_library.cu child.cpp OPTIONS -Xcompiler=-Wno-shadow)
 add_emulator_test(cub cub.cu)
 add_emulator_test(runtime runtime.cu other_unit.cu allocation.cu attributes.cu capture.cu event.cu
-                  faults.cu schedule.cu child.cpp)
+                  faults.cu schedule.cu driver.cu child.cpp)
 add_library(emulator_compressed OBJECT compressed.cu)
 set_property(TARGET emulator_compressed PROPERTY COMPILE_OPTIONS "")  # Drops -no-compress.
 target_link_libraries(test_emulator_runtime PRIVATE emulator_compressed)
+add_library(emulator_other_gpu OBJECT other_gpu.cu)
+set_property(TARGET emulator_other_gpu PROPERTY CUDA_ARCHITECTURES 75-real)
+target_link_libraries(test_emulator_runtime PRIVATE emulator_other_gpu)
 add_library(emulator_plugin MODULE plugin.cu)
 add_dependencies(test_emulator_runtime emulator_plugin)
 set_property(TARGET test_emulator_runtime PROPERTY BUILD_RPATH ${CMAKE_CURRENT_BINARY_DIR})

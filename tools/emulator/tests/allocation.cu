@@ -35,7 +35,7 @@ TEST_CASE("copies and fills of rows leave the bytes between them") {
           cudaErrorInvalidValue);
     CHECK(cudaMemset2D(image, pitch, 0, 4, 4) == cudaErrorInvalidValue);
   }
-  recover();
+  reset_device();
 }
 
 TEST_CASE("memory that is allocated and freed in a stream's order") {

@@ -113,7 +113,7 @@ TEST_CASE("versions, and settings that read back") {
   CHECK(peer == 0);
   CHECK(cudaProfilerStart() == cudaSuccess);
   CHECK(cudaProfilerStop() == cudaSuccess);
-  recover();
+  reset_device();
 }
 
 TEST_CASE("a stream keeps its flags, and its priority within the device's range") {
@@ -145,7 +145,7 @@ TEST_CASE("a kernel's attributes come from its source, and from what has been se
   a = attributes_of(tiled);
   CHECK(a.maxDynamicSharedSizeBytes == 50'000);
   CHECK(a.preferredShmemCarveout == 50);
-  recover();
+  reset_device();
 }
 
 TEST_CASE("occupancy agrees with the toolkit's calculator") {

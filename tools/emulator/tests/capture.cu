@@ -89,7 +89,7 @@ TEST_CASE("no mode allows a wait for the capture, or the legacy stream beside a 
   CHECK(during_capture(relaxed, use_legacy, cudaStreamDefault) == cudaErrorStreamCaptureImplicit);
 }
 
-EMULATED_CASE("pinning and blocking copies count as unsafe") {
+EMULATED_CASE("pinning, blocking copies and waiting for a stream count as unsafe") {
   static int host;
   void* pinned = nullptr;
   const buffer<int> cell(1);
@@ -101,6 +101,11 @@ EMULATED_CASE("pinning and blocking copies count as unsafe") {
   CHECK(during_capture(global, pin) == forbidden);
   CHECK(during_capture(global, enrol) == forbidden);
   CHECK(during_capture(global, copy) == forbidden);
+  cudaStream_t other = nullptr;
+  REQUIRE(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking) == cudaSuccess);
+  const auto wait = [&](cudaStream_t) { return cudaStreamSynchronize(other); };
+  CHECK(during_capture(global, wait) == forbidden);
+  CHECK(during_capture(relaxed, wait) == cudaSuccess);
 }
 
 TEST_CASE("a relaxed thread can work on a private stream during a global capture") {

@@ -16,6 +16,12 @@ struct child_result {
 // `settings` is as on a shell's command line: "CUDA_EMULATOR_SEED=3".
 child_result run_child(const std::string& scenario, const std::string& settings = "");
 
+// For a test whose kernels die. Unless this process was started for the present case alone, it
+// starts one that is, checks that it passes, and returns true. A case begins with
+//
+//   if (ran_in_child()) return;
+bool ran_in_child();
+
 inline void check_passes(const std::string& scenario, const std::string& settings) {
   const child_result child = run_child(scenario, settings);
   INFO(child.output);

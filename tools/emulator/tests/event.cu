@@ -1,4 +1,5 @@
 // Events: order, time, faults, and the forks and joins of a stream capture.
+#include "child.hpp"
 #include "harness.cuh"
 
 namespace {
@@ -96,6 +97,7 @@ TEST_CASE_FIXTURE(two_streams, "the time between two events includes a kernel's"
 }
 
 TEST_CASE_FIXTURE(two_streams, "waiting for an event brings a fault to light") {
+  if (ran_in_child()) return;
   trap<<<1, 1, 0, main>>>();
   const cudaError_t recorded = cudaEventRecord(first, main);
   if (emulator::active()) CHECK(recorded == cudaSuccess);

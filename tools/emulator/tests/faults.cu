@@ -23,21 +23,27 @@ __device__ __noinline__ void poke(void* base, int offset) {
 }
 
 template <class Body>
-cudaError_t status_of(Body body, std::size_t shared_bytes = 0) {
-  launch(1, 1, body, shared_bytes);
-  const cudaError_t status = cudaDeviceSynchronize();
-  if (status != cudaSuccess) recover();
-  return status;
+__global__ void run_with(Body body, char* allocation) {
+  body(allocation);
+}
+
+// Of a kernel in a process of its own, which is given a new allocation of `bytes`.
+template <class Body>
+cudaError_t status_of(Body body, std::size_t bytes = 1, std::size_t shared_bytes = 0) {
+  return in_own_process([&] {
+    char* allocation = nullptr;
+    REQUIRE(cudaMalloc(&allocation, bytes) == cudaSuccess);
+    run_with<<<1, 1, shared_bytes>>>(body, allocation);
+    return cudaDeviceSynchronize();
+  });
 }
 
 enum class target : u8 { global, variable, shared, dynamic_shared, local };
 
 // Writes one byte at an offset from five bytes of the given kind.
 cudaError_t poke_five_bytes(target where, int offset) {
-  char* global = nullptr;
-  REQUIRE(cudaMalloc(&global, 5) == cudaSuccess);
   return status_of(
-      [=] __device__ {
+      [=] __device__(char* global) {
         __shared__ char before[5];
         __shared__ char shared[5];
         extern __shared__ char dynamic_bytes[];
@@ -50,12 +56,12 @@ cudaError_t poke_five_bytes(target where, int offset) {
         if (where == target::dynamic_shared) base = dynamic_bytes;
         poke<char>(where == target::local ? local : base, offset);
       },
-      5);
+      5, 5);
 }
 
 // Both write eight bytes at an offset from four shared ints.
 cudaError_t poke_shared_words(int offset) {
-  return status_of([=] __device__ {
+  return status_of([=] __device__(char*) {
     __shared__ int words[4];
     int* volatile hidden = words;  // Or nvcc would raise the alignment to suit the access.
     poke<u64>(hidden, offset);
@@ -64,17 +70,18 @@ cudaError_t poke_shared_words(int offset) {
 
 cudaError_t poke_dynamic_words(int offset) {
   return status_of(
-      [=] __device__ {
+      [=] __device__(char*) {
         extern __shared__ int dynamic_words[];
         int* volatile hidden = dynamic_words;
         poke<u64>(hidden, offset);
       },
-      4 * sizeof(int));
+      1, 4 * sizeof(int));
 }
 
 }  // namespace
 
-TEST_CASE("a fault is held back until the host waits, and then sticks") {
+TEST_CASE("a fault is held back until the host waits, and then sticks, even through a reset") {
+  if (ran_in_child()) return;
   void* data = nullptr;
   REQUIRE(cudaMalloc(&data, sizeof(int)) == cudaSuccess);
   launch(4, 64, [] __device__ { __trap(); });
@@ -92,11 +99,12 @@ TEST_CASE("a fault is held back until the host waits, and then sticks") {
   cudaGetLastError();
   launch(1, 1, [] __device__ {});
   CHECK(cudaGetLastError() == error);
-  recover();
-  CHECK(status_of([] __device__ {}) == cudaSuccess);
+  cudaDeviceReset();
+  if (emulator::active()) CHECK(cudaMalloc(&more, 4) == error);
 }
 
 EMULATED_CASE("every kind of allocation is exact to the byte") {
+  if (ran_in_child()) return;
   for (const target where :
        {target::global, target::variable, target::shared, target::dynamic_shared, target::local}) {
     CAPTURE(where);
@@ -108,12 +116,10 @@ EMULATED_CASE("every kind of allocation is exact to the byte") {
 }
 
 EMULATED_CASE("an access must be aligned, and whole") {
-  char* data = nullptr;
-  REQUIRE(cudaMalloc(&data, 14) == cudaSuccess);
-  CHECK(status_of([=] __device__ { poke<int>(data, 8); }) == cudaSuccess);
-  CHECK(status_of([=] __device__ { poke<int>(data, 12); }) == cudaErrorIllegalAddress);
-  REQUIRE(cudaMalloc(&data, 14) == cudaSuccess);
-  CHECK(status_of([=] __device__ { poke<int>(data, 2); }) == cudaErrorMisalignedAddress);
+  if (ran_in_child()) return;
+  CHECK(status_of([] __device__(char* p) { poke<int>(p, 8); }, 14) == cudaSuccess);
+  CHECK(status_of([] __device__(char* p) { poke<int>(p, 12); }, 14) == cudaErrorIllegalAddress);
+  CHECK(status_of([] __device__(char* p) { poke<int>(p, 2); }, 14) == cudaErrorMisalignedAddress);
 }
 
 SCENARIO_CASE("declared alignment only") {
@@ -140,20 +146,25 @@ EMULATED_CASE("shared arrays are aligned to 128 bytes, unless a setting asks for
 }
 
 EMULATED_CASE("kernels cannot reach what is not theirs") {
+  if (ran_in_child()) return;
   int pageable = 0;
-  int* freed = nullptr;
-  REQUIRE(cudaMalloc(&freed, 4) == cudaSuccess);
-  REQUIRE(cudaFree(freed) == cudaSuccess);
-  for (int* address : {freed, &pageable, static_cast<int*>(nullptr)}) {
-    CHECK(status_of([=] __device__ { poke<int>(address, 0); }) == cudaErrorIllegalAddress);
+  for (int* address : {&pageable, static_cast<int*>(nullptr)}) {
+    CHECK(status_of([=] __device__(char*) { poke<int>(address, 0); }) == cudaErrorIllegalAddress);
   }
-  CHECK(status_of([] __device__ { poke<int>(&constant, 0); }) == cudaErrorIllegalAddress);
-  CHECK(status_of([] __device__ {
+  CHECK(status_of([] __device__(char*) { poke<int>(&constant, 0); }) == cudaErrorIllegalAddress);
+  CHECK(status_of([] __device__(char*) {
           int local = 0;
           int* volatile hidden = &local;
           atomicAdd(hidden, 1);
         }) == cudaErrorInvalidAddressSpace);
-  CHECK(status_of([=] __device__ { reinterpret_cast<void (*)()>(freed)(); }) == cudaErrorInvalidPc);
+  CHECK(status_of([] __device__(char* p) { reinterpret_cast<void (*)()>(p)(); }) ==
+        cudaErrorInvalidPc);
+
+  int* freed = nullptr;
+  REQUIRE(cudaMalloc(&freed, 4) == cudaSuccess);
+  REQUIRE(cudaFree(freed) == cudaSuccess);
+  launch(1, 1, [=] __device__ { poke<int>(freed, 0); });
+  CHECK(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
 }
 
 EMULATED_CASE("fresh memory is poisoned") {
@@ -180,7 +191,7 @@ EMULATED_CASE("host code cannot follow a device pointer") {
 }
 
 SCENARIO_CASE("print and trap") {
-  CHECK(status_of([] __device__ {
+  CHECK(status_of([] __device__(char*) {
           printf("[%d %5.2f %s %lld %c %#x %-3u| %.2s %%]\n", -1, 2.5, "text", -(1LL << 40), 'c',
                  255, 7U, "cut");
           __trap();
@@ -195,7 +206,7 @@ TEST_CASE("printf's output survives a trap, and the emulator adds none") {
 }
 
 SCENARIO_CASE("failed assertion") {
-  CHECK(status_of([] __device__ { assert(threadIdx.x == 9); }) == cudaErrorAssert);
+  CHECK(status_of([] __device__(char*) { assert(threadIdx.x == 9); }) == cudaErrorAssert);
 }
 
 TEST_CASE("a failed assertion is printed") {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "emulator/control.hpp"
+#include "support/own_process.hpp"
 
 // The architecture that the tests are compiled for, in the host pass too.
 #ifdef __CUDA_ARCH_LIST__
@@ -67,8 +68,8 @@ class buffer {
   std::size_t size_;
 };
 
-// Replaces a context that a fault has killed.
-inline void recover() {
+// Undoes what a test has done to the device. It is no way out of a kernel's error.
+inline void reset_device() {
   REQUIRE(cudaDeviceReset() == cudaSuccess);
   cudaGetLastError();
 }

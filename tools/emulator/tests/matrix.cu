@@ -1,6 +1,7 @@
 // wmma with f16 factors and f32 sums, in every layout, and its alignment rules.
 #include <mma.h>
 
+#include "child.hpp"
 #include "harness.cuh"
 
 namespace {
@@ -55,11 +56,13 @@ void check_product() {
 }
 
 cudaError_t status_with(int b_offset, int b_stride) {
-  const buffer<__half> factors(elements);
-  const buffer<float> sums(elements);
-  multiply<wmma::row_major, wmma::row_major>
-      <<<1, 32>>>(factors.get(), factors.get() + b_offset, sums.get(), sums.get(), b_stride);
-  return cudaDeviceSynchronize();
+  return in_own_process([=] {
+    const buffer<__half> factors(elements);
+    const buffer<float> sums(elements);
+    multiply<wmma::row_major, wmma::row_major>
+        <<<1, 32>>>(factors.get(), factors.get() + b_offset, sums.get(), sums.get(), b_stride);
+    return cudaDeviceSynchronize();
+  });
 }
 
 }  // namespace
@@ -72,11 +75,9 @@ TEST_CASE("a matrix product in each pair of layouts") {
 }
 
 EMULATED_CASE("a matrix must be aligned, and inside its allocation") {
+  if (ran_in_child()) return;
   CHECK(status_with(16, 16) == cudaSuccess);
   CHECK(status_with(8, 16) == cudaErrorMisalignedAddress);
-  recover();
   CHECK(status_with(0, 20) == cudaErrorMisalignedAddress);
-  recover();
   CHECK(status_with(16, stride) == cudaErrorIllegalAddress);
-  recover();
 }

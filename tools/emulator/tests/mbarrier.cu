@@ -203,16 +203,18 @@ EMULATED_CASE("a copy lands only when its mbarrier is waited for, and later copi
 }
 
 EMULATED_CASE("a bulk copy must be aligned, and inside both allocations") {
-  const auto status_of = [](int to, int from, u32 bytes) {
+  if (ran_in_child()) return;
+  const auto copy = [](int to, int from, u32 bytes) {
     char* source = nullptr;
     REQUIRE(cudaMalloc(&source, 64) == cudaSuccess);
     launch(1, 1, [=] __device__ {
       alignas(16) __shared__ char staged[64];
       start_bulk_copy(staged + to, source + from, bytes, make_barrier(1));
     });
-    const cudaError_t status = cudaDeviceSynchronize();
-    recover();
-    return status;
+    return cudaDeviceSynchronize();
+  };
+  const auto status_of = [&](int to, int from, u32 bytes) {
+    return in_own_process([&] { return copy(to, from, bytes); });
   };
   CHECK(status_of(0, 0, 64) == cudaSuccess);
   CHECK(status_of(16, 0, 64) == cudaErrorIllegalAddress);

@@ -79,11 +79,11 @@ EMULATED_CASE("bad arguments are refused, and the error is not sticky") {
 }
 
 TEST_CASE("each translation unit has its own variables, which a reset initialises again") {
-  recover();
+  reset_device();
   CHECK(count_here() == 8);
   CHECK(count_in_other_unit() == 501);
   CHECK(count_here() == 9);
-  recover();
+  reset_device();
   CHECK(count_here() == 8);
 }
 
@@ -233,7 +233,7 @@ EMULATED_CASE("a reset ends a registration, and leaves the pages") {
   alignas(4096) static int own[1024] = {5};
   void* mapped = nullptr;
   REQUIRE(cudaHostRegister(own, sizeof own, cudaHostRegisterMapped) == cudaSuccess);
-  recover();
+  reset_device();
   CHECK(cudaHostGetDevicePointer(&mapped, own, 0) == cudaErrorInvalidValue);
   CHECK(cudaGetLastError() == cudaErrorInvalidValue);
   CHECK(own[0] == 5);
@@ -273,8 +273,7 @@ SCENARIO_CASE("two devices") {
   CHECK(count_here() == 8);
   fill<<<1, 1>>>(on_first.get(), 1);
   CHECK(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
-  recover();
-  trap<<<1, 1>>>();
+  cudaGetLastError();
 
   REQUIRE(cudaSetDevice(0) == cudaSuccess);
   CHECK(count_here() == 9);

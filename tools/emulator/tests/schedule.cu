@@ -1,4 +1,5 @@
 // The schedule: races that it exposes, deadlocks that it reports, and what a trap leaves behind.
+#include <array>
 #include <set>
 #include <thread>
 
@@ -39,14 +40,16 @@ using outcomes = std::set<std::vector<u64>>;
 outcomes remains(protocol how, int threads = 1) {
   outcomes seen;
   for (int seed = 0; seed < (emulator::active() ? 200 : 2); ++seed) {
-    emulator::set_seed(seed);
-    u64* words = nullptr;
-    REQUIRE(cudaHostAlloc(&words, 2 * sizeof(u64), cudaHostAllocMapped) == cudaSuccess);
-    words[0] = words[1] = 0;
-    write_and_trap<<<1, threads>>>(words, how);
-    REQUIRE(cudaDeviceSynchronize() == cudaErrorLaunchFailure);
-    seen.insert({words[0], words[1]});
-    recover();
+    const auto [first, second] = in_own_process([=] {
+      emulator::set_seed(seed);
+      u64* words = nullptr;
+      REQUIRE(cudaHostAlloc(&words, 2 * sizeof(u64), cudaHostAllocMapped) == cudaSuccess);
+      words[0] = words[1] = 0;
+      write_and_trap<<<1, threads>>>(words, how);
+      REQUIRE(cudaDeviceSynchronize() == cudaErrorLaunchFailure);
+      return std::array{words[0], words[1]};
+    });
+    seen.insert({first, second});
   }
   return seen;
 }
@@ -164,16 +167,19 @@ EMULATED_CASE("deadlocks are reported") {
 }
 
 TEST_CASE("fenced stores to host memory outlive a trap") {
+  if (ran_in_child()) return;
   CHECK(remains(protocol::system_fence) == outcomes{{1, 1}});
 }
 
 EMULATED_CASE("a trap loses some of the stores that no system fence followed") {
+  if (ran_in_child()) return;
   CHECK(remains(protocol::unfenced) == outcomes{{0, 0}, {0, 1}, {1, 0}, {1, 1}});
   CHECK(remains(protocol::device_fence) == outcomes{{0, 0}, {0, 1}, {1, 0}, {1, 1}});
   CHECK(remains(protocol::release) == outcomes{{1, 0}, {1, 1}});
 }
 
 EMULATED_CASE("a trap kills another thread anywhere, even between its stores") {
+  if (ran_in_child()) return;
   CHECK(remains(protocol::system_fence, 2) == outcomes{{0, 0}, {1, 0}, {1, 1}});
 }
 
@@ -182,13 +188,25 @@ EMULATED_CASE("the instructions of a launch are counted") {
   CHECK(cost(50, 10) == 50 * cost(1, 10));
 }
 
+EMULATED_CASE("so are its fences and releases at system scope") {
+  const buffer<u64> word(1);
+  launch(2, 5, [p = word.get()] __device__ {
+    __threadfence();
+    __threadfence_system();
+    if (threadIdx.x == 0) asm volatile("st.release.sys.u64 [%0], 1;" ::"l"(p) : "memory");
+  });
+  CHECK(emulator::last_launch_system_fences() == 10 + 2);
+}
+
 EMULATED_CASE("a launch can be killed after any instruction") {
-  const u64 whole = cost(40, 10);
+  if (ran_in_child()) return;
+  const u64 whole = in_own_process([] { return cost(40, 10); });
   for (const u64 n : {u64{0}, u64{1}, whole / 2, whole - 1}) {
-    emulator::kill_after(n);
-    CHECK(cost(40, 10) == n);
-    CHECK(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
-    recover();
+    in_own_process([=] {
+      emulator::kill_after(n);
+      CHECK(cost(40, 10) == n);
+      CHECK(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
+    });
   }
   emulator::kill_after(whole);
   CHECK(cost(40, 10) == whole);

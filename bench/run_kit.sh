@@ -51,6 +51,13 @@ step "the reader works in atexit" "$report" checked/subject returns
 step "and after cudaDeviceReset" "$report" checked/subject resets
 step "and after fork" "child 0" checked/subject forks
 step "and in an abort" "$report" checked/subject is_aborted
+
+connecting=(env FAULTLINE_ON_FAULT=exit_thread checked/subject_connecting)
+step "a binding does not start CUDA" "the worker saw 1" "${connecting[@]}" binds_host_memory_and_forks
+step "a thread with no context connects" "$report" "${connecting[@]}" binds_on_a_thread_that_has_made_no_call
+step "a fault arrives after a fork and a write" "$report" "${connecting[@]}" faults_after_a_fork
+step "a binding sees a reset" 44 "${connecting[@]}" resets_and_binds
+step "check_launch leaves a capture valid" "the capture is valid" "${connecting[@]}" checks_a_launch_beside_a_capture non-blocking own
 step "a kernel with no channel prints" "  dim 1: index 7, extent 3" checked/subject without_channel 0
 
 # test_channel faults a full grid many times, and test_emulator_* compare instructions with the host.

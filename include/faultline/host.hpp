@@ -27,9 +27,10 @@ inline void set_on_fault([[maybe_unused]] on_fault action) {
 #endif
 }
 
-// Sets up the current device's fault channel, as the first binding on the host does. Call it in a
-// program that binds nothing on the host, and after cudaDeviceReset. If that fails, it warns on
-// stderr and does not throw.
+// Starts CUDA, and sets up the current device's fault channel. A binding on the host does the
+// second once the program has done the first. Call this if no such binding comes before a launch,
+// and before starting a kernel that waits for the host or for another GPU, since setting up may
+// wait for running kernels. If it fails, it warns on stderr and does not throw.
 inline void init() {
 #if FAULTLINE_ANY_CHECK
   detail::runtime::reconnect();
@@ -55,9 +56,19 @@ FAULTLINE_HIDDEN inline void check_launch([[maybe_unused]] cudaStream_t stream =
 #if FAULTLINE_ANY_CHECK
   const detail::launch_check_scope scope;
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  if (status == cudaSuccess) status = cudaStreamIsCapturing(stream, &capture);
+  if (status == cudaSuccess) {
+    status = cudaStreamIsCapturing(stream, &capture);
+    // The legacy stream cannot be waited for while a blocking stream is being captured.
+    if (status == cudaErrorStreamCaptureImplicit) {
+      static_cast<void>(cudaGetLastError());
+      status = cudaSuccess;
+      capture = cudaStreamCaptureStatusActive;
+    }
+  }
   if (capture == cudaStreamCaptureStatusNone) {
-    if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
+    if (status == cudaSuccess) {
+      status = detail::in_relaxed_capture_mode([&] { return cudaStreamSynchronize(stream); });
+    }
     launch = where;
   }
 #endif

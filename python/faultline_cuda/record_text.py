@@ -110,8 +110,9 @@ def _storage(record: Record) -> str:
     text += f"[{_joined(record['extents'])}]"
     if record.get("element_type"):
         text += f", {record['element_type']}"
-    # The host cannot tell where the data of a binding that it refused lives.
-    if record["kind"] != "bad_binding" or record["device"] >= 0:
+    # Absent data is nowhere, and a release build cannot tell where data that it refuses is.
+    is_refusal_on_host = record["kind"] == "bad_binding" and record["device"] < 0
+    if record["kind"] != "absent" and not is_refusal_on_host:
         text += f" in {record['space']} memory"
     return f"{text}, bound at {record['bound_at']}" if record.get("bound_at") else text
 

@@ -49,6 +49,33 @@ def test_a_cuda_file_compiles_with_no_exceptions(tmp_path):
     assert "__cxa_throw" not in symbols
 
 
+def test_each_library_checks_a_launch_with_its_own_cuda_runtime(tmp_path):
+    """nvcc links a runtime into each library. Here each has a last error that names the library."""
+    source = write(
+        tmp_path / "library.cu",
+        """extern "C" FAULTLINE_HIDDEN cudaError_t __wrap_cudaGetLastError() {
+          return static_cast<cudaError_t>(STATUS);
+        }
+        extern "C" int ENTRY() {
+          try { fl::check_launch(); } catch (const fl::error& e) { return e.cuda_status(); }
+          return 0;
+        }""",
+    )
+    main = write(
+        tmp_path / "main.cpp",
+        """extern "C" int first(), second();
+        int main() { return 10 * first() + second(); }""",
+    )
+    for mode in ([], [CHECKED]):
+        for status, name in enumerate(["first", "second"], start=1):
+            command = [NVCC, "-std=c++17", INCLUDE, "-arch=compute_90", "-shared", *mode]
+            command += ["-Xcompiler=-fPIC", "-Xlinker=--wrap=cudaGetLastError"]
+            command += [f"-DENTRY={name}", f"-DSTATUS={status}"]
+            succeed(*command, source, "-o", tmp_path / f"{name}.so")
+        succeed(CXX, main, tmp_path / "first.so", tmp_path / "second.so", "-o", tmp_path / "main")
+        assert attempt(tmp_path / "main").returncode == 12
+
+
 def test_one_runtime_object_serves_both_modes(tmp_path):
     command = [CXX, "-std=c++17", INCLUDE]
     runtime, main = tmp_path / "runtime.o", tmp_path / "main.o"

@@ -1,18 +1,26 @@
 # A subject program, and Python tests that start it and read what it leaves. Its files and its
 # plugins have the runtime in both ways, from the headers and compiled once, and share one state.
 
-function(faultline_add_subject name)
-  add_executable(${name} main.cpp endings.cu sources.cu stress.cu plugin.cu)
+# faultline_add_scenarios(NAME SOURCES [FLAG...]), with host flags.
+function(faultline_add_scenarios name sources)
+  add_executable(${name} main.cpp ${sources})
   faultline_prepare_test_target(${name})
   target_link_libraries(${name} PRIVATE faultline::faultline)
   # As a project without faultline::runtime would, so that the flags reach the runtime too.
   target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include/faultline/runtime.cpp)
-  set_source_files_properties(endings.cu sources.cu stress.cu no_channel.cu PROPERTIES
-                              COMPILE_DEFINITIONS FAULTLINE_SEPARATE_RUNTIME=1)
+  set_source_files_properties(connecting.cu endings.cu sources.cu stress.cu no_channel.cu
+                              PROPERTIES COMPILE_DEFINITIONS FAULTLINE_SEPARATE_RUNTIME=1)
   foreach(flag IN LISTS ARGN)
     target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>${flag})
     target_link_options(${name} PRIVATE ${flag})
   endforeach()
+endfunction()
+
+function(faultline_add_subject name)
+  faultline_add_scenarios(${name} "endings.cu;sources.cu;stress.cu;plugin.cu" ${ARGN})
+  if(FAULTLINE_CHECKED)
+    faultline_add_scenarios(${name}_connecting connecting.cu ${ARGN})
+  endif()
 endfunction()
 
 faultline_add_subject(subject)
@@ -30,7 +38,16 @@ target_link_libraries(plugin_a PRIVATE faultline::faultline)
 target_link_libraries(plugin_b PRIVATE faultline::runtime)
 target_link_options(plugin_b PRIVATE LINKER:--gc-sections)
 
+# It has machine code for an older GPU, and no PTX.
+add_library(plugin_for_other_gpu MODULE plugin.cu)
+faultline_prepare_test_target(plugin_for_other_gpu)
+set_target_properties(plugin_for_other_gpu PROPERTIES CUDA_ARCHITECTURES 75-real)
+target_link_libraries(plugin_for_other_gpu PRIVATE faultline::runtime)
+
 faultline_add_pytest(arrival test_arrival.py NEEDS subject plugin_a plugin_b)
+faultline_add_pytest(connecting test_connecting.py
+                     NEEDS subject_connecting plugin_a plugin_for_other_gpu)
+faultline_add_pytest(stderr test_stderr.py NEEDS subject)
 faultline_add_pytest(records test_records.py NEEDS subject)
 faultline_add_pytest(limits test_limits.py NEEDS subject)
 
@@ -51,8 +68,9 @@ if(FAULTLINE_TEST_ALL AND faultline_device STREQUAL "emulator")
   faultline_add_subject(subject_address -fsanitize=address -fsanitize=undefined
                         -fno-sanitize-recover=all)
   foreach(sanitizer thread address)
-    faultline_add_pytest(${sanitizer}_sanitizer test_arrival.py test_records.py
-                         NEEDS subject_${sanitizer} plugin_a plugin_b)
+    faultline_add_pytest(${sanitizer}_sanitizer test_arrival.py test_connecting.py test_records.py
+                         NEEDS subject_${sanitizer} subject_${sanitizer}_connecting
+                               plugin_a plugin_b plugin_for_other_gpu)
     set_property(TEST ${sanitizer}_sanitizer APPEND PROPERTY ENVIRONMENT
                  FAULTLINE_TEST_SUBJECT=subject_${sanitizer})
   endforeach()

@@ -1,5 +1,6 @@
 // Scenarios in which a kernel faults and the program ends somehow, mostly with no reporting code.
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,17 +25,16 @@ __global__ void overrun_array(int index) {
   fl::view(storage, "tile")[index] = 1;
 }
 
-template <class Body>
-void print_error(Body body) {
-  try {
-    body();
-    print("no error");
-  } catch (const fl::error& e) {
-    print(e.what());
-    print("faults " + std::to_string(e.faults().size()) + ", status " +
-          std::to_string(e.cuda_status()));
+// Its destructor uses a pointer that was bound before, so that the library hears nothing of it.
+struct faulting_at_the_end {
+  fl::ptr<int> p{};
+
+  ~faulting_at_the_end() {
+    if (!p) return;
+    write_at<<<1, 1>>>(p, 4);
+    cudaDeviceSynchronize();
   }
-}
+} global_object;
 
 }  // namespace
 
@@ -46,6 +46,44 @@ SCENARIO(leaves_error_uncaught) { overrun("x"), fl::check(cudaDeviceSynchronize(
 SCENARIO(is_aborted) { fault_and_wait(), std::thread(std::abort).join(); }
 SCENARIO(hangs) { overrun("x"), std::this_thread::sleep_for(std::chrono::minutes(5)); }
 SCENARIO(resets) { fault_and_wait(), cudaDeviceReset(); }
+SCENARIO(destroys_a_global) { global_object.p = four_ints("x"); }
+
+SCENARIO(destroys_a_local_static) {
+  cudaFree(nullptr);
+  static faulting_at_the_end object;
+  object.p = four_ints("x");
+}
+
+SCENARIO(runs_an_earlier_atexit_handler) {
+  cudaFree(nullptr);
+  std::atexit(fault_and_wait);
+  four_ints("first");
+}
+
+SCENARIO(ends_its_main_thread) { fault_and_wait(), pthread_exit(nullptr); }
+
+SCENARIO(aborts_after_its_main_thread_has_ended) {
+  std::thread([p = four_ints("x")] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+    write_at<<<1, 1>>>(p, 4);
+    cudaDeviceSynchronize();
+    std::abort();
+  }).detach();
+  pthread_exit(nullptr);
+}
+
+// A signal that the program has blocked, and has yet to take, must outlast the library's write.
+SCENARIO(has_a_signal_pending) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  if (!given.empty()) raise(SIGPIPE);
+  fault_and_wait();
+  fl::faults();
+  sigpending(&signals);
+  print(sigismember(&signals, SIGPIPE) == 1 ? "pending" : "not pending");
+}
 
 // For exit_thread, which lets the second kernel run.
 SCENARIO(dies_afterwards) {
@@ -71,6 +109,14 @@ SCENARIO(has_handlers) {
 
 SCENARIO(checks) {
   overrun("x"), print_error([] { fl::check(cudaDeviceSynchronize()); });
+}
+
+SCENARIO(checks_and_waits) {
+  fault_and_wait();
+  fl::faults();
+  print("checked");
+  std::this_thread::sleep_for(std::chrono::minutes(1));
+  _exit(0);
 }
 
 SCENARIO(checks_launch) {

@@ -1,6 +1,8 @@
 // What the subject's files and its plugins share. Each gets its own copy of the kernel.
 #pragma once
 
+#include "process/scenario.hpp"
+
 #include <faultline/faultline.hpp>
 
 namespace fl = faultline;
@@ -17,3 +19,15 @@ static fl::ptr<int> four_ints(const std::string& name) {
 }
 
 static void overrun(const std::string& name) { write_at<<<1, 1>>>(four_ints(name), 4); }
+
+template <class Body>
+void print_error(Body body) {
+  try {
+    body();
+    print("no error");
+  } catch (const fl::error& e) {
+    print(e.what());
+    print("faults " + std::to_string(e.faults().size()) + ", status " +
+          std::to_string(e.cuda_status()));
+  }
+}

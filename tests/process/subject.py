@@ -56,14 +56,14 @@ class Outcome:
         return self.out.splitlines()
 
 
-def play(*scenario, cwd=None, before=None, **settings):
+def play(*scenario, program=PROGRAM, cwd=None, before=None, timeout=300, **settings):
     result = subprocess.run(
-        [PROGRAM, *scenario],
+        [program, *scenario],
         env=environment(**settings),
         cwd=cwd,
         preexec_fn=before,
         capture_output=True,
-        timeout=300,
+        timeout=timeout,
         check=False,
     )
     outcome = Outcome(result.returncode, result.stdout.decode(), result.stderr.decode())

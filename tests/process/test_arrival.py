@@ -23,6 +23,10 @@ ABORTED = -signal.SIGABRT
         ("is_aborted", ABORTED),
         ("resets", 0),
         ("forks", 0),
+        ("destroys_a_global", 0),
+        ("destroys_a_local_static", 0),
+        ("runs_an_earlier_atexit_handler", 0),
+        ("aborts_after_its_main_thread_has_ended", ABORTED),
         ("checks", 0),
     ],
 )
@@ -44,6 +48,13 @@ def test_a_program_that_hangs(tmp_path):
         assert program.poll() is None
         program.kill()
         assert program.stderr.read().count(HEADLINE) == 1
+
+
+@emulator_only  # A driver has threads of its own.
+@pytest.mark.skipif(PROGRAM.name == "subject_thread", reason="so has ThreadSanitizer")
+def test_the_watcher_does_not_keep_a_process_alive():
+    outcome = play("ends_its_main_thread", timeout=60)
+    assert (outcome.status, outcome.err.count(HEADLINE)) == (0, 1)
 
 
 def test_a_record_outlives_a_foreign_illegal_access():

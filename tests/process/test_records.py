@@ -172,8 +172,10 @@ def test_letter_case_does_not_matter():
 @emulator_only
 def test_no_driver():
     outcome = play("checks", CUDA_EMULATOR_DEVICES=0)
-    assert outcome.err.count("cannot set up the fault channel: CUDA driver version") == 1
     assert outcome.lines[0].startswith("CUDA error: CUDA driver version is insufficient")
+    assert outcome.err == ""  # A binding does not try to start CUDA, and fl::init does.
+    outcome = play("binds_nothing", "but calls init", CUDA_EMULATOR_DEVICES=0)
+    assert outcome.err.count("cannot set up the fault channel: CUDA driver version") == 1
 
 
 @emulator_only

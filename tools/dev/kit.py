@@ -13,6 +13,7 @@ from tools.dev import bench, builds, shell, toolchain
 
 ARCHIVE = shell.BUILD / "faultline-gpu-kit.tar.xz"
 LARGEST = 60_000_000
+OTHER_PROGRAMS = {"checked": ["subject", "subject_connecting"], "release": ["benchmarks_mdspan"]}
 WITHOUT_KERNELS = ("test_host", "test_dlpack", "test_without_cuda")
 
 
@@ -43,8 +44,7 @@ def gpu_kit(architecture: str) -> int:
         for mode in builds.MODES:
             shell.progress(f"Building the {mode} programs")
             build = bench.configure(mode, shell.BUILD / "kit" / mode, options)
-            extra = "subject" if mode == "checked" else "benchmarks_mdspan"
-            targets = [*device_tests(build), "benchmarks", extra]
+            targets = [*device_tests(build), "benchmarks", *OTHER_PROGRAMS[mode]]
             build.make(targets, quiet=True)
             for target in targets:
                 add_program(next(p for p in build.folder.rglob(target) if p.is_file()), kit / mode)

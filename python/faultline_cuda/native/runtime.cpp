@@ -103,7 +103,8 @@ void notice_once(const source_name& kernel, const std::string& what) {
 // Connects the fault channel, and tells `faultline run` that checked code has run.
 void prepare_launch() {
   const bool was_reset = run_state::get().device_was_reset.exchange(false);
-  fl::process().connect(was_reset ? fl::connect_mode::all_units : fl::connect_mode::new_units);
+  fl::process().connect(was_reset ? fl::connect_mode::repairing
+                                  : fl::connect_mode::creating_context);
   if (std::exchange(locked_state()->has_launched, true)) return;
   const std::string folder = fl::environment("FAULTLINE_RUN_FOLDER");
   const int mark = folder.empty() ? -1 : creat((folder + "/launched").c_str(), 0666);

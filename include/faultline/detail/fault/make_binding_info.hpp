@@ -20,6 +20,19 @@ FAULTLINE_INLINE binding_info named_binding([[maybe_unused]] name_argument name,
 #endif
 }
 
+#ifndef __CUDACC_RTC__
+// The same for data that is only for the host, which needs no fault channel.
+template <class T>
+binding_info named_host_binding([[maybe_unused]] name_argument name, [[maybe_unused]] site where) {
+#if FAULTLINE_ANY_CHECK
+  return {nullptr, nullptr, nullptr, 0,
+          runtime::register_host_binding(name, where, type_signature<T>())};
+#else
+  return {};
+#endif
+}
+#endif
+
 // For an fl::array or a pointer into one, which is made at every use and so is kept out of the
 // host's table. It may pass from the host to a kernel, so the host leaves its own literal out.
 template <class T>

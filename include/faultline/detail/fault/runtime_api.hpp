@@ -30,19 +30,20 @@
 
 namespace faultline::detail {
 
-// One device's channel, by its two addresses.
+// One context's channel, by its two addresses.
 struct channel_ends {
   mailbox* on_host = nullptr;
   channel* on_device = nullptr;  // Null until it is open.
 };
 
 // The CUDA calls that the runtime needs. Each CUDA file supplies its own, so the runtime includes
-// no CUDA header. Those that return a text return null, or what went wrong.
+// no CUDA header. Each returns null, or what went wrong.
 struct cuda_unit {
+  const char* (*create_context)();
   const char* (*current_device)(int& device);
-  int (*device_count)();
-  const char* (*connect)(channel_ends& ends);  // Opens the channel if need be, and tells the file.
-  bool (*is_still_open)(const channel_ends& ends);
+  const char* (*is_pinned)(const mailbox* box, bool& answer);
+  const char* (*open_channel)(channel_ends& ends);  // For the mailbox that `ends` has.
+  const char* (*set_channel)(channel* address);     // Tells this file's kernels.
 };
 
 // A binding that is refused before it has a binding_info, as in a release build.
@@ -75,8 +76,11 @@ FAULTLINE_RUNTIME_API fault describe_refusal(const raw_fault& raw,
 
 // The rest use the process's state, which only a checked build has.
 
-// Returns the binding's number in the table, and connects the current device.
+// Returns the binding's number in the table, and connects this thread's context if it has one.
 FAULTLINE_RUNTIME_API int register_binding(name_argument name, const site& where, const char* type);
+// The same for data that no kernel will use, so it connects nothing.
+FAULTLINE_RUNTIME_API int register_host_binding(name_argument name, const site& where,
+                                                const char* type);
 // Returns the number of the same binding with another element type.
 FAULTLINE_RUNTIME_API int retype_binding(int number, const char* type);
 FAULTLINE_RUNTIME_API void register_cuda_unit(const cuda_unit& unit);
@@ -95,6 +99,7 @@ FAULTLINE_RUNTIME_API std::string note_on_cuda_error(int status);
 FAULTLINE_RUNTIME_API void clear_faults();
 FAULTLINE_RUNTIME_API void set_on_fault(on_fault action);
 FAULTLINE_RUNTIME_API void reconnect();
+FAULTLINE_RUNTIME_API void publish_at_exit();
 
 // Between these two, the watcher holds a report back a little so that it can gain its launch site.
 FAULTLINE_RUNTIME_API void begin_launch_check();

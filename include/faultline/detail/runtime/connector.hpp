@@ -1,129 +1,110 @@
-// Gives each device a channel, and each CUDA file (a unit) the channel's address on that device.
+// Decides when a context gets its channel, and keeps the list of CUDA files (units) that need it.
 #pragma once
 
 #include <atomic>
+#include <list>
 #include <mutex>
 
-#include <faultline/detail/fault/runtime_api.hpp>
-#include <faultline/detail/runtime/fault_log.hpp>
+#include <faultline/detail/runtime/context_link.hpp>
+#include <faultline/detail/runtime/cuda_driver.hpp>
 
 namespace faultline::detail {
 
 enum class connect_mode : unsigned char {
-  new_units,  // Only those that have been loaded since the last time.
-  all_units,  // This also repairs a channel that failed or was reset.
+  if_context_exists,  // For a binding, which may be of host memory in a process that forks later.
+  creating_context,   // Just before a launch, which would create it anyway.
+  repairing,          // That, and it makes sure that a channel which was open still is.
 };
 
 class channel_connector {
  public:
-  explicit channel_connector(fault_log& faults) : faults_(faults) {}
+  channel_connector(cuda_driver& driver, fault_log& faults) : driver_(driver), mailboxes_(faults) {}
 
-  // Takes no lock: it runs under the loader's, which a CUDA call under ours may be waiting for.
+  // Takes no lock: it runs under the loader's.
   void add(const cuda_unit& calls) {
-    auto* unit = new listed_unit{calls, newest_.load()};
-    while (!newest_.compare_exchange_weak(unit->older, unit)) {
-    }
+    auto* unit = new listed_unit{calls, newest_.load(), 0};
+    do {
+      unit->number = unit->older != nullptr ? unit->older->number + 1 : 0;
+    } while (!newest_.compare_exchange_weak(unit->older, unit));
   }
 
-  // Connects the current device, and returns whether it has a channel.
+  // Connects this thread's context, and returns whether it has a channel.
   bool connect(connect_mode mode) {
     const listed_unit* const newest = newest_.load(std::memory_order_acquire);
-    if (newest == nullptr) return false;
-    const bool up_to_date = newest_on_every_device_.load(std::memory_order_acquire) == newest;
-    return (up_to_date && mode == connect_mode::new_units) || connect_current_device(*newest, mode);
+    if (newest == nullptr || cuda_is_unusable_) return false;
+    std::optional<context_id> context = driver_.current_context();
+    if (!context && mode != connect_mode::if_context_exists) context = create_context(*newest);
+    if (!context) return false;
+
+    // What this thread last found connected. While that holds, a binding takes no lock.
+    static thread_local context_id known_context = 0;
+    static thread_local const listed_unit* known_unit = nullptr;
+    const bool is_known = known_context == *context && known_unit == newest;
+    if (is_known && mode != connect_mode::repairing) return true;
+
+    context_link& link = link_of(*context);
+    if (mode == connect_mode::repairing) {
+      warn_once(link.repair(*newest, mailboxes_));
+    } else if (!link.is_up_to_date(newest)) {
+      warn_once(link.update(*newest, mailboxes_));
+    }
+    known_context = *context;
+    known_unit = link.is_up_to_date(newest) ? newest : nullptr;
+    return link.has_channel();
   }
 
-  // Whether some unit's kernels would run without a channel on the current device.
-  FAULTLINE_COLD bool lacks_channel() {
+  // Whether a kernel in this thread's context may have run without a channel.
+  FAULTLINE_COLD bool may_lack_channel() {
     const listed_unit* const newest = newest_.load(std::memory_order_acquire);
     if (newest == nullptr) return false;
-    const std::scoped_lock lock(mutex);
-    int device = last_device_;  // It stays so if a dead context makes the call fail.
-    newest->calls.current_device(device);
-    const auto position = static_cast<std::size_t>(device);
-    return position >= links_.size() || links_[position].newest_tried != newest ||
-           links_[position].some_unit_failed;
+    // A driver need not name a context that has crashed.
+    const std::optional<context_id> context = driver_.current_context();
+    const context_link* const link = context ? &link_of(*context) : last_used_link_.load();
+    return link == nullptr || link->may_lack_channel(newest);
   }
 
   // In a forked child, with the mutex held. CUDA is of no use there if the parent has used it.
-  void reset_after_fork() {
-    cuda_is_unusable_ = !links_.empty();
-    newest_on_every_device_ = nullptr;
-  }
+  void reset_after_fork() { cuda_is_unusable_ = !links_.empty(); }
 
-  std::mutex mutex;
+  std::mutex mutex;  // It guards the list of links, and is never held during a CUDA call.
 
  private:
-  struct listed_unit {
-    cuda_unit calls;
-    const listed_unit* older;
-  };
+  FAULTLINE_COLD std::optional<context_id> create_context(const listed_unit& unit) {
+    const char* const failure = unit.calls.create_context();
+    const std::optional<context_id> context = driver_.current_context();
+    if (!context) warn_once(failure != nullptr ? failure : "the driver does not name its context");
+    return context;
+  }
 
-  struct device_link {
-    channel_ends ends;
-    const listed_unit* newest_tried = nullptr;
-    bool some_unit_failed = false;
-  };
-
-  bool connect_current_device(const listed_unit& newest, connect_mode mode) {
+  context_link& link_of(context_id context) {
     const std::scoped_lock lock(mutex);
-    if (cuda_is_unusable_) return false;
-
-    int device = 0;
-    if (const char* failure = newest.calls.current_device(device)) {
-      warn_once(failure);
-      return false;
+    auto found = links_.begin();
+    while (found != links_.end() && found->context != context) ++found;
+    if (found == links_.end()) {
+      found = links_.emplace(links_.begin());
+      found->context = context;
     }
-    last_device_ = device;
-    const auto position = static_cast<std::size_t>(device);
-    if (position >= links_.size()) links_.resize(position + 1);
-    device_link& link = links_[position];
-    if (mode == connect_mode::all_units) start_again(link, newest.calls);
-    if (link.newest_tried != &newest) connect_new_units(link, device);
-    return link.ends.on_device != nullptr;
+    return *(last_used_link_ = &found->link);
   }
 
-  FAULTLINE_COLD void start_again(device_link& link, const cuda_unit& calls) {
-    newest_on_every_device_ = nullptr;
-    link = {link.ends};
-    if (link.ends.on_device == nullptr || calls.is_still_open(link.ends)) return;
-    link.ends.on_device = nullptr;
-    faults_.reopen_mailbox(link.ends.on_host);
-  }
-
-  FAULTLINE_COLD void connect_new_units(device_link& link, int device) {
-    const listed_unit* const newest = newest_.load(std::memory_order_acquire);
-    const listed_unit* const tried = std::exchange(link.newest_tried, newest);
-    if (link.ends.on_host == nullptr) link.ends.on_host = faults_.open_mailbox(device);
-    for (const listed_unit* unit = newest; unit != tried; unit = unit->older) {
-      const char* failure =
-          link.ends.on_host != nullptr ? unit->calls.connect(link.ends) : "out of host memory";
-      if (failure == nullptr) continue;
-      link.some_unit_failed = true;
-      warn_once(failure);
-    }
-    int ready = 0;
-    for (const device_link& each : links_) {
-      ready += each.newest_tried == newest && each.ends.on_device != nullptr ? 1 : 0;
-    }
-    if (ready != 0 && ready == newest->calls.device_count()) newest_on_every_device_ = newest;
-  }
-
-  FAULTLINE_COLD void warn_once(const char* failure) {
-    if (std::exchange(warned_, true)) return;
+  void warn_once(const char* failure) {
+    if (failure == nullptr || warned_.exchange(true)) return;
     print_notice("cannot set up the fault channel: " + std::string(failure) +
-                 ". A kernel that faults will print a short report itself, or on targets such as "
-                 "sm_90a only trap.");
+                 ". Later bindings try again. Until one succeeds, a kernel that faults will print "
+                 "a short report itself, or on targets such as sm_90a only trap.");
   }
 
-  fault_log& faults_;
+  struct listed_link {
+    context_id context = 0;
+    context_link link;
+  };
+
+  cuda_driver& driver_;
+  mailbox_pool mailboxes_;
   std::atomic<const listed_unit*> newest_{nullptr};
-  // The last unit connected on every device. While it is the newest one, a binding skips
-  // cudaGetDevice.
-  std::atomic<const listed_unit*> newest_on_every_device_{nullptr};
-  std::vector<device_link> links_;  // By device.
-  int last_device_ = 0;
-  bool warned_ = false;
+  std::list<listed_link> links_;  // Newest first.
+  std::atomic<context_link*> last_used_link_{nullptr};
+  std::atomic<bool> warned_{false};
   bool cuda_is_unusable_ = false;
 };
 

@@ -2,8 +2,6 @@
 // report folder.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <list>
 #include <mutex>
 
@@ -23,15 +21,9 @@ class fault_log {
     settings_ = std::move(given);
   }
 
-  // A new mailbox for a device, or null if there is no memory.
-  FAULTLINE_COLD mailbox* open_mailbox(int device) {
-    void* pages =
-        mmap(nullptr, sizeof(mailbox), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED) return nullptr;
+  FAULTLINE_COLD void add_mailbox(mailbox& box, int device) {
     const std::scoped_lock lock(mutex);
-    auto* box = static_cast<mailbox*>(pages);
-    readers_.emplace_back(*box, device).set_action(settings_.action);
-    return box;
+    readers_.emplace_back(box, device).set_action(settings_.action);
   }
 
   // Readies a mailbox for a new channel, and keeps the faults that it held.
@@ -58,16 +50,18 @@ class fault_log {
   // published.
   uint64_t unpublished_count() {
     const std::scoped_lock lock(mutex);
+    print_backlog(0);
     read(gaps::stop);
     uint64_t count = lost_ - lost_published_;
     for (const known_fault& known : faults_) count += known.published ? 0 : known.record.count;
     return count;
   }
 
-  void flush() {
+  // With `is_last_chance`, it waits for a full stderr even if it has nothing new to say.
+  void flush(bool is_last_chance = false) {
     const std::scoped_lock lock(mutex);
     read(gaps::skip);
-    publish();
+    publish(is_last_chance);
   }
 
   // Every fault since the last clear. Those that nobody has collected yet get `launch` as their
@@ -104,6 +98,7 @@ class fault_log {
   void reset_after_fork() {
     readers_.clear();
     faults_.clear();
+    backlog_.clear();
     lost_ = lost_published_ = 0;
   }
 
@@ -137,14 +132,25 @@ class fault_log {
     for (known_fault& known : faults_) known.record.lost = lost_;
   }
 
-  FAULTLINE_COLD void publish() {
+  // The folder gets its records first, since a write to stderr may block.
+  FAULTLINE_COLD void publish(bool is_last_chance = false) {
+    const std::size_t old_bytes = backlog_.size();
     for (known_fault& known : faults_) {
       if (std::exchange(known.published, true)) continue;
-      print_line(render(known.record, settings_.colour && isatty(STDERR_FILENO) != 0));
       write_to_report_dir(known.record);
+      backlog_ += render(known.record, settings_.colour && isatty(STDERR_FILENO) != 0) + '\n';
     }
-    if (lost_ > lost_published_) print_line(loss_report(lost_ - lost_published_));
+    if (lost_ > lost_published_) backlog_ += loss_report(lost_ - lost_published_) + '\n';
     lost_published_ = lost_;
+    print_backlog(is_last_chance || backlog_.size() > old_bytes ? stderr_patience_ms : 0);
+  }
+
+  // What a full stderr does not take is kept for the next time, up to a limit.
+  FAULTLINE_COLD void print_backlog(int patience_ms) {
+    constexpr std::size_t max_bytes = std::size_t{1} << 20;
+    std::string_view left = backlog_;
+    const bool is_full = !write_all(STDERR_FILENO, left, patience_ms) && errno == EAGAIN;
+    backlog_ = std::string(left.substr(0, is_full ? max_bytes : 0));
   }
 
   FAULTLINE_COLD void write_to_report_dir(const fault& f) {
@@ -159,6 +165,7 @@ class fault_log {
   settings settings_;
   std::list<mailbox_reader> readers_;
   std::list<known_fault> faults_;
+  std::string backlog_;  // Reports that stderr has yet to take.
   uint64_t lost_ = 0;
   uint64_t lost_published_ = 0;
   bool warned_ = false;

@@ -15,14 +15,20 @@ class exit_hooks {
   // Call it once. A handler takes no argument, so it gets this object from `Find`.
   template <exit_hooks& (*Find)()>
   FAULTLINE_COLD void install() {
-    std::atexit([] { Find().faults_.flush(); });
-    std::at_quick_exit([] { Find().faults_.flush(); });
+    std::atexit([] { Find().on_exit(); });
+    std::at_quick_exit([] { Find().on_exit(); });
     next_terminate_ = std::set_terminate([] { Find().on_terminate(); });
 
     struct sigaction action{};
     action.sa_handler = [](int signal) { Find().on_abort(signal); };
     action.sa_flags = SA_ONSTACK;
     sigaction(SIGABRT, &action, &next_abort_);
+    is_installed_ = true;
+  }
+
+  // It runs once for each CUDA file too, and those runs do not wait for a full stderr again.
+  void on_exit() {
+    if (is_installed_) faults_.flush(/*is_last_chance=*/!has_exited_.exchange(true));
   }
 
  private:
@@ -68,6 +74,8 @@ class exit_hooks {
   fault_watcher& watcher_;
   std::atomic<std::terminate_handler> next_terminate_{nullptr};
   struct sigaction next_abort_{};
+  std::atomic<bool> is_installed_{false};
+  std::atomic<bool> has_exited_{false};
 };
 
 }  // namespace faultline::detail

@@ -15,8 +15,10 @@ class process_state {
  public:
   binding_table bindings;
   fault_log faults{bindings};
-  channel_connector connector{faults};
+  cuda_driver driver;
+  channel_connector connector{driver, faults};
   fault_watcher watcher{faults};
+  exit_hooks hooks{faults, watcher};
 
   // Reads the environment at the first use, which is late enough for main to have changed it.
   process_state& configured() {
@@ -52,7 +54,7 @@ class process_state {
     configured_ = true;
   }
 
-  static exit_hooks& hooks_of_process() { return process().hooks_; }
+  static exit_hooks& hooks_of_process() { return process().hooks; }
 
   FAULTLINE_COLD void install_hooks() {
     const std::scoped_lock lock(start_mutex_);
@@ -60,7 +62,7 @@ class process_state {
     if (!watcher.start()) {
       print_notice("cannot start the watcher thread: an abort may lose its report.");
     }
-    hooks_.install<hooks_of_process>();
+    hooks.install<hooks_of_process>();
   }
 
   void lock_all() {
@@ -68,16 +70,17 @@ class process_state {
     connector.mutex.lock();
     faults.mutex.lock();
     bindings.mutex.lock();
+    driver.mutex.lock();
   }
 
   void unlock_all() {
+    driver.mutex.unlock();
     bindings.mutex.unlock();
     faults.mutex.unlock();
     connector.mutex.unlock();
     start_mutex_.unlock();
   }
 
-  exit_hooks hooks_{faults, watcher};
   std::mutex start_mutex_;
   std::atomic<bool> configured_{false};
   std::atomic<bool> hooks_pending_{false};

@@ -10,9 +10,13 @@ namespace faultline::detail::runtime {
 
 FAULTLINE_RUNTIME_API int register_binding(name_argument name, const site& where,
                                            const char* type) {
-  process_state& state = process();
-  state.connect(connect_mode::new_units);
-  return state.bindings.add(view_of(name), where.file, where.line, type);
+  process().connect(connect_mode::if_context_exists);
+  return register_host_binding(name, where, type);
+}
+
+FAULTLINE_RUNTIME_API int register_host_binding(name_argument name, const site& where,
+                                                const char* type) {
+  return process().bindings.add(view_of(name), where.file, where.line, type);
 }
 
 FAULTLINE_RUNTIME_API int retype_binding(int number, const char* type) {
@@ -28,7 +32,11 @@ FAULTLINE_RUNTIME_API void report_host_fault(const raw_fault& raw, const fault_c
   if (context.binding.type != nullptr) binding.type = context.binding.type;
   const check_texts check{view_of(context.expression), path_on_host(context.formed_file),
                           view_of(context.accessed_type)};
-  report_host_fault(make_record(raw, context.where, binding, check));
+  fault f = make_record(raw, context.where, binding, check);
+  if (raw.data != nullptr && process().driver.is_device_memory(raw.data)) {
+    f.space = memory_space::global;
+  }
+  report_host_fault(std::move(f));
 }
 
 FAULTLINE_RUNTIME_API void report_host_fault(fault f) {
@@ -52,7 +60,7 @@ FAULTLINE_RUNTIME_API void throw_device_faults(const std::vector<fault>& faults,
 
 FAULTLINE_RUNTIME_API std::string note_on_cuda_error(int status) {
   if (!is_crash(status)) return "No access that Faultline checks has faulted.";
-  return crash_advice(process().connector.lacks_channel() ? no_channel_lead : no_fault_lead);
+  return crash_advice(process().connector.may_lack_channel() ? no_channel_lead : no_fault_lead);
 }
 
 FAULTLINE_RUNTIME_API void clear_faults() { process().configured().faults.clear(); }
@@ -61,7 +69,9 @@ FAULTLINE_RUNTIME_API void set_on_fault(on_fault action) {
   process().configured().faults.set_action(action);
 }
 
-FAULTLINE_RUNTIME_API void reconnect() { process().connect(connect_mode::all_units); }
+FAULTLINE_RUNTIME_API void reconnect() { process().connect(connect_mode::repairing); }
+
+FAULTLINE_RUNTIME_API void publish_at_exit() { process().hooks.on_exit(); }
 
 FAULTLINE_RUNTIME_API void begin_launch_check() { ++process().watcher.launch_checks; }
 

@@ -56,7 +56,9 @@ FAULTLINE_COLD std::string append_record(const std::string& folder, const fault&
   const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   const off_t length_before = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
   std::string failure;
-  if (fd < 0 || !write_all(fd, json_object(f) + '\n')) {
+  const std::string line = json_object(f) + '\n';
+  std::string_view left = line;
+  if (fd < 0 || !write_all(fd, left)) {
     const char* reason = std::strerror(errno);
     failure = "cannot write " + escape(keep_tail(path, 512)) + ": " + reason;
     if (fd >= 0) [[maybe_unused]]

@@ -65,8 +65,9 @@ FAULTLINE_COLD std::string storage_of(const fault& f) {
   std::string text = f.index.empty() ? "" : bracketed(f.index) + " of shape ";
   text += bracketed(f.extents);
   if (!f.element_type.empty()) text += ", " + escape(f.element_type);
-  // The host cannot tell where the data of a binding that it refused lives.
-  if (f.kind != fault_kind::bad_binding || f.device >= 0) {
+  // Absent data is nowhere, and a release build cannot tell where data that it refuses is.
+  const bool is_refusal_on_host = f.kind == fault_kind::bad_binding && f.device < 0;
+  if (f.kind != fault_kind::absent && !is_refusal_on_host) {
     text += std::string(" in ") + to_string(f.space) + " memory";
   }
   return f.bound_at.empty() ? text : text + ", bound at " + escape(f.bound_at);

@@ -6,12 +6,11 @@
 #pragma once
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <atomic>
 #include <cstring>
 
-#include <faultline/detail/core/compiler.hpp>
+#include <faultline/detail/runtime/loaded_files.hpp>
 
 namespace faultline::detail {
 
@@ -49,17 +48,17 @@ FAULTLINE_DETAIL_DEFINE_ANCHOR(FAULTLINE_DETAIL_QUOTE(FAULTLINE_DETAIL_ANCHOR));
 #endif
 
 // The object of this layout that a loaded file's anchor holds, or null.
-inline void* anchored_object(const dl_phdr_info& file, uint64_t layout) {
-  for (int i = 0; i < file.dlpi_phnum; ++i) {
-    const auto& segment = file.dlpi_phdr[i];
-    if (segment.p_type != PT_NOTE || segment.p_align != 4) continue;
-    const char* at = reinterpret_cast<const char*>(file.dlpi_addr + segment.p_vaddr);
-    for (const char* const end = at + segment.p_memsz; at + sizeof(ElfW(Nhdr)) <= end;) {
-      const auto& note = *reinterpret_cast<const ElfW(Nhdr)*>(at);
+inline void* anchored_object(const loaded_file& file, uint64_t layout) {
+  for (int i = 0; i < file.segment_count; ++i) {
+    const elf_segment& segment = file.segments[i];
+    if (segment.type != elf_segment::notes || segment.alignment != 4) continue;
+    const char* at = reinterpret_cast<const char*>(file.base_address + segment.address);
+    for (const char* const end = at + segment.bytes; at + sizeof(elf_note) <= end;) {
+      const auto& note = *reinterpret_cast<const elf_note*>(at);
       const char* const name = at + sizeof note;
-      const char* const body = name + (note.n_namesz + 3) / 4 * 4;
-      at = body + (note.n_descsz + 3) / 4 * 4;
-      if (note.n_namesz != 10 || std::memcmp(name, "Faultline", 10) != 0) continue;
+      const char* const body = name + (note.name_bytes + 3) / 4 * 4;
+      at = body + (note.body_bytes + 3) / 4 * 4;
+      if (note.name_bytes != 10 || std::memcmp(name, "Faultline", 10) != 0) continue;
       const auto& other =
           *reinterpret_cast<const anchor*>(body + *reinterpret_cast<const int*>(body));
       void* object = other.object.load();
@@ -67,14 +66,6 @@ inline void* anchored_object(const dl_phdr_info& file, uint64_t layout) {
     }
   }
   return nullptr;
-}
-
-template <class Visit>
-void visit_loaded_files_until(Visit visit) {
-  const auto call = [](dl_phdr_info* file, size_t, void* f) {
-    return (*static_cast<Visit*>(f))(*file) ? 1 : 0;
-  };
-  dl_iterate_phdr(call, &visit);
 }
 
 // The process's one T, which is never destroyed. `created` runs in the one call that makes it.
@@ -92,10 +83,10 @@ FAULTLINE_HIDDEN T& singleton(uint64_t layout, Created created) {
 
   // The loader holds a lock throughout a visit, so the outer one makes all of this one step.
   bool is_new = false;
-  visit_loaded_files_until([&](const dl_phdr_info&) {
+  visit_loaded_files_until([&](const loaded_file&) {
     object = own.object.load();
     if (object != nullptr) return true;
-    visit_loaded_files_until([&](const dl_phdr_info& file) {
+    visit_loaded_files_until([&](const loaded_file& file) {
       object = anchored_object(file, layout);
       return object != nullptr;
     });

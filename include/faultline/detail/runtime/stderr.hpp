@@ -1,9 +1,13 @@
-// Writes to stderr without stdio, whose lock a thread that is aborting may hold.
+// Writes to stderr and to files. It avoids stdio, whose lock a thread that is aborting may hold,
+// and it never ends the program.
 #pragma once
 
+#include <poll.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <string>
 #include <string_view>
 
@@ -11,18 +15,60 @@
 
 namespace faultline::detail {
 
-// Returns false, with errno set, if some of the text was not written.
-inline bool write_all(int fd, std::string_view text) {
+// write(), without the signal that it raises for a broken pipe or a file over its size limit.
+FAULTLINE_COLD ssize_t write_without_signal(int fd, std::string_view text) {
+  sigset_t signals;
+  sigset_t mask_before;
+  sigset_t pending_before;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  sigaddset(&signals, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &signals, &mask_before);
+  sigpending(&pending_before);
+
+  const ssize_t written = ::write(fd, text.data(), text.size());
+  const int error = errno;
+
+  // A write that is cut short raises the signal too. One that was pending is the program's own.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) {
+    if (written == static_cast<ssize_t>(text.size()) || sigismember(&pending_before, signal) == 1) {
+      continue;
+    }
+    const timespec no_wait{};
+    sigemptyset(&signals);
+    sigaddset(&signals, signal);
+    sigtimedwait(&signals, nullptr, &no_wait);
+  }
+  pthread_sigmask(SIG_SETMASK, &mask_before, nullptr);
+  errno = error;
+  return written;
+}
+
+// Removes what it writes from `text`. It returns false, with errno set, if some is left. That is
+// EAGAIN if `fd` is non-blocking, and has been full for `patience_ms`.
+FAULTLINE_COLD bool write_all(int fd, std::string_view& text, int patience_ms = 0) {
   while (!text.empty()) {
-    const auto written = ::write(fd, text.data(), text.size());
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) text.remove_prefix(static_cast<std::size_t>(written));
+    const ssize_t written = write_without_signal(fd, text);
+    if (written >= 0) {
+      text.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {
+      pollfd room{fd, POLLOUT, 0};
+      if (poll(&room, 1, patience_ms) == 0) return errno = EAGAIN, false;
+    } else if (errno != EINTR) {
+      return false;
+    }
   }
   return true;
 }
 
-inline void print_line(const std::string& text) { write_all(STDERR_FILENO, text + '\n'); }
+// How long a write waits for the reader of a full, non-blocking stderr. It has an end because that
+// reader may be waiting for this process to exit.
+inline constexpr int stderr_patience_ms = 5000;
 
-FAULTLINE_COLD void print_notice(const std::string& text) { print_line("faultline: " + text); }
+FAULTLINE_COLD void print_notice(const std::string& text) {
+  const std::string line = "faultline: " + text + '\n';
+  std::string_view left = line;
+  write_all(STDERR_FILENO, left, stderr_patience_ms);
+}
 
 }  // namespace faultline::detail

@@ -3,6 +3,8 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
@@ -23,7 +25,10 @@ class fault_watcher {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread{};
-    const auto body = [](void* self) -> void* { static_cast<fault_watcher*>(self)->run(); };
+    const auto body = [](void* self) -> void* {
+      static_cast<fault_watcher*>(self)->run();
+      return nullptr;
+    };
     const bool started = pthread_create(&thread, nullptr, body, this) == 0;
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (started) pthread_detach(thread);
@@ -38,7 +43,7 @@ class fault_watcher {
     const unsigned request = ++requested_;
     sem_post(&wake_);
     const timespec millisecond{0, 1000000};
-    for (int waited = 0; waited < 3000 && served_ < request; ++waited) {
+    for (int waited = 0; waited < stderr_patience_ms + 1000 && served_ < request; ++waited) {
       nanosleep(&millisecond, nullptr);
     }
   }
@@ -50,20 +55,32 @@ class fault_watcher {
   static constexpr long period_ns = 50000000;
   static constexpr int max_periods = 20;  // To wait for the counts to stop rising.
 
-  [[noreturn]] FAULTLINE_COLD void run() {
+  // Whether main has called pthread_exit and every other thread has ended, so that only this one
+  // keeps the process alive. /proc/self/task has two links and one for each thread, of which the
+  // main thread stays one when it has ended. /proc/self/exe can then no longer be read.
+  static bool is_last_thread() {
+    struct stat tasks{};
+    char path = 0;
+    return readlink("/proc/self/exe", &path, 1) < 0 && errno == ENOENT &&
+           stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 2;
+  }
+
+  FAULTLINE_COLD void run() {
     uint64_t before = 0;
-    for (int waited = 0;;) {
+    for (int waited = 0; !is_last_thread();) {
       sleep();
       const unsigned request = requested_;
       const uint64_t pending = faults_.unpublished_count();
       const bool settled = pending == std::exchange(before, pending) && launch_checks == 0;
       waited = pending == 0 ? 0 : waited + 1;
       if (request != served_ || (pending != 0 && (settled || waited > max_periods))) {
-        faults_.flush();
+        faults_.flush(/*is_last_chance=*/request != served_);
         served_ = request;
         waited = 0;
       }
     }
+    faults_.flush();
+    pid_ = 0;
   }
 
   void sleep() {

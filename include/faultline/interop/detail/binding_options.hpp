@@ -21,6 +21,8 @@ struct binding_options {
       is_placement<First>, First,
       stl::conditional_t<is_placement<Second>, Second, current_device_placement>>;
 
+  static constexpr bool is_for_host = stl::is_same_v<placement, cpu_placement>;
+
   static constexpr bool allow_strides =
       stl::is_same_v<First, allow_strides_t> || stl::is_same_v<Second, allow_strides_t>;
 };

@@ -17,7 +17,7 @@ def start(*scenario, stderr, before=None, **settings):
         env=environment(**settings),
         stdout=subprocess.PIPE,
         stderr=stderr,
-        preexec_fn=before,  # noqa: PLW1509
+        preexec_fn=before,
         text=True,
     )
 
@@ -79,7 +79,7 @@ def test_a_limit_on_the_size_of_files(tmp_path):
 @pytest.mark.parametrize("blocking", [False, True], ids=["non-blocking", "blocking"])
 def test_a_full_pipe_gets_the_report_once_it_is_read(scenario, blocking, tmp_path):
     reader, writer = full_pipe(blocking=blocking)
-    with start(scenario, stderr=writer, report_dir=tmp_path) as program, open(reader) as pipe:
+    with start(scenario, stderr=writer, report_dir=tmp_path) as program, os.fdopen(reader) as pipe:
         os.close(writer)
         wait_for_record(tmp_path, program)
         time.sleep(0.2)
@@ -97,7 +97,7 @@ def test_a_full_pipe_that_nobody_reads_does_not_hang_the_exit(tmp_path):
 
 def test_a_report_is_kept_for_a_reader_that_comes_later_than_the_write_waits():
     reader, writer = full_pipe(blocking=False)
-    with start("checks_and_waits", stderr=writer) as program, open(reader) as pipe:
+    with start("checks_and_waits", stderr=writer) as program, os.fdopen(reader) as pipe:
         os.close(writer)
         try:
             assert program.stdout.readline() == "checked\n"

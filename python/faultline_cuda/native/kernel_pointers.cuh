@@ -35,7 +35,7 @@ static constexpr auto paired() {
 
 // The program sets a kernel's limits through its address, which is never the twin's.
 [[maybe_unused]] static void copy_attributes(const void* kernel, const void* twin) {
-  faultline::detail::without_new_error([&] {
+  faultline::detail::run_unnoticed([&] {
     cudaFuncAttributes wanted{};
     cudaFuncAttributes present{};
     static_cast<void>(cudaFuncGetAttributes(&wanted, kernel));

@@ -38,6 +38,23 @@ target_link_libraries(test_torch PRIVATE ${torch}/lib/libtorch_cpu.so ${torch}/l
 set_target_properties(test_torch PROPERTIES CXX_STANDARD 20) # For ATen, and not the stable ABI.
 set_property(TEST torch APPEND PROPERTY ENVIRONMENT CUDA_EMULATOR_DEVICES=2)
 
+faultline_add_library_test(torch_oldest torch.cpp torch_aten.cu)
+target_compile_definitions(test_torch_oldest PRIVATE FAULTLINE_TEST_OLDEST)
+target_include_directories(test_torch_oldest SYSTEM PRIVATE ${tools}/torch_oldest/include)
+target_link_libraries(test_torch_oldest PRIVATE ${tools}/torch_oldest/lib/libtorch_cpu.so
+                      ${tools}/torch_oldest/lib/libc10.so)
+set_property(TEST torch_oldest APPEND PROPERTY ENVIRONMENT CUDA_EMULATOR_DEVICES=2)
+
+faultline_add_library_test(dlpack_oldest dlpack.cpp)
+target_compile_definitions(test_dlpack_oldest PRIVATE FAULTLINE_TEST_OLDEST)
+target_include_directories(test_dlpack_oldest SYSTEM PRIVATE ${tools}/dlpack_oldest/include)
+
+if(NOT FAULTLINE_CHECKED) # It chooses its own modes.
+  faultline_add_pytest(old_versions test_old_versions.py NO_DEVICE)
+  set_property(TEST old_versions APPEND PROPERTY ENVIRONMENT
+               "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/compile" "FAULTLINE_TEST_TORCH=${torch}")
+endif()
+
 # It builds both modes itself. PyTorch needs the real CUDA runtime, so the emulator is kept away.
 if(NOT FAULTLINE_CHECKED)
   faultline_add_test(torch_extension NO_DEVICE COMMAND ${FAULTLINE_TORCH_PYTHON} -B -m pytest

@@ -84,6 +84,8 @@ TEST_CASE_FIXTURE(exported, "the dtype is the element's, lanes included") {
   refused_as<fl::ptr<__half2>>("Expected float16x2, got float16");
   tensor.dtype = {kDLBfloat, 16, 1};
   refused_as<fl::ptr<__half>>("Expected float16, got bfloat16");
+  tensor.dtype = {kDLBool, 8, 1};
+  CHECK(fl::from_dlpack<fl::tensor<bool, 2>>(tensor, "x", fl::on_cpu).size() == 6);
   tensor.dtype = {kDLInt, 4, 1};
   refused_as<fl::ptr<void>>("int4 elements have 4 bits");
 }
@@ -177,9 +179,15 @@ TEST_CASE_FIXTURE(exported, "a scalar is a pointer to one element, and an empty 
   CHECK(*fl::from_dlpack<fl::ptr<float>>(scalar, "x", fl::on_cpu) == 5);
 }
 
-TEST_CASE_FIXTURE(exported, "a managed tensor's read-only flag and version are respected") {
+TEST_CASE_FIXTURE(exported, "a managed tensor is bound as the tensor that it holds") {
   CHECK(fl::from_dlpack<matrix>(DLManagedTensor{tensor, nullptr, nullptr}, "x", fl::on_cpu)(1, 0) ==
         3);
+}
+
+#ifdef FAULTLINE_TEST_OLDEST
+static_assert(DLPACK_VERSION == 80);
+#else
+TEST_CASE_FIXTURE(exported, "a managed tensor's read-only flag and version are respected") {
   DLManagedTensorVersioned managed{{DLPACK_MAJOR_VERSION, 0}, nullptr, nullptr, 0, tensor};
   const auto bind = [&] { return fl::from_dlpack<matrix>(managed, "x", fl::on_cpu); };  // faults
   CHECK(bind()(1, 0) == 3);
@@ -189,6 +197,7 @@ TEST_CASE_FIXTURE(exported, "a managed tensor's read-only flag and version are r
   managed.version.major += 1;
   refused(bind, "x", {}, "DLPack version 2");
 }
+#endif
 
 TEST_CASE_FIXTURE(exported, "the memory must be where the caller says") {
   const auto bind = [&] { return fl::from_dlpack<matrix>(tensor, "x"); };  // faults

@@ -1,11 +1,14 @@
-// Real tensors, each bound both as an at::Tensor and through the stable ABI.
+// Real tensors, each bound both as an at::Tensor and through the stable ABI. The oldest PyTorch has
+// only the first.
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#ifndef FAULTLINE_TEST_OLDEST
 #include <torch/csrc/stable/tensor.h>
+#endif
 
 #include <faultline/interop/torch.hpp>
 
@@ -19,24 +22,45 @@ at::Tensor ramp(at::IntArrayRef shape, at::ScalarType type = at::kFloat) {
   return at::arange(c10::multiply_integers(shape)).to(type).view(shape);
 }
 
-// A handle is the address of an at::Tensor, which the stable tensor owns.
-torch::stable::Tensor stable(const at::Tensor& t) {
-  return torch::stable::Tensor(reinterpret_cast<AtenTensorHandle>(new at::Tensor(t)));
+// Calls `use` with `t` as a stable tensor, if this PyTorch has them.
+#ifdef FAULTLINE_TEST_OLDEST
+static_assert(TORCH_VERSION_MAJOR == 2 && TORCH_VERSION_MINOR == 4);
+template <class Use>
+void as_stable(const at::Tensor& /*t*/, Use /*use*/) {}
+#else
+template <class Use>
+void as_stable(const at::Tensor& t, Use use) {
+  // A handle is the address of an at::Tensor, which the stable tensor owns.
+  use(torch::stable::Tensor(reinterpret_cast<AtenTensorHandle>(new at::Tensor(t))));
 }
+#endif
+
+template <class Use>
+void as_each_class(const at::Tensor& t, Use use) {
+  as_stable(t, use);
+  use(t);
+}
+
+template <class View, class = void>
+constexpr bool has_rank = false;
+template <class View>
+constexpr bool has_rank<View, std::void_t<decltype(std::declval<View>().rank())>> = true;
 
 // The view of `t`, once the stable ABI has given the same one.
 template <class View>
 auto view_of(const at::Tensor& t) {
   const auto x = fl::from_torch<View>(t, "x", fl::on_cpu);
-  const auto y = fl::from_torch<View>(stable(t), "x", fl::on_cpu);
-  if constexpr (requires { x.rank(); }) {
-    CHECK(fl::unchecked(x.data()) == fl::unchecked(y.data()));
-    for (int d = 0; d < x.rank(); ++d) {
-      CHECK(numbers{x.extent(d), x.stride(d)} == numbers{y.extent(d), y.stride(d)});
+  as_stable(t, [&](const auto& stable) {
+    const auto y = fl::from_torch<View>(stable, "x", fl::on_cpu);
+    if constexpr (has_rank<View>) {
+      CHECK(fl::unchecked(x.data()) == fl::unchecked(y.data()));
+      for (int d = 0; d < x.rank(); ++d) {
+        CHECK(numbers{x.extent(d), x.stride(d)} == numbers{y.extent(d), y.stride(d)});
+      }
+    } else {
+      CHECK(fl::unchecked(x) == fl::unchecked(y));
     }
-  } else {
-    CHECK(fl::unchecked(x) == fl::unchecked(y));
-  }
+  });
   return x;
 }
 
@@ -46,7 +70,7 @@ fl::fault refuses(const at::Tensor& t, const std::string& reason, Placement... p
     const auto bind = [&] { fl::from_torch<View>(tensor, "x", placement...); };  // faults
     return refused(bind, "x", t.sizes().vec(), reason);
   };
-  through(stable(t));
+  as_stable(t, through);
   return through(t);
 }
 
@@ -84,19 +108,22 @@ TEST_CASE("the bound is the tensor's reach, not its element count or its storage
 TEST_CASE("fl::allow_strides binds a slice as a pointer, bounded by its reach") {
   const at::Tensor k = ramp({4, 6}).narrow(1, 2, 2);
   const auto p = fl::from_torch<fl::ptr<float>>(k, "k", fl::allow_strides, fl::on_cpu);
-  const auto bytes = fl::cast<char>(
-      fl::from_torch<fl::ptr<void>>(stable(k), "bytes", fl::on_cpu, fl::allow_strides));
   const auto row = fl::from_torch<fl::ptr<float>>(std::optional(k[1].expand({5, 2})), "row",
                                                   fl::on_cpu, fl::allow_strides);
   CHECK(p[19] == k[3][1].item<float>());
-  CHECK(*fl::cast<float>(bytes + 76) == 21);
   CHECK(row[1] == 9);
   CHECK(fl::from_torch<fl::ptr<float>>(at::Tensor(), "none", fl::allow_strides) == nullptr);
   if (checked) {
-    expect(thrown_by([&] { p[20] = 0; }), kind::out_of_bounds, "k", {20}, {20});          // faults
-    expect(thrown_by([&] { bytes[80] = 0; }), kind::out_of_bounds, "bytes", {80}, {80});  // faults
-    expect(thrown_by([&] { row[2] = 0; }), kind::out_of_bounds, "row", {2}, {2});         // faults
+    expect(thrown_by([&] { p[20] = 0; }), kind::out_of_bounds, "k", {20}, {20});   // faults
+    expect(thrown_by([&] { row[2] = 0; }), kind::out_of_bounds, "row", {2}, {2});  // faults
   }
+  as_each_class(k, [](const auto& tensor) {
+    const auto bytes = fl::cast<char>(
+        fl::from_torch<fl::ptr<void>>(tensor, "bytes", fl::on_cpu, fl::allow_strides));
+    CHECK(*fl::cast<float>(bytes + 76) == 21);
+    if (!checked) return;
+    expect(thrown_by([&] { bytes[80] = 0; }), kind::out_of_bounds, "bytes", {80}, {80});  // faults
+  });
 
   refuses<fl::ptr<float>>(k, "pass fl::allow_strides", fl::on_cpu);
   k.storage().set_nbytes(87);
@@ -203,8 +230,7 @@ TEST_CASE("a tensor whose memory is not its values is refused") {
   const auto bind = [](const auto& t) {
     return [&t] { fl::from_torch<fl::ptr<const void>>(t, "x", fl::on_cpu); };  // faults
   };
-  refused(bind(ramp({3}).to_sparse()), "x", {}, "sparse");
-  refused(bind(stable(ramp({3}).to_sparse())), "x", {}, "sparse");
+  as_each_class(ramp({3}).to_sparse(), [&](const auto& t) { refused(bind(t), "x", {}, "sparse"); });
   refused(bind(ramp({3}, at::kComplexFloat).conj()), "x", {}, "resolve_conj");
   refused(bind(ramp({3})._neg_view()), "x", {}, "resolve_neg");
 }

@@ -9,9 +9,20 @@ from collections.abc import Sequence
 from tools.dev import builds, shell, toolchain
 
 # The tool groups of the slow tests, and what those tests are.
-SLOW_GROUPS = ("command", "torch", "torch_cpu", "nvcc12", "nvcc13", "clang")
+SLOW_GROUPS = (
+    "command",
+    "torch",
+    "torch_cpu",
+    "torch_oldest",
+    "dlpack_oldest",
+    "dlpack_too_old",
+    "nvcc12",
+    "nvcc13",
+    "clang",
+)
 SLOW_TESTS = (
     "the PyTorch adapter, and the extension with its kernels",
+    "the oldest PyTorch and DLPack, and the error for older ones",
     "`faultline run` on PyTorch extensions, and the Python package from a wheel and from git",
     "other compilers and flags, NVRTC, and each header alone",
     "every faulting test on the PTX of each other target",

@@ -33,6 +33,9 @@ PACKAGES = {
     ],
     "bench": ["benchmark"],
     "dlpack": ["dlpack=1.*"],
+    "dlpack_oldest": ["dlpack=0.8"],
+    "dlpack_too_old": ["dlpack=0.5"],
+    "torch_oldest": ["libtorch=2.4.0=cpu_generic_*"],  # Without MKL, which is most of the size.
     "torch": ["python=3.12", "pip", "pytest", "ninja"],
     "torch_cpu": [
         "python=3.13",

@@ -1,4 +1,4 @@
-// Views of DLPack tensors.
+// Views of DLPack tensors, from version 0.8.
 //
 //   auto x = fl::from_dlpack<fl::strided<const float, 2>>(tensor, "x");
 //
@@ -13,9 +13,21 @@
 #include <faultline/faultline.hpp>
 #include <faultline/interop/detail/bind_foreign.hpp>
 
+// From 1.0, DLPack has a major and a minor version. Before that it has one number, 80 for 0.8.
+#if defined(DLPACK_MAJOR_VERSION) || DLPACK_VERSION >= 80
+#define FAULTLINE_DETAIL_DLPACK_SUPPORTED 1
+#else
+#define FAULTLINE_DETAIL_DLPACK_SUPPORTED 0
+static_assert(false,  // Not #error, which could not show the version.
+              "faultline: fl::from_dlpack needs DLPack 0.8 or later, and this dlpack.h has "
+              "DLPACK_VERSION " FAULTLINE_DETAIL_QUOTE(
+                  DLPACK_VERSION) ". Include a newer one, before any framework's own copy.");
+#endif
+
 namespace faultline {
 namespace detail {
 
+#if FAULTLINE_DETAIL_DLPACK_SUPPORTED
 inline std::string scalar_dtype(const DLDataType& type) {
   const std::string bits = std::to_string(type.bits);
   switch (type.code) {
@@ -25,7 +37,7 @@ inline std::string scalar_dtype(const DLDataType& type) {
     case kDLBfloat: return "bfloat" + bits;
     case kDLComplex: return "complex" + bits;
     case kDLBool: return "bool";
-#if DLPACK_MAJOR_VERSION > 1 || DLPACK_MINOR_VERSION >= 1
+#if defined(DLPACK_MAJOR_VERSION) && (DLPACK_MAJOR_VERSION > 1 || DLPACK_MINOR_VERSION >= 1)
     case kDLFloat8_e4m3fn: return "float8_e4m3fn";
     case kDLFloat8_e5m2: return "float8_e5m2";
     case kDLFloat8_e8m0fnu: return "float8_e8m0fnu";
@@ -68,6 +80,7 @@ inline foreign_tensor describe(const DLManagedTensor& managed) {
   return describe(managed.dl_tensor);
 }
 
+#ifdef DLPACK_MAJOR_VERSION
 inline foreign_tensor describe(const DLManagedTensorVersioned& managed) {
   if (managed.version.major != DLPACK_MAJOR_VERSION) {  // The other fields may have moved.
     foreign_tensor t;
@@ -80,6 +93,12 @@ inline foreign_tensor describe(const DLManagedTensorVersioned& managed) {
   t.writable = (managed.flags & DLPACK_FLAG_BITMASK_READ_ONLY) == 0;
   return t;
 }
+#endif
+#else
+// Only declared, so that a call adds no error to the refusal above.
+foreign_tensor describe(const DLTensor& tensor);
+foreign_tensor describe(const DLManagedTensor& managed);
+#endif
 
 }  // namespace detail
 

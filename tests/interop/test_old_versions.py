@@ -18,6 +18,11 @@ BUILDS = {
 }
 each_build = pytest.mark.parametrize("build", BUILDS)
 
+# It stands in for that of PyTorch 2.8, which cannot even say whether it is defined.
+OLD_STABLE_TENSOR = """
+#include <torch/csrc/inductor/aoti_torch/c/shim.h>
+struct Tensor { AtenTensorHandle get() const; void* data_ptr() const; };
+"""
 TORCH_CALLS = """
 #include <faultline/interop/torch.hpp>
 namespace fl = faultline;
@@ -69,13 +74,14 @@ def test_no_pytorch(tmp_path: Path) -> None:
 
 @each_build
 def test_a_stable_tensor_of_an_older_pytorch(build: str, tmp_path: Path) -> None:
-    """The class stands in for that of 2.8, which cannot even say whether it is defined."""
-    source = """
-#include <torch/csrc/inductor/aoti_torch/c/shim.h>
-struct Tensor { AtenTensorHandle get() const; void* data_ptr() const; };
-"""
-    error = only_error(build, source + TORCH_CALLS, OLDEST_TORCH, tmp_path)
+    error = only_error(build, OLD_STABLE_TENSOR + TORCH_CALLS, OLDEST_TORCH, tmp_path)
     assert "Tensor needs PyTorch 2.10 or later, and these headers are from 2.4. Up" in error
+
+
+def test_faultline_run_passes_over_such_a_tensor(tmp_path: Path) -> None:
+    source = f'#include "{ROOT}/python/faultline_cuda/native/notes.hpp"' + OLD_STABLE_TENSOR
+    source += "void* use(const Tensor& t) { return faultline_run::noted(t, {}).data_ptr(); }"
+    succeed(*command("release", source, OLDEST_TORCH, tmp_path))
 
 
 def test_a_stable_tensor_for_an_older_target(tmp_path: Path) -> None:

@@ -95,10 +95,11 @@ auto note_if_tensor(const Tensor& tensor, const source_name& source, preferred)
                        source);
 }
 
-// For the stable ABI's tensor, which has no weak reference.
+// For the stable ABI's tensor, which has no weak reference. Before PyTorch 2.10 it has no
+// element_size either, and is not noted.
 template <class Tensor>
 auto note_if_tensor(const Tensor& tensor, const source_name& source, preferred)
-    -> decltype(void(aoti_torch_get_storage_size(tensor.get(), nullptr))) {
+    -> decltype(void(aoti_torch_get_storage_size(tensor.get(), nullptr)), void(tensor.element_size())) {
   decltype(tensor.numel()) bytes = 0;
   if (!tensor.defined() || aoti_torch_get_storage_size(tensor.get(), &bytes) != 0) return;
   const auto first = static_cast<size_t>(tensor.storage_offset());

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <faultline/array.hpp>
+#include <faultline/detail/pointer/hidden_overloads.hpp>
 #include <faultline/detail/view/async_operands.hpp>
 
 namespace faultline {
@@ -77,7 +78,7 @@ __device__ __forceinline__ void memcpy_async(const Group& group, To&& to, ToCoun
 
 namespace checked_pointer {
 
-using async_copies::memcpy_async;
+FAULTLINE_DETAIL_IF_HIDDEN(memcpy_async)
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
 template <class To, class From, class Size, class Fill = size_t,
@@ -133,6 +134,11 @@ __device__ __forceinline__ detail::uint32_t shared_address(
 
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline
+
+// For an fl::ptr: see hidden_overloads.hpp.
+#if FAULTLINE_ANY_CHECK
+using faultline::detail::async_copies::memcpy_async;
+#endif
 
 // For calls that are qualified, if libcu++ has been included. A program without it may mean
 // something else by `cuda`, as one does after `using namespace cv`.

@@ -1,10 +1,11 @@
 // memcpy and memset, for pointers, arrays and contiguous views: memcpy(row, x + i, sizeof row).
 //
-// Argument-dependent lookup finds these, so the calls must not be qualified with std:: or ::. Each
-// checks every byte, asks for no alignment, and then calls C's function of the same name.
+// The calls must not be qualified with std::. Each checks every byte, asks for no alignment, and
+// then calls C's function of the same name.
 #pragma once
 
 #include <faultline/array.hpp>
+#include <faultline/detail/pointer/hidden_overloads.hpp>
 #include <faultline/detail/view/copy_operands.hpp>
 
 #ifndef __CUDACC_RTC__
@@ -19,7 +20,7 @@ inline namespace FAULTLINE_MODE {
 template <class To>
 using void_pointer_for = stl::conditional_t<stl::is_pointer_v<pointer_for<To>>, void*, ptr<void>>;
 
-namespace checked_pointer {
+namespace copies {
 
 template <class To, class From, class Size, class = typename if_takes_operands<To, From>::type>
 FAULTLINE_INLINE auto memcpy(To&& to, From&& from, Size size, site where = site::here()) {
@@ -41,7 +42,13 @@ FAULTLINE_INLINE auto memset(To&& to, int value, Size size, site where = site::h
   return void_pointer_for<To>(target);
 }
 
+}  // namespace copies
+
+namespace checked_pointer {
+FAULTLINE_DETAIL_IF_HIDDEN(memcpy)
+FAULTLINE_DETAIL_IF_HIDDEN(memset)
 }  // namespace checked_pointer
+
 }  // namespace FAULTLINE_MODE
 }  // namespace detail
 
@@ -49,10 +56,16 @@ FAULTLINE_INLINE auto memset(To&& to, int value, Size size, site where = site::h
 inline namespace FAULTLINE_MODE {
 using ::memcpy;
 using ::memset;
-using detail::checked_pointer::memcpy;
-using detail::checked_pointer::memset;
+using detail::copies::memcpy;
+using detail::copies::memset;
 }  // namespace FAULTLINE_MODE
 
 }  // namespace faultline
+
+// For an fl::ptr they stand beside C's own: see hidden_overloads.hpp.
+#if FAULTLINE_ANY_CHECK
+using faultline::detail::copies::memcpy;
+using faultline::detail::copies::memset;
+#endif
 
 #include <faultline/detail/runtime/unless_separate.hpp>

@@ -11,6 +11,9 @@
 
 #if FAULTLINE_CHECK_OFFSETS
 #include <faultline/detail/integer/checked_integer.hpp>
+#include <faultline/detail/integer/cmath_promotion.hpp>
+#include <faultline/detail/integer/min_max.hpp>
+#include <faultline/detail/integer/numeric_limits.hpp>
 #endif
 
 #ifndef __CUDACC_RTC__

@@ -1,7 +1,10 @@
 """Each public header gives what it always has, beside whatever names the user has."""
 
+import ctypes
+from pathlib import Path
+
 import pytest
-from compilers import CXX, INCLUDE, NVCC, succeed
+from compilers import CXX, INCLUDE, NVCC, ROOT, attempt, first_error, succeed
 
 FLAGS = ["-std=c++17", INCLUDE, "-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1"]
 
@@ -40,10 +43,47 @@ def test_the_users_macros_for_min_and_max(tmp_path):
     succeed(NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx")
 
 
-def test_the_users_own_namespace_named_cuda(tmp_path):
+OWN_CUDA = """
+    namespace cv::cuda { int device_count(); }
+    using namespace cv;
+    int count() { return cuda::device_count(); }"""
+
+
+@pytest.mark.parametrize(
+    ("header", "flags"), [("faultline", ["-DFAULTLINE_CHECK_OFFSETS=0"]), ("views", [])]
+)
+def test_the_users_own_namespace_named_cuda(header, flags, tmp_path):
     source = tmp_path / "kernel.cu"
-    source.write_text("""#include <faultline/faultline.hpp>
-        namespace cv::cuda { int device_count(); }
-        using namespace cv;
-        int count() { return cuda::device_count(); }""")
+    source.write_text(f"#include <faultline/{header}.hpp>{OWN_CUDA}")
+    succeed(NVCC, *FLAGS, *flags, "-ptx", source, "-o", tmp_path / "kernel.ptx")
+
+
+def test_checked_integers_declare_that_namespace_but_none_of_cudas_types(tmp_path):
+    """Or cuda::std::numeric_limits<fl::i32>::max() would be 0 if libcu++ came later."""
+    source = tmp_path / "kernel.cu"
+    source.write_text(f"#include <faultline/faultline.hpp>\nusing half = short;{OWN_CUDA}")
+    command = [NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx"]
+    assert '"cuda" is ambiguous' in first_error(attempt(*command))
+
+
+LIMITS = ["#include <cuda/std/limits>", f'#include "{ROOT}/tests/modes/limits.hpp"']
+CUDA = Path(NVCC).resolve().parents[1]
+CUDA_INCLUDES = [f"-I{CUDA / 'include'}", f"-I{CUDA / 'include/cccl'}"]
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["libcu++ first", "libcu++ last"])
+def test_the_limits_of_checked_integers_in_libcudacxx(order, tmp_path):
+    text = "\n".join([*LIMITS[::order], "template struct limits_agree<cuda::std::numeric_limits>;"])
+    source = tmp_path / "kernel.cu"
+    source.write_text(text)
     succeed(NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx")
+    succeed(CXX, *FLAGS, *CUDA_INCLUDES, "-fsyntax-only", "-xc++", source)
+
+    library = next(CUDA.glob("lib*/libnvrtc.so"), None)
+    if library is None:
+        pytest.skip("this toolkit has no NVRTC")
+    nvrtc, program = ctypes.CDLL(str(library)), ctypes.c_void_p()
+    assert nvrtc.nvrtcCreateProgram(ctypes.byref(program), text.encode(), None, 0, None, None) == 0
+    options = [option.encode() for option in [*FLAGS[:3], *CUDA_INCLUDES]]
+    array = (ctypes.c_char_p * len(options))(*options)
+    assert nvrtc.nvrtcCompileProgram(program, len(options), array) == 0

@@ -1,7 +1,7 @@
 """Mistakes that the compiler can see do not compile, and the first error names the mend."""
 
 import pytest
-from compilers import CXX, INCLUDE, NVCC, attempt, first_error, succeed, write
+from compilers import CXX, INCLUDE, NVCC, PRELUDE, attempt, first_error, succeed, write
 
 SIGNATURE = """
 void use(float* raw, fl::ptr<float> p, fl::tensor<float, 2> x, fl::strided<float, 2> q,
@@ -63,6 +63,56 @@ def test_in_a_kernel(mistake, tmp_path):
     file = write(tmp_path / "kernel.cu", f"__device__ {SIGNATURE}{{ {mistake} }}")
     command = [NVCC, "-std=c++17", INCLUDE, "-DFAULTLINE_CHECKED=1", "-ptx", file]
     assert MISTAKES[mistake] in first_error(attempt(*command, cwd=tmp_path))
+
+
+# Each compiles in release, where it calls the user's function. Checked, ours must not take its place.
+HIDING = """namespace my {{
+    __device__ void {0}(float* p, {1}) {{}}
+    template <class P> __device__ void in_template(P p) {{ {0}(p, {2}); }}
+    __device__ void use(fl::ptr<float> p) {{ {3}; }}
+}}"""
+EARLY_TEMPLATE = "template <class P> __device__ void add(P p) { atomicAdd(p, 1.F); }\n"
+LATE_TEMPLATE = "template <class T, class U> __device__ void atomicAdd(T* p, U value) {}\n"
+USE = "__device__ void use(fl::ptr<float> p) {{ {}; }}"
+OTHER_FUNCTIONS = {
+    "atomic": (HIDING.format("atomicAdd", "float", "1.F", "atomicAdd(p, 1.F)"), "let it take"),
+    "template": (HIDING.format("atomicCAS", "int, int", "1, 2", "in_template(p)"), "let it take"),
+    "memset": (HIDING.format("memset", "int, int", "0, 4", "memset(p, 0, 4)"), "let it take"),
+    "memcpy": (HIDING.format("memcpy", "float*, int", "p, 4", "in_template(p)"), "let it take"),
+    "async": (
+        HIDING.format("memcpy_async", "float*, int", "p, 4", "in_template(p)"),
+        "let it take",
+    ),
+    "early": (USE.format("add(p)"), "include Faultline first"),
+    "late": (LATE_TEMPLATE + USE.format("atomicAdd(p, 1.0)"), "Declare it before"),
+}
+
+
+@pytest.mark.parametrize("name", OTHER_FUNCTIONS)
+def test_a_function_that_a_checked_pointer_cannot_reach(name, tmp_path):
+    text, mend = OTHER_FUNCTIONS[name]
+    file = tmp_path / "kernel.cu"
+    file.write_text(EARLY_TEMPLATE + PRELUDE + text)
+    command = [NVCC, "-std=c++17", INCLUDE, "-DFAULTLINE_SEPARATE_RUNTIME=1", "-ptx", file]
+    succeed(*command, cwd=tmp_path)
+    result = attempt(*command, "-DFAULTLINE_CHECKED=1", cwd=tmp_path)
+    assert mend in first_error(result)
+
+
+# The standard library has nothing for a class here, and must not guess.
+@pytest.mark.parametrize(
+    "use",
+    [
+        "std::hash<fl::i32>{}(1);",
+        "std::make_unsigned_t<fl::i32> n;",
+        "std::common_type_t<fl::i32, long> n;",
+        "std::gcd(fl::i32{4}, 2);",
+    ],
+)
+def test_a_trait_for_built_in_integers(use, compilers):
+    text = f"#include <functional>\n#include <numeric>\nvoid use() {{ {use} }}"
+    succeed(*compilers[0], input=text)
+    assert attempt(*compilers[1], input=text).returncode != 0
 
 
 @pytest.mark.parametrize("setting", ["FAULTLINE_CHECKED=ON", "FAULTLINE_CHECK_BOUNDS=true"])

@@ -21,8 +21,9 @@ struct promoted {
   using type = T;
 };
 template <class T>
-struct promoted<T, stl::void_t<decltype(promote(stl::declval<T>()))>> {
-  using type = stl::conditional_t<stl::is_arithmetic_v<T>, T, decltype(promote(stl::declval<T>()))>;
+struct promoted<T, stl::void_t<decltype(detail::promote(stl::declval<T>()))>> {
+  using type =
+      stl::conditional_t<stl::is_arithmetic_v<T>, T, decltype(detail::promote(stl::declval<T>()))>;
 };
 template <class T>
 struct builtin : promoted<T> {};
@@ -67,7 +68,7 @@ struct any_integer {
   int64_t value;
 
   template <class Integer>
-  FAULTLINE_INLINE constexpr any_integer(Integer i) : value(widen(i)) {}
+  FAULTLINE_INLINE constexpr any_integer(Integer i) : value(detail::widen(i)) {}
 };
 
 // An index, and the place where the user wrote it.
@@ -77,7 +78,7 @@ struct index_at {
 
   template <class Integer>
   FAULTLINE_INLINE constexpr index_at(Integer i, site caller = site::here())
-      : value(widen(i)), where(caller) {}
+      : value(detail::widen(i)), where(caller) {}
 };
 
 template <int Rank, class... Integer>
@@ -86,7 +87,7 @@ FAULTLINE_INLINE constexpr coordinates<Rank> indices(const Integer&... i) {
                 "faultline: give one index for each dimension. To fix only the leading ones, "
                 "write x[b].");
   if constexpr (sizeof...(Integer) == Rank) {
-    return {{widen(i)...}};
+    return {{detail::widen(i)...}};
   } else {
     return {};
   }
@@ -101,7 +102,7 @@ struct integer_list {
   FAULTLINE_INLINE constexpr integer_list(Integer... i) {
     static_assert(sizeof...(Integer) == Rank,
                   "faultline: give one number in braces for each dimension of the view.");
-    if constexpr (sizeof...(Integer) == Rank) values = {{widen(i)...}};
+    if constexpr (sizeof...(Integer) == Rank) values = {{detail::widen(i)...}};
   }
 };
 

@@ -7,13 +7,13 @@
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-template <class Result, char Operation, class A, class B>
-FAULTLINE_INLINE constexpr Result checked_arithmetic(A a, B b, const site& where) {
+template <class Result, char Operation, class Left, class Right>
+FAULTLINE_INLINE constexpr Result checked_arithmetic(Left a, Right b, const site& where) {
   const uint64_t bits = apply<Operation>(static_cast<uint64_t>(a), static_cast<uint64_t>(b));
   const auto result = static_cast<Result>(bits);
   bool is_exact = false;
-  if constexpr (sizeof(A) <= 4 && sizeof(B) <= 4 && sizeof(Result) <= 4 &&
-                (stl::is_unsigned_v<Result> || stl::is_signed_v<A> || stl::is_signed_v<B>)) {
+  if constexpr (sizeof(Left) <= 4 && sizeof(Right) <= 4 && sizeof(Result) <= 4 &&
+                (stl::is_unsigned_v<Result> || stl::is_signed_v<Left> || stl::is_signed_v<Right>)) {
     is_exact = static_cast<uint64_t>(result) == bits;  // No two true values share these 64 bits.
   } else {
     is_exact = exact::of(result) == apply<Operation>(exact::of(a), exact::of(b));
@@ -25,8 +25,8 @@ FAULTLINE_INLINE constexpr Result checked_arithmetic(A a, B b, const site& where
   return result;
 }
 
-template <class Result, class A, class B>
-FAULTLINE_INLINE constexpr Result checked_shift(A a, B count, const site& where) {
+template <class Result, class Left, class Right>
+FAULTLINE_INLINE constexpr Result checked_shift(Left a, Right count, const site& where) {
   const bool in_range = static_cast<uint64_t>(count) < 8 * sizeof(Result);
   const auto result = static_cast<Result>(in_range ? static_cast<uint64_t>(a) << count : 0);
   const bool is_exact = in_range ? same_value(result >> count, a) : a == 0 && count > 0;

@@ -6,14 +6,13 @@
 // conversion to a base ranks as a standard one, and still runs the base's constructor.
 #pragma once
 
-#include <faultline/detail/core/integer_arguments.hpp>
-#include <faultline/detail/integer/checked_arithmetic.hpp>
+#include <faultline/detail/integer/operands.hpp>
 
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
 // An int brings no names to argument-dependent lookup, so this namespace holds only the operators,
-// and the overloads of CUDA's own functions.
+// the overloads of CUDA's reserved names, and the last resort in min_max.hpp.
 namespace checked_integer {
 template <class T>
 class integer;
@@ -45,26 +44,31 @@ FAULTLINE_INLINE constexpr checked_t<T> stay_checked(T value) {
   return value;
 }
 
-// The value of a op b in Result, or by default in the built-in operator's type. '<' is a shift.
-template <char Operation, class Result = void, class A, class B>
-FAULTLINE_INLINE constexpr auto operate(A a, B b, const site& where) {
-  if constexpr (!stl::is_integral_v<A> || !stl::is_integral_v<builtin_t<B>>) {
-    using Common = decltype(a + b);
-    return apply<Operation>(static_cast<Common>(a), static_cast<Common>(b));
+// `a op b`, where one side was a checked integer and is now a T, and the other is an Other.
+template <class Operation, class T, class Other, bool OtherIsLeft, class Left, class Right>
+FAULTLINE_INLINE constexpr auto evaluate(Left& a, Right& b, [[maybe_unused]] const site& where) {
+  if constexpr (treatment_of<Operation, T, Other, OtherIsLeft>() == treatment::forwarded) {
+    return Operation::of(static_cast<const Left&>(a), static_cast<const Right&>(b));
   } else {
-    const auto right = static_cast<builtin_t<B>>(b);
-    using Builtin = stl::conditional_t<Operation == '<', decltype(+a), decltype(a + right)>;
-    using R = stl::conditional_t<stl::is_void_v<Result>, Builtin, Result>;
-    if constexpr (Operation == '<') {
-      return checked_shift<R>(a, right, where);
-    } else {
-      return checked_arithmetic<R, Operation>(a, right, where);
-    }
+    return stay_checked(operate<Operation>(detail::integer_in(a), detail::integer_in(b), where));
   }
 }
 
-template <class A, class B>
-using common_t = decltype(stl::declval<A>() + stl::declval<builtin_t<B>>());
+// `variable op= other`. Whatever is not checked is done to the built-in integer itself.
+template <class Operation, class Assignment, class T, class Other>
+FAULTLINE_INLINE constexpr void assign(T& variable, Other& other,
+                                       [[maybe_unused]] const site& where) {
+  constexpr treatment how = treatment_of<Assignment, T, Other, false>();
+  if constexpr (how == treatment::checked) {
+    variable = operate<Operation, T>(variable, detail::integer_in(other), where);
+  } else {
+    static_assert(brings_operator<Assignment, T, const Other&, false> ||
+                      !brings_operator<Assignment, T, Other&, false>,
+                  "faultline: this operator may change its right operand. Make the left one an "
+                  "int or an unsigned.");
+    Assignment::of(variable, other);
+  }
+}
 
 namespace checked_integer {
 
@@ -89,95 +93,46 @@ struct assigned_operand {
       : variable(i), where(caller) {}
 };
 
-// The operators that cannot overflow are defined only so that their results stay checked.
-#define FAULTLINE_DETAIL_OVERFLOWING(X) X(+, '+') X(-, '-') X(*, '*') X(<<, '<')
-#define FAULTLINE_DETAIL_NOT_OVERFLOWING(X) X(/) X(%) X(&) X(|) X(^)
-
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators.
 
-template <class T>
-struct if_number : stl::enable_if<stl::is_arithmetic_v<builtin_t<T>>> {};
-
-// A checked integer on the left, and any number on the right.
-#define FAULTLINE_DETAIL_DEFINE(op, code)                          \
-  template <class T, class B, class = typename if_number<B>::type> \
-  FAULTLINE_INLINE constexpr auto operator op(operand<T> a, B b) { \
-    return stay_checked(operate<code>(a.value, b, a.where));       \
+#define FAULTLINE_DETAIL_BINARY(name, op, condition)                                 \
+  template <class T, class Other,                                                    \
+            class = typename condition<operations::name, T, Other, false>::type>     \
+  FAULTLINE_INLINE constexpr auto operator op(operand<T> a, Other b) {               \
+    return detail::evaluate<operations::name, T, Other, false>(a.value, b, a.where); \
+  }                                                                                  \
+  template <class T, class Other,                                                    \
+            class = typename condition<operations::name, T, Other, true>::type>      \
+  FAULTLINE_INLINE constexpr auto operator op(Other a, operand<T> b) {               \
+    return detail::evaluate<operations::name, T, Other, true>(a, b.value, b.where);  \
   }
+
+// The operators that cannot overflow are defined so that their results stay checked.
+#define FAULTLINE_DETAIL_DEFINE(name, op) FAULTLINE_DETAIL_BINARY(name, op, if_treated)
 FAULTLINE_DETAIL_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
-#undef FAULTLINE_DETAIL_DEFINE
-
-#define FAULTLINE_DETAIL_DEFINE(op)                                                              \
-  template <class T, class B, class = typename if_number<B>::type>                               \
-  FAULTLINE_INLINE constexpr auto operator op(operand<T> a, B b) {                               \
-    return stay_checked(static_cast<common_t<T, B>>(a.value) op static_cast<common_t<T, B>>(b)); \
-  }
 FAULTLINE_DETAIL_NOT_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
 #undef FAULTLINE_DETAIL_DEFINE
 
-template <class T, class B>
-FAULTLINE_INLINE constexpr integer<T> operator>>(operand<T> a, B b) {
-  return a.value >> static_cast<builtin_t<B>>(b);
-}
+#define FAULTLINE_DETAIL_DEFINE(name, op) FAULTLINE_DETAIL_BINARY(name, op, if_forwarded)
+FAULTLINE_DETAIL_COMPARING(FAULTLINE_DETAIL_DEFINE)
+#undef FAULTLINE_DETAIL_DEFINE
+#undef FAULTLINE_DETAIL_BINARY
+
+#define FAULTLINE_DETAIL_DEFINE(name, op)                                                  \
+  template <class T, class Variable, class = typename if_checked_variable<Variable>::type> \
+  FAULTLINE_INLINE constexpr Variable& operator op## = (Variable & a, operand<T> b) {      \
+    return a = operate<operations::name, Variable>(a, b.value, b.where);                   \
+  }
+FAULTLINE_DETAIL_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
+#undef FAULTLINE_DETAIL_DEFINE
 
 template <class T>
 FAULTLINE_INLINE constexpr integer<T> operator-(operand<T> a) {
   return checked_arithmetic<T, '-'>(0, a.value, a.where);
 }
 
-// A built-in A on the left. A template for any A would tie with the ones above on i32 * i32.
-template <class A, class T>
-struct left_operand {
-#define FAULTLINE_DETAIL_DEFINE(op, code)                                      \
-  friend FAULTLINE_INLINE constexpr auto operator op(A a, operand<T> b) {      \
-    return stay_checked(operate<code>(a, b.value, b.where));                   \
-  }                                                                            \
-  friend FAULTLINE_INLINE constexpr A& operator op## = (A & a, operand<T> b) { \
-    return a = static_cast<A>(operate<code, A>(a, b.value, b.where));          \
-  }
-  FAULTLINE_DETAIL_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
-#undef FAULTLINE_DETAIL_DEFINE
-
-#define FAULTLINE_DETAIL_DEFINE(op)                                                              \
-  friend FAULTLINE_INLINE constexpr auto operator op(A a, operand<T> b) {                        \
-    return stay_checked(static_cast<common_t<A, T>>(a) op static_cast<common_t<A, T>>(b.value)); \
-  }
-  FAULTLINE_DETAIL_NOT_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
-#undef FAULTLINE_DETAIL_DEFINE
-
-  friend FAULTLINE_INLINE constexpr auto operator>>(A a, operand<T> b) {
-    return stay_checked(a >> b.value);
-  }
-};
-
-// CUDA's min and max compare in the common type. These are not templates, so they also win over
-// a std::min that is in scope. The brackets protect their names from macros.
-template <class A, class B>
-struct min_max_overloads {
-  using Common = common_t<builtin_t<A>, B>;
-
-  friend FAULTLINE_INLINE constexpr checked_t<Common>(min)(A a, B b) {
-    return static_cast<Common>(b) < static_cast<Common>(a) ? static_cast<Common>(b)
-                                                           : static_cast<Common>(a);
-  }
-  friend FAULTLINE_INLINE constexpr checked_t<Common>(max)(A a, B b) {
-    return static_cast<Common>(a) < static_cast<Common>(b) ? static_cast<Common>(b)
-                                                           : static_cast<Common>(a);
-  }
-};
-
-// Gives integer<T> its operators, min and max with each of these built-in types.
-template <class T, class... Builtin>
-struct mixes_with : left_operand<Builtin, T>...,
-                    min_max_overloads<Builtin, integer<T>>...,
-                    min_max_overloads<integer<T>, Builtin>...,
-                    min_max_overloads<integer<T>, integer<int>>,
-                    min_max_overloads<integer<T>, integer<unsigned>> {};
-
 template <class T>
-class integer : public operand<T>,
-                mixes_with<T, int, unsigned, long, unsigned long, long long, unsigned long long,
-                           float, double> {
+class integer : public operand<T> {
  public:
   integer() = default;
 
@@ -191,21 +146,14 @@ class integer : public operand<T>,
   FAULTLINE_INLINE constexpr integer operator+() const { return *this; }
   FAULTLINE_INLINE constexpr integer operator~() const { return ~this->value; }
 
-#define FAULTLINE_DETAIL_DEFINE(op, code)                                                   \
-  template <class B>                                                                        \
-  friend FAULTLINE_INLINE constexpr integer& operator op## = (assigned_operand<T> a, B b) { \
-    return a.variable = static_cast<T>(operate<code, T>(a.variable.value, b, a.where));     \
+#define FAULTLINE_DETAIL_DEFINE(name, op)                                                       \
+  template <class Other>                                                                        \
+  friend FAULTLINE_INLINE constexpr integer& operator op## = (assigned_operand<T> a, Other b) { \
+    detail::assign<operations::name, operations::name##_assign>(a.variable.value, b, a.where);  \
+    return a.variable;                                                                          \
   }
   FAULTLINE_DETAIL_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
-#undef FAULTLINE_DETAIL_DEFINE
-
-#define FAULTLINE_DETAIL_DEFINE(op)                           \
-  template <class B>                                          \
-  FAULTLINE_INLINE constexpr integer& operator op## = (B b) { \
-    return *this = static_cast<T>(*this op b);                \
-  }
   FAULTLINE_DETAIL_NOT_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
-  FAULTLINE_DETAIL_DEFINE(>>)
 #undef FAULTLINE_DETAIL_DEFINE
 
   friend FAULTLINE_INLINE constexpr integer& operator++(assigned_operand<T> a) {
@@ -246,6 +194,7 @@ FAULTLINE_DETAIL_DEFINE(__shfl_xor_sync)
 // NOLINTEND(bugprone-macro-parentheses)
 #undef FAULTLINE_DETAIL_OVERFLOWING
 #undef FAULTLINE_DETAIL_NOT_OVERFLOWING
+#undef FAULTLINE_DETAIL_COMPARING
 
 }  // namespace checked_integer
 }  // namespace FAULTLINE_MODE

@@ -40,10 +40,10 @@ struct exact {
 };
 
 // Whether two integers are equal, whatever their signedness.
-template <class A, class B>
-FAULTLINE_INLINE constexpr bool same_value(A a, B b) {
-  const bool a_negative = stl::is_signed_v<A> && static_cast<int64_t>(a) < 0;
-  const bool b_negative = stl::is_signed_v<B> && static_cast<int64_t>(b) < 0;
+template <class Left, class Right>
+FAULTLINE_INLINE constexpr bool same_value(Left a, Right b) {
+  const bool a_negative = stl::is_signed_v<Left> && static_cast<int64_t>(a) < 0;
+  const bool b_negative = stl::is_signed_v<Right> && static_cast<int64_t>(b) < 0;
   return static_cast<uint64_t>(a) == static_cast<uint64_t>(b) && a_negative == b_negative;
 }
 

@@ -17,7 +17,7 @@ template <class From, class To>
 struct if_converts_in_place : stl::enable_if<converts_in_place<From, To>> {};
 
 // A raw pointer brings no names to argument-dependent lookup, so this namespace holds only the
-// operators, and CUDA's own functions from intrinsics.cuh.
+// operators, the overloads of CUDA's reserved names, and those of hidden_overloads.hpp.
 namespace checked_pointer {
 
 template <class T>
@@ -131,7 +131,7 @@ class ptr : public base_of_ptr<T>, dereferenceable<T> {
     return this->state_.template element<T>(0, {}, /*is_variable=*/true);
   }
 
-  FAULTLINE_INLINE explicit operator bool() const { return *this != nullptr; }
+  FAULTLINE_INLINE explicit operator bool() const { return any_address(*this).value != 0; }
 
   FAULTLINE_INLINE ptr& operator+=(offset_at n) {
     this->state_.note_arithmetic(n.where);
@@ -141,8 +141,8 @@ class ptr : public base_of_ptr<T>, dereferenceable<T> {
     this->state_.note_arithmetic(n.where);
     return advance(wrapping_sub(0, n.value));
   }
-  FAULTLINE_INLINE ptr operator+(offset_at n) const { return ptr(*this) += n; }
-  FAULTLINE_INLINE ptr operator-(offset_at n) const { return ptr(*this) -= n; }
+  FAULTLINE_INLINE ptr operator+(offset_at n) const { return ptr(*this).operator+=(n); }
+  FAULTLINE_INLINE ptr operator-(offset_at n) const { return ptr(*this).operator-=(n); }
 
   // These note no line, so a helper that steps through its argument keeps its caller's.
   FAULTLINE_INLINE ptr& operator++() { return advance(1); }
@@ -170,7 +170,7 @@ class ptr : public base_of_ptr<T>, dereferenceable<T> {
 
 template <class T>
 FAULTLINE_INLINE ptr<T> operator+(offset_at n, const ptr<T>& p) {
-  return p + n;
+  return p.operator+(n);
 }
 
 template <class U, class T>

@@ -1,0 +1,72 @@
+// numeric_limits of the checked integers, in std and cuda::std. Without these, max() would be 0.
+//
+// libcu++ may be included after this header, when it is too late to add to it. So wherever it can
+// be found, its template is specialised here, although that declares the namespace `cuda`.
+#pragma once
+
+#include <faultline/detail/integer/checked_integer.hpp>
+
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
+#ifndef __CUDACC_RTC__
+#include <limits>
+#endif
+
+// <cuda/std/limits> takes a second to compile, and declares `half` and its kin. A declaration of
+// the template is enough, where the name of its inline namespace is known.
+#if __has_include(<cuda/std/limits>)
+#include <cuda/std/version>
+#ifdef _LIBCUDACXX_ABI_NAMESPACE
+namespace cuda::std {
+inline namespace _LIBCUDACXX_ABI_NAMESPACE {
+template <class T>
+class numeric_limits;
+}  // namespace _LIBCUDACXX_ABI_NAMESPACE
+}  // namespace cuda::std
+#else
+#include <cuda/std/limits>
+#endif
+#endif
+
+namespace faultline::detail {
+inline namespace FAULTLINE_MODE {
+
+// The limits of a built-in T, as checked integers.
+template <class T, class Limits>
+class checked_limits : public Limits {
+  static constexpr T lowest_value = Limits::min();
+  static constexpr T highest_value = Limits::max();
+
+ public:
+  static FAULTLINE_INLINE constexpr integer<T> min() noexcept { return lowest_value; }
+  static FAULTLINE_INLINE constexpr integer<T> lowest() noexcept { return lowest_value; }
+  static FAULTLINE_INLINE constexpr integer<T> max() noexcept { return highest_value; }
+  static FAULTLINE_INLINE constexpr integer<T> epsilon() noexcept { return T{}; }
+  static FAULTLINE_INLINE constexpr integer<T> round_error() noexcept { return T{}; }
+  static FAULTLINE_INLINE constexpr integer<T> infinity() noexcept { return T{}; }
+  static FAULTLINE_INLINE constexpr integer<T> quiet_NaN() noexcept { return T{}; }
+  static FAULTLINE_INLINE constexpr integer<T> signaling_NaN() noexcept { return T{}; }
+  static FAULTLINE_INLINE constexpr integer<T> denorm_min() noexcept { return T{}; }
+};
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline::detail
+
+// Each library passes a const or volatile type on to these.
+#ifndef __CUDACC_RTC__
+template <class T>
+struct std::numeric_limits<faultline::detail::integer<T>>
+    : faultline::detail::checked_limits<T, std::numeric_limits<T>> {};
+#endif
+
+#if __has_include(<cuda/std/limits>)
+template <class T>
+class cuda::std::numeric_limits<faultline::detail::integer<T>>
+    : public faultline::detail::checked_limits<T, ::cuda::std::numeric_limits<T>> {};
+#endif
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

@@ -140,7 +140,7 @@ __device__ __forceinline__ detail::uint32_t shared_address(
 using faultline::detail::async_copies::memcpy_async;
 #endif
 
-// For calls that are qualified, if libcu++ has been included. A program without it may mean
+// For calls that are qualified, if any of libcu++ has been included. A program without it may mean
 // something else by `cuda`, as one does after `using namespace cv`.
 #if defined(CCCL_VERSION) || defined(_LIBCUDACXX_CUDA_API_VERSION)
 namespace cuda {

@@ -126,7 +126,7 @@ ERRORS = [
     ("float* e = x + 1;", "no suitable conversion function", "Make that an fl::ptr too"),
     ("bool f = x;", "no suitable conversion function", "p != nullptr"),
     ("fl::ptr<float> __restrict__ g = x;", '"restrict" is not allowed', "fl::restrict_ptr<T>"),
-    ("::atomicAdd(x, 1.F);", "no instance of overloaded function", "with no ::"),
+    ("::__ldg(x);", "no instance of overloaded function", "with no ::"),
     ("fl::ptr<float> h = &x[1];", "a raw pointer has no bounds", "fl::bind"),
 ]
 

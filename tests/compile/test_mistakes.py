@@ -65,7 +65,7 @@ def test_in_a_kernel(mistake, tmp_path):
     assert MISTAKES[mistake] in first_error(attempt(*command, cwd=tmp_path))
 
 
-# Each compiles in release, where it calls the user's function. Checked, ours must not take its place.
+# Each compiles in release. Checked, ours must not take the place of the function that it calls.
 HIDING = """namespace my {{
     __device__ void {0}(float* p, {1}) {{}}
     template <class P> __device__ void in_template(P p) {{ {0}(p, {2}); }}

@@ -112,6 +112,7 @@ TEST_CASE("std::min and std::max, after a using-declaration") {
   static_assert(std::is_same_v<std::decay_t<decltype(min(i, 3))>, fl::i32>);
   static_assert(std::is_same_v<std::decay_t<decltype(max(3U, u))>, fl::u32>);
   CHECK(min(i, 3) + 10 * max(3, i) + 100 * min(i, i - 1) == 453);
+  CHECK(min<long>(i, i) + max<int>(i, i) == 10);
   CHECK(min(7U, u) + 10 * max(u, ~0U >> 29) == 75U);
 }
 

@@ -20,14 +20,14 @@ struct checked_or_plain {
   FAULTLINE_INLINE constexpr checked_or_plain(Given given) : value(given) {}
 };
 
-// For `using std::min; min(i, 3)`, where std::min deduces two types. As templates, these lose a
-// tie.
+// For `using std::min; min(i, 3)`, where std::min deduces two types. As templates these lose a tie,
+// and min<int> does not name them.
 #define FAULTLINE_DETAIL_DEFINE(T)                                                           \
-  template <class = void>                                                                    \
+  template <int = 0>                                                                         \
   FAULTLINE_INLINE constexpr integer<T>(min)(checked_or_plain<T> a, checked_or_plain<T> b) { \
     return b.value < a.value ? b.value : a.value;                                            \
   }                                                                                          \
-  template <class = void>                                                                    \
+  template <int = 0>                                                                         \
   FAULTLINE_INLINE constexpr integer<T>(max)(checked_or_plain<T> a, checked_or_plain<T> b) { \
     return a.value < b.value ? b.value : a.value;                                            \
   }

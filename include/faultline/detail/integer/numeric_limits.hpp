@@ -15,20 +15,29 @@
 #include <limits>
 #endif
 
-// <cuda/std/limits> takes a second to compile, and declares `half` and its kin. A declaration of
-// the template is enough, where the name of its inline namespace is known.
+// <cuda/std/limits> takes a second to compile, and declares `half` and its kin, as every header of
+// libcu++ does in CUDA 12. A declaration of the template is enough, in libcu++'s inline namespace.
 #if __has_include(<cuda/std/limits>)
+#if defined(__CUDACC__) && __CUDACC_VER_MAJOR__ == 12 && !defined(_LIBCUDACXX_CUDA_ABI_VERSION)
+#define FAULTLINE_DETAIL_LIBCUDACXX_ABI __4
+#else
 #include <cuda/std/version>
 #ifdef _LIBCUDACXX_ABI_NAMESPACE
-namespace cuda::std {
-inline namespace _LIBCUDACXX_ABI_NAMESPACE {
-template <class T>
-class numeric_limits;
-}  // namespace _LIBCUDACXX_ABI_NAMESPACE
-}  // namespace cuda::std
+#define FAULTLINE_DETAIL_LIBCUDACXX_ABI _LIBCUDACXX_ABI_NAMESPACE
 #else
 #include <cuda/std/limits>
 #endif
+#endif
+#endif
+
+#ifdef FAULTLINE_DETAIL_LIBCUDACXX_ABI
+namespace cuda::std {
+inline namespace FAULTLINE_DETAIL_LIBCUDACXX_ABI {
+template <class T>
+class numeric_limits;
+}  // namespace FAULTLINE_DETAIL_LIBCUDACXX_ABI
+}  // namespace cuda::std
+#undef FAULTLINE_DETAIL_LIBCUDACXX_ABI
 #endif
 
 namespace faultline::detail {

@@ -9,12 +9,15 @@ namespace faultline::detail::operations {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators.
 
-// Each calls X(name, operator). The assignment of `plus` is `plus_assign`.
-#define FAULTLINE_DETAIL_OVERFLOWING(X) X(plus, +) X(minus, -) X(times, *) X(shift_left, <<)
-#define FAULTLINE_DETAIL_NOT_OVERFLOWING(X) \
-  X(divide, /) X(remainder, %) X(bit_and, &) X(bit_or, |) X(bit_xor, ^) X(shift_right, >>)
-#define FAULTLINE_DETAIL_COMPARING(X) \
-  X(equal, ==) X(unequal, !=) X(less, <) X(greater, >) X(less_equal, <=) X(greater_equal, >=)
+// These call each(name, operator). The assignment of `plus` is `plus_assign`.
+#define FAULTLINE_DETAIL_OVERFLOWING(each) \
+  each(plus, +) each(minus, -) each(times, *) each(shift_left, <<)
+#define FAULTLINE_DETAIL_NOT_OVERFLOWING(each)                                         \
+  each(divide, /) each(remainder, %) each(bit_and, &) each(bit_or, |) each(bit_xor, ^) \
+      each(shift_right, >>)
+#define FAULTLINE_DETAIL_COMPARING(each)                                                \
+  each(equal, ==) each(unequal, !=) each(less, <) each(greater, >) each(less_equal, <=) \
+      each(greater_equal, >=)
 
 // What `rival` gives where no operator of the user's is as good a match.
 struct no_own_operator {};

@@ -8,21 +8,21 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
 
-// Each calls X(name) for every atomic of its kind.
-#define FAULTLINE_DETAIL_EACH_SCOPE(X, name) X(name) X(name##_block) X(name##_system)
-#define FAULTLINE_DETAIL_ATOMICS_OF_ONE_VALUE(X) \
-  FAULTLINE_DETAIL_EACH_SCOPE(X, atomicAdd)      \
-  FAULTLINE_DETAIL_EACH_SCOPE(X, atomicSub)      \
-  FAULTLINE_DETAIL_EACH_SCOPE(X, atomicExch)     \
-  FAULTLINE_DETAIL_EACH_SCOPE(X, atomicMin)      \
-  FAULTLINE_DETAIL_EACH_SCOPE(X, atomicMax)      \
-  FAULTLINE_DETAIL_EACH_SCOPE(X, atomicInc)      \
-  FAULTLINE_DETAIL_EACH_SCOPE(X, atomicDec)      \
-  FAULTLINE_DETAIL_EACH_SCOPE(X, atomicAnd)      \
-  FAULTLINE_DETAIL_EACH_SCOPE(X, atomicOr)       \
-  FAULTLINE_DETAIL_EACH_SCOPE(X, atomicXor)
-#define FAULTLINE_DETAIL_ATOMICS(X) \
-  FAULTLINE_DETAIL_ATOMICS_OF_ONE_VALUE(X) FAULTLINE_DETAIL_EACH_SCOPE(X, atomicCAS)
+// These call each(name) for every atomic of its kind.
+#define FAULTLINE_DETAIL_EACH_SCOPE(each, name) each(name) each(name##_block) each(name##_system)
+#define FAULTLINE_DETAIL_ATOMICS_OF_ONE_VALUE(each) \
+  FAULTLINE_DETAIL_EACH_SCOPE(each, atomicAdd)      \
+  FAULTLINE_DETAIL_EACH_SCOPE(each, atomicSub)      \
+  FAULTLINE_DETAIL_EACH_SCOPE(each, atomicExch)     \
+  FAULTLINE_DETAIL_EACH_SCOPE(each, atomicMin)      \
+  FAULTLINE_DETAIL_EACH_SCOPE(each, atomicMax)      \
+  FAULTLINE_DETAIL_EACH_SCOPE(each, atomicInc)      \
+  FAULTLINE_DETAIL_EACH_SCOPE(each, atomicDec)      \
+  FAULTLINE_DETAIL_EACH_SCOPE(each, atomicAnd)      \
+  FAULTLINE_DETAIL_EACH_SCOPE(each, atomicOr)       \
+  FAULTLINE_DETAIL_EACH_SCOPE(each, atomicXor)
+#define FAULTLINE_DETAIL_ATOMICS(each) \
+  FAULTLINE_DETAIL_ATOMICS_OF_ONE_VALUE(each) FAULTLINE_DETAIL_EACH_SCOPE(each, atomicCAS)
 
 namespace faultline::detail {
 

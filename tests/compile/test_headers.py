@@ -38,6 +38,7 @@ def test_the_users_macros_for_min_and_max(tmp_path):
     source.write_text("""#include <bits/stdc++.h>
         #define min(a, b) ((a) < (b) ? (a) : (b))
         #define max(a, b) ((a) < (b) ? (b) : (a))
+        #include <faultline/integers.hpp>
         #include <faultline/pointer.hpp>
         __global__ void clear(faultline::ptr<int> p, int i) { p[min(i, 4)] = 0; }""")
     succeed(NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx")

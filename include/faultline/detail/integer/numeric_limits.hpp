@@ -6,13 +6,15 @@
 
 #include <faultline/detail/integer/checked_integer.hpp>
 
+// The user may have macros named min and max.
+#ifndef __CUDACC_RTC__
 #pragma push_macro("min")
 #pragma push_macro("max")
 #undef min
 #undef max
-
-#ifndef __CUDACC_RTC__
 #include <limits>
+#pragma pop_macro("max")
+#pragma pop_macro("min")
 #endif
 
 // <cuda/std/limits> takes a second to compile, and declares `half` and its kin, as every header of
@@ -46,13 +48,13 @@ inline namespace FAULTLINE_MODE {
 // The limits of a built-in T, as checked integers.
 template <class T, class Limits>
 class checked_limits : public Limits {
-  static constexpr T lowest_value = Limits::min();
-  static constexpr T highest_value = Limits::max();
+  static constexpr T lowest_value = (Limits::min)();
+  static constexpr T highest_value = (Limits::max)();
 
  public:
-  static FAULTLINE_INLINE constexpr integer<T> min() noexcept { return lowest_value; }
+  static FAULTLINE_INLINE constexpr integer<T>(min)() noexcept { return lowest_value; }
   static FAULTLINE_INLINE constexpr integer<T> lowest() noexcept { return lowest_value; }
-  static FAULTLINE_INLINE constexpr integer<T> max() noexcept { return highest_value; }
+  static FAULTLINE_INLINE constexpr integer<T>(max)() noexcept { return highest_value; }
   static FAULTLINE_INLINE constexpr integer<T> epsilon() noexcept { return T{}; }
   static FAULTLINE_INLINE constexpr integer<T> round_error() noexcept { return T{}; }
   static FAULTLINE_INLINE constexpr integer<T> infinity() noexcept { return T{}; }
@@ -67,6 +69,7 @@ class checked_limits : public Limits {
 // Each library passes a const or volatile type on to these.
 #ifndef __CUDACC_RTC__
 template <class T>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): the standard allows it for our own type.
 struct std::numeric_limits<faultline::detail::integer<T>>
     : faultline::detail::checked_limits<T, std::numeric_limits<T>> {};
 #endif
@@ -76,6 +79,3 @@ template <class T>
 class cuda::std::numeric_limits<faultline::detail::integer<T>>
     : public faultline::detail::checked_limits<T, ::cuda::std::numeric_limits<T>> {};
 #endif
-
-#pragma pop_macro("max")
-#pragma pop_macro("min")

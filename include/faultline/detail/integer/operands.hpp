@@ -9,7 +9,7 @@
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-enum class treatment {
+enum class treatment : unsigned char {
   // Our operator is no candidate. The checked integer converts, for the built-in one or the user's.
   none,
   // The other operand is an integer, or converts to one and has no such operator of its own.
@@ -64,11 +64,15 @@ struct if_checked_variable
                      stl::is_same_v<Variable, long long> ||
                      stl::is_same_v<Variable, unsigned long long>> {};
 
+// What checked_arithmetic calls an operation, or 0 if it does not have it.
 template <class Operation>
-inline constexpr char overflow_code = stl::is_same_v<Operation, operations::plus>    ? '+'
-                                      : stl::is_same_v<Operation, operations::minus> ? '-'
-                                      : stl::is_same_v<Operation, operations::times> ? '*'
-                                                                                     : '\0';
+inline constexpr char overflow_code = '\0';
+template <>
+inline constexpr char overflow_code<operations::plus> = '+';
+template <>
+inline constexpr char overflow_code<operations::minus> = '-';
+template <>
+inline constexpr char overflow_code<operations::times> = '*';
 
 // A record holds 64 bits. A wider number keeps its sign, and stays too large for any result.
 template <class Integer>

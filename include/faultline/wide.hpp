@@ -18,18 +18,18 @@
 namespace faultline {
 inline namespace FAULTLINE_MODE {
 
-// Reads a V that starts at x(first, rest...), where x is a view, an array or a pointer. All of it
-// must lie inside the row, and be aligned for V. With no V, it reads one element.
-template <class V = void, class Indexable, class... Index>
+// Reads a Vector that starts at x(first, rest...), where x is a view, an array or a pointer. All of
+// it must lie inside the row, and be aligned for its type. With no type, it reads one element.
+template <class Vector = void, class Indexable, class... Index>
 FAULTLINE_INLINE auto load(Indexable&& x, detail::index_at first, Index... rest) {
   using T = detail::element_of<Indexable>;
-  using Result =
-      detail::stl::remove_cv_t<detail::stl::conditional_t<detail::stl::is_void_v<V>, T, V>>;
+  using Result = detail::stl::remove_cv_t<
+      detail::stl::conditional_t<detail::stl::is_void_v<Vector>, T, Vector>>;
   using Value = detail::moved_as<Result, T>;
   const auto* const address = detail::wide_address<Value, access_kind::read>(x, first, rest...);
   if constexpr (detail::needs_memcpy<Value, T>) {
     Value value;
-    memcpy(static_cast<void*>(&value), address, sizeof value);
+    ::memcpy(static_cast<void*>(&value), address, sizeof value);
     return static_cast<Result>(value);
   } else {
     return static_cast<Result>(*address);
@@ -41,17 +41,17 @@ template <class Given, class Indexable, class... Index>
 FAULTLINE_INLINE void store(Given given, Indexable&& x, detail::index_at first, Index... rest) {
   namespace stl = detail::stl;
   using T = detail::element_of<Indexable>;
-  using V = detail::moved_as<Given, T>;
-  const V value = given;
+  using Vector = detail::moved_as<Given, T>;
+  const Vector value = given;
   static_assert(!stl::is_const_v<T>,
                 "faultline: these elements are const. Store to a writable view.");
-  static_assert(!stl::is_arithmetic_v<V> || stl::is_same_v<volatile V, volatile T> ||
-                    (stl::is_integral_v<V> && !stl::is_floating_point_v<T>),
+  static_assert(!stl::is_arithmetic_v<Vector> || stl::is_same_v<volatile Vector, volatile T> ||
+                    (stl::is_integral_v<Vector> && !stl::is_floating_point_v<T>),
                 "faultline: fl::store copies bytes, and would not convert this number. Give it the "
                 "element's type or a vector type, or assign to x(i).");
-  auto* const address = detail::wide_address<V, access_kind::write>(x, first, rest...);
-  if constexpr (detail::needs_memcpy<V, T>) {
-    memcpy(static_cast<void*>(address), &value, sizeof value);
+  auto* const address = detail::wide_address<Vector, access_kind::write>(x, first, rest...);
+  if constexpr (detail::needs_memcpy<Vector, T>) {
+    ::memcpy(static_cast<void*>(address), &value, sizeof value);
   } else {
     *address = value;
   }

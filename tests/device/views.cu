@@ -14,6 +14,12 @@ __device__ T sum_of(fl::span<T> values) {
 
 __device__ int corner_of(fl::strided<const int, 2> matrix) { return matrix(0, 0); }
 
+template <class Row, class View>
+__device__ Row replaced_if(bool condition, Row row, const View& view) {
+  if (condition) static_cast<View&>(row) = view;
+  return row;
+}
+
 static_assert(std::is_trivially_copyable_v<fl::tensor<float, 3>>);
 static_assert(std::is_trivially_copyable_v<fl::strided<float, 8, fl::offset32>>);
 static_assert(checked || sizeof(fl::tensor<float, 3>) == 8 + 3 * 8);
@@ -161,6 +167,41 @@ TEST_CASE("absent and empty views fault when accessed" * if_checked()) {
   expect(part, kind::absent, "mask", {1, 0}, {2, 4});
   const auto f = caught([=] __device__ { empty(0, 0) = 0; });  // faults
   expect(f, kind::out_of_bounds, "empty", {0, 0}, {4, 0});
+}
+
+TEST_CASE("any access through {} is absent" * if_checked()) {
+  const fl::tensor<float, 3> x{};
+  const fl::strided<const float, 2, fl::read_only, fl::offset32> y{};
+  const auto absent = [](const numbers& index, const fl::fault& f) {
+    expect(f, kind::absent, "", index, numbers(index.size(), 0));
+  };
+  absent({1, 2, 3}, caught([=] __device__ { x(1, 2, 3) = 0; }));                     // faults
+  absent({1, 2, 3}, caught([=] __device__ { x[1][2][3] = 0; }));                     // faults
+  absent({1, 2, 0}, caught([=] __device__ { fl::store(float4{}, x[1], 2, 0); }));    // faults
+  absent({-1, 0}, caught([=] __device__ { fl::expect_finite(y[-1], 0); }));          // faults
+  absent({0, 0}, caught([=] __device__ { fl::check_tile(y, {0, 0}, {2, 2}); }));     // faults
+  absent({2}, caught([=] __device__ { fl::cast<float2>(x[1][1])[1] = float2{}; }));  // faults
+  absent({1}, caught([] __device__ { fl::span<float>{}[1] = 0; }));                  // faults
+  absent({1}, caught([] __device__ { fl::ptr<float>{}[1] = 0; }));                   // faults
+}
+
+TEST_CASE("a row that is changed through its base is the view that it was given") {
+  const device_buffer<int> data(ramp<int>(32));
+  const fl::tensor<int, 3> x(data.data(), {2, 2, 4}, "x");
+  const fl::tensor<int, 2> y(data.data() + 20, {3, 4}, "y");
+  run([=] __device__ {
+    const auto row = replaced_if(opaque(true), x[1], y);
+    DEVICE_CHECK(row(2, 3) == 31 && row[2][3] == 31 && fl::load<int4>(row, 2, 0).w == 31);
+    DEVICE_CHECK(fl::expect_range(row[1], 24, 24, 0) == 24);
+    __shared__ fl::array<int, 2, 2> tile;
+    DEVICE_CHECK(replaced_if(opaque(true), tile[1], fl::span<int>(y[2]))[3] == 31);
+  });
+  if (!checked) return;
+  for (const bool changes : {false, true}) {
+    const auto f = caught([=] __device__ { replaced_if(changes, x[1], y)[1][4] = 0; });  // faults
+    if (changes) expect(f, kind::out_of_bounds, "y", {1, 4}, {3, 4});
+    if (!changes) expect(f, kind::out_of_bounds, "x", {1, 1, 4}, {2, 2, 4});
+  }
 }
 
 TEST_CASE("a part of an absent view has the same address in both modes, and is absent still") {

@@ -30,7 +30,7 @@ FAULTLINE_INLINE char* as_bytes(const volatile void* p) {
 template <class T>
 FAULTLINE_INLINE char* add_elements(char* p, int64_t count) {
 #ifdef __CUDA_ARCH__
-  return as_bytes(reinterpret_cast<char_if_void<T>*>(p) + count);
+  return detail::as_bytes(reinterpret_cast<char_if_void<T>*>(p) + count);
 #else
   return reinterpret_cast<char*>(address_of(p) + static_cast<uint64_t>(count) * size_of<T>);
 #endif

@@ -7,6 +7,9 @@ namespace faultline::detail {
 
 inline constexpr int max_rank = 8;
 
+// In the facts of a fault, the extent of a leading dimension that its record leaves out.
+inline constexpr int64_t no_dimension = -0x7fffffffffffffff - 1;
+
 template <int Rank>
 struct coordinates {
   static constexpr int rank = Rank;

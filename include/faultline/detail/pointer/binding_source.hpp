@@ -45,7 +45,7 @@ struct binding_source {
     static_assert(converts_in_place<U, T>,
                   "faultline: the pointer's element type is not the view's. Make the view's "
                   "elements const, or convert the pointer with fl::cast.");
-    const pointer_state state = state_of(p).template recast<U, T>();
+    const pointer_state state = detail::state_of(p).template recast<U, T>();
     data = state.unchecked<T>();
     present = state.buffer != nullptr;
     parent = {state.position, state.limit, true};
@@ -80,9 +80,9 @@ FAULTLINE_INLINE ptr<T> bind_pointer(const binding_source<T>& source,
                                      [[maybe_unused]] const site& where) {
   if constexpr (any_check) {
     const binding_info binding = source.binding_for(name, where);
-    validate_binding(source.data, source.present, row_major<1>{{{count}}}, rules_for<T>(),
-                     source.parent, binding, name, where);
-    return make_pointer(source.data, source.present, 0, count, binding);
+    detail::validate_binding(source.data, source.present, row_major<1>{{{count}}}, rules_for<T>(),
+                             source.parent, binding, name, where);
+    return detail::make_pointer(source.data, source.present, 0, count, binding);
   } else {
     return source.data;
   }

@@ -25,7 +25,7 @@ struct offset_at {
 
   template <class Integer>
   FAULTLINE_INLINE constexpr offset_at(Integer n, site caller = site_of_user())
-      : value(widen(n)), where(caller) {}
+      : value(detail::widen(n)), where(caller) {}
 };
 
 }  // namespace FAULTLINE_MODE

@@ -36,7 +36,7 @@ struct pointer_state {
   static FAULTLINE_INLINE pointer_state at_element(T* data, bool present, int64_t position,
                                                    int64_t count, const binding_info& binding) {
     const int64_t bytes = wrapping_mul(count, size_of<T>);
-    char* const address = as_bytes(data);
+    char* const address = detail::as_bytes(data);
     if (!present) {  // It keeps its address, so that a test for null agrees with a release build.
       const int64_t from_null = floor_div(static_cast<int64_t>(address_of(address)), size_of<T>);
       return {address, from_null, 0, nullptr, bytes, binding, size_of<T>, 0, {}, {}, 0};
@@ -178,7 +178,7 @@ FAULTLINE_FAILURE void fail_pointer(site where, pointer_state state, int64_t i, 
   int64_t elements = 1;
   ((elements = count), ...);
   const auto end =
-      static_cast<int64_t>(address_of(state.unchecked<T>(i)) - address_of(state.buffer) +
+      static_cast<int64_t>(detail::address_of(state.unchecked<T>(i)) - address_of(state.buffer) +
                            static_cast<uint64_t>(elements) * size_of<T>);
 
   // `limit` is 0 for a misaligned pointer, so its bounds are tested again, in bytes. `end` has

@@ -129,14 +129,15 @@ FAULTLINE_INLINE void validate_binding([[maybe_unused]] T* data, [[maybe_unused]
                                        [[maybe_unused]] name_argument name,
                                        [[maybe_unused]] const site& where) {
 #if FAULTLINE_ANY_CHECK
-  if (!is_valid_binding(as_bytes(data), present, mapping, rules, parent)) {
-    fail_binding<Mapping>(where, binding, present ? as_bytes(data) : nullptr,
+  if (!is_valid_binding(detail::as_bytes(data), present, mapping, rules, parent)) {
+    fail_binding<Mapping>(where, binding, present ? detail::as_bytes(data) : nullptr,
                           {mapping, rules, parent});
   }
 #elif !defined(__CUDA_ARCH__)
-  if (rules.offset32 && !is_valid_binding(as_bytes(data), present, mapping, rules, parent)) {
+  if (rules.offset32 &&
+      !is_valid_binding(detail::as_bytes(data), present, mapping, rules, parent)) {
     runtime::throw_fault(
-        refusal_record<T, Mapping>(as_bytes(data), {mapping, rules, parent}, name, where));
+        refusal_record<T, Mapping>(detail::as_bytes(data), {mapping, rules, parent}, name, where));
   }
 #endif
 }

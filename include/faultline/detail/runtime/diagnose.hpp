@@ -150,8 +150,22 @@ inline void blame_numbers(diagnosis& found, fault_reason reason) {
   if (found.space != memory_space::host) found.space = memory_space::local;
 }
 
-FAULTLINE_COLD diagnosis diagnose(const raw_fault& raw) {
-  const check_spec spec = raw.spec.unpacked();
+// A row that has been changed records the dimensions of its type, and marks those that it has lost.
+FAULTLINE_COLD void drop_marked_dimensions(raw_fault& raw, check_spec& spec) {
+  while (spec.shape_rank > 1 && spec.index_rank > 1 && raw.dims[0].extent == no_dimension) {
+    --spec.shape_rank;
+    --spec.index_rank;
+    for (int d = 0; d < spec.shape_rank; ++d) {
+      raw.dims[d] = raw.dims[d + 1];
+      raw.counts[d] = raw.counts[d + 1];
+      raw.strides[d] = raw.strides[d + 1];
+    }
+  }
+}
+
+FAULTLINE_COLD diagnosis diagnose(raw_fault raw) {
+  check_spec spec = raw.spec.unpacked();
+  drop_marked_dimensions(raw, spec);
   diagnosis found = copy_facts(raw, spec);
   switch (spec.type) {
     case check_type::pointer_access:

@@ -11,8 +11,8 @@ inline constexpr size_t widest_copy = 16;
 // The N of a cuda::aligned_size_t<N>, and 0 for a plain number.
 template <class Size>
 inline constexpr size_t promised_alignment = 0;
-template <template <size_t> class AlignedSize, size_t N>
-inline constexpr size_t promised_alignment<AlignedSize<N>> = N;
+template <template <size_t> class AlignedSize, size_t Bytes>
+inline constexpr size_t promised_alignment<AlignedSize<Bytes>> = Bytes;
 
 // A size as CUDA's functions take it. They refuse a checked fl::i32.
 template <class Size>

@@ -41,10 +41,14 @@ struct c_array_mapping {
   }
 };
 
+// The extents of an fl::array as run-time values.
+template <int Rank>
+struct array_shape : row_major<Rank> {};
+
 template <class Row, size_t Extent>
 FAULTLINE_INLINE constexpr auto first_element(Row (&rows)[Extent]) {
   if constexpr (stl::is_array_v<Row>) {
-    return first_element(rows[0]);
+    return detail::first_element(rows[0]);
   } else {
     return +rows;
   }

@@ -48,7 +48,7 @@ FAULTLINE_INLINE ptr<T> as_pointer(const ptr<T>& p) {
 
 template <size_t Alignment, access_kind Access, class T>
 FAULTLINE_INLINE T* checked_bytes(const ptr<T>& p, int64_t bytes, const site& where) {
-  const pointer_state& state = state_of(p);
+  const pointer_state& state = detail::state_of(p);
   state.recast<T, char>().template check_range<char, Alignment, Access>(0, bytes, where);
   return state.unchecked<T>();
 }

@@ -47,8 +47,8 @@ FAULTLINE_FAILURE void fail_flat_value(site where, ptr<T> p, int64_t flat,
       raw.dims[d] = {d > 0 ? wrapping_add(index, extent & sign) : index, extent};
     });
   };
-  report_fault({where, retyped<T>(state_of(p).binding)}, fault_kind::bad_value, spec,
-               as_bytes(state_of(p).template unchecked<T>()), write_facts);
+  report_fault({where, retyped<T>(detail::state_of(p).binding)}, fault_kind::bad_value, spec,
+               detail::as_bytes(detail::state_of(p).template unchecked<T>()), write_facts);
 }
 
 #endif

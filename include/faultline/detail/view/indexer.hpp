@@ -2,41 +2,41 @@
 // `indexer_of(x)` gives it for a view, a row of one, an array or a pointer.
 #pragma once
 
-#include <faultline/detail/view/view_state.hpp>
+#include <faultline/detail/view/row_origin.hpp>
 
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-template <class State, int Fixed>
+template <class Parent, int Fixed>
 class row;
 
-// A view with its first `Fixed` indices given. Checks and reports are the whole view's, so
-// x[b][t] and x(b, t) give the same record.
-template <class State, int Fixed>
+// The state of a view after `Fixed` subscripts.
+template <class Parent, int Fixed>
+struct subscripted : subscripted<decltype(Parent{}.row_at(0)), Fixed - 1> {};
+template <class Parent>
+struct subscripted<Parent, 0> {
+  using type = Parent;
+};
+
+// A view or an array whose state is a `Parent`, or a row of it with `Fixed` indices given.
+template <class Parent, int Fixed>
 struct view_indexer {
-  using element_type = typename State::element_type;
-  using full_index = typename State::index_type;
-  static constexpr int rank = State::rank - Fixed;
+  using element_type = typename Parent::element_type;
+  static constexpr int rank = Parent::rank - Fixed;
 
-  State whole;
-  full_index leading;  // The fixed indices, and then zeros.
+  typename subscripted<Parent, Fixed>::type whole;  // All that can be indexed from here.
+  origin_for<Parent, Fixed> origin;
 
-  // `fixed`, with `rest` in place of all but its first `Fixed` numbers.
-  static FAULTLINE_INLINE full_index append(full_index fixed, const coordinates<rank>& rest) {
-    each_dim<rank>([&](int d) { fixed.at[Fixed + d] = rest.at[d]; });
-    return fixed;
-  }
-
-  // Checks an access to a V, and returns the address of its first element.
-  template <class V, access_kind Access>
+  // Checks an access to a Vector, and returns the address of its first element.
+  template <class Vector, access_kind Access>
   FAULTLINE_INLINE element_type* access(const coordinates<rank>& index, const site& where) const {
-    return whole.template access<V, Access>(append(leading, index), where);
+    return whole.template access<Vector, Access>(index, origin, where);
   }
 
   template <class... Index>
   FAULTLINE_INLINE element_type& element(const index_at& first, const Index&... rest) const {
-    return *access<element_type, access_through<element_type>>(indices<rank>(first.value, rest...),
-                                                               first.where);
+    return *access<element_type, access_through<element_type>>(
+        detail::indices<rank>(first.value, rest...), first.where);
   }
 
   // An element, or a row where more dimensions remain.
@@ -44,10 +44,10 @@ struct view_indexer {
     if constexpr (rank == 1) {
       return element(i);
     } else {
-      view_indexer<State, Fixed + 1> inner{whole, leading};
-      inner.leading.at[Fixed] = i.value;
-      whole.template check_row<Fixed + 1>(inner.leading, i.where);
-      return row<State, Fixed + 1>(inner);
+      whole.check_row(i.value, origin, i.where);
+      const auto inner = whole.row_at(i.value);
+      return row<Parent, Fixed + 1>(
+          inner, origin_for<Parent, Fixed + 1>::of(inner, whole, origin, i.value));
     }
   }
 
@@ -55,17 +55,15 @@ struct view_indexer {
   template <size_t Alignment>
   FAULTLINE_INLINE element_type* tile(bool condition, const coordinates<rank>& corner,
                                       const coordinates<rank>& counts, const site& where) const {
-    full_index ones{};
-    each_dim<Fixed>([&](int d) { ones.at[d] = 1; });
-    const auto first = append(leading, corner);
-    if (condition) whole.template check_tile<Alignment>(first, append(ones, counts), where);
-    return whole.unchecked(first);
+    if (condition) whole.template check_tile<Alignment>(corner, counts, origin, where);
+    return whole.unchecked(corner);
   }
 
   template <check_type Check, class... Number>
   [[noreturn]] FAULTLINE_INLINE void report_bad_value(const coordinates<rank>& index,
                                                       const site& where, Number... numbers) const {
-    fail_value<Check>(where, whole.for_report(), append(leading, index), numbers...);
+    const auto place = origin.place_of(whole);
+    fail_value<Check>(where, place.parent.for_report(), place.full_index(index), numbers...);
   }
 };
 
@@ -76,15 +74,16 @@ struct pointer_indexer {
 
   ptr<T> p;
 
-  template <class V, access_kind Access>
+  template <class Vector, access_kind Access>
   FAULTLINE_INLINE T* access(const coordinates<1>& index,
                              [[maybe_unused]] const site& where) const {
 #if FAULTLINE_ANY_CHECK
-    const pointer_state& state = state_of(p);
-    if constexpr (sizeof(V) == sizeof(T) && alignof(V) <= alignof(T)) {
+    const pointer_state& state = detail::state_of(p);
+    if constexpr (sizeof(Vector) == sizeof(T) && alignof(Vector) <= alignof(T)) {
       return state.element<T, Access>(index.at[0], where);
     } else {
-      state.check_range<T, alignof(V), Access>(index.at[0], size_of<V> / size_of<T>, where);
+      state.check_range<T, alignof(Vector), Access>(index.at[0], size_of<Vector> / size_of<T>,
+                                                    where);
       return state.unchecked<T>(index.at[0]);
     }
 #else
@@ -96,7 +95,7 @@ struct pointer_indexer {
   template <check_type Check, class... Number>
   [[noreturn]] FAULTLINE_INLINE void report_bad_value(const coordinates<1>& index,
                                                       const site& where, Number... numbers) const {
-    const pointer_state& state = state_of(p);
+    const pointer_state& state = detail::state_of(p);
     const reported_view<row_major<1>> as_view{
         retyped<T>(state.binding), state.buffer, {{{state.extent<T>()}}}};
     fail_value<Check>(where, as_view, {{wrapping_add(state.position, index.at[0])}}, numbers...);

@@ -15,36 +15,26 @@ template <class T, int Rank, bool Strided, class... Options>
 using view_type =
     stl::conditional_t<Strided, strided<T, Rank, Options...>, tensor<T, Rank, Options...>>;
 
-// x[b]: a view in its own right, which also remembers b and the shape that it came from.
+// x[b]: a view in its own right, whose reports also give b and the shape of x.
 template <class T, class Mapping, class... Options, int Fixed>
 class row<view_state<T, Mapping, Options...>, Fixed>
     : public view_type<T, Mapping::rank - Fixed, Mapping::strided, Options...> {
   static constexpr int remaining = Mapping::rank - Fixed;
   using decays = stl::bool_constant<remaining == 1 && !Mapping::strided>;
   using indexer_type = view_indexer<view_state<T, Mapping, Options...>, Fixed>;
+  using origin_type = decltype(indexer_type::origin);
 
  public:
-  FAULTLINE_INLINE explicit row(const indexer_type& indexer)
-      : view_type<T, remaining, Mapping::strided, Options...>(inner_state(indexer)),
-        indexer_(indexer) {}
+  FAULTLINE_INLINE row(const decltype(indexer_type::whole)& state, const origin_type& origin)
+      : view_type<T, remaining, Mapping::strided, Options...>(state), origin_(origin) {}
 
   template <class... Index>
   FAULTLINE_INLINE T& operator()(index_at first, Index... rest) const {
-    [[maybe_unused]] T& checked = indexer_.element(first, rest...);
-    // The whole view has made the check. An address from the row's own start takes less arithmetic.
-    if constexpr (stl::is_empty_v<Mapping>) {
-      return checked;
-    } else {
-      return *this->state_.unchecked(indices<remaining>(first.value, rest...));
-    }
+    return indexer_of(*this).element(first, rest...);
   }
 
   FAULTLINE_INLINE decltype(auto) operator[](index_at i) const {
-    if constexpr (remaining == 1) {
-      return (*this)(i);
-    } else {
-      return indexer_.subscript(i);
-    }
+    return indexer_of(*this).subscript(i);
   }
 
   // A last, contiguous row decays to a pointer, as that of a C array does.
@@ -59,16 +49,10 @@ class row<view_state<T, Mapping, Options...>, Fixed>
     return this->data();
   }
 
-  friend FAULTLINE_INLINE indexer_type indexer_of(const row& r) { return r.indexer_; }
+  friend FAULTLINE_INLINE indexer_type indexer_of(const row& r) { return {r.state_, r.origin_}; }
 
  private:
-  static FAULTLINE_INLINE auto inner_state(const indexer_type& indexer) {
-    const auto mapping = indexer.whole.mapping.dynamic().template inner<remaining>();
-    return view_state<T, stl::remove_const_t<decltype(mapping)>, Options...>{
-        indexer.whole, indexer.whole.unchecked(indexer.leading), mapping};
-  }
-
-  indexer_type indexer_;
+  origin_type origin_;
 };
 
 }  // namespace FAULTLINE_MODE

@@ -93,8 +93,8 @@ class view_base {
     constexpr bool needs_offset32 =
         has_option<offset32, Options...> && !has_option<offset32, Others...>;
     if constexpr (needs_contiguous || needs_offset32 || has_option<overlapping, Others...>) {
-      validate_binding(other.data, other.present, other.mapping.dynamic(),
-                       state_type::rules(needs_contiguous), {}, other.binding(), {}, where);
+      detail::validate_binding(other.data, other.present, other.mapping.dynamic(),
+                               state_type::rules(needs_contiguous), {}, other.binding(), {}, where);
     }
     return {other, other.data, mapping};
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <faultline/detail/pointer/binding_source.hpp>
+#include <faultline/detail/view/c_array_mapping.hpp>
 #include <faultline/detail/view/offset32_mapping.hpp>
 #include <faultline/detail/view/view_faults.hpp>
 #include <faultline/options.hpp>
@@ -47,6 +48,30 @@ struct checked_fields {
 #endif
 };
 
+// Each check takes an origin, whose place_of gives the view and the index that a report is about.
+// This is that of a view which is no row, and so is reported as itself. See row_origin.hpp.
+struct no_origin {
+  template <class State>
+  struct place {
+    const State& parent;
+
+    template <int Rank>
+    static FAULTLINE_INLINE coordinates<Rank> full_index(const coordinates<Rank>& index) {
+      return index;
+    }
+  };
+
+  template <class State>
+  static FAULTLINE_INLINE place<State> place_of(const State& view) {
+    return {view};
+  }
+
+  template <class... Ignored>
+  static FAULTLINE_INLINE no_origin of(const Ignored&...) {
+    return {};
+  }
+};
+
 template <class T, class Mapping, class... Options>
 struct view_state : checked_fields {
   static_assert(Mapping::rank >= 1 && Mapping::rank <= max_rank,
@@ -59,7 +84,8 @@ struct view_state : checked_fields {
   using element_type = T;
   using index_type = coordinates<Mapping::rank>;
   static constexpr int rank = Mapping::rank;
-  static constexpr bool is_array = stl::is_empty_v<Mapping>;
+  static constexpr bool is_array =
+      stl::is_empty_v<Mapping> || stl::is_same_v<Mapping, array_shape<rank>>;
 
   T* data;
   stl::conditional_t<has_option<offset32, Options...> && (rank > 1 || Mapping::strided),
@@ -75,20 +101,28 @@ struct view_state : checked_fields {
                                           name_argument name, const site& where) {
     const binding_info binding = source.binding_for(name, where);
     const view_state state{checked_fields::of(binding, source.present), source.data, mapping};
-    validate_binding(source.data, source.present, mapping, rules(), source.parent, binding, name,
-                     where);
+    detail::validate_binding(source.data, source.present, mapping, rules(), source.parent, binding,
+                             name, where);
     return state;
   }
 
   FAULTLINE_INLINE auto for_report() const {
+    binding_info reported = binding();
+    if constexpr (is_array) reported.type = type_signature<T>();
     return reported_view<stl::decay_t<decltype(mapping.dynamic())>>{
-        is_array ? type_only_binding<T>() : binding(), present ? as_bytes(data) : nullptr,
-        mapping.dynamic()};
+        reported, present ? detail::as_bytes(data) : nullptr, mapping.dynamic()};
   }
 
   FAULTLINE_INLINE T* unchecked(const index_type& index) const {
     using is_read_only = stl::bool_constant<has_option<read_only, Options...>>;
     return detail::locate(data, mapping, index, is_read_only{});
+  }
+
+  // The view of one rank less at index i, unchecked.
+  FAULTLINE_INLINE auto row_at(int64_t i) const {
+    const auto inner = mapping.dynamic().template inner<rank - 1>();
+    return view_state<T, stl::remove_const_t<decltype(inner)>, Options...>{*this, unchecked({{i}}),
+                                                                           inner};
   }
 
   FAULTLINE_INLINE bool is_aligned_at(const index_type& index, uint32_t alignment) const {
@@ -97,21 +131,22 @@ struct view_state : checked_fields {
     each_dim<rank>([&](int d) {
       offset += static_cast<uint32_t>(index.at[d]) * static_cast<uint32_t>(shape.stride(d));
     });
-    auto base = static_cast<uint32_t>(address_of(data));
+    auto base = static_cast<uint32_t>(detail::address_of(data));
 #ifdef __CUDA_ARCH__
     // nvcc knows the alignment of a shared array only from its address within shared memory.
-    if (is_array && __isShared(as_bytes(data))) {
-      base = static_cast<uint32_t>(__cvta_generic_to_shared(as_bytes(data)));
+    if (is_array && __isShared(detail::as_bytes(data))) {
+      base = static_cast<uint32_t>(__cvta_generic_to_shared(detail::as_bytes(data)));
     }
 #endif
     return is_element_aligned<T>(base, offset, alignment);
   }
 
-  // Checks an access to a V at `index`: all of it is inside the row, and it is aligned.
-  template <class V, access_kind Access>
-  FAULTLINE_INLINE T* access(const index_type& index, const site& where) const {
+  // Checks an access to a Vector at `index`: all of it is inside the row, and it is aligned.
+  template <class Vector, access_kind Access, class Origin>
+  FAULTLINE_INLINE T* access(const index_type& index, [[maybe_unused]] const Origin& origin,
+                             const site& where) const {
     if constexpr (check_bounds || check_alignment) {
-      constexpr int64_t count = size_of<V> / size_of<T>;
+      constexpr int64_t count = size_of<Vector> / size_of<T>;
       const auto& shape = mapping.dynamic();
       bool in_bounds = true;
       if constexpr (check_bounds) {
@@ -122,17 +157,20 @@ struct view_state : checked_fields {
       }
       bool good = in_bounds;
       // The base was aligned for T when it was bound.
-      if constexpr (check_alignment && alignof(V) > alignof(T)) {
-        good &= is_aligned_at(index, alignof(V));
+      if constexpr (check_alignment && alignof(Vector) > alignof(T)) {
+        const auto place = origin.place_of(*this);
+        good &= place.parent.is_aligned_at(place.full_index(index), alignof(Vector));
       }
       if (!good) {
-        const auto view = for_report();
+        const auto place = origin.place_of(*this);
+        const auto view = place.parent.for_report();
         const fault_kind kind = view.kind_of_access_fault(in_bounds);
         if constexpr (count == 1) {
-          fail_view<T, check_type::view_access, Access, alignof(V)>(where, view, kind, index);
+          fail_view<T, check_type::view_access, Access, alignof(Vector)>(where, view, kind,
+                                                                         place.full_index(index));
         } else {
-          fail_view<T, check_type::view_access, Access, alignof(V)>(where, view, kind, index,
-                                                                    coordinates<1>{{count}});
+          fail_view<T, check_type::view_access, Access, alignof(Vector)>(
+              where, view, kind, place.full_index(index), coordinates<1>{{count}});
         }
       }
     }
@@ -140,9 +178,9 @@ struct view_state : checked_fields {
   }
 
   // Checks `counts` elements along each dimension from `first`. An empty tile may be anywhere.
-  template <size_t Alignment>
+  template <size_t Alignment, class Origin>
   FAULTLINE_INLINE void check_tile(const index_type& first, const index_type& counts,
-                                   const site& where) const {
+                                   [[maybe_unused]] const Origin& origin, const site& where) const {
     [[maybe_unused]] constexpr uint32_t alignment = required_alignment<T, Alignment>();
     if constexpr (check_bounds || check_alignment) {
       const auto& shape = mapping.dynamic();
@@ -154,24 +192,26 @@ struct view_state : checked_fields {
       });
       const bool in_bounds = !check_bounds || within;
       bool good = in_bounds;
-      good &= !check_alignment || is_aligned_at(first, alignment);
+      const auto place = origin.place_of(*this);
+      good &= !check_alignment || place.parent.is_aligned_at(place.full_index(first), alignment);
       if (!good && !empty) {
-        const auto view = for_report();
+        const auto view = place.parent.for_report();
         fail_view<T, check_type::view_access, access_through<T>, alignment>(
-            where, view, view.kind_of_access_fault(in_bounds), first, counts);
+            where, view, view.kind_of_access_fault(in_bounds), place.full_index(first), counts);
       }
     }
   }
 
-  // Checks the last of the leading `Given` indices, as x[b] does.
-  template <int Given>
-  FAULTLINE_INLINE void check_row(const index_type& index, const site& where) const {
+  // Checks the index of x[i]. Any row of an absent view is absent, and legal until it is accessed.
+  template <class Origin>
+  FAULTLINE_INLINE void check_row([[maybe_unused]] int64_t i, [[maybe_unused]] const Origin& origin,
+                                  [[maybe_unused]] const site& where) const {
     if constexpr (check_bounds) {
-      if (inside(index.at[Given - 1], mapping.dynamic().extents.at[Given - 1])) return;
-      coordinates<Given> leading{};
-      for (int d = 0; d < Given; ++d) leading.at[d] = index.at[d];
+      if (inside(i, mapping.dynamic().extents.at[0]) || !present) return;
+      const auto place = origin.place_of(*this);
       fail_view<T, check_type::view_range, access_through<T>, 1>(
-          where, for_report(), fault_kind::out_of_bounds, leading);
+          where, place.parent.for_report(), fault_kind::out_of_bounds,
+          place.full_index(coordinates<1>{{i}}));
     }
   }
 
@@ -184,13 +224,13 @@ struct view_state : checked_fields {
   }
 
   // Checks [first, first + count) along one dimension, and returns the address of its first
-  // element.
+  // element. An absent view has every range, as an absent pointer does.
   FAULTLINE_INLINE T* start_of_range(int dim, int64_t first, [[maybe_unused]] int64_t count,
                                      [[maybe_unused]] const site& where) const {
     index_type index{};
     for (int d = 0; d < rank; ++d) index.at[d] = d == dim ? first : 0;
     if constexpr (check_bounds) {
-      if (count != 0 && !covers(mapping.extents.at[dim], first, count)) {
+      if (count != 0 && !covers(mapping.extents.at[dim], first, count) && (present || count < 0)) {
         index_type counts = mapping.extents;
         for (int d = 0; d < rank; ++d) counts.at[d] = d == dim ? count : counts.at[d];
         fail_view<T, check_type::view_range, access_kind::unknown, 1>(
@@ -206,7 +246,7 @@ struct view_state : checked_fields {
       const reach span = mapping.dynamic().get_reach();
       const auto below = static_cast<int64_t>(span.size != 0 ? span.below : 0);
       const auto count = static_cast<int64_t>(span.size != 0 ? span.below + span.above + 1 : 0);
-      return make_pointer(data, present, below, count, binding());
+      return detail::make_pointer(data, present, below, count, binding());
     } else {
       return data;
     }

@@ -18,26 +18,27 @@ struct tile_list<Indexable, stl::void_t<indexer_for<Indexable>>> {
 template <class Indexable>
 using tile_of = typename tile_list<Indexable>::type;
 
-// Checks an access to a V that starts at x(first, rest...), and returns its address.
-template <class V, access_kind Access, class Indexable, class... Index>
+// Checks an access to a Vector that starts at x(first, rest...), and returns its address.
+template <class Vector, access_kind Access, class Indexable, class... Index>
 FAULTLINE_INLINE auto wide_address(Indexable& x, const index_at& first, const Index&... rest) {
   using T = element_of<Indexable>;
-  static_assert(sizeof(V) % sizeof(T) == 0,
+  static_assert(sizeof(Vector) % sizeof(T) == 0,
                 "faultline: a load or a store moves whole elements. Use a type whose size is a "
                 "multiple of the element's, or fl::cast the pointer.");
-  const auto index = indices<indexer_for<Indexable>::rank>(first.value, rest...);
-  return reinterpret_cast<qualified_like<V, T>*>(
-      indexer_of(x).template access<V, Access>(index, first.where));
+  const auto index = detail::indices<indexer_for<Indexable>::rank>(first.value, rest...);
+  return reinterpret_cast<qualified_like<Vector, T>*>(
+      indexer_of(x).template access<Vector, Access>(index, first.where));
 }
 
-// The type in which a V moves to or from elements of T.
-template <class V, class T>
-using moved_as = stl::conditional_t<stl::is_same_v<const V, const T>, V, stored_t<V>>;
+// The type in which a Vector moves to or from elements of T.
+template <class Vector, class T>
+using moved_as =
+    stl::conditional_t<stl::is_same_v<const Vector, const T>, Vector, stored_t<Vector>>;
 
 // The host compiler assumes that objects of different types never overlap. nvcc does not.
-template <class V, class T>
+template <class Vector, class T>
 inline constexpr bool needs_memcpy =
-    !on_device && !stl::is_volatile_v<T> && !stl::is_same_v<const V, const T>;
+    !on_device && !stl::is_volatile_v<T> && !stl::is_same_v<const Vector, const T>;
 
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline::detail

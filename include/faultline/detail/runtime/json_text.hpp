@@ -14,7 +14,7 @@ FAULTLINE_COLD std::string json(const number& n) {
   constexpr std::uint64_t largest_exact = std::uint64_t{1} << 53;
   if (const auto* real = std::get_if<double>(&n)) {
     const std::string text = real_text(*real, false);
-    if (!std::isfinite(*real)) return '"' + text + '"';
+    if (!real_bits::of(*real).is_finite()) return '"' + text + '"';
     return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
   }
   const auto* with_sign = std::get_if<std::int64_t>(&n);

@@ -1,13 +1,14 @@
 // Turns numbers and untrusted bytes into text that is safe on a terminal or in JSON.
 #pragma once
 
-#include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 #include <string_view>
 
 #include <faultline/detail/core/integer_text.hpp>
+#include <faultline/detail/core/real_bits.hpp>
 #include <faultline/fault.hpp>
 
 namespace faultline::detail {
@@ -83,17 +84,28 @@ FAULTLINE_COLD std::string keep_tail(std::string_view text, std::size_t max_byte
   return "..." + std::string(text);
 }
 
+// A float as a double. The processor's own conversion gives 0 for a denormal in a process that
+// flushes them, as one linked with -ffast-math does.
+FAULTLINE_COLD double exact_double(float x) {
+  uint32_t bits = 0;
+  std::memcpy(&bits, &x, sizeof bits);
+  const uint32_t fraction = bits & 0x7fffffff;
+  if (fraction == 0 || fraction >= 0x800000) return x;
+  return fraction * (bits == fraction ? 0x1p-149 : -0x1p-149);
+}
+
 // The fewest digits that read back as `x`. With `as_float`, a value that a float can hold need
 // only read back as that float: 0.1f is 0.1 to a person, and 0.10000000149011612 in JSON.
-FAULTLINE_COLD std::string real_text(double x, bool as_float) {
-  if (std::isnan(x)) return "NaN";
-  if (std::isinf(x)) return x < 0 ? "-Infinity" : "Infinity";
-  as_float = as_float && std::fabs(x) < 3.4e38 && static_cast<double>(static_cast<float>(x)) == x;
+FAULTLINE_COLD std::string real_text(const double& x, bool as_float) {
+  const real_bits wanted = real_bits::of(x);
+  if (wanted.is_nan()) return "NaN";
+  if (!wanted.is_finite()) return wanted.is_negative() ? "-Infinity" : "Infinity";
+  const auto is_wanted = [&](double back) { return real_bits::of(back).bits == wanted.bits; };
   char buffer[40];
   for (int digits = 6; digits <= 17; ++digits) {
     std::snprintf(buffer, sizeof buffer, "%.*g", digits, x);
-    const double back = as_float ? std::strtof(buffer, nullptr) : std::strtod(buffer, nullptr);
-    if (back == x) break;
+    if (as_float && is_wanted(exact_double(std::strtof(buffer, nullptr)))) break;
+    if (is_wanted(std::strtod(buffer, nullptr))) break;
   }
   std::string text = buffer;
   if (const auto comma = text.find(','); comma != std::string::npos) text[comma] = '.';  // Locale.

@@ -20,7 +20,7 @@ template <class First, class... Rest>
   if constexpr (stl::is_same_v<First, end_of_values>) {
     fail_assertion(where, text, rest...);
   } else {
-    assertion_failed(where, text, rest..., as_builtin(first));
+    detail::assertion_failed(where, text, rest..., detail::as_builtin(first));
   }
 }
 

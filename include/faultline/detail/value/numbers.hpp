@@ -1,6 +1,7 @@
 // Reads and compares values of any numeric type, for the checks in expect.hpp.
 #pragma once
 
+#include <faultline/detail/core/real_bits.hpp>
 #include <faultline/detail/integer/exact.hpp>
 #include <faultline/detail/pointer/binding_source.hpp>
 
@@ -10,6 +11,16 @@ struct __nv_bfloat16;
 // NOLINTEND(bugprone-reserved-identifier)
 
 namespace faultline::detail {
+
+// Whether comparisons can be trusted to see NaN and the infinities. NVIDIA's compilers keep both
+// under --use_fast_math. A host compiler has flags and pragmas that drop them with no macro to say
+// so.
+#if defined(__CUDA_ARCH__) && \
+    (defined(__NVCC__) || defined(__CUDACC_RTC__) || !__FINITE_MATH_ONLY__)
+inline constexpr bool comparisons_see_nan = true;
+#else
+inline constexpr bool comparisons_see_nan = false;
+#endif
 
 // Any number as a built-in one. PyTorch's defines remove the conversions of the 16-bit types.
 template <class T>
@@ -21,7 +32,7 @@ FAULTLINE_INLINE auto as_builtin(const T& value) {
   } else if constexpr (stl::is_enum_v<T>) {
     return static_cast<stl::underlying_type_t<T>>(value);
   } else if constexpr (stl::is_pointer_v<T>) {
-    return address_of(value);
+    return detail::address_of(value);
   } else if constexpr (stl::is_arithmetic_v<T> || is_integer<T>) {
     return static_cast<builtin_t<stl::remove_cv_t<T>>>(value);
   } else {
@@ -34,41 +45,53 @@ FAULTLINE_INLINE auto as_builtin(const T& value) {
 #if FAULTLINE_ANY_CHECK
 template <class T>
 FAULTLINE_INLINE uint64_t as_builtin(const ptr<T>& p) {
-  return address_of(state_of(p).address);
+  return address_of(detail::state_of(p).address);
 }
 #endif
 
-// Exact for integers of any signedness, and false if either is NaN.
-template <class A, class B>
-FAULTLINE_INLINE constexpr bool at_most(A a, B b) {
-  if constexpr (stl::is_integral_v<A> && stl::is_integral_v<B>) {
+// Exact for integers of any signedness, and false if either is NaN. Where denormals are flushed
+// they count as 0, as they do in the program's own comparisons.
+template <class Left, class Right>
+FAULTLINE_INLINE bool at_most(const Left& a, const Right& b) {
+  if constexpr (stl::is_integral_v<Left> && stl::is_integral_v<Right>) {
     const bool a_negative = exact::of(a).negative;
     if (a_negative != exact::of(b).negative) return a_negative;
     return static_cast<uint64_t>(a) <= static_cast<uint64_t>(b);
   } else {
-    using Real = stl::conditional_t<stl::is_same_v<A, B>, A, double>;
-    return static_cast<Real>(a) <= static_cast<Real>(b);
+    using Common = stl::conditional_t<stl::is_same_v<Left, Right>, Left, double>;
+    if constexpr (comparisons_see_nan) {
+      return static_cast<Common>(a) <= static_cast<Common>(b);
+    } else {
+      return !real_bits::of(a).is_nan() && !real_bits::of(b).is_nan() &&
+             static_cast<Common>(detail::hidden_from_optimiser(a)) <=
+                 static_cast<Common>(detail::hidden_from_optimiser(b));
+    }
   }
 }
 
 // An end is rounded as the elements are, so that 0.1f is inside [0, 0.1].
 template <class Value, class End>
 FAULTLINE_INLINE auto rounded_like(const End& end) {
-  if constexpr (stl::is_floating_point_v<Value>) {
-    return static_cast<Value>(as_builtin(end));
+  if constexpr (stl::is_floating_point_v<End> && !comparisons_see_nan) {
+    using Rounded = stl::conditional_t<stl::is_floating_point_v<Value>, Value, End>;
+    return static_cast<Rounded>(detail::hidden_from_optimiser(end));
+  } else if constexpr (stl::is_floating_point_v<Value>) {
+    return static_cast<Value>(detail::as_builtin(end));
   } else {
-    return as_builtin(end);
+    return detail::as_builtin(end);
   }
 }
 
 template <class T>
-FAULTLINE_INLINE bool is_finite([[maybe_unused]] T value) {
-  if constexpr (stl::is_same_v<T, float>) {
-    return value >= -0x1.fffffep127F && value <= 0x1.fffffep127F;
-  } else if constexpr (stl::is_floating_point_v<T>) {
-    return value >= -0x1.fffffffffffffp1023 && value <= 0x1.fffffffffffffp1023;
-  } else {
+FAULTLINE_INLINE bool is_finite([[maybe_unused]] const T& value) {
+  if constexpr (!stl::is_floating_point_v<T>) {
     return true;
+  } else if constexpr (!comparisons_see_nan) {
+    return real_bits::of(value).is_finite();
+  } else if constexpr (stl::is_same_v<T, float>) {
+    return value >= -0x1.fffffep127F && value <= 0x1.fffffep127F;
+  } else {
+    return value >= -0x1.fffffffffffffp1023 && value <= 0x1.fffffffffffffp1023;
   }
 }
 

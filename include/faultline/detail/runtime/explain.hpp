@@ -1,6 +1,7 @@
 // The message for each fault_reason: what was found, what was needed, and what to do.
 #pragma once
 
+#include <faultline/detail/runtime/assertion_text.hpp>
 #include <faultline/detail/runtime/diagnosis.hpp>
 #include <faultline/detail/runtime/text.hpp>
 
@@ -36,34 +37,15 @@ FAULTLINE_COLD std::string explain_alignment(const diagnosis& found) {
          std::to_string(found.alignment) + '.';
 }
 
-// Splits the arguments of a macro as the preprocessor does.
-FAULTLINE_COLD std::vector<std::string> split_arguments(std::string_view text) {
-  std::vector<std::string> parts(1);
-  int depth = 0;
-  char quote = 0;
-  bool escaped = false;
-  for (const char c : text) {
-    if (quote != 0) {
-      if (c == quote && !escaped) quote = 0;
-      escaped = c == '\\' && !escaped;
-    } else if (c == '"' || c == '\'') {
-      quote = c;
-    } else if (c == '(' || c == ')') {
-      depth += c == '(' ? 1 : -1;
-    } else if (c == ',' && depth == 0) {
-      parts.emplace_back();
-      continue;
-    }
-    if (c != ' ' || !parts.back().empty()) parts.back() += c;
-  }
-  return parts;
-}
-
 // "i < n, i, n" becomes "i < n, with i = 4, n = 4".
 FAULTLINE_COLD std::string explain_assertion(const std::vector<number>& values,
                                              std::string_view source) {
   const std::vector<std::string> parts = split_arguments(source);
-  const bool named = parts.size() == values.size() + 1;
+  // A macro can stand for any number of values. So can "...", after a pack or where text was cut.
+  bool named = parts.size() == values.size() + 1;
+  for (std::size_t i = 1; named && i < parts.size(); ++i) {
+    named = parts[i].size() < 3 || parts[i].compare(parts[i].size() - 3, 3, "...") != 0;
+  }
   std::string text = parts.front();
   for (std::size_t i = 0; i < values.size(); ++i) {
     text += i == 0 ? ", with " : ", ";

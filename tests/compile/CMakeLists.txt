@@ -12,6 +12,8 @@ else() # These choose their own modes, so one preset is enough.
   faultline_add_pytest(mistakes test_mistakes.py NO_DEVICE)
   faultline_add_pytest(modes test_modes.py NO_DEVICE)
   faultline_add_pytest(layout test_layout.py test_headers.py NO_DEVICE)
+  faultline_add_pytest(macros test_macros.py NO_DEVICE)
+  faultline_add_pytest(fast_math test_fast_math.py NO_DEVICE)
   faultline_add_pytest(runtime test_runtime.py NO_DEVICE)
   if(FAULTLINE_TEST_ALL)
     faultline_add_pytest(compilers test_compilers.py)

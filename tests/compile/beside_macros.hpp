@@ -8,7 +8,7 @@ FAULTLINE_HOST_DEVICE inline float use_library(float* data, int count) {
   const fl::strided<const float, 2, fl::offset32> part = matrix.subview(1, 0, 2);
   const fl::i32 position = fl::narrow<int>(matrix.size()) / 8;
   FAULTLINE_ASSERT(position * 2 < count, position, count);
-  fl::store(fl::load<double>(matrix[1], 0), storage, 0, 0);
+  fl::store(fl::load<float>(matrix[1], 0), storage, 0, 0);
   memcpy(storage[1], matrix.data() + position, 4);
   return fl::expect_range(part, 0, 1, position, 0) + *fl::checked_raw(storage, {0, 0}, {1, 2});
 }

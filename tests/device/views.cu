@@ -197,11 +197,10 @@ TEST_CASE("a row that is changed through its base is the view that it was given"
     DEVICE_CHECK(replaced_if(opaque(true), tile[1], fl::span<int>(y[2]))[3] == 31);
   });
   if (!checked) return;
-  for (const bool changes : {false, true}) {
-    const auto f = caught([=] __device__ { replaced_if(changes, x[1], y)[1][4] = 0; });  // faults
-    if (changes) expect(f, kind::out_of_bounds, "y", {1, 4}, {3, 4});
-    if (!changes) expect(f, kind::out_of_bounds, "x", {1, 1, 4}, {2, 2, 4});
-  }
+  auto f = caught([=] __device__ { replaced_if(opaque(true), x[1], y)[1][4] = 0; });  // faults
+  expect(f, kind::out_of_bounds, "y", {1, 4}, {3, 4});
+  f = caught([=] __device__ { replaced_if(opaque(false), x[1], y)[1][4] = 0; });  // faults
+  expect(f, kind::out_of_bounds, "x", {1, 1, 4}, {2, 2, 4});
 }
 
 TEST_CASE("a part of an absent view has the same address in both modes, and is absent still") {

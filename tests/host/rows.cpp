@@ -74,8 +74,8 @@ TEST_CASE("a row that has lost its front is shorter") {
   CHECK((row[0] == 6 && fl::load(row, 1) == 7 && *(row + 1) == 7));
   CHECK(fl::cast<two_ints>(row)[0].first == 6);
   if (!checked) return;
-  outside("x", {2}, {2}, thrown_by([&] { row[2] = 0; }));                  // faults
-  outside("x", {2}, {2}, thrown_by([&] { fl::cast<two_ints>(row)[1]; }));  // faults
+  outside("x", {2}, {2}, thrown_by([&] { row[2] = 0; }));                       // faults
+  outside("x", {2}, {2}, thrown_by([&] { fl::cast<two_ints>(row)[1] = {}; }));  // faults
 }
 
 TEST_CASE("rows that are swapped as spans trade their elements") {

@@ -38,7 +38,7 @@ typename detail::binding_target<View>::type from_torch([[maybe_unused]] const Te
         detail::describe_torch(tensor, writes), name, where);
   }
 #endif  // An older PyTorch has been refused, and a call adds no error to that one.
-  return detail::bind_absent<View>(name, where);
+  return detail::bind_absent<View, detail::binding_options<First, Second>>(name, where);
 }
 
 // So does an optional that is empty.
@@ -48,7 +48,7 @@ typename detail::binding_target<View>::type from_torch(const std::optional<Tenso
                                                        detail::name_argument name = {},
                                                        First first = {}, Second second = {},
                                                        detail::site where = detail::site::here()) {
-  if (!tensor) return detail::bind_absent<View>(name, where);
+  if (!tensor) return detail::bind_absent<View, detail::binding_options<First, Second>>(name, where);
   return faultline::from_torch<View>(*tensor, name, first, second, where);
 }
 

@@ -92,6 +92,15 @@ template <class T>
   refuse(t, refusal_record<T>(t.data, no_rules, name, where), message);
 }
 
+template <class T, class Options>
+binding_info foreign_binding(name_argument name, const site& where) {
+  if constexpr (Options::is_for_host) {
+    return named_host_binding<T>(name, where);
+  } else {
+    return named_binding<T>(name, where);
+  }
+}
+
 template <class View, class Options>
 typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_argument name,
                                                  const site& where) {
@@ -135,19 +144,20 @@ typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_a
     refuse(t, refusal_record<T>(t.data, facts, name, where), {});
   }
   T* const data = static_cast<T*>(const_cast<void*>(t.data));
+  const binding_info binding = foreign_binding<T, Options>(name, where);
   if constexpr (Target::flat) {
-    return make_pointer(data, data != nullptr, below, mapping.extents.at[0],
-                        named_binding<T>(name, where));
+    return Target::make_unchecked(data, mapping, binding, below);
   } else {
-    return Target::make(data, mapping, name, where);
+    return Target::make_unchecked(data, mapping, binding);
   }
 }
 
 // A view of nothing, which keeps its name for the report of an access.
-template <class View>
+template <class View, class Options>
 typename binding_target<View>::type bind_absent(name_argument name, const site& where) {
   using T = typename binding_target<View>::element_type;
-  return binding_target<View>::make(static_cast<T*>(nullptr), {}, name, where);
+  return binding_target<View>::make_unchecked(nullptr, {},
+                                              foreign_binding<T, Options>(name, where));
 }
 
 }  // namespace FAULTLINE_MODE

@@ -31,6 +31,17 @@ struct view_target {
       return View(state_type::bind(data, {mapping.extents}, name, where));
     }
   }
+
+  // For data that has been validated already.
+  static View make_unchecked(T* data, const any_strides<rank>& mapping,
+                             const binding_info& binding) {
+    const checked_fields fields = checked_fields::of(binding, data != nullptr);
+    if constexpr (Mapping::strided) {
+      return View(state_type{fields, data, mapping});
+    } else {
+      return View(state_type{fields, data, Mapping{mapping.extents}});
+    }
+  }
 };
 
 template <class T, int Rank, class... Options>
@@ -52,9 +63,10 @@ struct binding_target<ptr<T>> {
   static constexpr bool has_offset32 = false;
   static constexpr bool no_broadcast = false;
 
-  static FAULTLINE_INLINE type make(const binding_source<T>& data, const any_strides<1>& mapping,
-                                    name_argument name, const site& where) {
-    return bind_pointer(data, mapping.extents.at[0], name, where);
+  // `data` has `below` of the row's elements before it.
+  static type make_unchecked(T* data, const any_strides<1>& mapping, const binding_info& binding,
+                             int64_t below = 0) {
+    return detail::make_pointer(data, data != nullptr, below, mapping.extents.at[0], binding);
   }
 };
 

@@ -152,4 +152,16 @@ struct any_strides {
   }
 };
 
+// Whether the last dimensions of `outer` are those of `inner`.
+template <class Outer, class Inner>
+FAULTLINE_INLINE constexpr bool ends_with(const Outer& outer, const Inner& inner) {
+  constexpr int skipped = Outer::rank - Inner::rank;
+  bool same = true;
+  each_dim<Inner::rank>([&](int d) {
+    same &= outer.extents.at[skipped + d] == inner.extents.at[d];
+    if constexpr (Inner::strided) same &= outer.strides.at[skipped + d] == inner.strides.at[d];
+  });
+  return same;
+}
+
 }  // namespace faultline::detail

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <faultline/detail/view/row_origin.hpp>
+#include <faultline/detail/view/row_path.hpp>
 
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
@@ -12,11 +13,18 @@ class row;
 
 // The state of a view after `Fixed` subscripts.
 template <class Parent, int Fixed>
-struct subscripted : subscripted<decltype(Parent{}.row_at(0)), Fixed - 1> {};
+struct subscripted : subscripted<decltype(Parent{}.row_at(nullptr)), Fixed - 1> {};
 template <class Parent>
 struct subscripted<Parent, 0> {
   using type = Parent;
 };
+
+// What a row remembers of its parent: enough for a report, or in a release build for an address.
+template <class Parent, int Fixed>
+using origin_for = stl::conditional_t<
+    Fixed == 0, no_origin,
+    stl::conditional_t<any_check, row_origin<Parent, Fixed>,
+                       row_path<Parent, typename subscripted<Parent, Fixed>::type>>>;
 
 // A view or an array whose state is a `Parent`, or a row of it with `Fixed` indices given.
 template <class Parent, int Fixed>
@@ -45,7 +53,7 @@ struct view_indexer {
       return element(i);
     } else {
       whole.check_row(i.value, origin, i.where);
-      const auto inner = whole.row_at(i.value);
+      const auto inner = whole.row_at(origin.locate(whole, {{i.value}}));
       return row<Parent, Fixed + 1>(
           inner, origin_for<Parent, Fixed + 1>::of(inner, whole, origin, i.value));
     }
@@ -56,7 +64,7 @@ struct view_indexer {
   FAULTLINE_INLINE element_type* tile(bool condition, const coordinates<rank>& corner,
                                       const coordinates<rank>& counts, const site& where) const {
     if (condition) whole.template check_tile<Alignment>(corner, counts, origin, where);
-    return whole.unchecked(corner);
+    return origin.locate(whole, corner);
   }
 
   template <check_type Check, class... Number>

@@ -30,11 +30,21 @@ class row<view_state<T, Mapping, Options...>, Fixed>
 
   template <class... Index>
   FAULTLINE_INLINE T& operator()(index_at first, Index... rest) const {
-    return indexer_of(*this).element(first, rest...);
+    [[maybe_unused]] T& checked = indexer_of(*this).element(first, rest...);
+    // Except in an array, an address from the row's own start takes less arithmetic.
+    if constexpr (stl::is_empty_v<Mapping>) {
+      return checked;
+    } else {
+      return *this->state_.unchecked(detail::indices<remaining>(first.value, rest...));
+    }
   }
 
   FAULTLINE_INLINE decltype(auto) operator[](index_at i) const {
-    return indexer_of(*this).subscript(i);
+    if constexpr (remaining == 1) {
+      return (*this)(i);
+    } else {
+      return indexer_of(*this).subscript(i);
+    }
   }
 
   // A last, contiguous row decays to a pointer, as that of a C array does.

@@ -22,18 +22,22 @@ struct row_origin {
   coordinates<Fixed> leading;
   element_type* start;  // Of the row, when it was made.
 
-  // The origin of `row`, which is element `i` of a whole view.
-  template <class Row>
-  static FAULTLINE_INLINE row_origin of(const Row& row, const Parent& view, no_origin, int64_t i) {
-    return {{view, view.data, {view.mapping.dynamic()}}, {{i}}, row.data};
+  // The origin of `row`, which is element `i` of `outer`.
+  template <class Row, class Outer, class OuterOrigin>
+  static FAULTLINE_INLINE row_origin of(const Row& row, const Outer& outer,
+                                        [[maybe_unused]] const OuterOrigin& origin, int64_t i) {
+    if constexpr (Fixed == 1) {
+      return {{outer, outer.data, {outer.mapping.dynamic()}}, {{i}}, row.data};
+    } else {
+      const auto place = origin.place_of(outer);
+      return {place.parent, place.full_index(coordinates<1>{{i}}), row.data};
+    }
   }
 
-  // The same for element `i` of another row.
-  template <class Row, class Outer>
-  static FAULTLINE_INLINE row_origin of(const Row& row, const Outer& outer,
-                                        const row_origin<Parent, Fixed - 1>& origin, int64_t i) {
-    const auto place = origin.place_of(outer);
-    return {place.parent, place.full_index(coordinates<1>{{i}}), row.data};
+  template <class Row>
+  static FAULTLINE_INLINE element_type* locate(const Row& row,
+                                               const coordinates<Row::rank>& index) {
+    return row.unchecked(index);
   }
 
   // Where `row` lies now. One that has changed is its own parent, with no leading dimensions.
@@ -66,12 +70,7 @@ struct row_origin {
   FAULTLINE_INLINE bool describes(const Row& row) const {
     bool same = row.data == start && row.present == parent.present;
     same &= is_same_binding(row.binding(), parent.binding());
-    each_dim<Row::rank>([&](int d) {
-      same &= row.mapping.extents.at[d] == parent.mapping.extents.at[Fixed + d];
-      if constexpr (shape_type::strided) {
-        same &= row.mapping.strides.at[d] == parent.mapping.strides.at[Fixed + d];
-      }
-    });
+    same &= detail::ends_with(parent.mapping, row.mapping);
     return same;
   }
 
@@ -80,11 +79,6 @@ struct row_origin {
            a.table_number == b.table_number;
   }
 };
-
-// A release build reports nothing, and so remembers nothing.
-template <class Parent, int Fixed>
-using origin_for =
-    stl::conditional_t<any_check && (Fixed > 0), row_origin<Parent, Fixed>, no_origin>;
 
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline::detail

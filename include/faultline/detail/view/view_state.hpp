@@ -66,9 +66,9 @@ struct no_origin {
     return {view};
   }
 
-  template <class... Ignored>
-  static FAULTLINE_INLINE no_origin of(const Ignored&...) {
-    return {};
+  template <class State>
+  static FAULTLINE_INLINE auto locate(const State& view, const coordinates<State::rank>& index) {
+    return view.unchecked(index);
   }
 };
 
@@ -118,11 +118,10 @@ struct view_state : checked_fields {
     return detail::locate(data, mapping, index, is_read_only{});
   }
 
-  // The view of one rank less at index i, unchecked.
-  FAULTLINE_INLINE auto row_at(int64_t i) const {
+  // The view of one rank less that begins at `start`.
+  FAULTLINE_INLINE auto row_at(T* start) const {
     const auto inner = mapping.dynamic().template inner<rank - 1>();
-    return view_state<T, stl::remove_const_t<decltype(inner)>, Options...>{*this, unchecked({{i}}),
-                                                                           inner};
+    return view_state<T, stl::remove_const_t<decltype(inner)>, Options...>{*this, start, inner};
   }
 
   FAULTLINE_INLINE bool is_aligned_at(const index_type& index, uint32_t alignment) const {
@@ -143,7 +142,7 @@ struct view_state : checked_fields {
 
   // Checks an access to a Vector at `index`: all of it is inside the row, and it is aligned.
   template <class Vector, access_kind Access, class Origin>
-  FAULTLINE_INLINE T* access(const index_type& index, [[maybe_unused]] const Origin& origin,
+  FAULTLINE_INLINE T* access(const index_type& index, const Origin& origin,
                              const site& where) const {
     if constexpr (check_bounds || check_alignment) {
       constexpr int64_t count = size_of<Vector> / size_of<T>;
@@ -174,7 +173,7 @@ struct view_state : checked_fields {
         }
       }
     }
-    return unchecked(index);
+    return origin.locate(*this, index);
   }
 
   // Checks `counts` elements along each dimension from `first`. An empty tile may be anywhere.

@@ -46,7 +46,9 @@ def test_every_check_gives_the_same_words(name, tmp_path):
         pytest.skip("there is no clang++")
     source, program = ROOT / "tests/compile/fast_math.cpp", tmp_path / "program"
     succeed(*BUILDS[name], "-std=c++17", INCLUDE, "-DFAULTLINE_CHECKED=1", source, "-o", program)
-    found = [outcome_in(line) for line in succeed(program, env={"FAULTLINE_QUIET": "1"}).splitlines()]
+    found = [
+        outcome_in(line) for line in succeed(program, env={"FAULTLINE_QUIET": "1"}).splitlines()
+    ]
     for_each_type = [o for value in ["NaN", "Infinity", "-Infinity", "0"] for o in outcomes(value)]
     assert found[:-3] == for_each_type * 2
     assert [texts[1:] for texts in found[-3:]] == [

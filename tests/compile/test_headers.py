@@ -44,9 +44,14 @@ def test_the_users_macros_for_min_and_max(tmp_path):
     succeed(NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx")
 
 
+CUDA = Path(NVCC).resolve().parents[1]
+CUDA_INCLUDES = [f"-I{CUDA / 'include'}", f"-I{CUDA / 'include/cccl'}"]
+LIMITS = ["#include <cuda/std/limits>", f'#include "{ROOT}/tests/modes/limits.hpp"']
+LIMITS_AGREE = "template struct limits_agree<cuda::std::numeric_limits>;"
 OWN_CUDA = """
-    namespace cv::cuda { int device_count(); }
-    using namespace cv;
+    using half = short;
+    namespace other::cuda { int device_count(); }
+    using namespace other;
     int count() { return cuda::device_count(); }"""
 
 
@@ -59,22 +64,36 @@ def test_the_users_own_namespace_named_cuda(header, flags, tmp_path):
     succeed(NVCC, *FLAGS, *flags, "-ptx", source, "-o", tmp_path / "kernel.ptx")
 
 
-def test_checked_integers_declare_that_namespace_but_none_of_cudas_types(tmp_path):
+@pytest.mark.parametrize(
+    ("library", "compiler"),
+    [
+        ("opencv2/core/cuda.hpp", [NVCC, "-ptx"]),
+        ("opencv2/core/cuda.hpp", [CXX, *CUDA_INCLUDES, "-fsyntax-only", "-xc++"]),
+        ("ATen/ATen.h", [CXX, *CUDA_INCLUDES, "-fsyntax-only", "-xc++"]),
+    ],
+)
+def test_a_library_with_a_namespace_named_cuda(library, compiler, tmp_path):
+    (tmp_path / library).parent.mkdir(parents=True)
+    (tmp_path / library).write_text(OWN_CUDA)
+    source = tmp_path / "kernel.cu"
+    source.write_text(f"#include <faultline/faultline.hpp>\n#include <{library}>")
+    succeed(*compiler, *FLAGS, f"-I{tmp_path}", source, cwd=tmp_path)
+
+    source.write_text("\n".join([*LIMITS, LIMITS_AGREE]))
+    succeed(*compiler, *FLAGS, f"-I{tmp_path}", source, cwd=tmp_path)
+
+
+def test_elsewhere_checked_integers_declare_that_namespace_but_none_of_cudas_types(tmp_path):
     """Or cuda::std::numeric_limits<fl::i32>::max() would be 0 if libcu++ came later."""
     source = tmp_path / "kernel.cu"
-    source.write_text(f"#include <faultline/faultline.hpp>\nusing half = short;{OWN_CUDA}")
+    source.write_text(f"#include <faultline/faultline.hpp>{OWN_CUDA}")
     command = [NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx"]
     assert '"cuda" is ambiguous' in first_error(attempt(*command))
 
 
-LIMITS = ["#include <cuda/std/limits>", f'#include "{ROOT}/tests/modes/limits.hpp"']
-CUDA = Path(NVCC).resolve().parents[1]
-CUDA_INCLUDES = [f"-I{CUDA / 'include'}", f"-I{CUDA / 'include/cccl'}"]
-
-
 @pytest.mark.parametrize("order", [1, -1], ids=["libcu++ first", "libcu++ last"])
 def test_the_limits_of_checked_integers_in_libcudacxx(order, tmp_path):
-    text = "\n".join([*LIMITS[::order], "template struct limits_agree<cuda::std::numeric_limits>;"])
+    text = "\n".join([*LIMITS[::order], LIMITS_AGREE])
     source = tmp_path / "kernel.cu"
     source.write_text(text)
     succeed(NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx")

@@ -48,7 +48,8 @@ typename detail::binding_target<View>::type from_torch(const std::optional<Tenso
                                                        detail::name_argument name = {},
                                                        First first = {}, Second second = {},
                                                        detail::site where = detail::site::here()) {
-  if (!tensor) return detail::bind_absent<View, detail::binding_options<First, Second>>(name, where);
+  if (!tensor)
+    return detail::bind_absent<View, detail::binding_options<First, Second>>(name, where);
   return faultline::from_torch<View>(*tensor, name, first, second, where);
 }
 

@@ -99,7 +99,8 @@ auto note_if_tensor(const Tensor& tensor, const source_name& source, preferred)
 // element_size either, and is not noted.
 template <class Tensor>
 auto note_if_tensor(const Tensor& tensor, const source_name& source, preferred)
-    -> decltype(void(aoti_torch_get_storage_size(tensor.get(), nullptr)), void(tensor.element_size())) {
+    -> decltype(void(aoti_torch_get_storage_size(tensor.get(), nullptr)),
+                void(tensor.element_size())) {
   decltype(tensor.numel()) bytes = 0;
   if (!tensor.defined() || aoti_torch_get_storage_size(tensor.get(), &bytes) != 0) return;
   const auto first = static_cast<size_t>(tensor.storage_offset());

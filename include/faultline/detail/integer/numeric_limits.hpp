@@ -1,7 +1,4 @@
 // numeric_limits of the checked integers, in std and cuda::std. Without these, max() would be 0.
-//
-// libcu++ may be included after this header, when it is too late to add to it. So wherever it can
-// be found, its template is specialised here, although that declares the namespace `cuda`.
 #pragma once
 
 #include <faultline/detail/integer/checked_integer.hpp>
@@ -17,9 +14,22 @@
 #pragma pop_macro("min")
 #endif
 
+// libcu++ may be included after this header, when it is too late to add to it. So its template is
+// specialised ahead of it, which declares the namespace `cuda`. That is not done where a program
+// may mean cv::cuda or at::cuda by the name. In a CUDA file, ATen includes libcu++ itself.
+#if defined(CCCL_VERSION) || defined(_LIBCUDACXX_CUDA_API_VERSION)
+#define FAULTLINE_DETAIL_LIBCUDACXX_LIMITS 1
+#elif __has_include(<opencv2/core/cuda.hpp>) || (__has_include(<ATen/ATen.h>) && !defined(__CUDACC__))
+#define FAULTLINE_DETAIL_LIBCUDACXX_LIMITS 0
+#elif __has_include(<cuda/std/limits>)
+#define FAULTLINE_DETAIL_LIBCUDACXX_LIMITS 1
+#else
+#define FAULTLINE_DETAIL_LIBCUDACXX_LIMITS 0
+#endif
+
 // <cuda/std/limits> takes a second to compile, and declares `half` and its kin, as every header of
 // libcu++ does in CUDA 12. A declaration of the template is enough, in libcu++'s inline namespace.
-#if __has_include(<cuda/std/limits>)
+#if FAULTLINE_DETAIL_LIBCUDACXX_LIMITS
 #if defined(__CUDACC__) && __CUDACC_VER_MAJOR__ == 12 && !defined(_LIBCUDACXX_CUDA_ABI_VERSION)
 #define FAULTLINE_DETAIL_LIBCUDACXX_ABI __4
 #else
@@ -74,7 +84,7 @@ struct std::numeric_limits<faultline::detail::integer<T>>
     : faultline::detail::checked_limits<T, std::numeric_limits<T>> {};
 #endif
 
-#if __has_include(<cuda/std/limits>)
+#if FAULTLINE_DETAIL_LIBCUDACXX_LIMITS
 template <class T>
 class cuda::std::numeric_limits<faultline::detail::integer<T>>
     : public faultline::detail::checked_limits<T, ::cuda::std::numeric_limits<T>> {};

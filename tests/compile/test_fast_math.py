@@ -1,4 +1,4 @@
-"""The host's value checks and reports see NaN and the infinities, whatever the compiler may assume."""
+"""Value checks and reports on the host see NaN and the infinities, also under -ffast-math."""
 
 import json
 import shutil

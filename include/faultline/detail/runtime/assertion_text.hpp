@@ -38,9 +38,9 @@ FAULTLINE_COLD std::string_view first_token(std::string_view text) {
       return is_word_character(c) || (is_number && (c == '\'' || c == '.'));
     };
     while (end < text.size() && continues(text[end])) ++end;
-    const std::string_view word = text.substr(0, end);
+    const std::string_view name = text.substr(0, end);
     const bool is_raw =
-        word == "R" || word == "LR" || word == "uR" || word == "UR" || word == "u8R";
+        name == "R" || name == "LR" || name == "uR" || name == "UR" || name == "u8R";
     if (is_raw && text.substr(end, 1) == "\"") end += raw_string_length(text.substr(end));
     return text.substr(0, end);
   }

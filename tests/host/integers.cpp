@@ -133,7 +133,8 @@ TEST_CASE("checked integers are constant expressions, and mix with floats") {
 
 TEST_CASE("an operand of 128 bits is checked where the result is narrower" * if_checked()) {
   fl::i32 n = 1;
-  CHECK_THROWS_AS(n += wide{1} << 64, fl::error);
-  CHECK_THROWS_AS(n << (wide{1} << 64), fl::error);
+  const wide huge = wide{n} << 64;
+  CHECK_THROWS_AS(n += huge, fl::error);
+  CHECK_THROWS_AS(n = n << huge, fl::error);
   CHECK((n -= wide{3}) == -2);
 }

@@ -38,10 +38,11 @@ inline void init() {
 }
 
 // Takes the cudaError_t of a call. Throws fl::error if that is an error, or a kernel has faulted.
+// The brackets protect its name from a macro.
 //
 //   fl::check(cudaDeviceSynchronize());
-template <class Status>
-void check(Status status, detail::site where = detail::site::here()) {
+template <class CudaError>
+void(check)(CudaError status, detail::site where = detail::site::here()) {
   detail::throw_if_failed(status, faults(), where);
 }
 

@@ -61,11 +61,9 @@ def test_each_library_checks_a_launch_with_its_own_cuda_runtime(tmp_path):
           return 0;
         }""",
     )
-    main = write(
-        tmp_path / "main.cpp",
-        """extern "C" int first(), second();
-        int main() { return 10 * first() + second(); }""",
-    )
+    main = tmp_path / "main.cpp"
+    main.write_text("""extern "C" int first(), second();
+        int main() { return 10 * first() + second(); }""")
     for mode in ([], [CHECKED]):
         for status, name in enumerate(["first", "second"], start=1):
             command = [NVCC, "-std=c++17", INCLUDE, "-arch=compute_90", "-shared", *mode]

@@ -14,11 +14,11 @@ inline std::vector<fault> device_faults([[maybe_unused]] const site& launch) {
 #endif
 }
 
-// Status is cudaError_t. As a template parameter, it spares plain C++ files the CUDA headers.
-template <class Status>
-void throw_if_failed(Status status, [[maybe_unused]] const std::vector<fault>& faults,
+// CudaError is cudaError_t. As a template parameter, it spares plain C++ files the CUDA headers.
+template <class CudaError>
+void throw_if_failed(CudaError status, [[maybe_unused]] const std::vector<fault>& faults,
                      const site& where) {
-  static_assert(std::is_enum_v<Status>, "faultline: fl::check takes the cudaError_t of a call.");
+  static_assert(std::is_enum_v<CudaError>, "faultline: fl::check takes the cudaError_t of a call.");
   const auto code = static_cast<int>(status);
   std::string note;
 #if FAULTLINE_ANY_CHECK

@@ -4,6 +4,8 @@
 
 #include <cuda_runtime.h>
 
+#include <faultline/detail/core/compiler.hpp>
+
 namespace faultline::detail {
 
 // It is static so that it calls its own library's CUDA runtime, as `calls` does.

@@ -6,8 +6,8 @@
 namespace {
 
 // Where this file's kernels would write a fault.
-const void* channel_of_this_file() {
-  const void* channel = nullptr;
+std::uintptr_t channel_of_this_file() {
+  std::uintptr_t channel = 0;
   REQUIRE(cudaMemcpyFromSymbol(&channel, fl::detail::unit_channel, sizeof channel) == cudaSuccess);
   return channel;
 }
@@ -18,7 +18,7 @@ TEST_CASE("a binding that is made on_cpu does not connect, though a context exis
   int values[] = {4, 5, 6};
   std::int64_t shape[] = {3};
   const DLTensor tensor{values, {kDLCPU, 0}, 1, {kDLInt, 32, 1}, shape, nullptr, 0};
-  const void* const stand_in = channel_of_this_file();
+  const std::uintptr_t stand_in = channel_of_this_file();
 
   CHECK(fl::from_dlpack<fl::span<int>>(tensor, "x", fl::on_cpu)[2] == 6);
   CHECK(fl::from_dlpack<fl::strided<int, 1>>(tensor, "x", fl::on_cpu).subview(0, 1, 2)[0] == 5);

@@ -58,8 +58,10 @@ inline namespace FAULTLINE_MODE {
 // The limits of a built-in T, as checked integers.
 template <class T, class Limits>
 class checked_limits : public Limits {
+  // NOLINTBEGIN(readability-redundant-parentheses): they protect the names from macros.
   static constexpr T lowest_value = (Limits::min)();
   static constexpr T highest_value = (Limits::max)();
+  // NOLINTEND(readability-redundant-parentheses)
 
  public:
   static FAULTLINE_INLINE constexpr integer<T>(min)() noexcept { return lowest_value; }

@@ -25,21 +25,22 @@ struct view_target {
 
   static FAULTLINE_INLINE View make(const binding_source<T>& data, const any_strides<rank>& mapping,
                                     name_argument name, const site& where) {
-    if constexpr (Mapping::strided) {
-      return View(state_type::bind(data, mapping, name, where));
-    } else {
-      return View(state_type::bind(data, {mapping.extents}, name, where));
-    }
+    return View(state_type::bind(data, own_mapping(mapping), name, where));
   }
 
   // For data that has been validated already.
   static View make_unchecked(T* data, const any_strides<rank>& mapping,
                              const binding_info& binding) {
     const checked_fields fields = checked_fields::of(binding, data != nullptr);
+    return View(state_type{fields, data, own_mapping(mapping)});
+  }
+
+ private:
+  static FAULTLINE_INLINE Mapping own_mapping(const any_strides<rank>& mapping) {
     if constexpr (Mapping::strided) {
-      return View(state_type{fields, data, mapping});
+      return mapping;
     } else {
-      return View(state_type{fields, data, Mapping{mapping.extents}});
+      return {mapping.extents};
     }
   }
 };

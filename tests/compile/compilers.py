@@ -1,5 +1,6 @@
 """Compiles snippets as a user would: against the headers alone."""
 
+import ctypes
 import os
 import subprocess
 from pathlib import Path
@@ -8,6 +9,9 @@ ROOT = Path(__file__).resolve().parents[2]
 NVCC = os.environ["FAULTLINE_TEST_NVCC"]
 CXX = os.environ["FAULTLINE_TEST_CXX"]
 INCLUDE = f"-I{ROOT / 'include'}"
+CUDA = Path(NVCC).resolve().parents[1]
+CUDA_INCLUDES = [f"-I{CUDA / 'include'}", f"-I{CUDA / 'include/cccl'}"]
+NVRTC = next(CUDA.glob("lib*/libnvrtc.so"), None)
 PRELUDE = "#include <faultline/faultline.hpp>\nnamespace fl = faultline;\n"
 
 
@@ -21,6 +25,28 @@ def succeed(*command, **options):
     result = attempt(*command, **options)
     assert result.returncode == 0, result.stdout
     return result.stdout
+
+
+def compile_with_nvrtc(source, *flags):
+    """The log and the PTX of a compilation, which must succeed."""
+    assert NVRTC, "this toolkit has no NVRTC"
+    nvrtc = ctypes.CDLL(str(NVRTC))
+    program, size = ctypes.c_void_p(), ctypes.c_size_t()
+    created = nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), None, 0, None, None)
+    assert created == 0
+    options = [option.encode() for option in [*flags, *CUDA_INCLUDES]]
+    array = (ctypes.c_char_p * len(options))(*options)
+    status = nvrtc.nvrtcCompileProgram(program, len(options), array)
+
+    def fetch(what):
+        getattr(nvrtc, f"nvrtcGet{what}Size")(program, ctypes.byref(size))
+        text = ctypes.create_string_buffer(size.value)
+        getattr(nvrtc, f"nvrtcGet{what}")(program, text)
+        return text.value.decode()
+
+    log = fetch("ProgramLog")
+    assert status == 0, log
+    return log, fetch("PTX")
 
 
 def write(path, text):

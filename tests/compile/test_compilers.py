@@ -1,18 +1,16 @@
 """Other compilers and flags give no warning, the same results and the same lines."""
 
-import ctypes
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
-from compilers import CXX, INCLUDE, NVCC, ROOT, succeed, tour_output
+from compilers import CXX, INCLUDE, NVCC, ROOT, compile_with_nvrtc, succeed, tour_output
 
 HERE = Path(__file__).parent
 TOOLS = ROOT / "build" / "tools"
 BUILD = Path(os.environ["FAULTLINE_TEST_BUILD"])
 DEVICE, ARCHITECTURE = (BUILD / "device.txt").read_text().split()
-CUDA = Path(NVCC).resolve().parents[1]
 WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
 HEADERS = sorted(
     header
@@ -75,23 +73,10 @@ def test_plain_cpp(compiler, standard, mode, tmp_path):
 
 @both_modes
 def test_nvrtc(mode):
-    nvrtc = ctypes.CDLL(str(next(CUDA.glob("lib*/libnvrtc.so"))))
-    program, size = ctypes.c_void_p(), ctypes.c_size_t()
-    source = b'#include "tour.cuh"'
-    assert nvrtc.nvrtcCreateProgram(ctypes.byref(program), source, None, 0, None, None) == 0
     options = ["-std=c++17", "-arch=sm_90", f"-DFAULTLINE_CHECKED={mode}", INCLUDE, f"-I{HERE}"]
-    options += [f"-I{CUDA / 'include'}", f"-I{CUDA / 'include/cccl'}"]
-    array = (ctypes.c_char_p * len(options))(*(option.encode() for option in options))
-    status = nvrtc.nvrtcCompileProgram(program, len(options), array)
-
-    def fetch(what):
-        getattr(nvrtc, f"nvrtcGet{what}Size")(program, ctypes.byref(size))
-        text = ctypes.create_string_buffer(size.value)
-        getattr(nvrtc, f"nvrtcGet{what}")(program, text)
-        return text.value.decode()
-
-    assert (status, fetch("ProgramLog")) == (0, ""), fetch("ProgramLog")
-    assert ("vprintf" in fetch("PTX")) == bool(mode)
+    log, ptx = compile_with_nvrtc('#include "tour.cuh"', *options)
+    assert log == ""
+    assert ("vprintf" in ptx) == bool(mode)
 
 
 @pytest.mark.parametrize("header", HEADERS, ids=lambda header: header.name)

@@ -1,10 +1,18 @@
 """Each public header gives what it always has, beside whatever names the user has."""
 
-import ctypes
-from pathlib import Path
-
 import pytest
-from compilers import CXX, INCLUDE, NVCC, ROOT, attempt, first_error, succeed
+from compilers import (
+    CUDA_INCLUDES,
+    CXX,
+    INCLUDE,
+    NVCC,
+    NVRTC,
+    ROOT,
+    attempt,
+    compile_with_nvrtc,
+    first_error,
+    succeed,
+)
 
 FLAGS = ["-std=c++17", INCLUDE, "-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1"]
 
@@ -44,8 +52,6 @@ def test_the_users_macros_for_min_and_max(tmp_path):
     succeed(NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx")
 
 
-CUDA = Path(NVCC).resolve().parents[1]
-CUDA_INCLUDES = [f"-I{CUDA / 'include'}", f"-I{CUDA / 'include/cccl'}"]
 LIMITS = ["#include <cuda/std/limits>", f'#include "{ROOT}/tests/modes/limits.hpp"']
 LIMITS_AGREE = "template struct limits_agree<cuda::std::numeric_limits>;"
 OWN_CUDA = """
@@ -99,11 +105,6 @@ def test_the_limits_of_checked_integers_in_libcudacxx(order, tmp_path):
     succeed(NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx")
     succeed(CXX, *FLAGS, *CUDA_INCLUDES, "-fsyntax-only", "-xc++", source)
 
-    library = next(CUDA.glob("lib*/libnvrtc.so"), None)
-    if library is None:
+    if NVRTC is None:
         pytest.skip("this toolkit has no NVRTC")
-    nvrtc, program = ctypes.CDLL(str(library)), ctypes.c_void_p()
-    assert nvrtc.nvrtcCreateProgram(ctypes.byref(program), text.encode(), None, 0, None, None) == 0
-    options = [option.encode() for option in [*FLAGS[:3], *CUDA_INCLUDES]]
-    array = (ctypes.c_char_p * len(options))(*options)
-    assert nvrtc.nvrtcCompileProgram(program, len(options), array) == 0
+    compile_with_nvrtc(text, *FLAGS[:3])

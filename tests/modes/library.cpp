@@ -4,17 +4,12 @@
 #include <limits>
 
 #include "modes/limits.hpp"
+#include "modes/same_call.hpp"
 #include "support/faults.hpp"
 
 template struct limits_agree<std::numeric_limits>;
 
-// `call` has the same type and value whether `n` is checked or not.
-#define CHECK_SAME(value, call)                                                  \
-  {                                                                              \
-    const auto with = [](auto n) { return call; };                               \
-    static_assert(std::is_same_v<decltype(with(fl::i32{})), decltype(with(0))>); \
-    CHECK(with(fl::i32{value}) == with(value));                                  \
-  }
+#define CHECK_SAME(value, call) CHECK_SAME_WITH(CHECK, value, call)
 
 TEST_CASE("<cmath> computes in double") {
   CHECK_SAME(3, std::pow(1.1F, n));

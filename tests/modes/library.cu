@@ -7,16 +7,11 @@
 // clang-format on
 
 #include "modes/limits.hpp"
+#include "modes/same_call.hpp"
 
 template struct limits_agree<cuda::std::numeric_limits>;
 
-// `call` has the same type and value whether `n` is checked or not.
-#define DEVICE_CHECK_SAME(value, call)                                           \
-  {                                                                              \
-    const auto with = [](auto n) { return call; };                               \
-    static_assert(std::is_same_v<decltype(with(fl::i32{})), decltype(with(0))>); \
-    DEVICE_CHECK(with(fl::i32{value}) == with(value));                           \
-  }
+#define DEVICE_CHECK_SAME(value, call) CHECK_SAME_WITH(DEVICE_CHECK, value, call)
 
 TEST_CASE("limits in a kernel") {
   run([] __device__ {

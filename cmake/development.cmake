@@ -44,6 +44,13 @@ file(GLOB faultline_examples CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/ex
      ${PROJECT_SOURCE_DIR}/examples/*/story.json)
 list(TRANSFORM faultline_examples REPLACE "/story.json" "")
 
+# Each of its bugs is named by the patch that fixes it.
+foreach(name IN LISTS faultline_examples)
+  set(fixes ${PROJECT_SOURCE_DIR}/examples/${name}/fixes)
+  file(GLOB faultline_bugs_of_${name} CONFIGURE_DEPENDS RELATIVE ${fixes} ${fixes}/*.patch)
+  list(TRANSFORM faultline_bugs_of_${name} REPLACE "\\.patch$" "")
+endforeach()
+
 # faultline_add_test(NAME [NO_DEVICE] [NEEDS TARGET...] COMMAND WORD...) registers a test, and the
 # target for_NAME, which builds all that the test needs. It runs on the chosen device. The
 # project's own kernels must not count on more alignment than they declare.

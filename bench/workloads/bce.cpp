@@ -9,5 +9,5 @@
       const auto p = std::make_shared<bce::problem>(bce::shape{n[0], 1, n[1], n[1]});
       // p and t are read twice, and the gradient is written.
       return bench::job{p, [p](cudaStream_t on) { twin::bce::run(*p, on); },
-                        [p](cudaStream_t on) { p->run(bce::bug::none, on); }, 5.0 * 4 * p->n, 0};
+                        [p](cudaStream_t on) { p->run(on); }, 5.0 * 4 * p->n, 0};
     });

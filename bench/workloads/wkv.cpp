@@ -12,6 +12,6 @@
                  // Eleven sequences in or out. Twelve sweeps of a state, each with two
                  // multiply-adds an entry.
                  return bench::job{p, [p](cudaStream_t on) { twin::wkv::run(*p, on); },
-                                   [p](cudaStream_t on) { p->run(wkv::bug::none, on); },
-                                   11 * 4 * elements, 12 * 4 * wkv::head_size * elements};
+                                   [p](cudaStream_t on) { p->run(on); }, 11 * 4 * elements,
+                                   12 * 4 * wkv::head_size * elements};
                });

@@ -4,13 +4,12 @@
 
 int main(int argc, char** argv) {
   return example::run_program(argc, argv, [](example::command_line& options) {
-    const auto which = options.choice<bce::bug>("--bug", {"none", "nan_probability"});
     const bce::shape size{options.count("--batch", 8), options.count("--channels", 1),
                           options.count("--height", 256), options.count("--width", 256)};
     options.finish();
 
     const bce::problem p(size);
-    p.run(which);
+    p.run();
     if (p.n == 0) {
       std::puts("There are no elements, and so no loss.");
       return true;

@@ -8,9 +8,6 @@
 
 namespace bce {
 
-// The kernels have no bug to select: this one is in their input.
-enum class bug : unsigned char { none, nan_probability };
-
 struct host_inputs {
   std::vector<float> p, t;
 };
@@ -51,11 +48,7 @@ struct problem {
              fl::bind(result.data(), 1, "result"), fl::bind(dp.data(), dp.size(), "dp"), on);
   }
 
-  void run(bug which = bug::none, cudaStream_t on = nullptr) const {
-    if (which == bug::nan_probability && n > 0) {
-      // BUG nan_probability: a NaN arrives, three quarters of the way down the first image.
-      spoil(size.height * 3LL / 4 * size.width, std::numeric_limits<float>::quiet_NaN());
-    }
+  void run(cudaStream_t on = nullptr) const {
     run_loss(on);
     run_gradient(on);
   }

@@ -62,11 +62,6 @@ strides strides_of(operand x) {
           static_cast<int>(x.stride(2))};
 }
 
-template <int BS>
-auto dsd_kernel_with(bug which) {
-  return which == bug::look_ahead ? dsd_kernel<BS, bug::look_ahead> : dsd_kernel<BS, bug::none>;
-}
-
 }  // namespace
 
 void sdd(operand q, operand k, block_list table, sparse<__half> s, cudaStream_t stream) {
@@ -84,8 +79,7 @@ void sdd(operand q, operand k, block_list table, sparse<__half> s, cudaStream_t 
   fl::check_launch(stream);
 }
 
-void dsd(sparse<const __half> s, operand v, step_list lut, result o, bug which,
-         cudaStream_t stream) {
+void dsd(sparse<const __half> s, operand v, step_list lut, result o, cudaStream_t stream) {
   const int block_size = block_size_of(s);
   require_dense("v", v, v, s);
   require_dense("o", o, v, s);
@@ -100,7 +94,7 @@ void dsd(sparse<const __half> s, operand v, step_list lut, result o, bug which,
 
   const dimensions size = dimensions_of(o, v, s);
   const dim3 grid(static_cast<unsigned>(rows), (size.D + width - 1) / width, size.Z);
-  const auto kernel = block_size == 64 ? dsd_kernel_with<64>(which) : dsd_kernel_with<32>(which);
+  const auto kernel = block_size == 64 ? dsd_kernel<64> : dsd_kernel<32>;
   fl::launch(kernel, grid, threads, 0, stream)(size, s.data(), v.data(), strides_of(v), lut.data(),
                                                static_cast<int>(lut.size()), o.data());
   fl::check_launch(stream);

@@ -10,12 +10,6 @@ namespace fl = faultline;
 
 namespace block_sparse {
 
-enum class bug : unsigned char {
-  none,
-  look_ahead,  // DSD as Museformer has it: it reads its table two pairs ahead, with one of padding.
-  stale_entry,  // SDD's table names a column that k does not have.
-};
-
 // [batch, heads, tokens, features]. The tokens are a whole number of blocks. The features are
 // contiguous and a multiple of 8, and so are the other strides.
 using operand = fl::strided<const __half, 4, fl::offset32>;
@@ -38,7 +32,6 @@ using step_list = fl::span<const int, fl::offset32>;
 void sdd(operand q, operand k, block_list table, sparse<__half> s, cudaStream_t stream = nullptr);
 
 // Dense = sparse x dense: o = s v. A row with no blocks gives zeros.
-void dsd(sparse<const __half> s, operand v, step_list lut, result o, bug which = bug::none,
-         cudaStream_t stream = nullptr);
+void dsd(sparse<const __half> s, operand v, step_list lut, result o, cudaStream_t stream = nullptr);
 
 }  // namespace block_sparse

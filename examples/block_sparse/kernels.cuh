@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(threads)
 // The table gives distances, so the tiles are reached by running offsets, which cost fewer
 // instructions than indices. An offset can stray into another head unnoticed, so fl::check_tile
 // checks each tile's place in its view first. In release that call compiles to nothing.
-template <int BS, bug Bug>
+template <int BS>
 __global__ void __launch_bounds__(threads)
     dsd_kernel(dimensions size, input s, input v_data, strides vs,
                fl::restrict_ptr<const int> lut_data, int lut_size, output o_data) {
@@ -128,10 +128,7 @@ __global__ void __launch_bounds__(threads)
     __syncthreads();
 
     if (x + 1 < steps) advance(ahead.x, ahead.y);
-    // BUG look_ahead: the read has no guard, so the last row's last step passes the padding.
-    if (x + 2 < steps || Bug == bug::look_ahead) {
-      ahead = fl::load<int2>(lut, start + 2 * (x + 2));
-    }
+    if (x + 2 < steps) ahead = fl::load<int2>(lut, start + 2 * (x + 2));
 
     sums.template add_product<wmma::row_major>(s_tile, v_tile);
     __syncthreads();

@@ -6,7 +6,6 @@ int main(int argc, char** argv) {
   return example::run_program(argc, argv, [](example::command_line& options) {
     using namespace block_sparse;
     enum class attention : unsigned char { summary, regular };
-    const auto which = options.choice<bug>("--bug", {"none", "look_ahead", "stale_entry"});
     const auto of = options.choice<attention>("--attention", {"summary", "regular"});
     const int tokens = options.count("--tokens", 512);
     const shape size{options.count("--batch", 1), options.count("--block-size", 64),
@@ -17,7 +16,7 @@ int main(int argc, char** argv) {
     // The summary tokens fill the first columns of the regular layout, and see every column.
     const layout regular = music_layout(tokens, size.block_size);
     const layout summary = full_layout(regular.columns - regular.rows, regular.columns);
-    const problem p(of == attention::summary ? summary : regular, size, which);
+    const problem p(of == attention::summary ? summary : regular, size);
     p.run();
     return example::compare_all(p.comparisons());
   });

@@ -15,15 +15,14 @@ namespace block_sparse {
 struct problem {
   using halves = example::device_buffer<__half>;
 
-  problem(layout blocks_present, const shape& of_size, bug with = bug::none)
-      : pattern(std::move(blocks_present)), size(of_size), which(with) {}
+  problem(layout blocks_present, const shape& of_size)
+      : pattern(std::move(blocks_present)), size(of_size) {}
 
   layout pattern;
   shape size;
-  bug which;
   int Z = size.batch, H = pattern.heads, D = size.features, BS = size.block_size;
   int queries = pattern.rows * BS, keys = pattern.columns * BS, blocks = pattern.blocks();
-  example::device_buffer<int> lut{dsd_table(pattern, BS)}, table{listed_blocks()};
+  example::device_buffer<int> lut{dsd_table(pattern, BS)}, table{sdd_table(pattern)};
   halves q = draw(queries, 1), k = draw(keys, 2), v = draw(keys, 3);
   halves s{static_cast<std::size_t>(Z) * blocks * BS * BS}, o{q.size()};
 
@@ -40,7 +39,7 @@ struct problem {
     sdd(q_view(), k_view(), table_view(), s_view(), on);
   }
   void run_dsd(cudaStream_t on = nullptr) const {
-    dsd(s_view(), v_view(), lut_view(), o_view(), which, on);
+    dsd(s_view(), v_view(), lut_view(), o_view(), on);
   }
 
   // A model has a softmax between the two.
@@ -61,13 +60,6 @@ struct problem {
   }
 
  private:
-  std::vector<int> listed_blocks() const {
-    std::vector<int> list = sdd_table(pattern);
-    // BUG stale_entry: the last entry is left from a layout that was one column wider.
-    if (which == bug::stale_entry && !list.empty()) list.back() = pattern.columns;
-    return list;
-  }
-
   halves draw(int tokens, unsigned seed) const {
     std::mt19937 random(seed);
     const std::size_t count = static_cast<std::size_t>(tokens) * Z * H * D;

@@ -37,7 +37,7 @@ __device__ __forceinline__ float sum_down(const fl::array<float, side, BN>& shar
 // A block takes BM values of i, and writes their share of every ddA[q] to its own row of `part`.
 // It walks along j in tiles of BN: a prefix sum along each row of M gives the sum over j < q, and
 // a sum down each column the one over i.
-template <int BM, int BN, bug Bug>
+template <int BM, int BN>
 __global__ void __launch_bounds__(threads, 2)
     decay_gradient_kernel(dimensions d, input x_data, pitch x_pitch, input dout_data,
                           pitch dout_pitch, input dt_data, input cum_data, input CB_data,
@@ -116,12 +116,10 @@ __global__ void __launch_bounds__(threads, 2)
   // lie above the diagonal, and are filled with zeros.
   const bool spare = lane == BN;
 #pragma unroll 1
-  for (int j0 = 0, cursor = 0; j0 < Q; j0 += BN, cursor += BN) {
+  for (int j0 = 0; j0 < Q; j0 += BN) {
     const int q = spare ? 0 : j0 + lane + 1;
     const float sum = j0 < end ? column_sum(j0) : 0;
-    if (lane <= BN && q < Q) part(b, h, c, at.tile, spare ? 0 : cursor + lane + 1) = sum;
-    // BUG zero_fill: the fill counts from `end`, although a wide tile has taken the cursor past it.
-    if (Bug == bug::zero_fill && j0 < end) j0 = min(j0, end - BN);
+    if (lane <= BN && q < Q) part(b, h, c, at.tile, q) = sum;
   }
 }
 

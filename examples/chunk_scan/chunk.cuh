@@ -42,9 +42,9 @@ struct chunk {
   }
 
   // It is the factor that must be wide. Widening the product would come too late.
-  template <class Wide = std::int64_t, class T>
+  template <class T>
   __device__ __forceinline__ rows<T> of(fl::ptr<T> data, pitch s, int head, int width) const {
-    const auto token = Wide{first} * s.token;
+    const auto token = std::int64_t{first} * s.token;
     return {
         data + (b * s.batch + token + std::int64_t{head} * s.head), {length, width}, {s.token, 1}};
   }

@@ -106,43 +106,34 @@ dim3 grid(const dimensions& d, std::int64_t tiles, int heads) {
 }
 
 template <int BM, int BN>
-auto decay_gradient(bug which) {
-  const auto kernel = which == bug::zero_fill ? decay_gradient_kernel<BM, BN, bug::zero_fill>
-                                              : decay_gradient_kernel<BM, BN, bug::none>;
-  return std::pair{BM, kernel};
+auto decay_gradient() {
+  return std::pair{BM, decay_gradient_kernel<BM, BN>};
 }
 
 // The height of the tile, and the kernel.
-auto decay_gradient(tiling tile, bug which) {
+auto decay_gradient(tiling tile) {
   switch (tile) {
-    case tiling::t64x32: return decay_gradient<64, 32>(which);
-    case tiling::t32x64: return decay_gradient<32, 64>(which);
-    case tiling::t32x128: return decay_gradient<32, 128>(which);
-    case tiling::t64x128: return decay_gradient<64, 128>(which);
-    default: return decay_gradient<64, 64>(which);
+    case tiling::t64x32: return decay_gradient<64, 32>();
+    case tiling::t32x64: return decay_gradient<32, 64>();
+    case tiling::t32x128: return decay_gradient<32, 128>();
+    case tiling::t64x128: return decay_gradient<64, 128>();
+    default: return decay_gradient<64, 64>();
   }
 }
 
 }  // namespace
 
 void cumulative_sum(fl::strided<const float, 3> step, packed<const float, 1> A, packed<float, 4> dt,
-                    packed<float, 4> cum, bug which, cudaStream_t stream) {
+                    packed<float, 4> cum, cudaStream_t stream) {
   const dimensions d = measure(step, dt, cum);
   require("A", A, {d.H});
   if (empty(d)) return;
-  if (which == bug::narrow_binding) {  // BUG narrow_binding: 32 bits may not span the projection.
-    step = fl::strided<const float, 3, fl::offset32>(
-        step.data(), {d.B, d.L, d.H}, {step.stride(0), step.stride(1), step.stride(2)}, "step");
-  }
-  const auto kernel =
-      which == bug::token_offset ? cumsum_kernel<bug::token_offset> : cumsum_kernel<bug::none>;
-  fl::launch(kernel, grid(d, 1, ceil_div(d.H, warps)), threads, 0, stream)(
+  fl::launch(cumsum_kernel, grid(d, 1, ceil_div(d.H, warps)), threads, 0, stream)(
       d, step.data(), pitch_of("step", step, d), A.data(), dt.data(), cum.data());
   fl::check_launch(stream);
 }
 
-void forward(const inputs& in, const workspace& saved, sequence<float> out, bug which,
-             cudaStream_t stream) {
+void forward(const inputs& in, const workspace& saved, sequence<float> out, cudaStream_t stream) {
   const dimensions d = measure(in, saved);
   const pitch x = wide_pitch("x", in.x, d, d.H, d.P);
   const pitch y = wide_pitch("out", out, d, d.H, d.P);
@@ -153,7 +144,7 @@ void forward(const inputs& in, const workspace& saved, sequence<float> out, bug 
   const int2 D{static_cast<int>(used_stride(in.D, 0)), static_cast<int>(used_stride(in.D, 1))};
   require_aligned("prev", saved.prev.data());
 
-  cumulative_sum(in.step, in.A, saved.dt, saved.cum, which, stream);
+  cumulative_sum(in.step, in.A, saved.dt, saved.cum, stream);
   if (empty(d)) return;
   const std::int64_t along_q = tiles_in(d.Q);
   const std::int64_t along_p = tiles_in(d.P);
@@ -178,8 +169,7 @@ void forward(const inputs& in, const workspace& saved, sequence<float> out, bug 
 }
 
 void backward_decay(const inputs& in, const workspace& saved, sequence<const float> dout,
-                    packed<float, 5> part, packed<float, 4> ddA, tiling tile, bug which,
-                    cudaStream_t stream) {
+                    packed<float, 5> part, packed<float, 4> ddA, tiling tile, cudaStream_t stream) {
   const dimensions d = measure(in, saved);
   const pitch x = wide_pitch("x", in.x, d, d.H, d.P);
   const pitch dy = wide_pitch("dout", dout, d, d.H, d.P);
@@ -189,7 +179,7 @@ void backward_decay(const inputs& in, const workspace& saved, sequence<const flo
   const int size = limited("the size of ddA", ddA.size());
   if (empty(d)) return;
 
-  const auto [BM, kernel] = decay_gradient(tile, which);
+  const auto [BM, kernel] = decay_gradient(tile);
   const int used = ceil_div(d.Q, BM);
   fl::launch(kernel, grid(d, used, d.H), threads, 0, stream)(d, in.x.data(), x, dout.data(), dy,
                                                              saved.dt.data(), saved.cum.data(),

@@ -12,13 +12,6 @@ namespace fl = faultline;
 
 namespace chunk_scan {
 
-enum class bug : unsigned char {
-  none,
-  zero_fill,       // The backward kernel's mask lags its cursor, if a tile is wider than tall.
-  token_offset,    // The cumulative sum finds its chunk with a 32-bit product.
-  narrow_binding,  // The same mistake made with a view: the step is bound with fl::offset32.
-};
-
 // Rows by columns of the backward kernel's tile.
 enum class tiling : unsigned char { t64x64, t64x32, t32x64, t32x128, t64x128 };
 
@@ -53,17 +46,17 @@ constexpr int ceil_div(int n, int d) { return n / d + (n % d != 0 ? 1 : 0); }
 
 // Each throws std::invalid_argument for a shape or a layout that it does not support, and does
 // nothing if B, L or H is 0.
-void forward(const inputs& in, const workspace& saved, sequence<float> out, bug which = bug::none,
+void forward(const inputs& in, const workspace& saved, sequence<float> out,
              cudaStream_t stream = nullptr);
 
 // The first step of the forward pass: dt is the step in chunks, and cum sums dt * A in each.
 void cumulative_sum(fl::strided<const float, 3> step, packed<const float, 1> A, packed<float, 4> dt,
-                    packed<float, 4> cum, bug which = bug::none, cudaStream_t stream = nullptr);
+                    packed<float, 4> cum, cudaStream_t stream = nullptr);
 
 // ddA [B, H, nc, Q] is the within-chunk part of the gradient of dt * A, and dout the gradient of
 // the output before its gate. `part` [B, H, nc, ceil(Q / part_rows), Q] is scratch.
 void backward_decay(const inputs& in, const workspace& saved, sequence<const float> dout,
                     packed<float, 5> part, packed<float, 4> ddA, tiling tile = tiling::t64x64,
-                    bug which = bug::none, cudaStream_t stream = nullptr);
+                    cudaStream_t stream = nullptr);
 
 }  // namespace chunk_scan

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cub/warp/warp_scan.cuh>
-#include <type_traits>
 
 #include "chunk_scan/chunk.cuh"
 #include "chunk_scan/product.cuh"
@@ -19,15 +18,11 @@ __host__ __device__ constexpr unsigned tiles_in(unsigned n) { return (n + T - 1)
 //
 // A warp scans one head. Heads are neighbours in the input and tokens in the output, so the block
 // transposes 32 tokens at a time.
-template <bug Bug>
 __global__ void __launch_bounds__(threads)
     cumsum_kernel(dimensions d, input step_data, pitch step_pitch, input A_data, output dt_data,
                   output cum_data) {
-  // BUG token_offset: the product of the first token and its stride has 32 bits.
-  using wide = std::conditional_t<Bug == bug::token_offset, fl::i32, std::int64_t>;
-
   const chunk at(d, 1);
-  const auto step = at.of<wide>(step_data, step_pitch, 0, d.H);
+  const auto step = at.of(step_data, step_pitch, 0, d.H);
   const packed<const float, 1> A(A_data, {d.H});
   const packed<float, 4> dt(dt_data, {d.B, d.H, d.nc, d.Q});
   const packed<float, 4> cum(cum_data, {d.B, d.H, d.nc, d.Q});

@@ -4,8 +4,6 @@
 
 int main(int argc, char** argv) {
   return example::run_program(argc, argv, [](example::command_line& options) {
-    const auto which = options.choice<chunk_scan::bug>(
-        "--bug", {"none", "zero_fill", "token_offset", "narrow_binding"});
     const auto tile = options.choice<chunk_scan::tiling>(
         "--tile", {"64x64", "64x32", "32x64", "32x128", "64x128"});
     const chunk_scan::shape size{options.count("--batch", 1),  options.count("--tokens", 200),
@@ -17,7 +15,7 @@ int main(int argc, char** argv) {
     options.finish();
 
     const chunk_scan::problem p(size, variant);
-    p.run(tile, which);
+    p.run(tile);
     const auto actual = p.results();
     const auto expected = p.expected();
 

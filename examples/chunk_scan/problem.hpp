@@ -60,6 +60,12 @@ struct row_layout {
         width(step + ceil_div(s.H, 4) * 4) {}
 };
 
+// The step's columns of a projection whose tokens are `stride` floats apart.
+inline auto bind_step(const float* first, int B, int L, int H, int stride) {
+  using view = fl::strided<const float, 3>;
+  return view(first, {B, L, H}, {count(L, stride), stride, 1}, "step");
+}
+
 struct problem {
   using buffer = example::device_buffer<float>;
 
@@ -86,7 +92,7 @@ struct problem {
     return {cut(columns.x, H, P, "x"),
             cut(columns.Bm, G, S, "Bm"),
             cut(columns.Cm, G, S, "Cm"),
-            {column(columns.step), {B, L, H}, {count(L, stride), stride, 1}, "step"},
+            bind_step(column(columns.step), B, L, H, stride),
             {A.data(), {H}, "A"},
             {D.data(), {H, P}, {D_strides().x, D_strides().y}, "D"},
             host.z.empty() ? sequence<const float>{} : cut(columns.z, H, P, "z")};
@@ -108,20 +114,18 @@ struct problem {
     return {b.data(), {size.B, size.H, nc, size.Q}, name};
   }
 
-  void run_forward(bug which = bug::none, cudaStream_t on = nullptr) const {
-    forward(in(), saved(), by_token(out, "out"), which, on);
+  void run_forward(cudaStream_t on = nullptr) const {
+    forward(in(), saved(), by_token(out, "out"), on);
   }
 
-  void run_backward(tiling tile = tiling::t64x64, bug which = bug::none,
-                    cudaStream_t on = nullptr) const {
+  void run_backward(tiling tile = tiling::t64x64, cudaStream_t on = nullptr) const {
     const packed<float, 5> parts(part.data(), {size.B, size.H, nc, height, size.Q}, "part");
-    backward_decay(in(), saved(), by_token(dout, "dout"), parts, by_chunk(ddA, "ddA"), tile, which,
-                   on);
+    backward_decay(in(), saved(), by_token(dout, "dout"), parts, by_chunk(ddA, "ddA"), tile, on);
   }
 
-  void run(tiling tile = tiling::t64x64, bug which = bug::none, cudaStream_t on = nullptr) const {
-    run_forward(which, on);
-    run_backward(tile, which, on);
+  void run(tiling tile = tiling::t64x64, cudaStream_t on = nullptr) const {
+    run_forward(on);
+    run_backward(tile, on);
   }
 
   host_results<float> results() const { return {out.to_host(), ddA.to_host()}; }

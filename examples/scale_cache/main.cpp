@@ -4,15 +4,12 @@
 
 int main(int argc, char** argv) {
   return example::run_program(argc, argv, [](example::command_line& options) {
-    using scale_cache::bug;
-    const auto which = options.choice<bug>(
-        "--bug", {"none", "block_size", "cache_rows", "outlier_column", "misaligned_row"});
     const scale_cache::shape size{options.count("--rows", 13), options.count("--inputs", 4096),
                                   options.count("--outputs", 64), options.count("--outliers", 8)};
     options.finish();
 
-    const scale_cache::problem p(size, which);
-    scale_cache::quantise(size, p.in(), p.quantised(), which);
+    const scale_cache::problem p(size);
+    scale_cache::quantise(size, p.in(), p.quantised());
     // MIXQ looks at the scales here, to find new outliers. That is the line its traceback blames.
     fl::check(cudaDeviceSynchronize());
     scale_cache::multiply(size, p.quantised(), p.layer(), p.out());

@@ -17,14 +17,12 @@ struct host_data {
   std::vector<std::int8_t> wq;
 };
 
-// The outlier columns of x are 20 times the others. With a bug, this is the data that triggers it.
-inline host_data random_data(const shape& s, bug which = bug::none, unsigned seed = 1) {
+// The outlier columns of x are 20 times the others.
+inline host_data random_data(const shape& s, unsigned seed = 1) {
   std::mt19937 random(seed);
   host_data d{};
-  // BUG misaligned_row: x is cut from a tensor that is 4 columns wider.
-  d.pitch = which == bug::misaligned_row ? s.K + 4 : s.K;
-  // BUG cache_rows: the cache is allocated once, before M is known.
-  d.cache_rows = which == bug::cache_rows ? 1024 : s.M;
+  d.pitch = s.K;
+  d.cache_rows = s.M;
 
   for (std::int64_t o = s.O - 1; o >= 0; --o)
     d.ind.push_back(static_cast<int>(((o + 1) * s.K - 1) / s.O));
@@ -45,9 +43,6 @@ inline host_data random_data(const shape& s, bug which = bug::none, unsigned see
     for (const int column : d.ind)
       d.wo.emplace_back(static_cast<float>(d.wq[n * s.K + column]) * __half2float(d.w_scale[n]));
   }
-
-  // BUG outlier_column: a column joins the list after the check, and is counted from 1.
-  if (which == bug::outlier_column && s.O > 0) d.ind.front() += 1;
   return d;
 }
 
@@ -55,8 +50,7 @@ struct problem {
   using halves = example::device_buffer<__half>;
   using bytes = example::device_buffer<std::int8_t>;
 
-  explicit problem(const shape& size, bug which = bug::none)
-      : s(size), host(random_data(size, which)) {}
+  explicit problem(const shape& size) : s(size), host(random_data(size)) {}
   problem(const shape& size, host_data data) : s(size), host(std::move(data)) {}
 
   shape s;
@@ -86,8 +80,8 @@ struct problem {
 
   fl::ptr<__half> out() const { return fl::bind(y.data(), y.size(), "y"); }
 
-  void run(bug which = bug::none, cudaStream_t on = nullptr) const {
-    quantise(s, in(), quantised(), which, on);
+  void run(cudaStream_t on = nullptr) const {
+    quantise(s, in(), quantised(), on);
     multiply(s, quantised(), layer(), out(), on);
   }
 

@@ -47,29 +47,20 @@ void check_outliers(const std::vector<int>& ind, int K) {
   }
 }
 
-void quantise(const shape& s, const inputs& in, const activations& out, bug which,
-              cudaStream_t stream) {
+void quantise(const shape& s, const inputs& in, const activations& out, cudaStream_t stream) {
   require_shape(s);
   require_offsets("x", s.M, std::max(in.pitch, s.K));
-  // BUG cache_rows: nothing compares M with the cache's size.
-  if (which != bug::cache_rows) require_cache(s, out);
-  // BUG misaligned_row: nothing checks that every row can take 16-byte loads.
-  if (which != bug::misaligned_row) {
-    refuse_unless(in.pitch >= s.K && in.pitch % 8 == 0, "scale_cache: the pitch of x is ", in.pitch,
-                  ", and needs to be a multiple of 8 that is at least ", s.K, ". Copy x.");
-  }
+  require_cache(s, out);
+  refuse_unless(in.pitch >= s.K && in.pitch % 8 == 0, "scale_cache: the pitch of x is ", in.pitch,
+                ", and needs to be a multiple of 8 that is at least ", s.K, ". Copy x.");
   require_aligned("x", in.x);
   require_aligned("gamma", in.gamma);
   require_aligned("xn", out.xn);
   require_aligned("xq", out.xq);
   if (s.M == 0) return;
 
-  int threads = row_threads;
-  // BUG block_size: the block grows with K, and the shared array does not. MIXQ's also shrinks.
-  if (which == bug::block_size) threads = s.K % 32 == 0 ? std::clamp(s.K / 2, threads, 512) : 512;
-
-  fl::launch(quantise_kernel, s.M, threads, 0, stream)(s.K, s.O, in.pitch, in.x, in.gamma, in.ind,
-                                                       out.xn, out.xo, out.xq, out.x_scale);
+  fl::launch(quantise_kernel, s.M, row_threads, 0, stream)(
+      s.K, s.O, in.pitch, in.x, in.gamma, in.ind, out.xn, out.xo, out.xq, out.x_scale);
   fl::check_launch(stream);
 }
 

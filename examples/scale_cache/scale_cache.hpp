@@ -19,14 +19,6 @@ inline constexpr float epsilon = 1e-6F;
 // Normalised values are clamped to this, a little below fp16's largest.
 inline constexpr float largest_value = 64504;
 
-enum class bug : unsigned char {
-  none,
-  block_size,      // MIXQ's launch: up to 512 threads, on a shared array of 256.
-  cache_rows,      // MIXQ's cache: 1024 scales, however many rows there are.
-  outlier_column,  // An outlier column of K, which nothing checks.
-  misaligned_row,  // Not MIXQ's: rows of x that do not start on a 16-byte boundary.
-};
-
 struct shape {
   int M;  // Rows: batch times tokens.
   int K;  // Input features, a multiple of 16.
@@ -61,7 +53,7 @@ void check_outliers(const std::vector<int>& ind, int K);
 
 // Each throws std::invalid_argument for a shape that it does not support, and does nothing if it
 // has nothing to write.
-void quantise(const shape& s, const inputs& in, const activations& out, bug which = bug::none,
+void quantise(const shape& s, const inputs& in, const activations& out,
               cudaStream_t stream = nullptr);
 
 // y is [M, N].

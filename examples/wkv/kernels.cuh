@@ -7,7 +7,6 @@
 // Each thread keeps one row or one column of a state in registers.
 #pragma once
 
-#include "common/pick.hpp"
 #include "wkv/wkv.hpp"
 
 namespace wkv {
@@ -165,7 +164,7 @@ __global__ void __launch_bounds__(N)
 // This stores the F Q half. Mirrored, it reverses time and adds the G P half. From one token to
 // the next, the sum gains a term that a first sweep leaves in `buf`, and loses one that the second
 // sweep computes.
-template <bool Mirrored, bug Bug>
+template <bool Mirrored>
 __global__ void __launch_bounds__(N)
     decay_kernel(int B, int T, int H, input r_data, input k_data, input v_data, input e_data,
                  input gy_data, output gw_data, output workspace) {
@@ -175,15 +174,11 @@ __global__ void __launch_bounds__(N)
   const sequence<float> gw(gw_data, {B, T, C});
   const int b = blockIdx.x / H, h = blockIdx.x % H, j = threadIdx.x, c = h * N + j;
   const auto at = [T](int t) { return Mirrored ? T - 1 - t : t; };
-  const fl::strided<float, 1, fl::offset32> column(workspace + (b * T * C + c), {T}, {C});
-
-  // BUG token_limit: buf is a per-thread array with room for 256 tokens, whatever T is.
-  constexpr bool faulty = Bug == bug::token_limit;
-  fl::array<float, 256 - 2> per_thread{};
-  const auto buf = example::pick<faulty>(fl::view(per_thread, "buf"), column);
+  const fl::strided<float, 3, fl::offset32> by_channel(workspace, {B, C, T}, {T * C, 1, C});
+  const auto buf = by_channel[b][c];
 
   if (!Mirrored) gw(b, 0, c) = gw(b, T - 1, c) = 0;
-  if (T < 3 && !faulty) return;  // BUG token_limit: one token goes on to touch time 1.
+  if (T < 3) return;
 
   alignas(16) __shared__ head vs, gys;
   const auto stage = [&](int t) {

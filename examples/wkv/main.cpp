@@ -4,14 +4,13 @@
 
 int main(int argc, char** argv) {
   return example::run_program(argc, argv, [](example::command_line& options) {
-    const auto which = options.choice<wkv::bug>("--bug", {"none", "token_limit"});
     const int batch = options.count("--batch", 1);
     const int tokens = options.count("--tokens", 257);
     const int heads = options.count("--heads", 1);
     options.finish();
 
     const wkv::problem p(batch, tokens, heads);
-    p.run(which);
+    p.run();
     const auto actual = p.results();
     const auto expected = p.expected();
 

@@ -48,9 +48,9 @@ struct problem {
         over(gr, "gr"), over(gk, "gk"), over(gv, "gv"), over(gw, "gw"), {gu.data(), {B, C}, "gu"}};
   }
 
-  void run(bug which, cudaStream_t stream = nullptr) const {
+  void run(cudaStream_t stream = nullptr) const {
     forward(in(), over(y, "y"), stream);
-    backward(in(), over(gy, "gy"), out(), over(workspace, "workspace"), which, stream);
+    backward(in(), over(gy, "gy"), out(), over(workspace, "workspace"), stream);
   }
 
   host_results<float> results() const {

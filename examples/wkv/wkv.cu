@@ -28,11 +28,10 @@ struct dimensions {
 
 template <bool Mirrored>
 void launch_decay(const dimensions& d, const inputs& in, sequence<const float> gy,
-                  sequence<float> gw, sequence<float> workspace, bug which, cudaStream_t stream) {
-  const auto kernel = which == bug::none ? decay_kernel<Mirrored, bug::none>
-                                         : decay_kernel<Mirrored, bug::token_limit>;
-  fl::launch(kernel, d.blocks(), N, 0, stream)(d.B, d.T, d.H, in.r.data(), in.k.data(), in.v.data(),
-                                               in.e.data(), gy.data(), gw.data(), workspace.data());
+                  sequence<float> gw, sequence<float> workspace, cudaStream_t stream) {
+  fl::launch(decay_kernel<Mirrored>, d.blocks(), N, 0, stream)(
+      d.B, d.T, d.H, in.r.data(), in.k.data(), in.v.data(), in.e.data(), gy.data(), gw.data(),
+      workspace.data());
   fl::check_launch(stream);
 }
 
@@ -49,18 +48,18 @@ void forward(const inputs& in, sequence<float> y, cudaStream_t stream) {
 }
 
 void backward_decay(const inputs& in, sequence<const float> gy, sequence<float> gw,
-                    sequence<float> workspace, bug which, cudaStream_t stream) {
+                    sequence<float> workspace, cudaStream_t stream) {
   const dimensions d(in);
   require_extents("gy", gy, d.shape());
   require_extents("gw", gw, d.shape());
   require_extents("workspace", workspace, d.shape());
   if (gw.size() == 0) return;
-  launch_decay<false>(d, in, gy, gw, workspace, which, stream);
-  launch_decay<true>(d, in, gy, gw, workspace, which, stream);
+  launch_decay<false>(d, in, gy, gw, workspace, stream);
+  launch_decay<true>(d, in, gy, gw, workspace, stream);
 }
 
 void backward(const inputs& in, sequence<const float> gy, const gradients& out,
-              sequence<float> workspace, bug which, cudaStream_t stream) {
+              sequence<float> workspace, cudaStream_t stream) {
   const dimensions d(in);
   require_extents("gy", gy, d.shape());
   require_extents("gr", out.r, d.shape());
@@ -77,7 +76,7 @@ void backward(const inputs& in, sequence<const float> gy, const gradients& out,
       d.B, d.T, d.H, in.r.data(), in.k.data(), in.v.data(), in.e.data(), in.u.data(), gy.data(),
       out.r.data(), out.k.data(), out.v.data(), out.u.data());
   fl::check_launch(stream);
-  backward_decay(in, gy, out.w, workspace, which, stream);
+  backward_decay(in, gy, out.w, workspace, stream);
 }
 
 }  // namespace wkv

@@ -11,11 +11,6 @@ namespace wkv {
 
 inline constexpr int head_size = 64;
 
-enum class bug : unsigned char {
-  none,
-  token_limit,  // The decay gradient as Vision-RWKV has it, which is right for 2 to 256 tokens.
-};
-
 // [batch, tokens, channels], where channels = heads * head_size.
 template <class T>
 using sequence = fl::tensor<T, 3, fl::offset32>;
@@ -38,11 +33,10 @@ struct gradients {
 void forward(const inputs& in, sequence<float> y, cudaStream_t stream = nullptr);
 
 void backward(const inputs& in, sequence<const float> gy, const gradients& out,
-              sequence<float> workspace, bug which = bug::none, cudaStream_t stream = nullptr);
+              sequence<float> workspace, cudaStream_t stream = nullptr);
 
 // The part of the backward pass that computes the gradient of w.
 void backward_decay(const inputs& in, sequence<const float> gy, sequence<float> gw,
-                    sequence<float> workspace, bug which = bug::none,
-                    cudaStream_t stream = nullptr);
+                    sequence<float> workspace, cudaStream_t stream = nullptr);
 
 }  // namespace wkv

@@ -1,6 +1,8 @@
 """The manual agrees with the code."""
 
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -29,10 +31,22 @@ def test_snippets_come_from_compiled_code(page):
             assert any(squeezed(part) in source for source in sources), part
 
 
+def text_of(file, scratch):
+    """A path patched/BUG/examples/NAME/FILE is in the build's copy, which has that fix undone."""
+    if not file.startswith("patched/"):
+        return (ROOT / file).read_text()
+    _, bug, source = file.split("/", 2)
+    example = Path(source).parent
+    shutil.copytree(ROOT / example, scratch / example, dirs_exist_ok=True)
+    fix = ROOT / example / "fixes" / f"{bug}.patch"
+    subprocess.run(["patch", "--reverse", "--force", "-p0", "-i", fix], cwd=scratch, check=True)
+    return (scratch / source).read_text()
+
+
 @each_page
-def test_reports_quote_the_line_that_they_name(page):
+def test_reports_quote_the_line_that_they_name(page, tmp_path):
     for file, line, quoted in re.findall(r"at    (\S+):(\d+) .*\n +\|     (.*)", page.read_text()):
-        assert (ROOT / file).read_text().splitlines()[int(line) - 1].strip() == quoted
+        assert text_of(file, tmp_path).splitlines()[int(line) - 1].strip() == quoted
 
 
 @each_page

@@ -11,3 +11,22 @@ foreach(name IN LISTS faultline_examples)
     TWIN ${PROJECT_SOURCE_DIR}/bench/twins/${name}.cu LIBRARY twin_${name}
     OPTIONS ${${name}_arguments})
 endforeach()
+
+# Each bug has the test NAME_BUG, on the copy that has it. The tests of these only provoke a fault,
+# which leaves a release build nothing to run.
+set(only_checked block_sparse_stale_entry scale_cache_misaligned_row scale_cache_outlier_column)
+
+foreach(name IN LISTS faultline_examples)
+  foreach(bug IN LISTS faultline_bugs_of_${name})
+    set(faulty ${name}_${bug})
+    if(NOT FAULTLINE_CHECKED AND faulty IN_LIST only_checked)
+      continue()
+    endif()
+    faultline_add_library_test(${faulty} ${faulty}.cpp)
+    target_link_libraries(test_${faulty} PRIVATE example_${faulty})
+    # The copy's headers hide the originals, which every test has on its path.
+    target_include_directories(test_${faulty} BEFORE PRIVATE
+                               $<TARGET_PROPERTY:example_${faulty},INTERFACE_INCLUDE_DIRECTORIES>)
+    target_compile_options(test_${faulty} PRIVATE -O0)
+  endforeach()
+endforeach()

@@ -1,10 +1,8 @@
 // The BCE example: its reference, its results, its twin, and each value that it must report.
 #include "twins/bce.hpp"
 
-#include "bce/problem.hpp"
-#include "support/device.hpp"
+#include "bce_checks.hpp"
 
-using bce::problem;
 using example::relative_error;
 
 namespace {
@@ -27,15 +25,6 @@ void check_results(const problem& p) {
   const auto expected = p.expected();
   check_summary(p, expected);
   CHECK(relative_error(p.dp.to_host(), expected.dp) <= p.tolerance());
-}
-
-// Returns the value that the record holds.
-double check_bad_value(const fl::fault& f, const char* name, const numbers& index,
-                       const bce::shape& s) {
-  expect(f, kind::bad_value, name, index, {s.batch, s.channels, s.height, s.width},
-         std::string("fl::expect_range(") + name + "i, 0, 1");
-  CHECK(f.range == std::vector<fl::number>{0.0, 1.0});
-  return std::get<double>(f.value.value_or(0.0));
 }
 
 }  // namespace
@@ -118,15 +107,6 @@ TEST_CASE("the ends of the range are clean, and the logarithm stops at -100") {
   }
 }
 
-TEST_CASE("the reported NaN is found with its four coordinates" * if_checked()) {
-  const problem p({8, 1, 256, 256});
-  const fl::fault f = fault_of([&] { p.run(bce::bug::nan_probability); });
-  CHECK(std::isnan(check_bad_value(f, "p", {0, 0, 192, 0}, p.size)));
-  CHECK(f.block[0] == 96);
-  CHECK(f.thread[0] == 0);
-  CHECK(f.count == 1);
-}
-
 TEST_CASE("the record counts the threads that met a bad value" * if_checked()) {
   const problem p(ragged);
   for (const int index : {0, 120, 124}) p.spoil(index, not_a_number);
@@ -149,14 +129,6 @@ TEST_CASE("each lane of a vector, and the tail, reports its own coordinates" * i
 TEST_CASE("a bad target is reported under its own name" * if_checked()) {
   const problem p(single, {{0.5F}, {255}});
   CHECK(check_bad_value(fault_of([&] { p.run(); }), "t", {0, 0, 0, 0}, single) == 255);
-}
-
-TEST_CASE("without checks one NaN reaches the loss and every gradient" * doctest::skip(checked)) {
-  const problem p(ragged);
-  p.run(bce::bug::nan_probability);
-  const auto dp = p.dp.to_host();
-  CHECK(std::isnan(p.result.to_host().front().loss));
-  CHECK(std::all_of(dp.begin(), dp.end(), [](float x) { return std::isnan(x); }));
 }
 
 TEST_CASE("empty input launches nothing") {

@@ -1,24 +1,13 @@
-// The block-sparse example: its tables, its reference, its results, its twin, and its bugs.
+// The block-sparse example: its tables, its reference, its results and its twin.
 #include "twins/block_sparse.hpp"
 
-#include "block_sparse/problem.hpp"
-#include "support/device.hpp"
+#include "block_sparse_checks.hpp"
 
-using block_sparse::bug;
 using block_sparse::dsd;
-using block_sparse::full_layout;
 using block_sparse::layout;
-using block_sparse::problem;
 using block_sparse::sdd;
 
 namespace {
-
-void check_results(const problem& p) {
-  for (const example::comparison& c : p.comparisons()) {
-    INFO(std::string(c.name), " with ", p.blocks, " blocks of ", p.BS, ", D=", p.D);
-    CHECK(c.error() <= c.tolerance);
-  }
-}
 
 // It has gaps, and empty rows in the middle and at the end.
 layout ragged_layout() {
@@ -38,16 +27,6 @@ void check_every_shape(Run run) {
     run(p);
     check_results(p);
   }
-}
-
-void check_look_ahead(const problem& p, int table_size) {
-  const fl::fault f = fault_of([&] { p.run_dsd(); });
-  expect(f, kind::out_of_bounds, "lut", {table_size}, {table_size}, "start + 2 * (x + 2)");
-  CHECK(f.access == fl::access_kind::read);
-  CHECK(f.dim == 0);
-  CHECK(contains(f.function, "dsd_kernel"));
-  CHECK(f.block[0] == p.H * p.pattern.rows - 1);
-  CHECK(f.count == p.Z * 128);
 }
 
 }  // namespace
@@ -80,7 +59,7 @@ TEST_CASE("the reference gives a case worked by hand") {
   CHECK(reference_dsd(right_half, {1, 2, 2}, {1, 2, 3, 4}, k) == std::vector{19., 22., 43., 50.});
 }
 
-TEST_CASE("the fixed kernels match the reference") {
+TEST_CASE("the kernels match the reference") {
   check_every_shape([](const problem& p) { p.run(); });
 }
 
@@ -88,46 +67,10 @@ TEST_CASE("the twin matches the reference") {
   check_every_shape([](const problem& p) { twin::block_sparse::run(p); });
 }
 
-TEST_CASE("one block makes the look-ahead read past the table" * if_checked()) {
-  check_look_ahead(problem(full_layout(1, 1), {1, 64, 64}, bug::look_ahead), 10);
-}
-
-TEST_CASE("the reported size does too" * if_checked()) {
-  check_look_ahead(problem(full_layout(1, 94), {8, 64, 64}, bug::look_ahead), 382);
-}
-
-TEST_CASE("only the last row does" * if_checked()) {
-  check_look_ahead(problem(full_layout(3, 2), {1, 32, 8}, bug::look_ahead), 26);
-}
-
-TEST_CASE("the fixed form is clean and right on the reported layout") {
+TEST_CASE("the kernels are clean and right on the reported layout") {
   const problem p(full_layout(1, 94), {1, 64, 64});
   CHECK(faults_of([&] { p.run(); }).empty());
   check_results(p);
-}
-
-TEST_CASE("with one more pair of padding, the look-ahead is clean and right") {
-  const problem p(full_layout(2, 2), {1, 64, 64});
-  std::vector<int> padded = p.lut.to_host();
-  padded.insert(padded.end(), {0, 0});
-  const device_buffer<int> lut(padded);
-  p.run_sdd();
-  CHECK(faults_of([&] {
-          dsd(p.s_view(), p.v_view(), {lut.data(), lut.size()}, p.o_view(), bug::look_ahead);
-        }).empty());
-  check_results(p);
-}
-
-TEST_CASE("a stale table entry reads past the tokens of k" * if_checked()) {
-  const problem p(full_layout(2, 3), {1, 64, 64}, bug::stale_entry);
-  const fl::fault f = fault_of([&] { p.run_sdd(); });
-  const unsigned t = f.thread[0];  // Threads 0 to 3 read token 192, the first that is missing.
-  expect(f, kind::out_of_bounds, "k", {0, 0, 192 + t / 4, t % 4 * 8}, {1, 1, 192, 64},
-         "col * BS + i");
-  CHECK(f.dim == 2);
-  CHECK(f.access == fl::access_kind::read);
-  CHECK(f.block[0] == 5);
-  CHECK(f.count == 128);
 }
 
 TEST_CASE("a stale DSD table is caught by dimension, inside the tensor" * if_checked()) {

@@ -1,38 +1,11 @@
-// The scale cache example: its reference, its results, its twin, and each trigger of its bugs.
+// The scale cache example: its reference, its results and its twin.
 #include "twins/scale_cache.hpp"
 
-#include "scale_cache/problem.hpp"
-#include "support/device.hpp"
+#include "scale_cache_checks.hpp"
 
 using example::relative_error;
-using scale_cache::bug;
-using scale_cache::problem;
-using scale_cache::shape;
 
 namespace {
-
-void check_results(const problem& p) {
-  for (const example::comparison& c : p.comparisons()) {
-    INFO(std::string(c.name), " at M=", p.s.M, " K=", p.s.K, " N=", p.s.N, " O=", p.s.O);
-    CHECK(c.error() <= c.tolerance);
-  }
-}
-
-fl::fault fault_with(bug which, const shape& s) {
-  const problem p(s, which);
-  return fault_of([&] { p.run(which); });
-}
-
-void check_overrun_of_red(const shape& s, unsigned threads) {
-  const fl::fault f = fault_with(bug::block_size, s);
-  expect(f, kind::out_of_bounds, "red", {f.thread[0]}, {256}, "red[t] = largest");
-  CHECK(f.space == fl::memory_space::shared);
-  CHECK(f.dim == 0);
-  CHECK(f.thread[0] >= 256);
-  CHECK(f.thread[0] < threads);
-  CHECK(f.count == s.M * (threads - 256));
-  CHECK(contains(f.function, "quantise_kernel"));
-}
 
 template <class Call>
 void check_refused(const char* message, Call call) {
@@ -56,7 +29,7 @@ TEST_CASE("the reference gives a case worked by hand") {
   CHECK(relative_error(y, std::vector{(9 - 6 + 2) * 0.25 + 14 * 2}) < 1e-10);
 }
 
-TEST_CASE("the fixed kernels match the reference") {
+TEST_CASE("the kernels match the reference") {
   for (const shape& s : shapes) {
     const problem p(s);
     p.run();
@@ -103,57 +76,14 @@ TEST_CASE("extreme rows stay finite and in range") {
   CHECK(tiny.xq[0] == 127);
 }
 
-TEST_CASE("MIXQ's launch is clean and right with 512 features") {
-  const problem p({1, 512, 8, 0}, bug::block_size);
-  CHECK(faults_of([&] { p.run(bug::block_size); }).empty());
-  check_results(p);
-}
-
-TEST_CASE("more than 256 threads overrun the shared array" * if_checked()) {
-  check_overrun_of_red({1, 544, 8, 0}, 272);
-  check_overrun_of_red({1, 1024, 8, 0}, 512);
-}
-
-TEST_CASE("the reported size overruns it in every block" * if_checked()) {
-  check_overrun_of_red({13, 4096, 8, 0}, 512);
-}
-
-TEST_CASE("1024 rows fit MIXQ's cache") {
-  const problem p({1024, 16, 2, 0}, bug::cache_rows);
-  CHECK(faults_of([&] { p.run(bug::cache_rows); }).empty());
-  check_results(p);
-}
-
-TEST_CASE("1025 rows overrun it" * if_checked()) {
-  const fl::fault f = fault_with(bug::cache_rows, {1025, 512, 8, 0});
-  expect(f, kind::out_of_bounds, "x_scale", {1024}, {1024}, "x_scale[m] = scale");
-  CHECK(f.block[0] == 1024);
-  CHECK(f.thread[0] == 0);
-  CHECK(f.count == 1);
-}
-
-TEST_CASE("an outlier column of K is caught in every row, not only the last" * if_checked()) {
-  const fl::fault f = fault_with(bug::outlier_column, {3, 512, 8, 1});
-  expect(f, kind::out_of_bounds, "xn", {512}, {512}, "= row[column]");
-  CHECK(f.count == 3);
-}
-
-TEST_CASE("a misaligned row is caught at its first wide load" * if_checked()) {
-  const problem p({2, 512, 8, 0}, bug::misaligned_row);
-  const std::vector<fl::fault> faults = faults_of([&] { p.run(bug::misaligned_row); });
-  REQUIRE(!faults.empty());
-  const fl::fault& f = faults.front();
-  CHECK(f.kind == kind::misaligned);
-  CHECK(f.name == "x");
-  CHECK(f.alignment == 16);
-  CHECK(f.block[0] == 1);
-  CHECK(contains(source_of(f), "values = x8[c]"));
-}
-
-TEST_CASE("the fixed form refuses the data of each latent bug") {
+TEST_CASE("the launchers refuse the data of each latent bug") {
+  const shape many_rows{1025, 16, 1, 0};
+  auto small_cache = scale_cache::random_data(many_rows);
+  small_cache.cache_rows = 1024;
   check_refused("x_scale has room for 1024 rows, and needs 1025",
-                [] { problem({1025, 16, 1, 0}, bug::cache_rows).run(); });
-  check_refused("the pitch of x is 20", [] { problem({2, 16, 1, 0}, bug::misaligned_row).run(); });
+                [&] { problem(many_rows, small_cache).run(); });
+  check_refused("the pitch of x is 20",
+                [] { problem({2, 16, 1, 0}, scale_cache::random_data({2, 20, 1, 0})).run(); });
   check_refused("column 16 is not in [0, 16)", [] { scale_cache::check_outliers({3, 16}, 16); });
   check_refused("column -1 is not in", [] { scale_cache::check_outliers({-1}, 16); });
   check_refused("column 3 is listed twice", [] { scale_cache::check_outliers({3, 5, 3}, 16); });

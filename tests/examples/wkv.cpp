@@ -1,32 +1,9 @@
-// The WKV example: its reference, its results, its twin, and each trigger of its bug.
+// The WKV example: its reference, its results and its twin.
 #include "twins/wkv.hpp"
 
-#include "support/device.hpp"
-#include "wkv/problem.hpp"
-
-using example::relative_error;
+#include "wkv_checks.hpp"
 
 namespace {
-
-void check_results(const wkv::problem& p) {
-  const auto actual = p.results();
-  const auto expected = p.expected();
-  CHECK(relative_error(actual.y, expected.y) <= p.tolerance());
-  CHECK(relative_error(actual.gr, expected.gr) <= p.tolerance());
-  CHECK(relative_error(actual.gk, expected.gk) <= p.tolerance());
-  CHECK(relative_error(actual.gv, expected.gv) <= p.tolerance());
-  CHECK(relative_error(actual.gw, expected.gw) <= p.tolerance());
-  CHECK(relative_error(actual.gu, expected.gu) <= p.tolerance());
-}
-
-// Only the kernels that hold the bug, which at these sizes saves the emulator minutes.
-fl::fault decay_fault(int batch, int tokens, int heads) {
-  const wkv::problem p(batch, tokens, heads);
-  return fault_of([&] {
-    wkv::backward_decay(p.in(), p.over(p.gy, "gy"), p.over(p.gw, "gw"),
-                        p.over(p.workspace, "workspace"), wkv::bug::token_limit);
-  });
-}
 
 const std::vector<wkv::shape> shapes{{1, 1, 1, 64}, {3, 1, 2, 64},  {2, 2, 1, 64},  {1, 3, 2, 64},
                                      {1, 4, 1, 64}, {2, 19, 3, 64}, {1, 257, 1, 64}};
@@ -75,11 +52,11 @@ TEST_CASE("the reference gives a case worked by hand") {
         1e-15);
 }
 
-TEST_CASE("the fixed kernels match the reference") {
+TEST_CASE("the kernels match the reference") {
   for (const auto& s : shapes) {
     CAPTURE(s.tokens);
     const wkv::problem p(s.batch, s.tokens, s.heads);
-    p.run(wkv::bug::none);
+    p.run();
     check_results(p);
   }
 }
@@ -93,45 +70,12 @@ TEST_CASE("the twin matches the reference") {
   }
 }
 
-TEST_CASE("the faulty form is clean and right from 2 to 256 tokens") {
-  for (const int tokens : {2, 3, 256}) {
-    const wkv::problem p(1, tokens, 1);
-    CHECK(faults_of([&] { p.run(wkv::bug::token_limit); }).empty());
-    check_results(p);
-  }
-}
-
-TEST_CASE("257 tokens overrun the per-thread array" * if_checked()) {
-  const wkv::problem p(1, 257, 1);
-  const fl::fault f = fault_of([&] { p.run(wkv::bug::token_limit); });
-  expect(f, kind::out_of_bounds, "buf", {254}, {254}, "buf[t - 2] =");
-  CHECK(contains(f.file, "examples/wkv/kernels.cuh"));
-  CHECK(contains(f.function, "decay_kernel"));
-  CHECK(f.space == fl::memory_space::local);
-  CHECK(f.dim == 0);
-  CHECK(f.thread[0] < 64);
-}
-
-TEST_CASE("the reported sizes overrun it in every thread" * if_checked()) {
-  const fl::fault f = decay_fault(4, 4096, 2);
-  expect(f, kind::out_of_bounds, "buf", {4093}, {254}, "buf[t - 2] =");
-  CHECK(f.count == 4 * 2 * 64);
-  expect(decay_fault(8, 488, 4), kind::out_of_bounds, "buf", {485}, {254}, "buf[t - 2] =");
-}
-
-TEST_CASE("one token makes the faulty form read time 1" * if_checked()) {
-  const fl::fault f = decay_fault(1, 1, 1);
-  expect(f, kind::out_of_bounds, "e", {0, 1, f.thread[0]}, {1, 1, 64}, "z * e(b, at(t), c)");
-  CHECK(f.dim == 1);
-  CHECK(f.access == fl::access_kind::read);
-}
-
 TEST_CASE("empty input launches nothing") {
   const wkv::problem no_tokens(2, 0, 1);
-  no_tokens.run(wkv::bug::none);
+  no_tokens.run();
   CHECK(no_tokens.gu.to_host() == std::vector<float>(128, 0));
-  CHECK_NOTHROW(wkv::problem(0, 5, 1).run(wkv::bug::none));
-  CHECK_NOTHROW(wkv::problem(1, 5, 0).run(wkv::bug::none));
+  CHECK_NOTHROW(wkv::problem(0, 5, 1).run());
+  CHECK_NOTHROW(wkv::problem(1, 5, 0).run());
 }
 
 TEST_CASE("shapes that disagree are refused") {

@@ -1,4 +1,7 @@
-"""What the installed extension does. test_extension.py builds it, and runs these in each mode."""
+"""What the installed extension does. test_extension.py builds it, and runs these in each mode.
+
+The tests marked needs_bugs run on a checked build of a copy with its fixes undone.
+"""
 
 import contextlib
 import json
@@ -19,6 +22,9 @@ else:
     device_context, to_device = contextlib.nullcontext, torch.Tensor.cuda
 
 needs_checks = pytest.mark.skipif(not CHECKED, reason="a release build does not check accesses")
+needs_bugs = pytest.mark.skipif(
+    "FAULTLINE_TEST_BUGS" not in os.environ, reason="the correct source has no fault to report"
+)
 needs_device = pytest.mark.skipif(
     not (EMULATED or torch.cuda.is_available()),
     reason="a CUDA build of PyTorch needs a GPU. The test torch_kernels uses the emulator",
@@ -73,16 +79,16 @@ def test_the_host_loop_and_its_gradient():
     assert x.grad[0, :, 0].tolist() == [1, 1, 1, 0]
 
 
-@needs_checks
+@needs_bugs
 def test_a_fault_in_the_forward_pass_is_a_report():
-    report = report_of(shift, torch.ones(2, 4, 8), -1, bug=True)
+    report = report_of(shift, torch.ones(2, 4, 8), -1)
     assert report.startswith('faultline: out-of-bounds read of "x", dim 1: index 4, extent 4\n')
     assert "x(b, t - by, c)" in report
 
 
-@needs_checks
+@needs_bugs
 def test_a_fault_in_the_backward_pass_is_a_report():
-    loss = shift(torch.ones(2, 4, 8, requires_grad=True), bug=True).sum()
+    loss = shift(torch.ones(2, 4, 8, requires_grad=True)).sum()
     report = report_of(loss.backward)
     assert report.startswith('faultline: out-of-bounds read of "x", dim 1: index 4, extent 4\n')
 
@@ -122,7 +128,7 @@ def test_one_tensor_left_on_the_host_is_refused():
 
 
 @needs_device
-@needs_checks
+@needs_bugs
 def test_a_kernel_fault_in_the_backward_pass_is_a_report():
     # A trap costs a process its CUDA context, so this has a process of its own.
     result = subprocess.run([sys.executable, __file__], capture_output=True, text=True, check=False)
@@ -133,4 +139,4 @@ def test_a_kernel_fault_in_the_backward_pass_is_a_report():
 if __name__ == "__main__":
     given = inputs(257, to_device)
     with device_context():
-        print(report_of(wkv(*given, bug=True).sum().backward), flush=True)
+        print(report_of(wkv(*given).sum().backward), flush=True)

@@ -20,7 +20,7 @@ EMULATED = torch.version.cuda is None
 
 @pytest.fixture(scope="module")
 def extension(tmp_path_factory):
-    """One copy serves both modes, so a change of mode must rebuild it."""
+    """One copy serves every build, so a change of mode or of a source must rebuild it."""
     copy = tmp_path_factory.mktemp("faultline")
     for folder in ("include", "examples"):
         shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("build"))
@@ -44,15 +44,44 @@ def emulator_hook(folder):
     return {"PYTHONPATH": f"{folder}{os.pathsep}{ROOT}"}
 
 
-@pytest.mark.parametrize("checked", ["1", "0"])
-def test_the_extension(checked, extension, tmp_path, capsys):
-    options = ["--no-build-isolation", "--no-index", "--target", tmp_path]
+def install_and_test(extension, folder, checked, *pytest_options):
+    """Returns pytest's summary, which says what was skipped."""
+    options = ["--no-build-isolation", "--no-index", "--target", folder]
     architecture = f"{ARCHITECTURE[:-1]}.{ARCHITECTURE[-1]}"
     settings = {"FAULTLINE_CHECKED": checked, "TORCH_CUDA_ARCH_LIST": architecture}
-    hook = emulator_hook(tmp_path / "hook") if EMULATED else {}
+    hook = emulator_hook(folder / "hook") if EMULATED else {}
     python("-m", "pip", "install", *options, extension, **settings, **hook)
-    settings["FAULTLINE_REPORT_DIR"] = str(tmp_path / "reports")
-    cases = HERE / "extension_cases.py"
-    summary = python("-m", "pytest", cases, PYTHONPATH=f"{tmp_path}{os.pathsep}{ROOT}", **settings)
-    with capsys.disabled():  # It says what was skipped.
+    settings["FAULTLINE_REPORT_DIR"] = str(folder / "reports")
+    settings["PYTHONPATH"] = f"{folder}{os.pathsep}{ROOT}"
+    return python("-m", "pytest", HERE / "extension_cases.py", *pytest_options, **settings)
+
+
+@pytest.fixture
+def faulty_extension(extension):
+    """The same copy with its fixes undone. The kernel's bug is left out where no kernel can run."""
+    fixes = [extension / "fixes/last_token.patch"]
+    if EMULATED or torch.cuda.is_available():
+        fixes.append(extension.parent / "wkv/fixes/token_limit.patch")
+
+    def apply(direction):
+        for fix in fixes:
+            command = ["patch", direction, "--force", "--fuzz=0", "-p0", "-i", fix]
+            subprocess.run(command, cwd=extension.parents[1], check=True)
+
+    apply("--reverse")
+    yield extension
+    apply("--forward")
+
+
+@pytest.mark.parametrize("checked", ["0", "1"])
+def test_the_extension(checked, extension, tmp_path, capsys):
+    summary = install_and_test(extension, tmp_path, checked)
+    with capsys.disabled():
         print(f"\nFAULTLINE_CHECKED={checked}\n{summary}")
+
+
+def test_its_bugs_are_reported(faulty_extension, tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("FAULTLINE_TEST_BUGS", "1")
+    summary = install_and_test(faulty_extension, tmp_path, "1", "-k", "fault_in_the")
+    with capsys.disabled():
+        print(f"\nWith the fixes undone\n{summary}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import shlex
 import subprocess
 import tempfile
@@ -22,6 +23,10 @@ TOLD = {
     "nothing visible": "Nothing visible happens: the bug goes unnoticed.",
 }
 UNEDITED = Path("examples/no_edit/blur.cu")
+# Without it, a source's path starts at the checkout, and that of a patched copy at its build.
+PATH_PREFIX = re.compile(
+    rf"{re.escape(str(shell.BUILD))}/demo/\w+/|{re.escape(str(shell.ROOT))}/"
+)
 
 
 @dataclass(frozen=True)
@@ -31,10 +36,19 @@ class Story:
     project: str
     symptom: str
     blamed: str
-    faulty: list[str]  # The program's arguments.
-    fixed: list[str]
+    bug: str  # The name of its patch in the example's fixes folder.
+    arguments: list[str]
     release: str  # The outcome of the faulty form on the emulator.
     record: dict[str, object]  # Fields that the first fault must have.
+
+    @property
+    def faulty_program(self) -> str:
+        """The program that is built from a copy with the fix undone."""
+        return f"{self.name}_{self.bug}"
+
+    @property
+    def fix(self) -> Path:
+        return Path("examples", self.name, "fixes", f"{self.bug}.patch")
 
 
 def stories() -> dict[str, Story]:
@@ -56,7 +70,7 @@ def perform(
         text=True,
         check=False,
     )
-    output = result.stdout.replace(f"{shell.ROOT}/", "")
+    output = PATH_PREFIX.sub("", result.stdout)
     print(textwrap.indent(f"$ {shown}\n{output}", "    "), flush=True)
     return result.returncode, output
 
@@ -68,13 +82,11 @@ class Stage:
     device: builds.Build
     folders: dict[str, Path]
 
-    def perform(
-        self, story: Story, mode: str, arguments: list[str], reports: str
-    ) -> tuple[int, str]:
-        program = self.folders[mode] / "examples" / story.name / story.name
+    def perform(self, story: Story, mode: str, name: str, reports: str) -> tuple[int, str]:
+        program = self.folders[mode] / "examples" / story.name / name
         env = self.device.environment()
         env.update(FAULTLINE_QUIET="1", FAULTLINE_ON_FAULT="trap", FAULTLINE_REPORT_DIR=reports)
-        return perform(f"{story.name} {' '.join(arguments)}", [program, *arguments], env)
+        return perform(shlex.join([name, *story.arguments]), [program, *story.arguments], env)
 
 
 def tell(story: Story, stage: Stage) -> str | None:
@@ -82,19 +94,21 @@ def tell(story: Story, stage: Stage) -> str | None:
     print(f"\n=== {story.project} ===\n{textwrap.fill(story.symptom, 100)}\n")
     with tempfile.TemporaryDirectory() as reports:
         print("1. The bug, in a release build.\n")
-        outcome = OUTCOMES.get(stage.perform(story, "release", story.faulty, reports)[0], "")
+        status = stage.perform(story, "release", story.faulty_program, reports)[0]
+        outcome = OUTCOMES.get(status, "")
         first = outcome == story.release if stage.device.emulated else outcome in TOLD
         print(f"   {TOLD.get(outcome, 'The program did not run.')}\n")
 
         print("2. The same source, with FAULTLINE_CHECKED=ON.\n")
-        status, report = stage.perform(story, "checked", story.faulty, reports)
+        status, report = stage.perform(story, "checked", story.faulty_program, reports)
         lines = [line for file in Path(reports).iterdir() for line in file.read_text().splitlines()]
         second = (
             status == 3 and bool(lines) and story.record.items() <= json.loads(lines[0]).items()
         )
 
-        print("3. The fixed kernel, still checked.\n")
-        third = stage.perform(story, "checked", story.fixed, reports)[0] == 0
+        print(f"3. The fix, {story.fix}, and the result, still checked.\n")
+        print(textwrap.indent((shell.ROOT / story.fix).read_text(), "    "))
+        third = stage.perform(story, "checked", story.name, reports)[0] == 0
 
     for act, as_told in enumerate([first, second, third], start=1):
         if not as_told:
@@ -135,7 +149,9 @@ def demo(name: str | None) -> int:
 
     def prepare(mode: str) -> Path:
         build = builds.examples_only(mode)
-        build.make([story.name for story in chosen], quiet=True)
+        faulty = [story.faulty_program for story in chosen]
+        fixed = [story.name for story in chosen] if mode == "checked" else []
+        build.make([*faulty, *fixed], quiet=True)
         return build.folder
 
     device = builds.device()

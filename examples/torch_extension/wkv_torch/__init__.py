@@ -20,14 +20,11 @@ CHECKED: bool = _operators.checked()
 
 class _Wkv(torch.autograd.Function):
     @staticmethod
-    def forward(
-        ctx: Any, r: Tensor, k: Tensor, v: Tensor, w: Tensor, u: Tensor, bug: bool
-    ) -> Tensor:
+    def forward(ctx: Any, r: Tensor, k: Tensor, v: Tensor, w: Tensor, u: Tensor) -> Tensor:
         e = -torch.exp(w)
         y = r.new_empty(r.shape)
         _operators.forward(r, k, v, e, u, y)
         ctx.save_for_backward(r, k, v, e, u)
-        ctx.bug = bug
         return y
 
     @staticmethod
@@ -37,35 +34,31 @@ class _Wkv(torch.autograd.Function):
         gr, gk, gv, gw, workspace = (r.new_empty(r.shape) for _ in range(5))
         gu = r.new_empty(r.shape[0], r.shape[2])
         # Autograd may pass any strides: the gradient of a sum is one number, expanded.
-        _operators.backward(r, k, v, e, u, gy.contiguous(), gr, gk, gv, gw, gu, workspace, ctx.bug)
-        return gr, gk, gv, gw, gu.sum(0).view_as(u), None
+        _operators.backward(r, k, v, e, u, gy.contiguous(), gr, gk, gv, gw, gu, workspace)
+        return gr, gk, gv, gw, gu.sum(0).view_as(u)
 
 
 class _Shift(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, by: int, bug: bool) -> Tensor:
+    def forward(ctx: Any, x: Tensor, by: int) -> Tensor:
         y = x.new_empty(x.shape)
-        _operators.shift(x, y, by, bug)
-        ctx.by, ctx.bug = by, bug
+        _operators.shift(x, y, by)
+        ctx.by = by
         return y
 
     @staticmethod
     def backward(ctx: Any, gy: Tensor) -> tuple[Tensor | None, ...]:
-        return shift(gy, -ctx.by, bug=ctx.bug), None, None
+        return shift(gy, -ctx.by), None
 
 
-def wkv(r: Tensor, k: Tensor, v: Tensor, w: Tensor, u: Tensor, *, bug: bool = False) -> Tensor:
+def wkv(r: Tensor, k: Tensor, v: Tensor, w: Tensor, u: Tensor) -> Tensor:
     """Bidirectional WKV6 of contiguous float32 CUDA tensors.
 
-    u is [heads, 64], and the others are [batch, tokens, heads * 64]. With `bug`, the backward pass
-    overruns an array beyond 256 tokens.
+    u is [heads, 64], and the others are [batch, tokens, heads * 64].
     """
-    return cast(Tensor, _Wkv.apply(r, k, v, w, u, bug))
+    return cast(Tensor, _Wkv.apply(r, k, v, w, u))
 
 
-def shift(x: Tensor, by: int = 1, *, bug: bool = False) -> Tensor:
-    """Delays a float32 CPU tensor of [batch, tokens, channels] by some tokens, filling with zeros.
-
-    With `bug`, a negative shift reads past the last token, and so does a positive one's gradient.
-    """
-    return cast(Tensor, _Shift.apply(x, by, bug))
+def shift(x: Tensor, by: int = 1) -> Tensor:
+    """Delays a float32 CPU tensor of [batch, tokens, channels] by `by` tokens, with zero fill."""
+    return cast(Tensor, _Shift.apply(x, by))

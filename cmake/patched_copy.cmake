@@ -1,10 +1,6 @@
 # An example's source is correct. examples/NAME/fixes/BUG.patch is the fix of one real bug, and
 # applying it in reverse to a copy of the example brings that bug back.
-#
-# To write such a patch, put the bug into the committed source, and from the root of the checkout:
-#
-#   git diff -R -U1 --no-prefix examples/NAME/FILE... > examples/NAME/fixes/BUG.patch
-#   git restore examples/NAME/FILE...
+# examples/README.md says how to write such a patch.
 
 find_program(FAULTLINE_PATCH patch REQUIRED)
 

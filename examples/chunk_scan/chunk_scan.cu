@@ -107,7 +107,7 @@ dim3 grid(const dimensions& d, std::int64_t tiles, int heads) {
 
 template <int BM, int BN>
 auto decay_gradient() {
-  return std::pair{BM, decay_gradient_kernel<BM, BN>};
+  return std::pair{BM, &decay_gradient_kernel<BM, BN>};
 }
 
 // The height of the tile, and the kernel.

@@ -67,6 +67,8 @@ def faulty_extension(extension):
         for fix in fixes:
             command = ["patch", direction, "--force", "--fuzz=0", "-p0", "-i", fix]
             subprocess.run(command, cwd=extension.parents[1], check=True)
+        if EMULATED:  # A CPU build of PyTorch does not track the headers of a CUDA file.
+            (extension.parent / "wkv/wkv.cu").touch()
 
     apply("--reverse")
     yield extension

@@ -24,9 +24,7 @@ TOLD = {
 }
 UNEDITED = Path("examples/no_edit/blur.cu")
 # Without it, a source's path starts at the checkout, and that of a patched copy at its build.
-PATH_PREFIX = re.compile(
-    rf"{re.escape(str(shell.BUILD))}/demo/\w+/|{re.escape(str(shell.ROOT))}/"
-)
+PATH_PREFIX = re.compile(rf"{re.escape(str(shell.BUILD))}/demo/\w+/|{re.escape(str(shell.ROOT))}/")
 
 
 @dataclass(frozen=True)

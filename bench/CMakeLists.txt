@@ -4,7 +4,7 @@ foreach(name IN LISTS faultline_examples ITEMS small)
   target_link_libraries(twin_${name}_settings INTERFACE CUDA::cudart)
 endforeach()
 
-add_library(small_ports STATIC ports/pointers.cu ports/views.cu)
+add_library(small_ports STATIC ports/pointers.cu ports/views.cu ports/ranges.cu)
 target_link_libraries(small_ports PUBLIC twin_small faultline::runtime CUDA::cudart)
 
 if(NOT FAULTLINE_BUILD_EXAMPLES)

@@ -4,8 +4,7 @@
 
 Each is a cubin, or a library with machine code for one architecture.
 Every kernel of the twin is compared with the port's kernel of the same name, namespaces aside.
-A last template argument of bug::none is no part of a name. The exit status is 1 if any port
-costs more than its twin.
+The exit status is 1 if any port costs more than its twin.
 """
 
 from __future__ import annotations
@@ -18,11 +17,19 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-INSTRUCTION = re.compile(r"^\s+/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;", re.MULTILINE)
+# An instruction's text, and the upper half of its encoding, which is on the next line.
+INSTRUCTION = re.compile(
+    r"^\s+/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;.*\n\s+/\* 0x([0-9a-f]+) \*/", re.MULTILINE
+)
 INSTRUCTION_BYTES = 16
 PREDICATE = re.compile(r"^@!?U?P\w+\s+")
 # Global, shared, local and generic accesses. LDC reads parameters, and is not counted among them.
 MEMORY = re.compile(r"(LD|ST)(G|S|L|SM|GSTS)?(\.|$)|(ATOM|RED)[GS]?(\.|$)")
+
+
+def opcode_of(instruction: str) -> str:
+    """With its modifiers, such as LDG.E.128."""
+    return PREDICATE.sub("", instruction).split()[0]
 
 
 @dataclass(frozen=True)
@@ -32,11 +39,12 @@ class Kernel:
     instructions: tuple[str, ...]
     registers: int
     stack_bytes: int
+    upper_words: tuple[int, ...] = ()  # Of each instruction's encoding. They say what it waits for.
 
     @property
     def accesses(self) -> Counter[str]:
         """Loads and stores by opcode, whose modifiers give the width and the read-only flag."""
-        opcodes = (PREDICATE.sub("", text).split()[0] for text in self.instructions)
+        opcodes = map(opcode_of, self.instructions)
         return Counter(opcode for opcode in opcodes if MEMORY.match(opcode))
 
     def jumps(self, opcode: str) -> list[tuple[int, int]]:
@@ -51,13 +59,6 @@ class Kernel:
         end = min((to for _, to in self.jumps(r"CALL\.REL")), default=len(self.instructions))
         return replace(self, instructions=self.instructions[:end])
 
-    @property
-    def streaming_loop(self) -> tuple[int, int]:
-        """The length and the global stores of the loop that has the most of them."""
-        loops = [self.instructions[to : at + 1] for at, to in self.body.jumps("BRA") if to < at]
-        sizes = [(len(loop), sum(" STG" in f" {text}" for text in loop)) for loop in loops]
-        return max(sizes, key=lambda size: (size[1], -size[0]), default=(0, 0))
-
 
 def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
@@ -66,8 +67,7 @@ def output_of(*command: str | Path) -> str:
 def short_name(symbol: str) -> str:
     """The name and template arguments alone, such as decay_kernel<true>."""
     name = output_of("c++filt", "--no-params", symbol).strip()
-    name = re.sub(r"\w+::|\(anonymous namespace\)::|\s", "", name)
-    return name.replace(",(bug)0>", ">").replace("<(bug)0>", "")
+    return re.sub(r"\w+::|\(anonymous namespace\)::|\s", "", name)
 
 
 def read_kernels(cubin: Path) -> dict[str, Kernel]:
@@ -81,10 +81,12 @@ def read_kernels(cubin: Path) -> dict[str, Kernel]:
     kernels = {}
     for listing in output_of("cuobjdump", "--dump-sass", cubin).split("Function : ")[1:]:
         symbol = listing.split()[0]
-        instructions = INSTRUCTION.findall(listing)
-        while instructions[-1] == "NOP":
-            instructions.pop()
-        kernels[short_name(symbol)] = Kernel(tuple(instructions), *resources[symbol])
+        lines = INSTRUCTION.findall(listing)
+        while lines[-1][0] == "NOP":
+            lines.pop()
+        texts = tuple(text for text, _ in lines)
+        words = tuple(int(word, 16) for _, word in lines)
+        kernels[short_name(symbol)] = Kernel(texts, *resources[symbol], words)
     return kernels
 
 

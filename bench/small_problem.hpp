@@ -26,4 +26,8 @@ struct problem {
   }
 };
 
+inline float4* vectors_of(const example::device_buffer<float>& floats) {
+  return reinterpret_cast<float4*>(floats.data());
+}
+
 }  // namespace small

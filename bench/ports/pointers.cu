@@ -34,6 +34,21 @@ __global__ void gather(input<float> table, int /*rows*/, input<int> index, outpu
   }
 }
 
+__global__ void row_sums(input<float> a, input<float> b, output<float> sums, int /*M*/, int N) {
+  const int m = blockIdx.x;
+  float sum = 0;
+  for (int j = threadIdx.x; j < N; j += threads) sum += a[m * N + j] * b[j];
+  for (int lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_xor_sync(~0U, sum, lanes);
+  if (threadIdx.x % 32 == 0) atomicAdd(sums + m, sum);
+}
+
+__global__ void add_vectors(input<float4> a, input<float4> b, output<float4> c, int n) {
+  const int i = blockIdx.x * threads + threadIdx.x;
+  if (i >= n) return;
+  const float4 u = a[i], v = b[i];
+  c[i] = {u.x + v.x, u.y + v.y, u.z + v.z, u.w + v.w};
+}
+
 __global__ void __launch_bounds__(threads)
     matmul(input<float> a, input<float> b, output<float> c, int /*M*/, int N, int K) {
   alignas(16) __shared__ fl::array<float, depth, tile + 4> as;
@@ -71,6 +86,14 @@ const launchers pointers{
       on_pointers::gather<<<blocks_for(n), threads, 0, on>>>(fl::bind(table, rows, "table"), rows,
                                                              fl::bind(index, n, "index"),
                                                              fl::bind(out, n, "out"), n);
+    },
+    [](const float* a, const float* b, float* sums, int M, int N, cudaStream_t on) {
+      on_pointers::row_sums<<<M, threads, 0, on>>>(fl::bind(a, M * N, "a"), fl::bind(b, N, "b"),
+                                                   fl::bind(sums, M, "sums"), M, N);
+    },
+    [](const float4* a, const float4* b, float4* c, int n, cudaStream_t on) {
+      on_pointers::add_vectors<<<blocks_for_vectors(n), threads, 0, on>>>(
+          fl::bind(a, n, "a"), fl::bind(b, n, "b"), fl::bind(c, n, "c"), n);
     },
     [](const float* a, const float* b, float* c, int M, int N, int K, cudaStream_t on) {
       on_pointers::matmul<<<dim3(N / tile, M / tile), threads, 0, on>>>(

@@ -69,6 +69,28 @@ __global__ void gather(input<float, 1> table_given, int rows, input<int, 1> inde
   }
 }
 
+__global__ void row_sums(input<float, 2> a_given, input<float, 1> b_given,
+                         output<float, 1> sums_given, int M, int N) {
+  const auto a = open(a_given, M, N);
+  const auto b = open(b_given, N);
+  const auto sums = open(sums_given, M);
+  const int m = blockIdx.x;
+  float sum = 0;
+  for (int j = threadIdx.x; j < N; j += threads) sum += a(m, j) * b(j);
+  for (int lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_xor_sync(~0U, sum, lanes);
+  if (threadIdx.x % 32 == 0) atomicAdd(&sums(m), sum);
+}
+
+__global__ void add_vectors(input<float4, 1> a_given, input<float4, 1> b_given,
+                            output<float4, 1> c_given, int n) {
+  const auto a = open(a_given, n), b = open(b_given, n);
+  const auto c = open(c_given, n);
+  const int i = blockIdx.x * threads + threadIdx.x;
+  if (i >= n) return;
+  const float4 u = a(i), v = b(i);
+  c(i) = {u.x + v.x, u.y + v.y, u.z + v.z, u.w + v.w};
+}
+
 __global__ void __launch_bounds__(threads) matmul(input<float, 2> a_given, input<float, 2> b_given,
                                                   output<float, 2> c_given, int M, int N, int K) {
   const auto a = open(a_given, M, K), b = open(b_given, K, N);
@@ -107,6 +129,14 @@ const launchers views{
     [](const float* table, int rows, const int* index, float* out, int n, cudaStream_t on) {
       on_views::gather<<<blocks_for(n), threads, 0, on>>>(
           pass(table, "table", rows), rows, pass(index, "index", n), pass(out, "out", n), n);
+    },
+    [](const float* a, const float* b, float* sums, int M, int N, cudaStream_t on) {
+      on_views::row_sums<<<M, threads, 0, on>>>(pass(a, "a", M, N), pass(b, "b", N),
+                                                pass(sums, "sums", M), M, N);
+    },
+    [](const float4* a, const float4* b, float4* c, int n, cudaStream_t on) {
+      on_views::add_vectors<<<blocks_for_vectors(n), threads, 0, on>>>(
+          pass(a, "a", n), pass(b, "b", n), pass(c, "c", n), n);
     },
     [](const float* a, const float* b, float* c, int M, int N, int K, cudaStream_t on) {
       on_views::matmul<<<dim3(N / tile, M / tile), threads, 0, on>>>(

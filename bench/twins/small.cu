@@ -19,6 +19,24 @@ __global__ void gather(const float* __restrict__ table, int /*rows*/, const int*
   }
 }
 
+// A block takes one row.
+__global__ void row_sums(const float* __restrict__ a, const float* __restrict__ b,
+                         float* __restrict__ sums, int /*M*/, int N) {
+  const int m = blockIdx.x;
+  float sum = 0;
+  for (int j = threadIdx.x; j < N; j += threads) sum += a[m * N + j] * b[j];
+  for (int lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_xor_sync(~0U, sum, lanes);
+  if (threadIdx.x % 32 == 0) atomicAdd(sums + m, sum);
+}
+
+__global__ void add_vectors(const float4* __restrict__ a, const float4* __restrict__ b,
+                            float4* __restrict__ c, int n) {
+  const int i = blockIdx.x * threads + threadIdx.x;
+  if (i >= n) return;
+  const float4 u = a[i], v = b[i];
+  c[i] = {u.x + v.x, u.y + v.y, u.z + v.z, u.w + v.w};
+}
+
 // Each of 16 x 16 threads keeps 4 x 4 sums.
 __global__ void __launch_bounds__(threads)
     matmul(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c,
@@ -54,6 +72,12 @@ const launchers twin{
     },
     [](const float* table, int rows, const int* index, float* out, int n, cudaStream_t on) {
       raw::gather<<<blocks_for(n), threads, 0, on>>>(table, rows, index, out, n);
+    },
+    [](const float* a, const float* b, float* sums, int M, int N, cudaStream_t on) {
+      raw::row_sums<<<M, threads, 0, on>>>(a, b, sums, M, N);
+    },
+    [](const float4* a, const float4* b, float4* c, int n, cudaStream_t on) {
+      raw::add_vectors<<<blocks_for_vectors(n), threads, 0, on>>>(a, b, c, n);
     },
     [](const float* a, const float* b, float* c, int M, int N, int K, cudaStream_t on) {
       raw::matmul<<<dim3(N / tile, M / tile), threads, 0, on>>>(a, b, c, M, N, K);

@@ -29,7 +29,7 @@ struct array {
   static FAULTLINE_INLINE constexpr int rank() { return sizeof...(Extents); }
   static FAULTLINE_INLINE constexpr detail::int64_t size() { return (Extents * ...); }
   FAULTLINE_INLINE detail::int64_t extent(detail::index_at dim) const {
-    return mapping{}.dynamic().extents.at[indexer_of(*this).whole.checked_dim(dim)];
+    return mapping{}.dynamic().extents.at[detail::checked_dim(indexer_of(*this).whole, dim)];
   }
   FAULTLINE_INLINE detail::int64_t size(detail::index_at dim) const { return extent(dim); }
 

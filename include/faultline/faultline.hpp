@@ -12,6 +12,7 @@
 #include <faultline/expect.hpp>
 #include <faultline/integers.hpp>
 #include <faultline/pointer.hpp>
+#include <faultline/tile.hpp>
 #include <faultline/version.hpp>
 #include <faultline/views.hpp>
 #include <faultline/wide.hpp>
@@ -20,6 +21,7 @@
 #include <faultline/async_copies.cuh>
 #include <faultline/dynamic_shared.cuh>
 #include <faultline/intrinsics.cuh>
+#include <faultline/thread.cuh>
 #endif
 
 #ifndef __CUDACC_RTC__

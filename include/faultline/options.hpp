@@ -11,6 +11,9 @@ struct offset32 {};
 // Promises that nothing writes the data during the kernel, as __restrict__ on const data does.
 struct read_only {};
 
+// Null data is refused when the view is bound, unless it is empty. So no access tests for it.
+struct required {};
+
 // Lets a writable view have stride 0 on a dimension longer than 1.
 struct overlapping {};
 

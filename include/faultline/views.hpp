@@ -61,7 +61,8 @@ class tensor : public detail::view_base<T, detail::row_major<Rank>, Options...> 
   // Elements [first, first + count) of a span. Faults unless they are all inside it.
   FAULTLINE_INLINE tensor subspan(detail::index_at first, detail::any_integer count) const {
     static_assert(Rank == 1, "faultline: subspan is for spans. Use subview(dim, first, count).");
-    T* const corner = this->state_.start_of_range(0, first.value, count.value, first.where);
+    T* const corner =
+        detail::start_of_range(this->state_, 0, first.value, count.value, first.where);
     return tensor(state_type{this->state_, corner, detail::row_major<1>{{{count.value}}}});
   }
 

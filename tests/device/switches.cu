@@ -13,8 +13,8 @@
 namespace {
 
 template <class Body>
-void check_switch(bool on, kind what, Body body) {
-  const auto faults = faults_of([&] { launch(body, {1, 1, 16}); });
+void check_switch(bool on, kind what, Body body, unsigned threads = 1) {
+  const auto faults = faults_of([&] { launch(body, {1, threads, 16}); });
   REQUIRE(faults.size() == (on ? 1 : 0));
   if (on) CHECK(faults.front().kind == what);
 }
@@ -36,6 +36,10 @@ TEST_CASE("each check follows its own switch") {
   check_switch(bounds, kind::out_of_bounds, [=] __device__ { fl::limit(p, 17); });
   check_switch(bounds, kind::bad_binding, [=] __device__ { fl::span<int>(p, 17); });
   check_switch(bounds, kind::bad_binding, [=] __device__ { fl::dynamic_shared<int>(0, 5); });
+  check_switch(bounds, kind::out_of_bounds, [=] __device__ { fl::tile<2, 2>(x, 0, 3); });
+  check_switch(bounds, kind::bad_binding,
+               [] __device__ { fl::span<int, fl::required>(fl::ptr<int>{}, 1); });
+  check_switch(bounds, kind::out_of_bounds, [] __device__ { fl::thread_x<1>(); }, 2);
   check_switch(bounds, kind::absent, [=] __device__ { fl::checked_raw(fl::ptr<int>{}, 1); });
 
   constexpr bool alignment = WANTED[1] == '1';

@@ -147,6 +147,14 @@ TEST_CASE("an undefined or missing tensor is absent") {
   if (checked) expect(thrown_by([&] { bias[0]; }), kind::absent, "bias", {0}, {0});  // faults
 }
 
+TEST_CASE("a required view takes an empty tensor, and refuses a missing one in every build") {
+  using view = fl::span<float, fl::required>;
+  CHECK(fl::from_torch<view>(at::empty({0}), "bias", fl::on_cpu).size() == 0);
+  const std::optional<at::Tensor> none;
+  refused([&] { fl::from_torch<view>(none, "bias"); }, "bias", {}, "no tensor");         // faults
+  refused([] { fl::from_torch<view>(at::Tensor(), "bias"); }, "bias", {}, "no tensor");  // faults
+}
+
 TEST_CASE("each dtype has its element types") {
   CHECK(takes<bool>(at::kBool));
   CHECK(takes<std::uint8_t>(at::kByte));

@@ -4,6 +4,8 @@ target_link_libraries(test_small PRIVATE small_ports)
 if(FAULTLINE_CHECKED)
   faultline_add_pytest(fault_path test_fault_path.py NO_DEVICE)
   faultline_needs_cuobjdump(fault_path)
+  faultline_add_pytest(main_loops test_main_loops.py NO_DEVICE)
+  faultline_needs_cuobjdump(main_loops)
   return()
 endif()
 
@@ -13,7 +15,8 @@ target_link_libraries(test_small_mdspan PRIVATE mdspan_peer)
 set(bench ${PROJECT_SOURCE_DIR}/bench)
 set(twin TWIN ${bench}/twins/small.cu LIBRARY twin_small)
 faultline_compare_machine_code(pointers PORT ${bench}/ports/pointers.cu ${twin} OPTIONS --identical)
-faultline_compare_machine_code(views PORT ${bench}/ports/views.cu ${twin})
+faultline_compare_machine_code(views PORT ${bench}/ports/views.cu ${twin}
+                               OPTIONS --known row_sums 4 0)
 
 set(idioms ${CMAKE_CURRENT_SOURCE_DIR}/idioms.cu)
 faultline_compare_machine_code(idioms PORT ${idioms} TWIN ${idioms} FLAGS -DRAW OPTIONS --identical)

@@ -16,6 +16,11 @@ __global__ void views(widest x, int i, int j) {
   *fl::checked_raw(x, {i, i, i, i, j, j, j, j}, {j, j, j, j, i, i, i, i}) = 0;
 }
 
+__global__ void tiles(widest x, int i, int j) {
+  fl::tile<2, 2, 2, 2, 2, 2, 2, 2>(x, i, j, i, j, i, j, i, j)(0, 0, 0, 0, 0, 0, 0,
+                                                              fl::thread_x<2>()) = 0;
+}
+
 __global__ void bindings(fl::ptr<float> p, int i, int j) {
   const fl::strided<float, 4> x(p, {i, j, i, j}, {j, i, j, i}, "x");
   const fl::tensor<float, 3, fl::offset32> y(p, {i, j, i}, "y");

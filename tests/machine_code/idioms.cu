@@ -1,5 +1,5 @@
-// Kernels with casts, dynamic shared memory, member arrays and copies. A release build must give
-// each the very instructions of its raw spelling.
+// Kernels with casts, dynamic shared memory, member arrays, copies, ranges and tiles. A release
+// build must give each the very instructions of its raw spelling.
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>
 #include <cuda_fp16.h>
@@ -160,4 +160,22 @@ __global__ void copy_by_ptx(input x, output y) {
                : "r"(SHARED_ADDRESS(16, tile + i)), "l"(x + i)
                : "memory");
   y[threadIdx.x] = tile[i + 3];
+}
+
+__global__ void scale_range(input x_data, output y_data, int n) {
+  const int first = blockIdx.x * 4096, count = min(n - first, 4096);
+  const auto x = SUBSPAN(REQUIRED_SPAN(const float, x_data, n), first, count);
+  const auto y = SUBSPAN(REQUIRED_SPAN(float, y_data, n), first, count);
+  for (int i = THREAD_X(96); i < count; i += 96) y[i] = 2 * x[i];
+}
+
+__global__ void sum_tiles(input a, output sums, [[maybe_unused]] int M, int K) {
+  const int t = THREAD_X(256), m0 = blockIdx.x * 64;
+  float sum = 0;
+  for (int k0 = 0; k0 < K; k0 += 16) {
+    const auto part = TILE(64, 16, a, M, K, m0, k0);
+#pragma unroll
+    for (int i = 0; i < 4; ++i) sum += AT(part, K, t / 16 + 16 * i, t % 16);
+  }
+  sums[m0 * 4 + t] = sum;
 }

@@ -5,22 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from bench.machine_code import Kernel, read_kernels
-from tests.compile.compilers import INCLUDE, NVCC, ROOT, succeed
+from bench.machine_code import Kernel
+from tests.compile.compilers import ROOT
 
 HERE = Path(__file__).parent
 CHECKED = "-DFAULTLINE_CHECKED=1"
-
-
-@pytest.fixture(scope="module")
-def build(tmp_path_factory):
-    def kernels_and_log(source, architecture, *flags):
-        cubin = tmp_path_factory.mktemp("cubin") / "code.cubin"
-        command = [NVCC, "-std=c++17", INCLUDE, f"-I{ROOT / 'bench'}", f"-arch=sm_{architecture}"]
-        log = succeed(*command, *flags, "-Xptxas=-v", "-cubin", source, "-o", cubin)
-        return read_kernels(cubin), log
-
-    return kernels_and_log
 
 
 def test_an_axpy_is_small(build):
@@ -36,16 +25,16 @@ def test_an_axpy_is_small(build):
 @pytest.mark.parametrize("port", ["pointers", "views"])
 def test_streaming_and_gather_kernels_fit_in_32_registers(port, architecture, build):
     kernels, _ = build(ROOT / f"bench/ports/{port}.cu", architecture, CHECKED)
-    assert kernels["stream"].registers <= 32
-    assert kernels["gather"].registers <= 32
-    assert [kernel.stack_bytes for kernel in kernels.values()] == [0, 0, 0]
+    for name in ("stream", "gather", "row_sums", "add_vectors"):
+        assert kernels[name].registers <= 32
+    assert [kernel.stack_bytes for kernel in kernels.values()] == [0] * 5
 
 
 @pytest.mark.parametrize("architecture", ["75", "90", "90a", "120"])
 def test_no_check_needs_a_stack_frame(architecture, build):
     kernels, _ = build(HERE / "every_check.cu", architecture, CHECKED)
     frames = {name: kernel.stack_bytes for name, kernel in kernels.items()}
-    names = ["pointers", "views", "bindings", "arrays", "numbers", "flat_values", "copies"]
+    names = ["pointers", "views", "tiles", "bindings", "arrays", "numbers", "flat_values", "copies"]
     assert frames == dict.fromkeys(names, 0)
 
 

@@ -31,10 +31,12 @@
 #define FAULTLINE_VISIBLE __attribute__((visibility("default")))
 #define FAULTLINE_HIDDEN __attribute__((visibility("hidden")))
 #define FAULTLINE_COLD __attribute__((cold)) inline
+#define FAULTLINE_DETAIL_LIKELY(condition) __builtin_expect(condition, true)
 #else
 #define FAULTLINE_VISIBLE
 #define FAULTLINE_HIDDEN
 #define FAULTLINE_COLD inline
+#define FAULTLINE_DETAIL_LIKELY(condition) (condition)
 #endif
 
 #ifdef __CUDACC_RTC__
@@ -56,7 +58,7 @@
 // namespace for this release, and every other file reopens it as faultline::detail. Raise the
 // number with any change to the layout of a checked type, the channel, the runtime's state or
 // fl::fault.
-#define FAULTLINE_DETAIL_ABI_NUMBER 6
+#define FAULTLINE_DETAIL_ABI_NUMBER 7
 #define FAULTLINE_DETAIL_PASTE_TOKENS(a, b) a##b
 #define FAULTLINE_DETAIL_PASTE(a, b) FAULTLINE_DETAIL_PASTE_TOKENS(a, b)
 #define FAULTLINE_DETAIL_QUOTE_TOKENS(text) #text

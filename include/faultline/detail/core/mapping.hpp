@@ -13,11 +13,15 @@ struct reach {
   uint64_t above;  // and up to the highest.
 };
 
+template <int Rank, int... Dim>
+FAULTLINE_INLINE constexpr uint64_t wrapping_size(const coordinates<Rank>& extents,
+                                                  dims<Dim...> /*all*/) {
+  return (... * static_cast<uint64_t>(extents.at[Dim]));
+}
+
 template <int Rank>
 FAULTLINE_INLINE constexpr uint64_t wrapping_size(const coordinates<Rank>& extents) {
-  uint64_t size = 1;
-  each_dim<Rank>([&](int d) { size *= static_cast<uint64_t>(extents.at[d]); });
-  return size;
+  return detail::wrapping_size(extents, first_dims<Rank>{});
 }
 
 // Whether the product of the extents is above `limit`, give or take a part in a million. On a GPU,
@@ -49,7 +53,7 @@ struct row_major {
   coordinates<Rank> extents;
 
   // The same mapping with its extents as run-time values, which those of an fl::array are not.
-  FAULTLINE_INLINE constexpr const row_major& dynamic() const { return *this; }
+  FAULTLINE_INLINE constexpr row_major dynamic() const { return *this; }
 
   FAULTLINE_INLINE constexpr int64_t stride(int dim) const {
     int64_t product = 1;
@@ -64,7 +68,7 @@ struct row_major {
   }
 
   // The numbers that offset() multiplies an index by.
-  FAULTLINE_INLINE constexpr const coordinates<Rank>& factors() const { return extents; }
+  FAULTLINE_INLINE constexpr coordinates<Rank> factors() const { return extents; }
 
   // c + b * T * C + t * C, and not (b * T + t) * C + c. Kernels mostly loop over a middle index,
   // and this way the compiler hoists the rest, as it does for a hand-written `first + t * C`. With
@@ -81,9 +85,8 @@ struct row_major {
     return sum;
   }
 
-  template <class T>
-  FAULTLINE_INLINE constexpr T* locate(T* data, const coordinates<Rank>& index) const {
-    return data + offset(index, extents.at);
+  FAULTLINE_INLINE constexpr int64_t offset_of(const coordinates<Rank>& index) const {
+    return offset(index, extents.at);
   }
 
   // The mapping of the last `Count` dimensions.
@@ -102,13 +105,13 @@ struct any_strides {
   coordinates<Rank> strides;
 
   template <class Mapping>
-  static FAULTLINE_INLINE constexpr any_strides from(const Mapping& other) {
+  static FAULTLINE_INLINE constexpr any_strides from(Mapping other) {
     any_strides result{other.extents, {}};
     each_dim<Rank>([&](int d) { result.strides.at[d] = other.stride(d); });
     return result;
   }
 
-  FAULTLINE_INLINE constexpr const any_strides& dynamic() const { return *this; }
+  FAULTLINE_INLINE constexpr any_strides dynamic() const { return *this; }
   FAULTLINE_INLINE constexpr int64_t stride(int dim) const { return strides.at[dim]; }
 
   FAULTLINE_INLINE constexpr reach get_reach() const {
@@ -131,7 +134,7 @@ struct any_strides {
     return same || saturated_size(extents) == 0;
   }
 
-  FAULTLINE_INLINE constexpr const coordinates<Rank>& factors() const { return strides; }
+  FAULTLINE_INLINE constexpr coordinates<Rank> factors() const { return strides; }
 
   template <class Offset>
   static FAULTLINE_INLINE constexpr Offset offset(const coordinates<Rank>& index,
@@ -141,9 +144,8 @@ struct any_strides {
     return sum;
   }
 
-  template <class T>
-  FAULTLINE_INLINE constexpr T* locate(T* data, const coordinates<Rank>& index) const {
-    return data + offset(index, strides.at);
+  FAULTLINE_INLINE constexpr int64_t offset_of(const coordinates<Rank>& index) const {
+    return offset(index, strides.at);
   }
 
   template <int Count>

@@ -14,6 +14,7 @@ struct binding_rules {
   bool offset32 : 1;         // Every offset fits in an int.
   bool no_broadcast : 1;     // No stride of 0 makes elements share an address.
   bool contiguous : 1;       // The strides are row-major.
+  bool required : 1;         // The data is not null, unless the view is empty.
 };
 
 // The bounds of the fl::ptr or the storage that a view is made from, in the view's elements.
@@ -27,6 +28,7 @@ enum class violation : unsigned char {
   none,
   negative_extent,
   size_overflow,
+  null_data,
   misaligned_base,
   exceeds_offset32,
   overlapping,
@@ -64,7 +66,7 @@ FAULTLINE_INLINE violation first_violation(const void* data, const Mapping& mapp
       (span.size > int64_max || saturating_add(span.below, span.above) >= max_elements)) {
     return violation::size_overflow;
   }
-  if (data == nullptr) return violation::none;
+  if (data == nullptr) return rules.required ? violation::null_data : violation::none;
   if (!is_aligned(data, rules.alignment)) return violation::misaligned_base;
   if (rules.offset32 && (span.above > int32_max || span.below > int32_max + 1)) {
     return violation::exceeds_offset32;

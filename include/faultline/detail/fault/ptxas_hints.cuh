@@ -1,5 +1,5 @@
-// Code that does no work, and is there to make ptxas treat the fault path well. None of this is
-// documented: tests/machine_code/test_fault_path.py shows whether it still holds.
+// Code that does no work, and is there to make nvcc and ptxas treat the fault path well. None of
+// this is documented: the tests `fault_path` and `main_loops` show whether it still holds.
 #pragma once
 
 #include <faultline/detail/core/address.hpp>
@@ -13,11 +13,22 @@ namespace faultline::detail {
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL) || defined(__CUDA_ARCH_FEAT_SM100_ALL) ||  \
     defined(__CUDA_ARCH_FEAT_SM101_ALL) || defined(__CUDA_ARCH_FEAT_SM120_ALL) || \
     defined(__CUDA_ARCH_FAMILY_SPECIFIC__)
-inline constexpr bool has_warpgroup_instructions = true;
+#define FAULTLINE_DETAIL_HAS_WARPGROUPS 1
 #define FAULTLINE_DETAIL_WRITER_STEP [[maybe_unused]] static __device__ __forceinline__
 #else
-inline constexpr bool has_warpgroup_instructions = false;
+#define FAULTLINE_DETAIL_HAS_WARPGROUPS 0
 #define FAULTLINE_DETAIL_WRITER_STEP [[maybe_unused]] static __device__ __noinline__
+#endif
+inline constexpr bool has_warpgroup_instructions = FAULTLINE_DETAIL_HAS_WARPGROUPS;
+
+// fl::read_only gets its read-only loads only in a kernel that has no volatile asm, and no call
+// that may write. So the two steps that a check calls claim to write nothing, which is true as far
+// as the kernel can tell: no thread goes on after them. nvcc drops such a call unless its result is
+// used.
+#if defined(__CUDA_ARCH__) && !defined(__clang__) && !FAULTLINE_DETAIL_HAS_WARPGROUPS
+#define FAULTLINE_DETAIL_STEP_OF_A_CHECK FAULTLINE_DETAIL_WRITER_STEP __attribute__((pure))
+#else
+#define FAULTLINE_DETAIL_STEP_OF_A_CHECK FAULTLINE_DETAIL_WRITER_STEP
 #endif
 
 // ptxas applies a setmaxnreg limit only to code from which it can see a way to the kernel's exit,
@@ -33,15 +44,39 @@ __device__ __forceinline__ void keep_within_register_limit(const void* any_valid
   }
 }
 
-// ptxas moves no load across this. Otherwise it would load all the facts of a fault before it
-// stores any, and raise the whole kernel's register count. The event only counts in a profiler.
-__device__ __forceinline__ void scheduling_barrier() { asm volatile("pmevent 0;" ::: "memory"); }
+// Returns its argument. ptxas moves no load across this, and would otherwise load all the facts of
+// a fault before it stores any, which raises the whole kernel's register count. The event only
+// counts in a profiler.
+template <class T>
+__device__ __forceinline__ T& after_scheduling_barrier(T& object) {
+  T* address = &object;
+  if constexpr (has_warpgroup_instructions) {  // Registers are scarcer, and nothing is hidden.
+    asm volatile("pmevent 0;" ::: "memory");
+  } else {
+    asm("pmevent 0;" : "+l"(address));
+  }
+  return *address;
+}
+
+// A value that nvcc cannot foresee, and so has to ask for.
+__device__ __forceinline__ int* unknown_address() {
+  int* address = nullptr;
+  asm volatile("" : "+l"(address));
+  return address;
+}
 
 // Follows a call that stops the thread. ptxas takes every call to return, even one marked noreturn,
 // and would keep the kernel's registers alive through it. The functions that stop a thread are not
 // so marked, and trap in inline PTX, because nvcc would otherwise remove this.
 [[noreturn]] __device__ __forceinline__ void never_reached() {
   for (;;) asm volatile("");
+}
+
+// The same for a call that claims to write nothing. To nvcc this uses the call's result for ever.
+// ptxas sees that the first loop never ends, and drops the second.
+[[noreturn]] __device__ __forceinline__ void never_reached(volatile int* result) {
+  asm("{ spin: bra spin; }" : "+l"(result));
+  for (;;) *result = 0;
 }
 
 }  // namespace faultline::detail

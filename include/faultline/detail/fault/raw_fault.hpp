@@ -48,6 +48,19 @@ struct raw_buffer {
   int formed_line;  // In fault_context::formed_file.
 };
 
+// The same number, put together from its halves. Where it was an int, a kernel then widens it only
+// once a check has failed. Otherwise it would keep the wide one beside the int all along, count its
+// loops in 64 bits, and take three instructions for each address in place of one.
+FAULTLINE_INLINE int64_t widened_late(int64_t number) {
+#ifdef __CUDA_ARCH__
+  const auto bits = static_cast<uint64_t>(number);
+  asm("mov.b64 %0, {%1, %2};"
+      : "=l"(number)
+      : "r"(static_cast<uint32_t>(bits)), "r"(static_cast<uint32_t>(bits >> 32)));
+#endif
+  return number;
+}
+
 struct raw_fault {
   // These must stay first, since fallback.cuh prints them straight from the slot. A pointer has
   // one, in the elements that it has been cast to.
@@ -68,14 +81,14 @@ struct raw_fault {
   template <class Mapping>
   FAULTLINE_INLINE void set_shape(const Mapping& mapping) {
     each_dim<Mapping::rank>([&](int d) {
-      dims[d].extent = mapping.extents.at[d];
-      if constexpr (Mapping::strided) strides[d] = mapping.strides.at[d];
+      dims[d].extent = widened_late(mapping.extents.at[d]);
+      if constexpr (Mapping::strided) strides[d] = widened_late(mapping.strides.at[d]);
     });
   }
 
   template <int Rank>
   FAULTLINE_INLINE void set_index(const coordinates<Rank>& index) {
-    each_dim<Rank>([&](int d) { dims[d].index = index.at[d]; });
+    each_dim<Rank>([&](int d) { dims[d].index = widened_late(index.at[d]); });
   }
 
   template <int IndexRank, int Rank>

@@ -43,14 +43,12 @@ template <class WriteFacts>
 #elif !FAULTLINE_ANY_CHECK
   __builtin_unreachable();  // A release build calls this only from branches that it discards.
 #elif defined(__CUDA_ARCH__)
-  slot& s = *claim_slot(hash_of(context, kind));
+  slot& s = *claim_slot_for_check(hash_of(context, kind));
   s.fault.spec = spec.with_kind(kind);
   write_facts(s.fault);
   s.fault.data = data;
-  scheduling_barrier();
-  write_context(s, context);
-  finish_and_stop(&s);
-  never_reached();
+  write_context(after_scheduling_barrier(s), context);
+  never_reached(finish_and_stop(&s));
 #else
   runtime::report_host_fault(host_raw_fault(kind, spec, data, write_facts), context);
 #endif

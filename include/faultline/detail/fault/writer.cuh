@@ -39,7 +39,7 @@ __device__ __forceinline__ unsigned hash_of(const fault_context& context, fault_
 }
 
 // Counts the fault. Returns its slot to the first thread that has it, and the spare to all others.
-FAULTLINE_DETAIL_WRITER_STEP slot* claim_slot(unsigned hash) {
+[[maybe_unused]] static __device__ __forceinline__ slot* claim_slot(unsigned hash) {
   channel& c = *unit_channel;
   slot* const slots = c.slots;
   const word mask = c.key_mask;
@@ -68,14 +68,16 @@ FAULTLINE_DETAIL_WRITER_STEP slot* claim_slot(unsigned hash) {
   return is_mine ? &s : &unit_spare_slot;
 }
 
+FAULTLINE_DETAIL_STEP_OF_A_CHECK slot* claim_slot_for_check(unsigned hash) {
+  return claim_slot(hash);
+}
+
 // Writes the source of the text `First` and that of the next one, in one instruction.
 template <text_position First>
 __device__ __forceinline__ void write_sources(slot& s, literal_address first,
                                               literal_address next) {
   static_assert(First % 2 == 0);
-  asm volatile("st.v2.u64 [%0], {%1, %2};" ::"l"(&s.texts.sources[First]), "l"(first.value),
-               "l"(next.value)
-               : "memory");
+  *reinterpret_cast<longlong2*>(&s.texts.sources[First]) = {first.value, next.value};
 }
 
 __device__ __forceinline__ void write_context(slot& s, const fault_context& context) {
@@ -83,12 +85,12 @@ __device__ __forceinline__ void write_context(slot& s, const fault_context& cont
   const auto own = [](const char* text) { return literal_address::of(text); };
   write_sources<file_text>(s, own(where.file), own(binding.file));
   write_sources<function_text>(s, own(where.function), own(expression));
-  scheduling_barrier();
-  write_sources<name_text>(s, own(binding.name), own(binding.type));
-  write_sources<formed_file_text>(s, formed_file, own(accessed_type));
-  s.line = where.line;
-  s.bound_line = binding.line;
-  s.binding_number = binding.table_number;
+  slot& rest = after_scheduling_barrier(s);
+  write_sources<name_text>(rest, own(binding.name), own(binding.type));
+  write_sources<formed_file_text>(rest, formed_file, own(accessed_type));
+  rest.line = where.line;
+  rest.bound_line = binding.line;
+  rest.binding_number = binding.table_number;
 }
 
 __device__ __forceinline__ memory_space space_of(const void* p) {
@@ -150,7 +152,8 @@ __device__ __forceinline__ void stop_thread(const channel& c, on_fault action) {
   stop_thread(*unit_channel, control_of(*unit_channel).action);
 }
 
-FAULTLINE_DETAIL_WRITER_STEP void finish_and_stop(slot* filled) {
+// It never returns. Its result is only there for never_reached.
+FAULTLINE_DETAIL_STEP_OF_A_CHECK int* finish_and_stop(slot* filled) {
   const channel& c = *unit_channel;
   const bool is_fallback = static_cast<unsigned>(c.key_mask) == 0;
   const on_fault action = control_of(c).action;
@@ -166,6 +169,7 @@ FAULTLINE_DETAIL_WRITER_STEP void finish_and_stop(slot* filled) {
   } else {
     stop_thread(c, action);
   }
+  return unknown_address();
 }
 
 }  // namespace faultline::detail

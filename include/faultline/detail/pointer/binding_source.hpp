@@ -35,9 +35,13 @@ struct binding_source {
   T* data;
   bool present;  // False for null, and for null plus an offset, whose address is not null.
   parent_bounds parent{};
+  uint32_t elements_ahead;  // So many from `data` on are surely there and aligned. It may be more.
   binding_info parent_binding{};
 
-  FAULTLINE_INLINE binding_source(T* raw) : data(raw), present(raw != nullptr) {}
+  FAULTLINE_INLINE binding_source(T* raw)
+      : data(raw),
+        present(raw != nullptr),
+        elements_ahead(present && is_aligned(detail::as_bytes(raw), align_of<T>) ? int32_max : 0) {}
 
 #if FAULTLINE_ANY_CHECK
   template <class U>
@@ -49,6 +53,7 @@ struct binding_source {
     data = state.unchecked<T>();
     present = state.buffer != nullptr;
     parent = {state.position, state.limit, true};
+    elements_ahead = state.elements_ahead;
     parent_binding = state.binding;
   }
 #endif
@@ -81,7 +86,7 @@ FAULTLINE_INLINE ptr<T> bind_pointer(const binding_source<T>& source,
   if constexpr (any_check) {
     const binding_info binding = source.binding_for(name, where);
     detail::validate_binding(source.data, source.present, row_major<1>{{{count}}}, rules_for<T>(),
-                             source.parent, binding, name, where);
+                             source.parent, source.elements_ahead, binding, name, where);
     return detail::make_pointer(source.data, source.present, 0, count, binding);
   } else {
     return source.data;

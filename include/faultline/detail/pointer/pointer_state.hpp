@@ -30,6 +30,9 @@ struct pointer_state {
   // The arithmetic before that, for a helper that moves its argument as it uses it: *(p + i).
   literal_address earlier_file;
   int earlier_line;
+  // The elements from `address` to the end of the buffer, up to int32_max, or 0 if it is outside.
+  // The host works it out for a kernel's arguments, which makes a view of one cheap to check.
+  uint32_t elements_ahead;
 
   // At `data`, which is element `position` of `count` in a buffer that has been validated.
   template <class T>
@@ -39,11 +42,11 @@ struct pointer_state {
     char* const address = detail::as_bytes(data);
     if (!present) {  // It keeps its address, so that a test for null agrees with a release build.
       const int64_t from_null = floor_div(static_cast<int64_t>(address_of(address)), size_of<T>);
-      return {address, from_null, 0, nullptr, bytes, binding, size_of<T>, 0, {}, {}, 0};
+      return {address, from_null, 0, nullptr, bytes, binding, size_of<T>, 0, {}, {}, 0, 0};
     }
     return {address, position, count,      add_elements<T>(address, -position),
             bytes,   binding,  size_of<T>, 0,
-            {},      {},       0};
+            {},      {},       0,          count_ahead(position, count)};
   }
 
   template <class From, class To>
@@ -59,6 +62,7 @@ struct pointer_state {
       pointer_state cast = *this;
       cast.position = floor_div(position, lanes);
       cast.limit = usable ? vectors : 0;
+      cast.elements_ahead = count_ahead(cast.position, cast.limit);
       return cast;
     } else {
       return at_byte<To>(leading_bytes<From>() + to_bytes(position, size_of<From>));
@@ -69,6 +73,7 @@ struct pointer_state {
   FAULTLINE_INLINE void advance(int64_t count) {
     address = add_elements<T>(address, count);
     position = wrapping_add(position, count);
+    elements_ahead = count_ahead(position, limit);
   }
 
   // Arithmetic that is not the user's has an empty site: see offset_at.hpp.
@@ -153,6 +158,11 @@ struct pointer_state {
   }
 
  private:
+  static FAULTLINE_INLINE uint32_t count_ahead(int64_t position, int64_t limit) {
+    const uint64_t ahead = saturating_sub(limit, position);
+    return static_cast<uint32_t>(ahead < int32_max ? ahead : int32_max);
+  }
+
   // A pointer to T at `offset` bytes into the same buffer.
   template <class T>
   FAULTLINE_INLINE pointer_state at_byte(int64_t offset) const {
@@ -164,6 +174,7 @@ struct pointer_state {
     const bool usable = buffer != nullptr && leading <= buffer_bytes &&
                         (!check_alignment || is_aligned(moved.address, align_of<T>));
     moved.limit = usable ? (buffer_bytes - leading) / size : 0;
+    moved.elements_ahead = count_ahead(moved.position, moved.limit);
     return moved;
   }
 };

@@ -72,6 +72,10 @@ FAULTLINE_COLD std::string explain_broken_rule(const diagnosis& found) {
       return shape +
              " is too large: its size in bytes must be below 2^63. Look for an extent "
              "or a stride that is uninitialised.";
+    case violation::null_data:
+      return shape +
+             " has null data, and the view is fl::required. Pass the data, or remove the option "
+             "if it may be absent.";
     case violation::misaligned_base:
       return "The base address is " + explain_alignment(found) +
              " Align the buffer, or bind it with a narrower element type.";
@@ -137,6 +141,9 @@ FAULTLINE_COLD std::string explain(const diagnosis& found, const std::string& na
     case fault_reason::not_finite: return given(0) + " is not finite";
     case fault_reason::assertion: return explain_assertion(found.numbers, expression);
     case fault_reason::unwritten: return explain_unwritten(found, name);
+    case fault_reason::thread_bound:
+      return "The block has " + given(0) + " threads along x, and fl::thread_x allows " +
+             std::to_string(found.extents[0]) + ". Launch fewer, or raise the bound.";
   }
   return {};
 }

@@ -4,6 +4,7 @@
 
 #include <faultline/detail/view/row_origin.hpp>
 #include <faultline/detail/view/row_path.hpp>
+#include <faultline/detail/view/view_checks.hpp>
 
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
@@ -38,7 +39,8 @@ struct view_indexer {
   // Checks an access to a Vector, and returns the address of its first element.
   template <class Vector, access_kind Access>
   FAULTLINE_INLINE element_type* access(const coordinates<rank>& index, const site& where) const {
-    return whole.template access<Vector, Access>(index, origin, where);
+    detail::check_access<Vector, Access>(whole, index, origin, where, first_dims<rank>{});
+    return origin.locate(whole, index);
   }
 
   template <class... Index>
@@ -52,7 +54,7 @@ struct view_indexer {
     if constexpr (rank == 1) {
       return element(i);
     } else {
-      whole.check_row(i.value, origin, i.where);
+      detail::check_row(whole, i.value, origin, i.where);
       const auto inner = whole.row_at(origin.locate(whole, {{i.value}}));
       return row<Parent, Fixed + 1>(
           inner, origin_for<Parent, Fixed + 1>::of(inner, whole, origin, i.value));
@@ -63,8 +65,17 @@ struct view_indexer {
   template <size_t Alignment>
   FAULTLINE_INLINE element_type* tile(bool condition, const coordinates<rank>& corner,
                                       const coordinates<rank>& counts, const site& where) const {
-    if (condition) whole.template check_tile<Alignment>(corner, counts, origin, where);
+    if (condition) detail::check_tile_access<Alignment>(whole, corner, counts, origin, where);
     return origin.locate(whole, corner);
+  }
+
+  // Checks a tile that has these extents along the last dimensions, and returns its state as a
+  // view.
+  template <int... Extents>
+  FAULTLINE_INLINE auto fixed_tile(const coordinates<rank>& corner, const site& where) const {
+    detail::check_fixed_tile<Extents...>(whole, corner, origin, where, first_dims<rank>{});
+    return whole.part_at(origin.locate(whole, corner),
+                         coordinates<sizeof...(Extents)>{{Extents...}});
   }
 
   template <check_type Check, class... Number>
@@ -97,6 +108,14 @@ struct pointer_indexer {
 #else
     return p + index.at[0];
 #endif
+  }
+
+  // This exists only to explain itself.
+  template <int... Extents>
+  FAULTLINE_INLINE auto fixed_tile(const coordinates<1>& /*corner*/, const site& /*where*/) const {
+    static_assert(always_false<dims<Extents...>>,
+                  "faultline: a tile is part of a view or an array. Use fl::limit on a pointer.");
+    return view_state<T, any_strides<1>>{};
   }
 
 #if FAULTLINE_ANY_CHECK

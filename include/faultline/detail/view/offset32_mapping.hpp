@@ -13,15 +13,16 @@ struct offset32_mapping : Mapping {
 
   offset32_mapping() = default;
   FAULTLINE_INLINE constexpr offset32_mapping(const Mapping& wide)
-      : Mapping(wide), narrow_factors{} {
-    each_dim<Mapping::rank>(
-        [&](int d) { narrow_factors[d] = static_cast<int>(wide.factors().at[d]); });
+      : offset32_mapping(wide, first_dims<Mapping::rank>{}) {}
+
+  FAULTLINE_INLINE constexpr int offset_of(const coordinates<Mapping::rank>& index) const {
+    return Mapping::offset(index, narrow_factors);
   }
 
-  template <class T>
-  FAULTLINE_INLINE constexpr T* locate(T* data, const coordinates<Mapping::rank>& index) const {
-    return data + Mapping::offset(index, narrow_factors);
-  }
+ private:
+  template <int... Dim>
+  FAULTLINE_INLINE constexpr offset32_mapping(const Mapping& wide, dims<Dim...> /*all*/)
+      : Mapping(wide), narrow_factors{static_cast<int>(wide.factors().at[Dim])...} {}
 };
 
 }  // namespace faultline::detail

@@ -35,7 +35,7 @@ class row<view_state<T, Mapping, Options...>, Fixed>
     if constexpr (stl::is_empty_v<Mapping>) {
       return checked;
     } else {
-      return *this->state_.unchecked(detail::indices<remaining>(first.value, rest...));
+      return *no_origin::locate(this->state_, detail::indices<remaining>(first.value, rest...));
     }
   }
 

@@ -24,8 +24,8 @@ struct row_origin {
 
   // The origin of `row`, which is element `i` of `outer`.
   template <class Row, class Outer, class OuterOrigin>
-  static FAULTLINE_INLINE row_origin of(const Row& row, const Outer& outer,
-                                        [[maybe_unused]] const OuterOrigin& origin, int64_t i) {
+  static FAULTLINE_INLINE row_origin of(const Row& row, Outer outer,
+                                        [[maybe_unused]] OuterOrigin origin, int64_t i) {
     if constexpr (Fixed == 1) {
       return {{outer, outer.data, {outer.mapping.dynamic()}}, {{i}}, row.data};
     } else {
@@ -35,8 +35,7 @@ struct row_origin {
   }
 
   template <class Row>
-  static FAULTLINE_INLINE element_type* locate(const Row& row,
-                                               const coordinates<Row::rank>& index) {
+  static FAULTLINE_INLINE element_type* locate(Row row, coordinates<Row::rank> index) {
     return row.unchecked(index);
   }
 

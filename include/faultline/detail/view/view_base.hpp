@@ -49,35 +49,30 @@ class view_base {
   }
 
   FAULTLINE_INLINE int64_t extent(index_at dim) const {
-    return state_.mapping.extents.at[state_.checked_dim(dim)];
+    return detail::at_dim(state_.mapping.extents, detail::checked_dim(state_, dim));
   }
   FAULTLINE_INLINE int64_t size(index_at dim) const { return extent(dim); }
 
   // In elements.
   FAULTLINE_INLINE int64_t stride(index_at dim) const {
-    return state_.mapping.stride(state_.checked_dim(dim));
+    return Mapping(state_.mapping).stride(detail::checked_dim(state_, dim));
   }
 
   // The number of elements.
   FAULTLINE_INLINE int64_t size() const {
-    int64_t product = 1;
-    for (const int64_t extent : state_.mapping.extents.at) product = wrapping_mul(product, extent);
-    return product;
+    return static_cast<int64_t>(detail::wrapping_size(state_.mapping.extents));
   }
 
   // Points to element [0, ..., 0], and is bounded by the lowest and highest elements of the view.
-  FAULTLINE_INLINE ptr<T> data() const { return state_.pointer(); }
+  FAULTLINE_INLINE ptr<T> data() const { return state_type(state_).pointer(); }
 
   // Indices [first, first + count) of one dimension, renumbered from 0.
   FAULTLINE_INLINE strided<T, Mapping::rank, Options...> subview(index_at dim, any_integer first,
                                                                  any_integer count) const {
-    const int chosen = state_.checked_dim(dim);
-    auto part = any_strides<Mapping::rank>::from(state_.mapping);
-    for (int d = 0; d < rank(); ++d)
-      part.extents.at[d] = d == chosen ? count.value : part.extents.at[d];
-    T* const corner = state_.start_of_range(chosen, first.value, count.value, dim.where);
+    const int chosen = detail::checked_dim(state_, dim);
+    T* const corner = detail::start_of_range(state_, chosen, first.value, count.value, dim.where);
     return strided<T, Mapping::rank, Options...>(
-        view_state<T, decltype(part), Options...>{state_, corner, part});
+        state_.part_at(corner, detail::with_dim(state_.mapping.extents, chosen, count.value)));
   }
 
   friend FAULTLINE_INLINE view_indexer<state_type, 0> indexer_of(const view_base& v) {
@@ -92,15 +87,23 @@ class view_base {
     constexpr bool needs_contiguous = OtherMapping::strided && !Mapping::strided;
     constexpr bool needs_offset32 =
         has_option<offset32, Options...> && !has_option<offset32, Others...>;
-    if constexpr (needs_contiguous || needs_offset32 || has_option<overlapping, Others...>) {
+    constexpr bool needs_data = state_type::is_required && !has_option<required, Others...>;
+    if constexpr (needs_contiguous || needs_offset32 || needs_data ||
+                  has_option<overlapping, Others...>) {
       detail::validate_binding(other.data, other.present, other.mapping.dynamic(),
-                               state_type::rules(needs_contiguous), {}, other.binding(), {}, where);
+                               state_type::rules(needs_contiguous), {}, 0, other.binding(), {},
+                               where);
     }
     return {other, other.data, mapping};
   }
 
   state_type state_;
 };
+
+template <class T, int Rank, class... Options>
+FAULTLINE_INLINE auto strided_from(const view_state<T, any_strides<Rank>, Options...>& state) {
+  return strided<T, Rank, Options...>(state);
+}
 
 }  // namespace FAULTLINE_MODE
 }  // namespace detail

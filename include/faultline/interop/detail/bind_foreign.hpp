@@ -88,7 +88,8 @@ std::string mismatch(const foreign_tensor& t, bool allow_strides) {
 template <class T>
 [[noreturn]] void refuse_with_message(const foreign_tensor& t, const std::string& message,
                                       name_argument name, const site& where) {
-  const refusal_facts<row_major<1>> no_rules{{}, {size_of<T>, 1, false, false, false, false}, {}};
+  const refusal_facts<row_major<1>> no_rules{
+      {}, {size_of<T>, 1, false, false, false, false, false}, {}};
   refuse(t, refusal_record<T>(t.data, no_rules, name, where), message);
 }
 
@@ -129,7 +130,8 @@ typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_a
   }
 
   const binding_rules rules{size_of<T>,           align_of<T>,          true,
-                            Target::has_offset32, Target::no_broadcast, false};
+                            Target::has_offset32, Target::no_broadcast, false,
+                            Target::is_required};
   parent_bounds storage{};
   if (t.storage) {
     storage = {t.storage->offset * scale - below, t.storage->bytes / int64_t{size_of<T>}, true};
@@ -156,6 +158,12 @@ typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_a
 template <class View, class Options>
 typename binding_target<View>::type bind_absent(name_argument name, const site& where) {
   using T = typename binding_target<View>::element_type;
+  if constexpr (binding_target<View>::is_required) {
+    refuse_with_message<T>({},
+                           "There is no tensor, and the view is fl::required. Pass one, or remove "
+                           "the option if it may be absent.",
+                           name, where);
+  }
   return binding_target<View>::make_unchecked(nullptr, {},
                                               foreign_binding<T, Options>(name, where));
 }

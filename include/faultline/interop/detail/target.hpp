@@ -21,6 +21,7 @@ struct view_target {
   static constexpr bool flat = false;
   static constexpr bool contiguous = !Mapping::strided;
   static constexpr bool has_offset32 = has_option<offset32, Options...>;
+  static constexpr bool is_required = state_type::is_required;
   static constexpr bool no_broadcast = !stl::is_const_v<T> && !has_option<overlapping, Options...>;
 
   static FAULTLINE_INLINE View make(const binding_source<T>& data, const any_strides<rank>& mapping,
@@ -62,6 +63,7 @@ struct binding_target<ptr<T>> {
   static constexpr bool flat = true;
   static constexpr bool contiguous = true;
   static constexpr bool has_offset32 = false;
+  static constexpr bool is_required = false;
   static constexpr bool no_broadcast = false;
 
   // `data` has `below` of the row's elements before it.

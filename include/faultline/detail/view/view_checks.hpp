@@ -1,0 +1,240 @@
+// The checks of a view or an array. Each takes its view_state, and most an origin: see no_origin.
+//
+// A check leaves a loop such as `for (int i = t; i < n; i += 256)` if nvcc sees that its extent is
+// that very n. Indices and extents are held in 64 bits, and nvcc compares two that were ints as
+// ints. These rules were found by trial, and the test `main_loops` fails if one is broken:
+//
+// - The test is `i < 0 || i >= n`, signed, and stands in the `if` itself.
+// - On its way there, neither number passes through a branch, even one on a constant, or through a
+//   function that has only numbers as its parameters.
+// - Neither is ever in an object that a lambda captures by reference, that is subscripted by a
+//   variable, or that is passed by reference to a function which does not read it. So a function
+//   that would do any of these takes its arguments by value.
+#pragma once
+
+#include <faultline/detail/view/view_state.hpp>
+
+namespace faultline::detail {
+
+// The number of indices at which a run of `Count` elements fits in `extent`. It is negative if the
+// run is too long. The first alternative lets the test stay in 32 bits where the extent is an int.
+template <int Count>
+FAULTLINE_INLINE constexpr int64_t starts_of_run(const int64_t& extent) {
+  if constexpr (Count == 1) {
+    return extent;
+  } else {
+    return extent <= int32_max ? static_cast<int>(extent) - (Count - 1) : extent - (Count - 1);
+  }
+}
+
+// `Counts` are those of the last dimensions, and each dimension before them has a count of 1.
+template <int Rank, int... Counts>
+FAULTLINE_INLINE constexpr int count_along(int dim) {
+  constexpr int counts[] = {Counts...};
+  constexpr int leading = Rank - sizeof...(Counts);
+  return dim < leading ? 1 : counts[dim - leading];
+}
+
+// starts_of_run along each dimension.
+template <int... Counts, int Rank, int... Dim>
+FAULTLINE_INLINE constexpr coordinates<Rank> starts_of_runs(const coordinates<Rank>& extents,
+                                                            dims<Dim...> /*all*/) {
+  return {{starts_of_run<count_along<Rank, Counts...>(Dim)>(extents.at[Dim])...}};
+}
+
+inline namespace FAULTLINE_MODE {
+
+template <class State>
+FAULTLINE_INLINE bool is_aligned_at(const State& view, const coordinates<State::rank>& index,
+                                    uint32_t alignment) {
+  const auto shape = view.mapping.dynamic();
+  uint32_t offset = 0;
+  each_dim<State::rank>([&](int d) {
+    offset += static_cast<uint32_t>(index.at[d]) * static_cast<uint32_t>(shape.stride(d));
+  });
+  const char* const data = detail::as_bytes(view.data);
+  auto base = static_cast<uint32_t>(detail::address_of(data));
+#ifdef __CUDA_ARCH__
+  // nvcc knows the alignment of a shared array only from its address within shared memory.
+  if (State::is_array && __isShared(data)) {
+    base = static_cast<uint32_t>(__cvta_generic_to_shared(data));
+  }
+#endif
+  return is_element_aligned<typename State::element_type>(base, offset, alignment);
+}
+
+template <size_t Alignment, class State, class Origin>
+FAULTLINE_INLINE bool is_misaligned([[maybe_unused]] State view,
+                                    [[maybe_unused]] coordinates<State::rank> index,
+                                    [[maybe_unused]] Origin origin) {
+  // The base was aligned for an element when it was bound.
+  if constexpr (check_alignment && Alignment > align_of<typename State::element_type>) {
+    const auto place = origin.place_of(view);
+    return !detail::is_aligned_at(place.parent, place.full_index(index), Alignment);
+  } else {
+    return false;
+  }
+}
+
+// Whether `counts` elements along each dimension from `first` are all there.
+template <class State>
+FAULTLINE_INLINE bool has_tile(const State& view, const coordinates<State::rank>& first,
+                               const coordinates<State::rank>& counts) {
+  const auto shape = view.mapping.dynamic();
+  bool has = State::is_required || view.present;
+  each_dim<State::rank>(
+      [&](int d) { has &= covers(shape.extents.at[d], first.at[d], counts.at[d]); });
+  return has;
+}
+
+// Whether neighbours along a row are apart in memory.
+template <class State>
+FAULTLINE_INLINE bool has_row_gaps(State view) {
+  return view.mapping.dynamic().stride(State::rank - 1) != 1;
+}
+
+template <int Count, access_kind Access, size_t Alignment, class State, class Origin>
+[[noreturn]] FAULTLINE_INLINE void fail_access(State view, coordinates<State::rank> index,
+                                               Origin origin, const site& where) {
+  using T = typename State::element_type;
+  bool in_bounds = !check_bounds;
+  if constexpr (check_bounds && check_alignment && Alignment > align_of<T>) {
+    coordinates<State::rank> counts{};
+    each_dim<State::rank>([&](int d) { counts.at[d] = count_along<State::rank, Count>(d); });
+    in_bounds =
+        detail::has_tile(view, index, counts) && (Count == 1 || !detail::has_row_gaps(view));
+  }
+  const auto place = origin.place_of(view);
+  const auto reported = place.parent.for_report();
+  const fault_kind kind = reported.kind_of_access_fault(in_bounds);
+  if constexpr (Count == 1) {
+    fail_view<T, check_type::view_access, Access, Alignment>(where, reported, kind,
+                                                             place.full_index(index));
+  } else {
+    fail_view<T, check_type::view_access, Access, Alignment>(
+        where, reported, kind, place.full_index(index), coordinates<1>{{Count}});
+  }
+}
+
+// Checks an access to a Vector at `index`: all of it is inside the row, and it is aligned.
+template <class Vector, access_kind Access, class State, class Origin, int... Dim>
+FAULTLINE_INLINE void check_access([[maybe_unused]] const State& view,
+                                   [[maybe_unused]] const coordinates<State::rank>& index,
+                                   [[maybe_unused]] const Origin& origin,
+                                   [[maybe_unused]] const site& where,
+                                   [[maybe_unused]] dims<Dim...> all) {
+  using T = typename State::element_type;
+  [[maybe_unused]] constexpr int count = size_of<Vector> / size_of<T>;
+  if constexpr (check_bounds) {
+    const auto starts = detail::starts_of_runs<count>(view.mapping.dynamic().extents, all);
+    if ((!State::is_required && !view.present) ||
+        ((index.at[Dim] < 0 || index.at[Dim] >= starts.at[Dim]) || ...) ||
+        (count > 1 && detail::has_row_gaps(view)) ||
+        (alignof(Vector) > alignof(T) &&
+         detail::is_misaligned<alignof(Vector)>(view, index, origin))) {
+      detail::fail_access<count, Access, alignof(Vector)>(view, index, origin, where);
+    }
+  } else if constexpr (check_alignment) {
+    if (detail::is_misaligned<alignof(Vector)>(view, index, origin)) {
+      detail::fail_access<count, Access, alignof(Vector)>(view, index, origin, where);
+    }
+  }
+}
+
+// Checks an access to `counts` elements along each dimension from `first`. An empty tile may be
+// anywhere.
+template <size_t Alignment, class State, class Origin>
+FAULTLINE_INLINE void check_tile_access([[maybe_unused]] State view,
+                                        [[maybe_unused]] coordinates<State::rank> first,
+                                        [[maybe_unused]] coordinates<State::rank> counts,
+                                        [[maybe_unused]] Origin origin,
+                                        [[maybe_unused]] const site& where) {
+  using T = typename State::element_type;
+  [[maybe_unused]] constexpr uint32_t alignment = required_alignment<T, Alignment>();
+  if constexpr (check_bounds || check_alignment) {
+    bool empty = false;
+    each_dim<State::rank>([&](int d) { empty |= counts.at[d] == 0; });
+    const bool in_bounds = !check_bounds || detail::has_tile(view, first, counts);
+    bool good = in_bounds;
+    good &= !detail::is_misaligned<alignment>(view, first, origin);
+    if (!good && !empty) {
+      const auto place = origin.place_of(view);
+      const auto reported = place.parent.for_report();
+      fail_view<T, check_type::view_access, access_through<T>, alignment>(
+          where, reported, reported.kind_of_access_fault(in_bounds), place.full_index(first),
+          counts);
+    }
+  }
+}
+
+// A claim about a range, which touches no memory. So an absent view has every range: its parts are
+// absent too, and legal until they are accessed. `counts` are those of the last dimensions.
+template <access_kind Access, class State, class Origin, int Rank, class... Counts>
+[[noreturn]] FAULTLINE_INLINE void fail_range(State view, coordinates<Rank> first, Origin origin,
+                                              const site& where, Counts... counts) {
+  const auto place = origin.place_of(view);
+  fail_view<typename State::element_type, check_type::view_range, Access, 1>(
+      where, place.parent.for_report(), fault_kind::out_of_bounds, place.full_index(first),
+      counts...);
+}
+
+// Checks the index of x[i].
+template <class State, class Origin>
+FAULTLINE_INLINE void check_row([[maybe_unused]] const State& view, [[maybe_unused]] int64_t i,
+                                [[maybe_unused]] const Origin& origin,
+                                [[maybe_unused]] const site& where) {
+  if constexpr (check_bounds) {
+    if ((i < 0 || i >= view.mapping.dynamic().extents.at[0]) &&
+        (State::is_required || view.present)) {
+      detail::fail_range<access_through<typename State::element_type>>(view, coordinates<1>{{i}},
+                                                                       origin, where);
+    }
+  }
+}
+
+// Checks a tile that has these extents along the last dimensions.
+template <int... Extents, class State, class Origin, int... Dim>
+FAULTLINE_INLINE void check_fixed_tile([[maybe_unused]] const State& view,
+                                       [[maybe_unused]] const coordinates<State::rank>& corner,
+                                       [[maybe_unused]] const Origin& origin,
+                                       [[maybe_unused]] const site& where,
+                                       [[maybe_unused]] dims<Dim...> all) {
+  if constexpr (check_bounds) {
+    constexpr int rank = sizeof...(Extents);
+    const auto starts = detail::starts_of_runs<Extents...>(view.mapping.dynamic().extents, all);
+    if (((corner.at[Dim] < 0 || corner.at[Dim] >= starts.at[Dim]) || ...) &&
+        (State::is_required || view.present)) {
+      detail::fail_range<access_kind::unknown>(view, corner, origin, where,
+                                               coordinates<rank>{{Extents...}});
+    }
+  }
+}
+
+// Checks [first, first + count) along one dimension, and returns the address of its first element.
+template <class State>
+FAULTLINE_INLINE auto* start_of_range(State view, int dim, int64_t first,
+                                      [[maybe_unused]] int64_t count,
+                                      [[maybe_unused]] const site& where) {
+  const auto index = detail::with_dim(coordinates<State::rank>{}, dim, first);
+  if constexpr (check_bounds) {
+    const auto& extents = view.mapping.extents;
+    const bool fits = count == 0 || covers(detail::at_dim(extents, dim), first, count);
+    if (!fits && (State::is_required || view.present || count < 0)) {
+      detail::fail_range<access_kind::unknown>(view, index, no_origin{}, where,
+                                               detail::with_dim(extents, dim, count));
+    }
+  }
+  return view.unchecked(index);
+}
+
+// Checks that the view has dimension `dim`, and returns it.
+template <class State>
+FAULTLINE_INLINE int checked_dim([[maybe_unused]] State view, const index_at& dim) {
+  if constexpr (check_bounds) {
+    if (!inside(dim.value, State::rank)) fail_dimension(dim.where, view.for_report(), dim.value);
+  }
+  return static_cast<int>(dim.value);
+}
+
+}  // namespace FAULTLINE_MODE
+}  // namespace faultline::detail

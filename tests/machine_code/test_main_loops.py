@@ -1,0 +1,98 @@
+"""Checks leave the loops that stay inside their extents. It reads sm_90 machine code."""
+
+from pathlib import Path
+
+import pytest
+
+from bench.machine_code import Kernel
+from bench.main_loop import WORK, Work, main_loop
+from tests.compile.compilers import ROOT
+
+HERE = Path(__file__).parent
+CHECKED = "-DFAULTLINE_CHECKED=1"
+PRODUCT = Work("an element", "FFMA")
+
+
+def assembled(*lines):
+    """Each line is an instruction, the scoreboard that it sets, and those that it waits for."""
+    words = [sets << 46 | sum(1 << n for n in waits) << 52 for _, sets, waits in lines]
+    return Kernel(tuple(text for text, _, _ in lines), 0, 0, tuple(words))
+
+
+def test_a_cold_block_and_a_shorter_loop_are_left_out():
+    kernel = assembled(
+        ("MOV R0, RZ", 7, []),
+        ("@!P0 BRA 0x40", 7, []),  # The loop starts with a check,
+        ("CALL.REL.NOINC 0xe0", 7, []),  # whose cold block lies inside it.
+        ("BRA 0x30", 7, []),
+        ("LDG.E R1, [R2]", 0, []),
+        ("LDG.E R3, [R4]", 1, []),
+        ("FFMA R0, R1, R1, R0", 7, [0]),
+        ("LDG.E R5, [R6]", 0, []),
+        ("FFMA R0, R3, R5, R0", 7, [0, 1]),
+        ("@P1 BRA 0x10", 7, []),
+        ("LDG.E R1, [R2]", 0, []),
+        ("FFMA R0, R1, R1, R0", 7, [0]),
+        ("@P1 BRA 0xa0", 7, []),
+        ("EXIT", 7, []),
+        ("RET.REL.NODEC R2 0x0", 7, []),
+    )
+    loop = main_loop(kernel, PRODUCT)
+    assert loop.hot == [1, 4, 5, 6, 7, 8, 9]
+    assert (loop.units, loop.instructions, loop.loads_in_flight) == (2, 3.5, 1.5)
+
+
+@pytest.fixture(scope="module")
+def twins(build):
+    return build(ROOT / "bench/twins/small.cu", 90)[0]
+
+
+@pytest.fixture(scope="module")
+def ranges(build):
+    return build(ROOT / "bench/ports/ranges.cu", 90, CHECKED)[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "loads", "most"), [("stream", 8, 1.75), ("row_sums", 8, 1.75), ("matmul", 4, 1.12)]
+)
+def test_a_range_that_is_checked_once_costs_little(name, loads, most, twins, ranges):
+    twin, loop = (main_loop(kernels[name], WORK[name]) for kernels in (twins, ranges))
+    assert loop.loads_in_flight >= loads
+    assert loop.instructions <= most * twin.instructions
+    assert ranges[name].registers <= max(32, twins[name].registers)
+
+
+def test_three_views_cost_a_short_thread_less_than_its_own_work(twins, ranges):
+    name = "add_vectors"
+    twin, checked = (main_loop(kernels[name], WORK[name]) for kernels in (twins, ranges))
+    assert checked.instructions < 2 * twin.instructions
+
+
+@pytest.fixture(scope="module")
+def spellings(build):
+    return build(HERE / "vanishing_checks.cu", 90, CHECKED)[0]
+
+
+def branches_in_main_loop(kernel):
+    return sum("BRA" in kernel.instructions[at] for at in main_loop(kernel, PRODUCT).hot)
+
+
+@pytest.mark.parametrize(
+    "name", ["made_in_the_kernel", "any_bound", "arguments", "rows", "array_of_96"]
+)
+def test_a_loop_inside_its_extent_has_no_check(name, spellings):
+    assert branches_in_main_loop(spellings[name]) == 1
+    assert main_loop(spellings[name], PRODUCT).loads_in_flight >= 8
+
+
+def test_a_loop_that_may_leave_keeps_its_check(spellings):
+    assert branches_in_main_loop(spellings["one_too_many"]) > 1
+
+
+@pytest.mark.parametrize("architecture", [80, 90, 120])
+@pytest.mark.parametrize("mode", [0, 1])
+def test_read_only_views_have_read_only_loads(mode, architecture, build):
+    flags = [f"-DFAULTLINE_CHECKED={mode}", "-DAS_ARGUMENTS"]
+    kernels, _ = build(ROOT / "bench/ports/views.cu", architecture, *flags)
+    for name, loads in [("stream", {"LDG.E", "LDG.E.CONSTANT"}), ("gather", {"LDG.E.CONSTANT"})]:
+        assert {opcode for opcode in kernels[name].body.accesses if "LD" in opcode} == loads

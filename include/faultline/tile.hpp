@@ -24,7 +24,7 @@ FAULTLINE_INLINE auto tile(Indexable&& x, index_at first, Index... rest) {
                 "faultline: give a tile from one extent to as many as the view has dimensions.");
   static_assert(((Extents >= 1) && ...), "faultline: a tile's extents are 1 or more.");
   return detail::strided_from(indexer_of(x).template fixed_tile<Extents...>(
-      detail::indices<rank>(first.value, rest...), first.where));
+      detail::subscripts_of<rank>(first, rest...), first.where));
 }
 
 }  // namespace tile_function

@@ -6,6 +6,7 @@
 namespace faultline::detail {
 
 inline constexpr int64_t int32_max = 0x7fffffff;
+inline constexpr int64_t uint32_max = 0xffffffff;
 inline constexpr int64_t int64_max = 0x7fffffffffffffff;
 inline constexpr uint64_t uint64_max = 0xffffffffffffffff;
 

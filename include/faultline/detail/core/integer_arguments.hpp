@@ -63,6 +63,16 @@ FAULTLINE_INLINE constexpr int64_t widen(const Integer& i) {
   }
 }
 
+// The first of these that holds every value of an index's own type. A check compares in that.
+enum class index_width : unsigned char { int32, uint32, int64 };
+
+template <class Integer>
+inline constexpr index_width width_of =
+    sizeof(builtin_t<Integer>) > sizeof(int) ? index_width::int64
+    : sizeof(builtin_t<Integer>) == sizeof(int) && stl::is_unsigned_v<builtin_t<Integer>>
+        ? index_width::uint32
+        : index_width::int32;
+
 // A count, or an offset whose place does not matter.
 struct any_integer {
   int64_t value;
@@ -74,11 +84,12 @@ struct any_integer {
 // An index, and the place where the user wrote it.
 struct index_at {
   int64_t value;
+  index_width width;
   site where;
 
   template <class Integer>
   FAULTLINE_INLINE constexpr index_at(Integer i, site caller = site::here())
-      : value(detail::widen(i)), where(caller) {}
+      : value(detail::widen(i)), width(width_of<Integer>), where(caller) {}
 };
 
 template <int Rank, class... Integer>
@@ -88,6 +99,24 @@ FAULTLINE_INLINE constexpr coordinates<Rank> indices(const Integer&... i) {
                 "write x[b].");
   if constexpr (sizeof...(Integer) == Rank) {
     return {{detail::widen(i)...}};
+  } else {
+    return {};
+  }
+}
+
+// An index for each dimension, and the width that each was given in.
+template <int Rank>
+struct subscripts {
+  coordinates<Rank> values;
+  index_width widths[Rank];
+};
+
+template <int Rank, class... Integer>
+FAULTLINE_INLINE constexpr subscripts<Rank> subscripts_of(const index_at& first,
+                                                          const Integer&... rest) {
+  [[maybe_unused]] const coordinates<Rank> values = detail::indices<Rank>(first.value, rest...);
+  if constexpr (1 + sizeof...(Integer) == Rank) {
+    return {values, {first.width, width_of<Integer>...}};
   } else {
     return {};
   }

@@ -61,6 +61,22 @@ FAULTLINE_INLINE int64_t widened_late(int64_t number) {
   return number;
 }
 
+template <int Rank>
+FAULTLINE_INLINE coordinates<Rank> widened_late(coordinates<Rank> numbers) {
+  each_dim<Rank>([&](int d) { numbers.at[d] = widened_late(numbers.at[d]); });
+  return numbers;
+}
+
+template <int Rank>
+FAULTLINE_INLINE row_major<Rank> widened_late(const row_major<Rank>& mapping) {
+  return {widened_late(mapping.extents)};
+}
+
+template <int Rank>
+FAULTLINE_INLINE any_strides<Rank> widened_late(const any_strides<Rank>& mapping) {
+  return {widened_late(mapping.extents), widened_late(mapping.strides)};
+}
+
 struct raw_fault {
   // These must stay first, since fallback.cuh prints them straight from the slot. A pointer has
   // one, in the elements that it has been cast to.

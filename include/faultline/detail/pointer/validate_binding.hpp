@@ -2,52 +2,9 @@
 #pragma once
 
 #include <faultline/detail/fault/make_binding_info.hpp>
+#include <faultline/detail/pointer/quick_binding.hpp>
 
 namespace faultline::detail {
-
-// Whether every number is from 0 to 2^Bits - 1.
-template <int Bits, int Rank>
-FAULTLINE_INLINE bool fit_in_bits(const coordinates<Rank>& numbers) {
-  int64_t bits = 0;
-  each_dim<Rank>([&](int d) { bits |= numbers.at[d]; });
-  return inside(bits, int64_t{1} << Bits);
-}
-
-// A quick test with 32-bit products, which nearly every valid view passes. Failing it proves
-// nothing. `max_elements` is at most int32_max.
-template <int Rank>
-FAULTLINE_INLINE bool is_plainly_valid(const row_major<Rank>& mapping, binding_rules /*rules*/,
-                                       uint32_t max_elements) {
-  const coordinates<Rank>& extents = mapping.extents;
-  if constexpr (Rank == 1) {  // As unsigned, a negative extent is too large.
-    return static_cast<uint64_t>(extents.at[0]) <= max_elements;
-  } else {
-    uint64_t size = static_cast<uint32_t>(extents.at[0]);
-    each_dim<Rank, 1>([&](int d) {
-      const uint32_t saturated = size >> 32 != 0 ? ~uint32_t{0} : static_cast<uint32_t>(size);
-      size = uint64_t{saturated} * static_cast<uint32_t>(extents.at[d]);
-    });
-    return fit_in_bits<31>(extents) && size <= max_elements;
-  }
-}
-
-// The same with strides, for any `max_elements`. The sum wraps only if the view is empty, and so
-// valid.
-template <int Rank>
-FAULTLINE_INLINE bool is_plainly_valid(const any_strides<Rank>& mapping, binding_rules rules,
-                                       uint64_t max_elements) {
-  constexpr int bits = Rank <= 4 ? 31 : 30;
-  bool valid = fit_in_bits<bits>(mapping.extents) && fit_in_bits<bits>(mapping.strides);
-  valid &= !rules.contiguous;
-  uint64_t last_offset = 0;
-  each_dim<Rank>([&](int d) {
-    const auto stride = static_cast<uint32_t>(mapping.strides.at[d]);
-    last_offset += uint64_t{static_cast<uint32_t>(mapping.extents.at[d]) - 1} * stride;
-    valid &= stride != 0 || !rules.no_broadcast;
-  });
-  valid &= Rank <= 2 || !roughly_exceeds(mapping.extents, 0x1p62F);
-  return valid && last_offset < max_elements;
-}
 
 // The full test, for the other strided views. Inlined, it would cost every kernel registers.
 template <int Rank>
@@ -56,18 +13,11 @@ FAULTLINE_OUTLINED bool passes_every_rule(const void* data, any_strides<Rank> ma
   return first_violation(data, mapping, rules, parent) == violation::none;
 }
 
-// Whether first_violation would find nothing. Every thread asks this of every view that it makes.
-// So most are settled by `elements_ahead`, which are known to be there from `data` on, and for the
-// rest the rules are folded into one limit on the view's size.
+// Whether first_violation would find nothing. The rules are folded into one limit on the view's size
+// where they can be.
 template <class Mapping>
 FAULTLINE_INLINE bool is_valid_binding(const void* data, bool present, const Mapping& mapping,
-                                       binding_rules rules, parent_bounds parent,
-                                       uint32_t elements_ahead) {
-  // A large strided view gets the quick test below, since its full one is slow.
-  const bool tests_later = Mapping::strided && !rules.offset32;
-  if (!tests_later && FAULTLINE_DETAIL_LIKELY(is_plainly_valid(mapping, rules, elements_ahead)))
-    return true;
-
+                                       binding_rules rules, parent_bounds parent) {
   const void* const data_if_present = present ? data : nullptr;
   if (!rules.valid_shape) {
     return first_violation(data_if_present, mapping, rules, parent) == violation::none;
@@ -83,7 +33,7 @@ FAULTLINE_INLINE bool is_valid_binding(const void* data, bool present, const Map
   if (!present) max_elements = rules.required ? 0 : addressable;
 
   if constexpr (Mapping::strided) {
-    return (tests_later && is_plainly_valid(mapping, rules, max_elements)) ||
+    return (!rules.offset32 && is_plainly_valid(mapping, rules, max_elements)) ||
            passes_every_rule<Mapping::rank>(data_if_present, mapping, rules, parent);
   } else if constexpr (Mapping::rank == 1) {
     return static_cast<uint64_t>(mapping.extents.at[0]) <= max_elements;
@@ -149,7 +99,8 @@ FAULTLINE_INLINE constexpr binding_rules rules_for(bool offset32 = false, bool n
           check_bounds && required};
 }
 
-// A release build has no binding_info, so its report uses `name`.
+// A release build has no binding_info, so its report uses `name`. At least
+// `elements_ahead` aligned elements are there from `data` on.
 template <class T, class Mapping>
 FAULTLINE_INLINE void validate_binding(
     [[maybe_unused]] T* data, [[maybe_unused]] bool present, [[maybe_unused]] Mapping mapping,
@@ -157,13 +108,15 @@ FAULTLINE_INLINE void validate_binding(
     [[maybe_unused]] uint32_t elements_ahead, [[maybe_unused]] const binding_info& binding,
     [[maybe_unused]] name_argument name, [[maybe_unused]] const site& where) {
 #if FAULTLINE_ANY_CHECK
-  if (!is_valid_binding(detail::as_bytes(data), present, mapping, rules, parent, elements_ahead)) {
+  if (FAULTLINE_DETAIL_LIKELY(is_plainly_valid(mapping, rules, elements_ahead))) return;
+  mapping = widened_late(mapping);
+  if (!is_valid_binding(detail::as_bytes(data), present, mapping, rules, parent)) {
     fail_binding<Mapping>(where, binding, present ? detail::as_bytes(data) : nullptr,
                           {mapping, rules, parent});
   }
 #elif !defined(__CUDA_ARCH__)
   if (rules.offset32 &&
-      !is_valid_binding(detail::as_bytes(data), present, mapping, rules, parent, elements_ahead)) {
+      !is_valid_binding(detail::as_bytes(data), present, mapping, rules, parent)) {
     runtime::throw_fault(
         refusal_record<T, Mapping>(detail::as_bytes(data), {mapping, rules, parent}, name, where));
   }

@@ -38,15 +38,15 @@ struct view_indexer {
 
   // Checks an access to a Vector, and returns the address of its first element.
   template <class Vector, access_kind Access>
-  FAULTLINE_INLINE element_type* access(const coordinates<rank>& index, const site& where) const {
+  FAULTLINE_INLINE element_type* access(const subscripts<rank>& index, const site& where) const {
     detail::check_access<Vector, Access>(whole, index, origin, where, first_dims<rank>{});
-    return origin.locate(whole, index);
+    return origin.locate(whole, index.values);
   }
 
   template <class... Index>
   FAULTLINE_INLINE element_type& element(const index_at& first, const Index&... rest) const {
     return *access<element_type, access_through<element_type>>(
-        detail::indices<rank>(first.value, rest...), first.where);
+        detail::subscripts_of<rank>(first, rest...), first.where);
   }
 
   // An element, or a row where more dimensions remain.
@@ -54,7 +54,7 @@ struct view_indexer {
     if constexpr (rank == 1) {
       return element(i);
     } else {
-      detail::check_row(whole, i.value, origin, i.where);
+      detail::check_row(whole, i, origin);
       const auto inner = whole.row_at(origin.locate(whole, {{i.value}}));
       return row<Parent, Fixed + 1>(
           inner, origin_for<Parent, Fixed + 1>::of(inner, whole, origin, i.value));
@@ -72,9 +72,9 @@ struct view_indexer {
   // Checks a tile that has these extents along the last dimensions, and returns its state as a
   // view.
   template <int... Extents>
-  FAULTLINE_INLINE auto fixed_tile(const coordinates<rank>& corner, const site& where) const {
+  FAULTLINE_INLINE auto fixed_tile(const subscripts<rank>& corner, const site& where) const {
     detail::check_fixed_tile<Extents...>(whole, corner, origin, where, first_dims<rank>{});
-    return whole.part_at(origin.locate(whole, corner),
+    return whole.part_at(origin.locate(whole, corner.values),
                          coordinates<sizeof...(Extents)>{{Extents...}});
   }
 
@@ -94,25 +94,26 @@ struct pointer_indexer {
   ptr<T> p;
 
   template <class Vector, access_kind Access>
-  FAULTLINE_INLINE T* access(const coordinates<1>& index,
+  FAULTLINE_INLINE T* access(const subscripts<1>& index,
                              [[maybe_unused]] const site& where) const {
+    const int64_t i = index.values.at[0];
 #if FAULTLINE_ANY_CHECK
     const pointer_state& state = detail::state_of(p);
     if constexpr (sizeof(Vector) == sizeof(T) && alignof(Vector) <= alignof(T)) {
-      return state.element<T, Access>(index.at[0], where);
+      return state.element<T, Access>(i, where);
     } else {
-      state.check_range<T, alignof(Vector), Access>(index.at[0], size_of<Vector> / size_of<T>,
+      state.check_range<T, alignof(Vector), Access>(i, size_of<Vector> / size_of<T>,
                                                     where);
-      return state.unchecked<T>(index.at[0]);
+      return state.unchecked<T>(i);
     }
 #else
-    return p + index.at[0];
+    return p + i;
 #endif
   }
 
   // This exists only to explain itself.
   template <int... Extents>
-  FAULTLINE_INLINE auto fixed_tile(const coordinates<1>& /*corner*/, const site& /*where*/) const {
+  FAULTLINE_INLINE auto fixed_tile(const subscripts<1>& /*corner*/, const site& /*where*/) const {
     static_assert(always_false<dims<Extents...>>,
                   "faultline: a tile is part of a view or an array. Use fl::limit on a pointer.");
     return view_state<T, any_strides<1>>{};

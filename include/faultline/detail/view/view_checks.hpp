@@ -1,10 +1,9 @@
 // The checks of a view or an array. Each takes its view_state, and most an origin: see no_origin.
 //
 // A check leaves a loop such as `for (int i = t; i < n; i += 256)` if nvcc sees that its extent is
-// that very n. Indices and extents are held in 64 bits, and nvcc compares two that were ints as
-// ints. These rules were found by trial, and the test `main_loops` fails if one is broken:
+// that very n. These rules were found by trial, and the test `main_loops` fails if one is broken:
 //
-// - The test is `i < 0 || i >= n`, signed, and stands in the `if` itself.
+// - The test is `i < 0 || i >= n`, in ints, and stands in the `if` itself. So it is a macro.
 // - On its way there, neither number passes through a branch, even one on a constant, or through a
 //   function that has only numbers as its parameters.
 // - Neither is ever in an object that a lambda captures by reference, that is subscripted by a
@@ -16,17 +15,6 @@
 
 namespace faultline::detail {
 
-// The number of indices at which a run of `Count` elements fits in `extent`. It is negative if the
-// run is too long. The first alternative lets the test stay in 32 bits where the extent is an int.
-template <int Count>
-FAULTLINE_INLINE constexpr int64_t starts_of_run(const int64_t& extent) {
-  if constexpr (Count == 1) {
-    return extent;
-  } else {
-    return extent <= int32_max ? static_cast<int>(extent) - (Count - 1) : extent - (Count - 1);
-  }
-}
-
 // `Counts` are those of the last dimensions, and each dimension before them has a count of 1.
 template <int Rank, int... Counts>
 FAULTLINE_INLINE constexpr int count_along(int dim) {
@@ -35,12 +23,30 @@ FAULTLINE_INLINE constexpr int count_along(int dim) {
   return dim < leading ? 1 : counts[dim - leading];
 }
 
-// starts_of_run along each dimension.
+template <int Count>
+FAULTLINE_INLINE constexpr int64_t starts_of_run(const int64_t& extent) {
+  if constexpr (Count == 1) {
+    return extent;
+  } else {
+    return (extent > Count - 1 ? extent : Count - 1) - (Count - 1);
+  }
+}
+
+// Along each dimension, the number of indices at which a run of that count fits. It is 0 if the
+// run is too long.
 template <int... Counts, int Rank, int... Dim>
 FAULTLINE_INLINE constexpr coordinates<Rank> starts_of_runs(const coordinates<Rank>& extents,
                                                             dims<Dim...> /*all*/) {
   return {{starts_of_run<count_along<Rank, Counts...>(Dim)>(extents.at[Dim])...}};
 }
+
+// Whether i is outside [0, end). It compares in the width that i was given in, which is a constant
+// once this is inlined. Where `end` was an int, the compiler also drops the tests of its size.
+#define FAULTLINE_DETAIL_IS_OUTSIDE(i, width, end) \
+  ((i) < 0 || \
+   ((width) == index_width::int32 && static_cast<int>(i) >= static_cast<int>(end) && (end) <= int32_max) || \
+   ((width) == index_width::uint32 && static_cast<uint32_t>(i) >= static_cast<uint32_t>(end) && (end) <= uint32_max) || \
+   ((width) == index_width::int64 && (i) >= (end)))
 
 inline namespace FAULTLINE_MODE {
 
@@ -119,7 +125,7 @@ template <int Count, access_kind Access, size_t Alignment, class State, class Or
 // Checks an access to a Vector at `index`: all of it is inside the row, and it is aligned.
 template <class Vector, access_kind Access, class State, class Origin, int... Dim>
 FAULTLINE_INLINE void check_access([[maybe_unused]] const State& view,
-                                   [[maybe_unused]] const coordinates<State::rank>& index,
+                                   [[maybe_unused]] const subscripts<State::rank>& index,
                                    [[maybe_unused]] const Origin& origin,
                                    [[maybe_unused]] const site& where,
                                    [[maybe_unused]] dims<Dim...> all) {
@@ -128,15 +134,15 @@ FAULTLINE_INLINE void check_access([[maybe_unused]] const State& view,
   if constexpr (check_bounds) {
     const auto starts = detail::starts_of_runs<count>(view.mapping.dynamic().extents, all);
     if ((!State::is_required && !view.present) ||
-        ((index.at[Dim] < 0 || index.at[Dim] >= starts.at[Dim]) || ...) ||
+        (FAULTLINE_DETAIL_IS_OUTSIDE(index.values.at[Dim], index.widths[Dim], starts.at[Dim]) || ...) ||
         (count > 1 && detail::has_row_gaps(view)) ||
         (alignof(Vector) > alignof(T) &&
-         detail::is_misaligned<alignof(Vector)>(view, index, origin))) {
-      detail::fail_access<count, Access, alignof(Vector)>(view, index, origin, where);
+         detail::is_misaligned<alignof(Vector)>(view, index.values, origin))) {
+      detail::fail_access<count, Access, alignof(Vector)>(view, index.values, origin, where);
     }
   } else if constexpr (check_alignment) {
-    if (detail::is_misaligned<alignof(Vector)>(view, index, origin)) {
-      detail::fail_access<count, Access, alignof(Vector)>(view, index, origin, where);
+    if (detail::is_misaligned<alignof(Vector)>(view, index.values, origin)) {
+      detail::fail_access<count, Access, alignof(Vector)>(view, index.values, origin, where);
     }
   }
 }
@@ -180,14 +186,12 @@ template <access_kind Access, class State, class Origin, int Rank, class... Coun
 
 // Checks the index of x[i].
 template <class State, class Origin>
-FAULTLINE_INLINE void check_row([[maybe_unused]] const State& view, [[maybe_unused]] int64_t i,
-                                [[maybe_unused]] const Origin& origin,
-                                [[maybe_unused]] const site& where) {
+FAULTLINE_INLINE void check_row([[maybe_unused]] const State& view, [[maybe_unused]] const index_at& i,
+                                [[maybe_unused]] const Origin& origin) {
   if constexpr (check_bounds) {
-    if ((i < 0 || i >= view.mapping.dynamic().extents.at[0]) &&
-        (State::is_required || view.present)) {
-      detail::fail_range<access_through<typename State::element_type>>(view, coordinates<1>{{i}},
-                                                                       origin, where);
+    const int64_t rows = view.mapping.dynamic().extents.at[0];
+    if (FAULTLINE_DETAIL_IS_OUTSIDE(i.value, i.width, rows) && (State::is_required || view.present)) {
+      detail::fail_range<access_through<typename State::element_type>>(view, coordinates<1>{{i.value}}, origin, i.where);
     }
   }
 }
@@ -195,16 +199,16 @@ FAULTLINE_INLINE void check_row([[maybe_unused]] const State& view, [[maybe_unus
 // Checks a tile that has these extents along the last dimensions.
 template <int... Extents, class State, class Origin, int... Dim>
 FAULTLINE_INLINE void check_fixed_tile([[maybe_unused]] const State& view,
-                                       [[maybe_unused]] const coordinates<State::rank>& corner,
+                                       [[maybe_unused]] const subscripts<State::rank>& corner,
                                        [[maybe_unused]] const Origin& origin,
                                        [[maybe_unused]] const site& where,
                                        [[maybe_unused]] dims<Dim...> all) {
   if constexpr (check_bounds) {
     constexpr int rank = sizeof...(Extents);
     const auto starts = detail::starts_of_runs<Extents...>(view.mapping.dynamic().extents, all);
-    if (((corner.at[Dim] < 0 || corner.at[Dim] >= starts.at[Dim]) || ...) &&
+    if ((FAULTLINE_DETAIL_IS_OUTSIDE(corner.values.at[Dim], corner.widths[Dim], starts.at[Dim]) || ...) &&
         (State::is_required || view.present)) {
-      detail::fail_range<access_kind::unknown>(view, corner, origin, where,
+      detail::fail_range<access_kind::unknown>(view, corner.values, origin, where,
                                                coordinates<rank>{{Extents...}});
     }
   }
@@ -238,3 +242,5 @@ FAULTLINE_INLINE int checked_dim([[maybe_unused]] State view, const index_at& di
 
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline::detail
+
+#undef FAULTLINE_DETAIL_IS_OUTSIDE

@@ -57,10 +57,11 @@ __global__ void __launch_bounds__(threads)
 
 // One block. Unlike atomics, it adds in the same order on every run.
 __global__ void __launch_bounds__(threads)
-    summary_kernel(int n, int blocks, fl::restrict_ptr<const sums> partials,
+    summary_kernel(int n, int blocks, fl::restrict_ptr<const sums> partials_data,
                    fl::restrict_ptr<summary> result) {
+  const fl::span<const sums, fl::required> partials(partials_data, blocks);
   sums mine{};
-  for (int i = threadIdx.x; i < blocks; i += threads) mine = mine + partials[i];
+  for (int i = fl::thread_x<threads>(); i < blocks; i += threads) mine = mine + partials[i];
   const sums total = block_sum(mine);
   if (threadIdx.x != 0) return;
   const float entropy = total.entropy / static_cast<float>(n);

@@ -12,18 +12,18 @@ namespace block_sparse {
 
 // [batch, heads, tokens, features]. The tokens are a whole number of blocks. The features are
 // contiguous and a multiple of 8, and so are the other strides.
-using operand = fl::strided<const __half, 4, fl::offset32>;
+using operand = fl::strided<const __half, 4, fl::offset32, fl::required>;
 
 // The same shape, contiguous.
-using result = fl::tensor<__half, 4, fl::offset32>;
+using result = fl::tensor<__half, 4, fl::offset32, fl::required>;
 
 // [batch, blocks, block size, block size], where the block size is 32 or 64.
 template <class T>
-using sparse = fl::tensor<T, 4, fl::offset32>;
+using sparse = fl::tensor<T, 4, fl::offset32, fl::required>;
 
 // What sdd_table and dsd_table make, on the device.
-using block_list = fl::tensor<const int, 2, fl::offset32>;
-using step_list = fl::span<const int, fl::offset32>;
+using block_list = fl::tensor<const int, 2, fl::offset32, fl::required>;
+using step_list = fl::span<const int, fl::offset32, fl::required>;
 
 // Each throws std::invalid_argument for shapes that disagree or that it does not support, and does
 // nothing if it has nothing to write.

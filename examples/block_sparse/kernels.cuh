@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(threads)
   const operand q(q_data, {Z, H, queries, D}, {qs.z, qs.h, qs.token, 1});
   const operand k(k_data, {Z, H, keys, D}, {ks.z, ks.h, ks.token, 1});
   const block_list table(table_data, {blocks, 3});
-  const fl::tensor<__half, 3, fl::offset32> s(s_data, {Z * blocks, BS, BS});
+  const fl::tensor<__half, 3, fl::offset32, fl::required> s(s_data, {Z * blocks, BS, BS});
 
   alignas(32) __shared__ tile<__half, BS, step> q_tile, k_tile;
   alignas(32) __shared__ tile<float, BS, BS> s_tile;
@@ -97,13 +97,14 @@ __global__ void __launch_bounds__(threads)
 
   fl::array<chunk, left.chunks> s_next;
   fl::array<chunk, v_share::chunks> v_next;
+  const auto tokens_of_head = v[z][h];
   int token = 0;
   int s_at = (z * blocks * BS + left.top) * BS + left.column;
   // Sums beyond D are never stored, so any column of v will do for them.
   int v_at = z * vs.z + h * vs.h + right.top * vs.token + min(d, D - 8);
   const auto advance = [&](int tokens, int elements) {
     token += tokens, v_at += tokens * vs.token, s_at += elements;
-    fl::check_tile<16>(v, {z, h, token, 0}, {1, 1, step, size.D});
+    fl::check_tile(tokens_of_head, {token, 0}, {step, 1});
 #pragma unroll
     for (int c = 0; c < left.chunks; ++c) s_next[c] = fl::load<chunk>(s, s_at + c * left.pass * BS);
 #pragma unroll
@@ -137,7 +138,7 @@ __global__ void __launch_bounds__(threads)
   sums.store(o_tile);
   __syncthreads();
   if (d >= D) return;
-  fl::check_tile<16>(o, {z, h, row * BS, d}, {1, 1, BS, 8});
+  fl::check_tile(o, {z, h, row * BS, d}, {1, 1, BS, 8});
   const int o_at = ((z * H + h) * queries + row * BS + out.top) * D + d;
 #pragma unroll
   for (int c = 0; c < out.chunks; ++c)

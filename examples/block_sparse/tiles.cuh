@@ -17,6 +17,9 @@ using example::half8;
 
 constexpr int threads = 128;
 
+// With its bound known, no index into a tile needs a check of its own.
+__device__ __forceinline__ unsigned thread() { return fl::thread_x<threads>(); }
+
 // Eight elements on their way through. As four words, they are never taken apart in registers.
 using chunk = uint4;
 
@@ -31,7 +34,7 @@ struct share {
   static constexpr int pass = threads / across;  // The rows that all threads cover at once.
   static constexpr int chunks = Rows / pass;
 
-  int top = threadIdx.x / across, column = threadIdx.x % across * 8;
+  int top = thread() / across, column = thread() % across * 8;
 
   __device__ int row(int c) const { return top + c * pass; }
 };
@@ -82,7 +85,7 @@ class accumulator {
   __device__ int column(int j) const { return side_ + 16 * j; }
 
   fl::array<wmma::fragment<wmma::accumulator, 16, 16, 16, float>, down, across> sums_;
-  int top_ = threadIdx.x / 64 * down * 16, side_ = threadIdx.x / 32 % 2 * across * 16;
+  int top_ = thread() / 64 * down * 16, side_ = thread() / 32 % 2 * across * 16;
 };
 
 // The chunk of sums at (i, j), in fp16.

@@ -16,11 +16,11 @@ __device__ __forceinline__ float sum_before(float value, float& carry) {
 #pragma unroll
   for (int distance = 1; distance < side; distance *= 2) {
     const float earlier = __shfl_up_sync(~0U, value, distance, side);
-    if (threadIdx.x % side >= distance) value += earlier;
+    if (thread() % side >= distance) value += earlier;
   }
   const float through = carry + value;
   const float previous = __shfl_up_sync(~0U, through, 1, side);
-  const float before = threadIdx.x % side == 0 ? carry : previous;
+  const float before = thread() % side == 0 ? carry : previous;
   carry = __shfl_sync(~0U, through, side - 1, side);
   return before;
 }
@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(threads, 2)
   const int h = at.h;
   const int c = at.c;
   const int g = h / d.per_group;
-  const int lane = threadIdx.x;
+  const int lane = thread();
   const int i0 = at.tile * BM;
   const int end = min(i0 + BM, Q);
   const auto x = at.of(x_data, x_pitch, h, d.P);
@@ -61,8 +61,8 @@ __global__ void __launch_bounds__(threads, 2)
   // With its strides written out, the offset of a row of `part` is computed once.
   const int height = (Q + part_rows - 1U) / part_rows;
   const int slab = height * Q;
-  const fl::strided<float, 5, fl::offset32> part(part_data, {d.B, d.H, d.nc, height, Q},
-                                                 {d.H * d.nc * slab, d.nc * slab, slab, Q, 1});
+  const fl::strided<float, 5, fl::offset32, fl::required> part(
+      part_data, {d.B, d.H, d.nc, height, Q}, {d.H * d.nc * slab, d.nc * slab, slab, Q, 1});
 
   using product = patch<BM, BN>;
   __shared__ panel<BM> left;
@@ -106,7 +106,7 @@ __global__ void __launch_bounds__(threads, 2)
         if (j0 + product::column() + n < below) share.values[n] += before + mine.sum(m, n);
       }
     }
-    fl::store(share, shares, threadIdx.x / side, product::column());
+    fl::store(share, shares, thread() / side, product::column());
     __syncthreads();
 
     return sum_down(shares, lane);
@@ -130,7 +130,7 @@ __global__ void __launch_bounds__(threads)
   const packed<float, 2> ddA(ddA_data, {chunks, Q});
   const unsigned at = blockIdx.x * threads + threadIdx.x;
   const int c = at / Q;
-  const int q = at % Q;
+  const unsigned q = at % Q;
   if (c >= chunks) return;
   float sum = 0;
   for (int row = 0; row < used; ++row) sum += part(c, row, q);

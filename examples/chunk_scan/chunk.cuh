@@ -23,7 +23,9 @@ struct pitch {
 
 // The tokens of one chunk, for one head or group. The launcher sees to it that 32 bits span them.
 template <class T>
-using rows = fl::strided<T, 2, fl::offset32>;
+using rows = fl::strided<T, 2, fl::offset32, fl::required>;
+template <class T>
+using optional_rows = fl::strided<T, 2, fl::offset32>;
 
 // The grid is (nc * tiles, heads or groups, B).
 struct chunk {
@@ -42,8 +44,8 @@ struct chunk {
   }
 
   // It is the factor that must be wide. Widening the product would come too late.
-  template <class T>
-  __device__ __forceinline__ rows<T> of(fl::ptr<T> data, pitch s, int head, int width) const {
+  template <template <class> class Rows = rows, class T>
+  __device__ __forceinline__ Rows<T> of(fl::ptr<T> data, pitch s, int head, int width) const {
     const auto token = std::int64_t{first} * s.token;
     return {
         data + (b * s.batch + token + std::int64_t{head} * s.head), {length, width}, {s.token, 1}};

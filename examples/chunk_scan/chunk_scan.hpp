@@ -21,7 +21,7 @@ template <class T>
 using sequence = fl::strided<T, 4>;
 
 template <class T, int Rank>
-using packed = fl::tensor<T, Rank, fl::offset32>;
+using packed = fl::tensor<T, Rank, fl::offset32, fl::required>;
 
 struct inputs {
   sequence<const float> x;                      // [B, L, H, P]

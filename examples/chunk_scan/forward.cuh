@@ -30,11 +30,11 @@ __global__ void __launch_bounds__(threads)
   using scan = cub::WarpScan<float>;
   __shared__ fl::array<scan::TempStorage, warps> scratch;
   __shared__ fl::array<float, warps, 32 + 4> staged;
-  const int warp = threadIdx.x / 32;
-  const int lane = threadIdx.x % 32;
+  const int warp = thread() / 32;
+  const int lane = thread() % 32;
   const int h = at.h * warps + warp;
-  const int token = threadIdx.x / warps;
-  const int head = threadIdx.x % warps;
+  const int token = thread() / warps;
+  const int head = thread() % warps;
   const float rate = h < d.H ? A[h] : 0;
 
   float carry = 0;
@@ -129,17 +129,18 @@ __global__ void __launch_bounds__(threads)
 __global__ void __launch_bounds__(threads)
     pass_states_kernel(dimensions d, input cum_data, output prev_data) {
   const packed<const float, 4> cum(cum_data, {d.B, d.H, d.nc, d.Q});
-  const packed<float, 4> prev(prev_data, {d.B, d.nc, d.H, d.P * d.S});
+  const int vectors = d.P * d.S / 4;
+  const packed<float4, 4> prev(fl::cast<float4>(prev_data), {d.B, d.nc, d.H, vectors});
   const int b = blockIdx.z;
   const int h = blockIdx.y;
-  const int ps = (blockIdx.x * threads + threadIdx.x) * 4;
-  if (ps >= d.P * d.S) return;
+  const int ps = blockIdx.x * threads + threadIdx.x;
+  if (ps >= vectors) return;
 
   float4 state{};
 #pragma unroll 4
   for (int c = 0; c < d.nc; ++c) {
-    const auto added = fl::load<float4>(prev, b, c, h, ps);
-    fl::store(state, prev, b, c, h, ps);
+    const float4 added = prev(b, c, h, ps);
+    prev(b, c, h, ps) = state;
     state = __expf(cum(b, h, c, d.Q - 1)) * state + added;
   }
 }
@@ -204,8 +205,8 @@ __global__ void __launch_bounds__(threads)
 
   const int p = p0 + square::column();
   if (p >= d.P) return;
-  const rows<const float> D(D_data, {d.H, d.P}, {D_strides.x, D_strides.y});
-  const auto z = at.of(z_data, z_pitch, h, d.P);
+  const optional_rows<const float> D(D_data, {d.H, d.P}, {D_strides.x, D_strides.y});
+  const auto z = at.of<optional_rows>(z_data, z_pitch, h, d.P);
   const auto out = at.of(out_data, out_pitch, h, d.P);
   float4 skip{};
   if (D_data != nullptr) skip = {D(h, p), D(h, p + 1), D(h, p + 2), D(h, p + 3)};

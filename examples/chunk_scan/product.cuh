@@ -11,6 +11,9 @@ constexpr int side = 16;
 constexpr int threads = side * side;
 constexpr int depth = 16;  // Terms of the sum that are staged at a time.
 
+// With its bound known, no index into a panel needs a check of its own.
+__device__ __forceinline__ unsigned thread() { return fl::thread_x<threads>(); }
+
 __device__ __forceinline__ float4 operator*(float a, float4 v) {
   return {a * v.x, a * v.y, a * v.z, a * v.w};
 }
@@ -39,7 +42,7 @@ struct alignas(16) panel {
   __device__ __forceinline__ void copy(Source source) {
 #pragma unroll
     for (int start = 0; start < depth * N / 4; start += threads) {
-      const unsigned at = start + threadIdx.x;
+      const unsigned at = start + thread();
       const int k = at / (N / 4);
       const int n = at % (N / 4) * 4;
       if (depth * N / 4 >= threads || k < depth) fl::store(source(k, n), values, k, n);
@@ -51,7 +54,7 @@ struct alignas(16) panel {
   __device__ __forceinline__ void transpose(Source source) {
 #pragma unroll
     for (int start = 0; start < depth * N / 4; start += threads) {
-      const unsigned at = start + threadIdx.x;
+      const unsigned at = start + thread();
       const int n = at / (depth / 4);
       const int k = at % (depth / 4) * 4;
       if (depth * N / 4 < threads && n >= N) break;
@@ -71,8 +74,8 @@ template <int BM, int BN>
 struct patch {
   static constexpr int M = BM / side, N = BN / side;
 
-  static __device__ __forceinline__ int row() { return threadIdx.x / side * M; }
-  static __device__ __forceinline__ int column() { return threadIdx.x % side * N; }
+  static __device__ __forceinline__ int row() { return thread() / side * M; }
+  static __device__ __forceinline__ int column() { return thread() % side * N; }
 
   alignas(16) fl::array<float, M, N> sum{};
 

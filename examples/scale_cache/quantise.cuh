@@ -33,7 +33,7 @@ __global__ void quantise_kernel(int K, int O, int pitch, fl::restrict_ptr<const 
                                 fl::restrict_ptr<__half> x_scale) {
   __shared__ fl::array<float, 32> warp_sums;
   __shared__ fl::array<__half, row_threads> maxima;
-  const auto red = fl::bind(maxima.data(), row_threads, "red");
+  const auto red = fl::view(maxima, "red");
 
   const int m = blockIdx.x, t = threadIdx.x;
   const auto row = fl::limit(xn + m * K, K);

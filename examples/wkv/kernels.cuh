@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(N)
       e(e_data, {B, T, C});
   const matrix<const float> u(u_data, {H, N});
   const sequence<float> y(y_data, {B, T, C});
-  const int b = blockIdx.x / H, h = blockIdx.x % H, i = threadIdx.x, c = h * N + i;
+  const int b = blockIdx.x / H, h = blockIdx.x % H, i = fl::thread_x<N>(), c = h * N + i;
 
   alignas(16) __shared__ head rs, ks, ds, us;
   us[i] = u(h, i);
@@ -91,7 +91,7 @@ __global__ void __launch_bounds__(N)
   const sequence<float> gr(gr_data, {B, T, C}), gk(gk_data, {B, T, C}), gv(gv_data, {B, T, C});
   const matrix<const float> u(u_data, {H, N});
   const matrix<float> gu(gu_data, {B, C});
-  const int b = blockIdx.x / H, h = blockIdx.x % H, n = threadIdx.x, c = h * N + n;
+  const int b = blockIdx.x / H, h = blockIdx.x % H, n = fl::thread_x<N>(), c = h * N + n;
   __builtin_assume(T > 0);  // The launcher sees to it, which spares each loop its entry test.
 
   alignas(16) __shared__ head us, rs, ks, vs, ds, gys;
@@ -172,10 +172,10 @@ __global__ void __launch_bounds__(N)
   const sequence<const float> r(r_data, {B, T, C}), k(k_data, {B, T, C}), v(v_data, {B, T, C}),
       e(e_data, {B, T, C}), gy(gy_data, {B, T, C});
   const sequence<float> gw(gw_data, {B, T, C});
-  const int b = blockIdx.x / H, h = blockIdx.x % H, j = threadIdx.x, c = h * N + j;
+  const int b = blockIdx.x / H, h = blockIdx.x % H, j = fl::thread_x<N>(), c = h * N + j;
   const auto at = [T](int t) { return Mirrored ? T - 1 - t : t; };
-  const fl::strided<float, 3, fl::offset32> by_channel(workspace, {B, C, T}, {T * C, 1, C});
-  const auto buf = by_channel[b][c];
+  const sequence<float> scratch(workspace, {B, T, C});
+  const auto buf = [&](int t) -> float& { return scratch(b, t, c); };
 
   if (!Mirrored) gw(b, 0, c) = gw(b, T - 1, c) = 0;
   if (T < 3) return;
@@ -197,10 +197,10 @@ __global__ void __launch_bounds__(N)
       later[i] = (later[i] + rj * gys[i]) * dj;
       sum += later[i] * vs[i];
     }
-    buf[t - 2] = k(b, at(t - 2), c) * sum;
+    buf(t - 2) = k(b, at(t - 2), c) * sum;
   }
 
-  float z = buf[0];
+  float z = buf(0);
   const auto emit = [&](int t) {
     const float half = z * e(b, at(t), c);
     gw(b, at(t), c) = Mirrored ? gw(b, at(t), c) + half : half;
@@ -217,7 +217,7 @@ __global__ void __launch_bounds__(N)
       earlier[i] = (earlier[i] + kj * vs[i]) * dj;
       sum += earlier[i] * gys[i];
     }
-    z += buf[t - 1] - r(b, at(t), c) * sum;
+    z += buf(t - 1) - r(b, at(t), c) * sum;
     emit(t);
   }
 }

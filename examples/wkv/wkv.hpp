@@ -13,10 +13,10 @@ inline constexpr int head_size = 64;
 
 // [batch, tokens, channels], where channels = heads * head_size.
 template <class T>
-using sequence = fl::tensor<T, 3, fl::offset32>;
+using sequence = fl::tensor<T, 3, fl::offset32, fl::required>;
 
 template <class T>
-using matrix = fl::tensor<T, 2, fl::offset32>;
+using matrix = fl::tensor<T, 2, fl::offset32, fl::required>;
 
 struct inputs {
   sequence<const float> r, k, v;

@@ -19,6 +19,7 @@ template <class T>
 using restrict_ptr = T* __restrict__;
 
 struct offset32;
+struct required;
 
 template <class T, int Rank, class Layout>
 struct any_mdspan : cuda::std::mdspan<T, cuda::std::dextents<int, Rank>, Layout> {
@@ -68,6 +69,13 @@ template <class V, class Array>
 __device__ void store(V value, Array& a, int i) {
   *reinterpret_cast<V*>(&a[i]) = value;
 }
+
+#ifdef __CUDACC__
+template <int Bound>
+__device__ int thread_x() {
+  return static_cast<int>(threadIdx.x);
+}
+#endif
 
 template <class T>
 T* bind(T* data, std::size_t /*count*/, const char* /*name*/) {

@@ -23,30 +23,21 @@ FAULTLINE_INLINE constexpr int count_along(int dim) {
   return dim < leading ? 1 : counts[dim - leading];
 }
 
-template <int Count>
-FAULTLINE_INLINE constexpr int64_t starts_of_run(const int64_t& extent) {
-  if constexpr (Count == 1) {
-    return extent;
-  } else {
-    return (extent > Count - 1 ? extent : Count - 1) - (Count - 1);
-  }
-}
+// How far the last element of such a run lies from its first.
+template <int Dim, int Rank, int... Counts>
+inline constexpr int tail_along = count_along<Rank, Counts...>(Dim) - 1;
 
-// Along each dimension, the number of indices at which a run of that count fits. It is 0 if the
-// run is too long.
-template <int... Counts, int Rank, int... Dim>
-FAULTLINE_INLINE constexpr coordinates<Rank> starts_of_runs(const coordinates<Rank>& extents,
-                                                            dims<Dim...> /*all*/) {
-  return {{starts_of_run<count_along<Rank, Counts...>(Dim)>(extents.at[Dim])...}};
-}
-
-// Whether i is outside [0, end). It compares in the width that i was given in, which is a constant
-// once this is inlined. Where `end` was an int, the compiler also drops the tests of its size.
-#define FAULTLINE_DETAIL_IS_OUTSIDE(i, width, end) \
-  ((i) < 0 || \
-   ((width) == index_width::int32 && static_cast<int>(i) >= static_cast<int>(end) && (end) <= int32_max) || \
-   ((width) == index_width::uint32 && static_cast<uint32_t>(i) >= static_cast<uint32_t>(end) && (end) <= uint32_max) || \
-   ((width) == index_width::int64 && (i) >= (end)))
+// Whether any of the elements from i to i + tail is outside [0, extent). It compares in the width
+// that i was given in, which is a constant once this is inlined. Where the extent was an int, the
+// compiler also drops the tests of its size.
+#define FAULTLINE_DETAIL_IS_OUTSIDE(i, width, tail, extent)                                        \
+  ((i) < 0 ||                                                                                      \
+   ((width) == index_width::int32 && static_cast<int>(i) >= static_cast<int>((extent) - (tail)) && \
+    (extent) <= int32_max + (tail)) ||                                                             \
+   ((width) == index_width::uint32 && (tail) == 0 &&                                               \
+    static_cast<uint32_t>(i) >= static_cast<uint32_t>(extent) && (extent) <= uint32_max) ||        \
+   (((width) == index_width::int64 || ((width) == index_width::uint32 && (tail) != 0)) &&          \
+    (i) >= (extent) - (tail)))
 
 inline namespace FAULTLINE_MODE {
 
@@ -127,14 +118,15 @@ template <class Vector, access_kind Access, class State, class Origin, int... Di
 FAULTLINE_INLINE void check_access([[maybe_unused]] const State& view,
                                    [[maybe_unused]] const subscripts<State::rank>& index,
                                    [[maybe_unused]] const Origin& origin,
-                                   [[maybe_unused]] const site& where,
-                                   [[maybe_unused]] dims<Dim...> all) {
+                                   [[maybe_unused]] const site& where, dims<Dim...> /*all*/) {
   using T = typename State::element_type;
   [[maybe_unused]] constexpr int count = size_of<Vector> / size_of<T>;
   if constexpr (check_bounds) {
-    const auto starts = detail::starts_of_runs<count>(view.mapping.dynamic().extents, all);
+    const auto extents = view.mapping.dynamic().extents;
     if ((!State::is_required && !view.present) ||
-        (FAULTLINE_DETAIL_IS_OUTSIDE(index.values.at[Dim], index.widths[Dim], starts.at[Dim]) || ...) ||
+        (FAULTLINE_DETAIL_IS_OUTSIDE(index.values.at[Dim], index.widths[Dim],
+                                     (tail_along<Dim, State::rank, count>), extents.at[Dim]) ||
+         ...) ||
         (count > 1 && detail::has_row_gaps(view)) ||
         (alignof(Vector) > alignof(T) &&
          detail::is_misaligned<alignof(Vector)>(view, index.values, origin))) {
@@ -186,12 +178,15 @@ template <access_kind Access, class State, class Origin, int Rank, class... Coun
 
 // Checks the index of x[i].
 template <class State, class Origin>
-FAULTLINE_INLINE void check_row([[maybe_unused]] const State& view, [[maybe_unused]] const index_at& i,
+FAULTLINE_INLINE void check_row([[maybe_unused]] const State& view,
+                                [[maybe_unused]] const index_at& i,
                                 [[maybe_unused]] const Origin& origin) {
   if constexpr (check_bounds) {
     const int64_t rows = view.mapping.dynamic().extents.at[0];
-    if (FAULTLINE_DETAIL_IS_OUTSIDE(i.value, i.width, rows) && (State::is_required || view.present)) {
-      detail::fail_range<access_through<typename State::element_type>>(view, coordinates<1>{{i.value}}, origin, i.where);
+    if (FAULTLINE_DETAIL_IS_OUTSIDE(i.value, i.width, 0, rows) &&
+        (State::is_required || view.present)) {
+      detail::fail_range<access_through<typename State::element_type>>(
+          view, coordinates<1>{{i.value}}, origin, i.where);
     }
   }
 }
@@ -201,12 +196,13 @@ template <int... Extents, class State, class Origin, int... Dim>
 FAULTLINE_INLINE void check_fixed_tile([[maybe_unused]] const State& view,
                                        [[maybe_unused]] const subscripts<State::rank>& corner,
                                        [[maybe_unused]] const Origin& origin,
-                                       [[maybe_unused]] const site& where,
-                                       [[maybe_unused]] dims<Dim...> all) {
+                                       [[maybe_unused]] const site& where, dims<Dim...> /*all*/) {
   if constexpr (check_bounds) {
     constexpr int rank = sizeof...(Extents);
-    const auto starts = detail::starts_of_runs<Extents...>(view.mapping.dynamic().extents, all);
-    if ((FAULTLINE_DETAIL_IS_OUTSIDE(corner.values.at[Dim], corner.widths[Dim], starts.at[Dim]) || ...) &&
+    const auto extents = view.mapping.dynamic().extents;
+    if ((FAULTLINE_DETAIL_IS_OUTSIDE(corner.values.at[Dim], corner.widths[Dim],
+                                     (tail_along<Dim, State::rank, Extents...>), extents.at[Dim]) ||
+         ...) &&
         (State::is_required || view.present)) {
       detail::fail_range<access_kind::unknown>(view, corner.values, origin, where,
                                                coordinates<rank>{{Extents...}});

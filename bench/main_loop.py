@@ -24,12 +24,17 @@ class Work:
     count: int = 1
 
 
+LOADS = ("LDG", "LD")  # From global memory, or from an address whose space is not known.
+
 WORK = {
     "stream": Work("an element", "FFMA"),
     "gather": Work("an element", "STG"),
     "row_sums": Work("an element", "FFMA"),
     "add_vectors": Work("a thread", "STG"),
     "matmul": Work("a tile step", "FFMA", 256),
+    "convolve": Work("a token", "STG"),
+    "csr_product": Work("an entry", "FFMA"),
+    "attention_scores": Work("a tile step", "FFMA", 16),
 }
 
 
@@ -52,7 +57,8 @@ def has_opcode(instruction: str, *names: str) -> bool:
 def hot_path(kernel: Kernel, first: int, last: int, work: Work) -> list[int]:
     """Of the forward paths from `first` to `last`, the shortest that does the most work.
 
-    It is empty if there is none. A failed check does no work, so its block is on no such path.
+    Loads count as work here, so that no guarded one is skipped. A failed check does none, and its
+    block is on no such path. The result is empty if there is no path.
     """
     targets = dict(kernel.jumps("BRA"))
     # For each position that has been reached: the work before it, and the path that leads to it.
@@ -62,7 +68,7 @@ def hot_path(kernel: Kernel, first: int, last: int, work: Work) -> list[int]:
             continue
         text = kernel.instructions[at]
         done, path = best.pop(at)
-        done, path = done + has_opcode(text, work.opcode), [*path, at]
+        done, path = done + has_opcode(text, work.opcode, *LOADS), [*path, at]
         following = [targets[at]] if at in targets else []
         if not re.fullmatch(r"BRA 0x\w+|EXIT|RET.*|BPT\.TRAP.*", text):
             following.append(at + 1)
@@ -85,7 +91,7 @@ def round_trips(kernel: Kernel, path: list[int]) -> int:
         scoreboard = kernel.upper_words[at] >> 46 & 7  # 7 stands for none.
         waits_for = kernel.upper_words[at] >> 52 & 63
         trips = max([trips, *(ready_after[n] for n in range(6) if waits_for >> n & 1)])
-        if has_opcode(kernel.instructions[at], "LDG", "LD"):
+        if has_opcode(kernel.instructions[at], *LOADS):
             ready_after[scoreboard] = trips + 1
     return trips
 
@@ -106,12 +112,12 @@ def main_loop(kernel: Kernel, work: Work) -> MainLoop:
     if not loops:
         exits = [at for at, text in enumerate(kernel.body.instructions) if has_opcode(text, "EXIT")]
         paths = [hot_path(kernel, 0, at, work) for at in exits]
-    hot = max(paths, key=lambda path: (count(path, work.opcode), -len(path)))
+    hot = max(paths, key=lambda path: (count(path, work.opcode, *LOADS), -len(path)))
 
     trips = round_trips(kernel, hot)
     if loops:  # A pass may wait for the loads of the one before, so a later pass is measured.
         trips = round_trips(kernel, hot * 3) - round_trips(kernel, hot * 2)
-    loads = count(hot, "LDG", "LD")
+    loads = count(hot, *LOADS)
     return MainLoop(hot, count(hot, work.opcode) / work.count, loads / max(trips, 1))
 
 

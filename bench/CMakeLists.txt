@@ -21,6 +21,15 @@ if(NOT FAULTLINE_CHECKED)
   target_link_libraries(mdspan_peer PUBLIC twin_small twin_wkv CUDA::cudart)
 endif()
 
+add_executable(launch_times EXCLUDE_FROM_ALL launch_times.cu)
+target_include_directories(launch_times PRIVATE ${PROJECT_SOURCE_DIR}/examples
+                           ${PROJECT_SOURCE_DIR}/tools)
+target_link_libraries(launch_times PRIVATE faultline::runtime CUDA::cudart ${CMAKE_DL_LIBS})
+if(FAULTLINE_TEST_ALL)
+  set_target_properties(launch_times PROPERTIES EXCLUDE_FROM_ALL OFF)
+  faultline_add_test(launch_times NEEDS launch_times COMMAND launch_times launches)
+endif()
+
 find_package(benchmark QUIET)
 if(NOT benchmark_FOUND)
   message(STATUS "Faultline: Google Benchmark was not found, so the benchmarks are left out")

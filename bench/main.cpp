@@ -1,123 +1,124 @@
-// Google Benchmark's command line, or --count to run each small workload once for the emulator.
+// Runs the workloads. Without one of these options, it is Google Benchmark on the host's costs.
+//
+//   --count               runs each workload once at its small size, for the emulator to count
+//   --list                prints the device, and the workloads that can be timed on it
+//   --time NAME...        times the twin and the port of each, in turns
+//   --time-twins NAME...  times the twins alone
 #include <benchmark/benchmark.h>
 #include <cuda_runtime.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdio>
-#include <faultline/faultline.hpp>
-#include <string_view>
+#include <future>
+#include <optional>
+#include <stdexcept>
 
-#include "emulator/control.hpp"
+#include "records.hpp"
+#include "replay.hpp"
 #include "workload.hpp"
-
-namespace fl = faultline;
 
 namespace {
 
-double attribute(cudaDeviceAttr which) {
-  int value = 0;
-  fl::check(cudaDeviceGetAttribute(&value, which, 0));
-  return value;
+// The emulator would take hours at a GPU's sizes. It gets the small ones, to try this program.
+bool is_timed(const bench::workload& w) { return w.counted == emulator::active(); }
+
+const bench::workload& timed_workload(const std::string& name) {
+  for (const bench::workload& w : bench::workloads()) {
+    if (is_timed(w) && w.name == name) return w;
+  }
+  throw std::invalid_argument("there is no workload \"" + name + "\". --list names them.");
 }
 
-double peak_bytes_per_second() {
-  return 2e3 * attribute(cudaDevAttrMemoryClockRate) * attribute(cudaDevAttrGlobalMemoryBusWidth) /
-         8;
-}
-
-// For fp32 without tensor cores, so kernels that use them, or dp4a, can pass it.
-double peak_flops() {
-  const double capability = 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
-                            attribute(cudaDevAttrComputeCapabilityMinor);
-  const double lanes = capability <= 80 ? 64 : 128;
-  return 2e3 * lanes * attribute(cudaDevAttrMultiProcessorCount) * attribute(cudaDevAttrClockRate);
-}
-
-// The emulator is never timed as if it were a GPU.
-bool has_gpu() {
-  int devices = 0;
-  return !emulator::active() && cudaGetDeviceCount(&devices) == cudaSuccess && devices > 0;
-}
-
-// A checked launcher waits for each of its kernels, and those gaps would be timed too. It does not
-// wait during a capture, so every form runs as a graph.
-class replay {
+// The times of one form.
+class samples {
  public:
-  explicit replay(const bench::form& form) {
-    fl::check(cudaStreamCreate(&stream));
-    fl::check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    form(stream);
-    fl::check(cudaStreamEndCapture(stream, &graph_));
-    fl::check(cudaGraphInstantiate(&executable_, graph_, 0));
-  }
-  replay(const replay&) = delete;
-  ~replay() {
-    cudaGraphExecDestroy(executable_), cudaGraphDestroy(graph_), cudaStreamDestroy(stream);
+  // The first run loads the kernels, and the next says how many runs fill a repetition. One
+  // repetition of short runs is thrown away, while the GPU's clock rises.
+  explicit samples(const bench::form& form) : graph(form) {
+    constexpr double repetition_seconds = 0.02;
+    constexpr double most_runs = 2000;
+    graph.run();
+    runs_ = static_cast<int>(std::min(std::ceil(repetition_seconds / graph.run()), most_runs));
+    if (runs_ > 1) graph.run(runs_);
   }
 
-  void launch() const { fl::check(cudaGraphLaunch(executable_, stream)); }
+  void take_one() { seconds.push_back(graph.run(runs_)); }
 
-  cudaStream_t stream = nullptr;
+  const bench::replay graph;
+  std::vector<double> seconds;
 
  private:
-  cudaGraph_t graph_ = nullptr;
-  cudaGraphExec_t executable_ = nullptr;
+  int runs_ = 1;
 };
 
-void time_on_gpu(benchmark::State& state, const bench::workload& w, bool twin) {
-  const bench::job job = w.prepare();
-  const replay kernels(twin ? job.twin : job.port);
-  cudaEvent_t start = nullptr;
-  cudaEvent_t stop = nullptr;
-  fl::check(cudaEventCreate(&start));
-  fl::check(cudaEventCreate(&stop));
-  kernels.launch();  // To warm up.
-
-  for ([[maybe_unused]] const auto& iteration : state) {
-    float milliseconds = 0;
-    fl::check(cudaEventRecord(start, kernels.stream));
-    kernels.launch();
-    fl::check(cudaEventRecord(stop, kernels.stream));
-    fl::check(cudaEventSynchronize(stop));
-    fl::check(cudaEventElapsedTime(&milliseconds, start, stop));
-    state.SetIterationTime(milliseconds / 1e3);
+void time_job(const std::string& name, const bench::job& job, bool with_port) {
+  samples twin(job.twin);
+  std::optional<samples> port;
+  if (with_port) port.emplace(job.port);
+  for (int n = 0; n < bench::repetitions; ++n) {
+    twin.take_one();
+    if (port) port->take_one();
   }
-  state.counters["bytes/s"] = {job.bytes, benchmark::Counter::kIsIterationInvariantRate};
-  state.counters["flop/s"] = {job.flops, benchmark::Counter::kIsIterationInvariantRate};
-  state.counters["peak bytes/s"] = peak_bytes_per_second();
-  state.counters["peak flop/s"] = peak_flops();
 
-  cudaEventDestroy(start), cudaEventDestroy(stop);
+  bench::record result("kernel_time");
+  result.text("workload", name).number("bytes", job.bytes).number("flops", job.flops);
+  result.numbers("twin_seconds", twin.seconds);
+  if (port) {
+    result.numbers("port_seconds", port->seconds);
+    result.number("added_kernels", port->graph.nodes() - twin.graph.nodes());
+  }
+  result.print();
+}
+
+// Drawing the inputs takes far longer than the kernels do, so each workload has a thread for that.
+// All have finished before anything is timed.
+void time_workloads(const std::vector<std::string>& names, bool with_ports) {
+  bench::print_device();
+  std::vector<std::future<bench::job>> jobs;
+  jobs.reserve(names.size());
+  for (const std::string& name : names) {
+    jobs.push_back(std::async(std::launch::async, timed_workload(name).prepare));
+  }
+  for (const auto& job : jobs) job.wait();
+  faultline::check(cudaDeviceSynchronize());
+  for (std::size_t n = 0; n < names.size(); ++n) {
+    std::fprintf(stderr, "timing %s\n", names[n].c_str());
+    time_job(names[n], jobs[n].get(), with_ports);
+  }
+}
+
+void list_workloads() {
+  bench::print_device();
+  for (const bench::workload& w : bench::workloads()) {
+    if (is_timed(w)) bench::record("workload").text("name", w.name).print();
+  }
+}
+
+void run_counted_workloads() {
+  for (const bench::workload& w : bench::workloads()) {
+    if (!w.counted) continue;
+    std::fprintf(stderr, "workload %s\n", w.name.c_str());
+    const bench::job job = w.prepare();
+    for (const bench::form& form : {job.twin, job.port}) bench::replay(form).run();
+  }
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc == 2 && std::string_view(argv[1]) == "--count") {
-    for (const bench::workload& w : bench::workloads()) {
-      if (!w.counted) continue;
-      std::fprintf(stderr, "workload %s\n", w.name.c_str());
-      const bench::job job = w.prepare();
-      for (const bench::form& form : {job.twin, job.port}) {
-        const replay kernels(form);
-        kernels.launch();
-        fl::check(cudaStreamSynchronize(kernels.stream));
-      }
-    }
-    return 0;
+  const std::string option = argc > 1 ? argv[1] : "";
+  if (option == "--count") {
+    run_counted_workloads();
+  } else if (option == "--list") {
+    list_workloads();
+  } else if (option == "--time" || option == "--time-twins") {
+    time_workloads({argv + 2, argv + argc}, option == "--time");
+  } else {
+    benchmark::Initialize(&argc, argv);
+    if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+    benchmark::RunSpecifiedBenchmarks();
   }
-
-  if (!has_gpu()) std::fputs("There is no GPU, so the kernels are not timed.\n", stderr);
-  for (const bench::workload& w : bench::workloads()) {
-    if (w.counted || !has_gpu()) continue;
-    for (const bool twin : {true, false}) {
-      const std::string name = "gpu/" + w.name + (twin ? "/twin" : "/port");
-      // NOLINTNEXTLINE(readability-redundant-string-cstr): versions before 1.8 take no string.
-      benchmark::RegisterBenchmark(name.c_str(), time_on_gpu, w, twin)->UseManualTime();
-    }
-  }
-  benchmark::Initialize(&argc, argv);
-  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  benchmark::RunSpecifiedBenchmarks();
 } catch (const std::exception& e) {
   std::fprintf(stderr, "%s\n", e.what());
   return 1;

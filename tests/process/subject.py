@@ -17,9 +17,10 @@ LAUNCHES = f"{PROGRAM}_launches"
 HEADLINE = 'faultline: out-of-bounds access to "x": index 4, extent 4'
 RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID")
 
-emulator_only = pytest.mark.skipif(
-    not (BUILD / "device.txt").read_text().startswith("emulator"), reason="it steers the emulator"
-)
+DEVICE, ARCHITECTURE = (BUILD / "device.txt").read_text().split()
+EMULATED = DEVICE == "emulator"
+
+emulator_only = pytest.mark.skipif(not EMULATED, reason="it needs the emulator")
 
 SCHEMA = json.loads((ROOT / "docs" / "fault.schema.json").read_text())
 jsonschema.Draft202012Validator.check_schema(SCHEMA)
@@ -57,7 +58,8 @@ class Outcome:
         return self.out.splitlines()
 
 
-def play(*scenario, program=PROGRAM, cwd=None, before=None, timeout=300, **settings):
+def play(*scenario, program=PROGRAM, cwd=None, before=None, timeout=300, status=0, **settings):
+    """The program must end with `status`, whatever it has printed. A signal's is negative."""
     result = subprocess.run(
         [program, *scenario],
         env=environment(**settings),
@@ -70,4 +72,5 @@ def play(*scenario, program=PROGRAM, cwd=None, before=None, timeout=300, **setti
     outcome = Outcome(result.returncode, result.stdout.decode(), result.stderr.decode())
     assert "Sanitizer" not in outcome.err, outcome.err
     assert "runtime error" not in outcome.err, outcome.err
+    assert outcome.status == status, outcome.out + outcome.err
     return outcome

@@ -23,7 +23,8 @@ ABORTED = -signal.SIGABRT
         ("is_aborted", ABORTED),
         ("resets", 0),
         ("forks", 0),
-        ("destroys_a_global", 0),
+        # A real runtime may have shut down by then, and launch nothing.
+        pytest.param("destroys_a_global", 0, marks=emulator_only),
         ("destroys_a_local_static", 0),
         ("runs_an_earlier_atexit_handler", 0),
         ("aborts_after_its_main_thread_has_ended", ABORTED),
@@ -31,8 +32,7 @@ ABORTED = -signal.SIGABRT
     ],
 )
 def test_every_ending(scenario, status, tmp_path):
-    outcome = play(scenario, report_dir=tmp_path)
-    assert outcome.status == status
+    outcome = play(scenario, status=status, report_dir=tmp_path)
     assert outcome.err.count(HEADLINE) == 1
     assert "|     p[index] = 1;  // faults" in outcome.err
     assert [(r["name"], r["index"]) for r in records_in(tmp_path)] == [("x", [4])]
@@ -62,10 +62,10 @@ def test_a_record_outlives_a_foreign_illegal_access():
 
 
 def test_earlier_handlers_still_run():
-    outcome = play("has_handlers")
-    assert (outcome.status, outcome.lines) == (7, ["terminate", "signal"])
+    outcome = play("has_handlers", status=7)
+    assert outcome.lines == ["terminate", "signal"]
     assert outcome.err.count(HEADLINE) == 1
-    assert "unrelated" in play("throws").err
+    assert "unrelated" in play("throws", status=ABORTED).err
 
 
 def test_a_forked_child_inherits_no_fault():
@@ -216,5 +216,5 @@ def test_processes_share_a_folder(tmp_path):
 def test_hooks_can_be_declined():
     assert play("is_correct").lines == ["thread, hooks"]
     assert play("is_correct", hooks=0).lines == ["no thread, no hooks"]
-    assert play("is_aborted", hooks=0).err == ""
+    assert play("is_aborted", status=ABORTED, hooks=0).err == ""
     assert play("checks", hooks=0).lines[0] == HEADLINE

@@ -4,14 +4,17 @@ from functools import partial
 
 import pytest
 import subject
-from subject import FOLDER, HEADLINE, emulator_only, records_in
+from subject import ARCHITECTURE, EMULATED, FOLDER, HEADLINE, emulator_only, records_in
 
 play = partial(subject.play, program=f"{subject.PROGRAM}_connecting")
 PLUGIN = FOLDER / "libplugin_a.so"
 WARNING = "faultline: cannot set up the fault channel: "
 NO_CHANNEL = "The kernel may have had no fault channel"
 # With it, memory that is not pinned has a device pointer too.
-grace_hopper_too = pytest.mark.parametrize("pageable", [0, 1], ids=["H100", "Grace Hopper"])
+grace_hopper_too = pytest.mark.parametrize(
+    "pageable",
+    [pytest.param(0, id="H100"), pytest.param(1, id="Grace Hopper", marks=emulator_only)],
+)
 
 
 def test_a_binding_leaves_cuda_to_a_forked_worker():
@@ -59,7 +62,10 @@ def test_each_reset_gets_a_new_channel_in_the_old_mailbox(init, pageable):
     outcome = play(
         "resets_and_binds", *init, on_fault="exit_thread", CUDA_EMULATOR_PAGEABLE_ACCESS=pageable
     )
-    assert outcome.lines == [*map(str, range(4, 45)), "small"]
+    *indices, growth = outcome.lines
+    assert indices == [*map(str, range(4, 45))]
+    if EMULATED:  # A real driver maps memory of its own for each context.
+        assert growth == "small"
 
 
 @grace_hopper_too
@@ -79,7 +85,7 @@ def test_with_no_binding_after_a_reset_the_error_says_that_there_was_no_channel(
     assert NO_CHANNEL in play("resets_and_binds_nothing").out
 
 
-@emulator_only
+@pytest.mark.skipif(ARCHITECTURE == "75", reason="the file is for this GPU")
 def test_a_file_for_another_gpu_is_no_failure():
     outcome = play("loads_a_plugin_for_another_gpu", FOLDER / "libplugin_for_other_gpu.so")
     assert (outcome.lines[0], outcome.err) == ("no error", "")

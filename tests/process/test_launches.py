@@ -26,6 +26,10 @@ def earlier(record):
     return [launch.rsplit(", at ", 1)[0] for launch in record.get("earlier_launches", [])]
 
 
+def status_of(ending):
+    return ABORTED if ending == "aborts" else 0
+
+
 def writes(*names):
     return [f'write_at<<<1, 1>>> with "{name}" [4]' for name in names]
 
@@ -41,8 +45,8 @@ def writes(*names):
     ],
 )
 def test_a_crash_names_its_launch_however_the_program_ends(ending, status, tmp_path):
-    outcome = play("crashes", ending, report_dir=tmp_path)
-    assert (outcome.status, outcome.err.count(f"{CRASH}, during wild\n")) == (status, 1)
+    outcome = play("crashes", ending, status=status, report_dir=tmp_path)
+    assert outcome.err.count(f"{CRASH}, during wild\n") == 1
     [record] = records_in(tmp_path)
     assert (record["kind"], record["kernel"], record["value"]) == ("crash", "wild", 700)
     assert record["message"].endswith(f"running on the default stream: {WILD}")
@@ -81,7 +85,9 @@ def test_a_reset_forgets_the_launches_before_it(tmp_path):
 
 @pytest.mark.parametrize("ending", ["checks", "returns", "aborts"])
 def test_a_crash_outside_every_checked_launch_names_the_last_that_finished(ending, tmp_path):
-    outcome = play("crashes_in_a_plain_launch", ending, report_dir=tmp_path)
+    outcome = play(
+        "crashes_in_a_plain_launch", ending, status=status_of(ending), report_dir=tmp_path
+    )
     assert outcome.err.count(f"{CRASH}, outside every checked launch\n") == 1
     [record] = records_in(tmp_path)
     assert "no checked launch was running" in record["message"]
@@ -97,7 +103,7 @@ def test_a_program_with_no_checked_launch_gets_only_the_error(tmp_path):
 
 @pytest.mark.parametrize("ending", ["checks", "returns", "aborts", "resets"])
 def test_a_check_that_traps_has_its_launch_and_is_no_crash(ending, tmp_path):
-    outcome = play("traps_in_a_check", ending, report_dir=tmp_path)
+    outcome = play("traps_in_a_check", ending, status=status_of(ending), report_dir=tmp_path)
     assert outcome.err.count("faultline:") == outcome.err.count(HEADLINE) == 1
     [record] = records_in(tmp_path)
     assert record["kernel"] == "write_at"

@@ -52,11 +52,14 @@ foreach(name IN LISTS faultline_examples)
 endforeach()
 
 # faultline_add_test(NAME [NO_DEVICE] [NEEDS TARGET...] COMMAND WORD...) registers a test, and the
-# target for_NAME, which builds all that the test needs. It runs on the chosen device. The
-# project's own kernels must not count on more alignment than they declare.
+# target for_NAME, which builds all that the test needs. It runs on the chosen device, and has the
+# label "device". The project's own kernels must not count on more alignment than they declare.
 function(faultline_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg NO_DEVICE "" "NEEDS;COMMAND")
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  if(NOT arg_NO_DEVICE)
+    set_property(TEST ${name} PROPERTY LABELS device)
+  endif()
   if(faultline_device STREQUAL "emulator" AND NOT arg_NO_DEVICE)
     list(APPEND arg_NEEDS cuda_emulator)
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT_MODIFICATION

@@ -10,7 +10,11 @@ endif()
 set(faultline_device emulator)
 set(faultline_architecture 90)
 
-if(NOT FAULTLINE_DEVICE STREQUAL "emulator")
+if(FAULTLINE_DEVICE STREQUAL "gpu" AND CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]+$")
+  # The GPU may be another machine's.
+  set(faultline_device gpu)
+  set(faultline_architecture ${CMAKE_CUDA_ARCHITECTURES})
+elseif(NOT FAULTLINE_DEVICE STREQUAL "emulator")
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                   OUTPUT_VARIABLE capability RESULT_VARIABLE failed ERROR_QUIET)
   if(NOT failed AND capability MATCHES "^([0-9]+)\\.([0-9])")

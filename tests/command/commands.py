@@ -14,7 +14,9 @@ PROGRAMS = HERE / "programs"
 NVCC = os.environ["FAULTLINE_TEST_NVCC"]
 BUILD = Path(os.environ["FAULTLINE_TEST_BUILD"])
 DEVICE, ARCHITECTURE = (BUILD / "device.txt").read_text().split()
-FLAGS = [f"-arch=compute_{ARCHITECTURE}", "-cudart", "shared", "-no-compress"]
+# The emulator reads PTX. A GPU gets nvcc's own machine code.
+CODE = "compute" if DEVICE == "emulator" else "sm"
+FLAGS = [f"-arch={CODE}_{ARCHITECTURE}", "-cudart", "shared", "-no-compress"]
 COMMAND = [sys.executable, "-m", "faultline_cuda"]
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-import re
 from pathlib import Path
 
-from tools.dev import builds, measure, shell, tables, toolchain
+from tools.dev import builds, gpu_tables, measure, shell, tables, toolchain
 
 PARTS = ("executed", "time", "compile_time", "machine_code")
 RESULTS = shell.BUILD / "bench.json"
+PAGE = shell.ROOT / "docs" / "performance.md"
+GPU_TIME = "GPU time"  # The name that marks the place of the GPU's tables on that page.
 
 
 def configure(mode: str, folder: Path, options: list[str]) -> builds.Build:
@@ -45,30 +46,45 @@ def take(part: str) -> list[measure.Row]:
     return [row for b, name, form in built for row in how(b.folder / "bench" / name, b, form)]
 
 
-def publish(results: tables.Results) -> None:
-    page = shell.ROOT / "docs" / "performance.md"
-    text = page.read_text()
-    for name, make in tables.TABLES.items():
-        marks = rf"(<!-- {re.escape(name)} -->\n).*?(<!-- end -->)"
-        text = re.sub(marks, rf"\1\n{make(results)}\n\n\2", text, flags=re.DOTALL)
-    page.write_text(text)
-    page.with_suffix(".svg").write_text(tables.plot(results))
-
-
-def bench(parts: list[str], *, docs: bool) -> int:
-    """A part that is not asked for keeps its earlier results, where there are any."""
+def measure_parts(parts: list[str], results: tables.Results) -> None:
     prefix = toolchain.install("test")
     if prefix:
         toolchain.put_on_path(prefix / "bin")
-    results: tables.Results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
     for part in PARTS:
         if part in (parts or PARTS) or part not in results:
             shell.progress(f"Measuring {part}")
             results[part] = take(part)
             RESULTS.write_text(json.dumps(results, indent=1))
-    for name, make in tables.TABLES.items():
-        print(f"\n## {name[0].upper()}{name[1:]}\n\n{make(results)}")
+
+
+def with_tables(page: str, made: dict[str, str]) -> str:
+    """Puts each table between the comment that names it and the next <!-- end -->."""
+    for name, table in made.items():
+        before, mark, rest = page.partition(f"<!-- {name} -->\n")
+        _, end, after = rest.partition("<!-- end -->")
+        if mark:
+            page = f"{before}{mark}\n{table}\n\n{end}{after}"
+    return page
+
+
+def bench(parts: list[str], gpu_results: Path | None, *, docs: bool) -> int:
+    """A part that is not asked for keeps its earlier results, where there are any."""
+    results: tables.Results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    if gpu_results:
+        results["gpu"] = gpu_tables.read_timings(gpu_results)
+        RESULTS.parent.mkdir(exist_ok=True)
+        RESULTS.write_text(json.dumps(results, indent=1))
+    made = {GPU_TIME: gpu_tables.gpu_tables(results.get("gpu", []))}
+    measures = bool(parts) or not gpu_results
+    if measures:
+        measure_parts(parts, results)
+        made = {name: make(results) for name, make in tables.TABLES.items()} | made
+
+    for name, table in made.items():
+        print(f"\n## {name[0].upper()}{name[1:]}\n\n{table}")
     print(f"\nThe full results are in {RESULTS.relative_to(shell.ROOT)}.")
     if docs:
-        publish(results)
+        PAGE.write_text(with_tables(PAGE.read_text(), made))
+    if docs and measures:
+        PAGE.with_suffix(".svg").write_text(tables.plot(results))
     return 0

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from tools.dev import bench, builds, demo, kit, lint, run_file, shell, testing
+from tools.kit.layout import KitError
 
 
 def parser() -> argparse.ArgumentParser:
@@ -39,8 +40,14 @@ def parser() -> argparse.ArgumentParser:
     command = commands.add_parser("bench", help="measure what each mode costs")
     command.add_argument("--only", nargs="+", choices=bench.PARTS, help="keep the other results")
     command.add_argument("--docs", action="store_true", help="rewrite docs/performance.md's tables")
-    command = commands.add_parser("gpu-kit", help="pack the tests and benchmarks for a GPU machine")
-    command.add_argument("--architecture", default="75", help="of the PTX (default: %(default)s)")
+    command.add_argument(
+        "--gpu-results",
+        type=Path,
+        metavar="FILE",
+        help="the GPU kit's timings.jsonl; nothing is then measured but what --only names",
+    )
+    command = commands.add_parser("gpu-kit", help="pack the timings and tests for a GPU machine")
+    command.add_argument("--architecture", default="90", help="of that GPU (default: %(default)s)")
     command = commands.add_parser(
         "run",
         help="build one file against the headers, and run it",
@@ -74,7 +81,7 @@ def dispatch(words: list[str]) -> int:
     if arguments.command == "demo":
         return demo.demo(arguments.name)
     if arguments.command == "bench":
-        return bench.bench(arguments.only or [], docs=arguments.docs)
+        return bench.bench(arguments.only or [], arguments.gpu_results, docs=arguments.docs)
     if arguments.command == "gpu-kit":
         return kit.gpu_kit(arguments.architecture)
     return lint.lint([shell.ROOT] if arguments.all else arguments.paths, fix=arguments.fix)
@@ -83,7 +90,7 @@ def dispatch(words: list[str]) -> int:
 def main() -> int:
     try:
         return dispatch(sys.argv[1:])
-    except shell.DevError as error:
+    except (shell.DevError, KitError) as error:
         print(f"dev: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

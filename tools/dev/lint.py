@@ -132,7 +132,7 @@ def lint(paths: Sequence[Path], *, fix: bool) -> int:
         ["clang-format", *(["-i"] if fix else ["--dry-run", "--Werror"]), *native],
         ["ruff", "format", *([] if fix else ["--diff"])],
         ["ruff", "check", *(["--fix"] if fix else [])],
-        ["mypy", "dev", "tools/dev", *typed],
+        ["mypy", "dev", "tools/dev", "tools/kit", *typed],
         ["mypy", "--python-executable", toolchain.require("command") / "bin/python", *COMMAND],
         ["shellcheck", ".ci/run", *sources(".sh")],
     ]

@@ -1,0 +1,169 @@
+"""./dev bench turns the GPU kit's results into tables, and refuses any that are not a GPU's.
+The times here are made up, so that each ratio is known."""
+
+import sys
+
+import pytest
+
+from tools.dev import bench, cli, gpu_tables, shell
+from tools.kit import results
+from tools.kit.runner import OUT_OF_TIME
+from tools.kit.timings import SANITIZER
+
+PAGE = """Before.
+
+<!-- GPU time -->
+
+Old.
+
+<!-- end -->
+
+<!-- host time -->
+Kept.
+<!-- end -->
+"""
+EXAMPLE, SMALL = "wkv/8x64", "stream on views/64"
+
+
+def around(microseconds):
+    """Five repetitions with this median, another mean, and a spread of 10%."""
+    return [microseconds * 1e-6 * factor for factor in (1.09, 0.99, 1, 1.01, 0.995)]
+
+
+def kernel_time(workload, build, twin, port=None, added=0):
+    record = {"record": "kernel_time", "workload": workload, "build": build}
+    record |= {"step": f"{build} {workload}", "bytes": 2e8, "flops": 1e9}
+    record |= {"twin_seconds": around(twin)}
+    return record | ({"port_seconds": around(port), "added_kernels": added} if port else {})
+
+
+def host_time(what, build, seconds):
+    return {"record": "host_time", "what": what, "build": build, "seconds": seconds}
+
+
+def write_run(file, *, emulated=False, part="timings", failures=None, kernels=True):
+    times = [
+        kernel_time(SMALL, "release", 50, 50),
+        kernel_time(SMALL, "checked", 50, 200),
+        kernel_time(SMALL, "mdspan", 50, 150),
+        kernel_time(SMALL, SANITIZER, 500),
+        kernel_time(EXAMPLE, "release", 100, 101),
+        kernel_time(EXAMPLE, "checked", 200, 288, added=6),
+        kernel_time(EXAMPLE, SANITIZER, 5760),
+    ]
+    with file.open("w") as opened:
+        writer = results.Writer(opened, part=part, commit="abc", date="2030-01-02", driver="1.2")
+        writer.add({"record": "device", "name": "Test GPU", "emulated": emulated, "cuda": "13.0"})
+        for name in (EXAMPLE, SMALL):
+            writer.add({"record": "workload", "name": name})
+        writer.add(host_time("A launch", "release", around(2)))
+        writer.add(host_time("A launch", "checked", around(7)))
+        for seconds in around(3000):
+            writer.add(host_time("The first binding", "checked", [seconds]))
+        writer.add(host_time("The first binding", "release", [1e-6]))
+        for record in times if kernels else []:
+            writer.add(record)
+            failure = (failures or {}).get(record["step"])
+            writer.add({"record": "step", "name": record["step"], "failure": failure})
+        writer.finish()
+    return file
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "timings.jsonl"
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch, capsys):
+    """Runs ./dev bench on a page of its own. Gives the status, the page and the errors."""
+    (tmp_path / "examples/wkv").mkdir(parents=True)
+    monkeypatch.setattr(shell, "ROOT", tmp_path)
+    monkeypatch.setattr(bench, "RESULTS", tmp_path / "build/bench.json")
+    monkeypatch.setattr(bench, "PAGE", tmp_path / "performance.md")
+    bench.PAGE.write_text(PAGE)
+
+    def run(file):
+        monkeypatch.setattr(sys, "argv", ["dev", "bench", "--gpu-results", str(file), "--docs"])
+        return cli.main(), bench.PAGE.read_text(), capsys.readouterr().err
+
+    return run
+
+
+def test_the_tables(publish, file):
+    status, page, _ = publish(write_run(file))
+    assert status == 0
+    assert page.startswith("Before.\n\n<!-- GPU time -->\n\nTimed on one Test GPU, with driver 1.2")
+    assert page.endswith(PAGE.partition("Old.")[2])
+    assert [line for line in page.splitlines() if line.startswith("| ") and "---" not in line] == [
+        "| Geometric mean | Release / raw | Checked / raw | Checked / compute-sanitizer |",
+        "| The examples | 1.01 | 1.44 | 0.025 |",
+        "| The small kernels | 1.00 | 4.00 | 0.400 |",
+        "| All | 1.00 | 2.40 | 0.100 |",
+        "| Workload | Raw, µs | GB/s | GFLOP/s | Release | Checked | mdspan | compute-sanitizer "
+        "| Spread |",
+        "| wkv 8x64 | 100.0 | 2,000 | 10,000 | 1.01 | 1.44, with 6 added kernels |  | 57.6 | 10% |",
+        "| stream on views 64 | 50.0 | 4,000 | 20,000 | 1.00 | 4.00 | 3.00 | 10.0 | 10% |",
+        "| Microseconds | Release | Checked |",
+        "| A launch | 2.0 | 7.0 |",
+        "| The first binding |  | 3,000.0 |",
+    ]
+    assert "failed" not in page
+
+
+@pytest.mark.parametrize(
+    ("failure", "mean"), [(OUT_OF_TIME, "0.100"), ("it found errors", "0.400 (1 of 2)")]
+)
+def test_a_failed_step_is_named_and_a_partial_mean_says_so(publish, file, failure, mean):
+    step = f"{SANITIZER} {EXAMPLE}"
+    _, page, _ = publish(write_run(file, failures={step: failure}))
+    assert f"| All | 1.00 | 2.40 | {mean} |" in page
+    assert f"{step} ({failure})" in page
+
+
+def assert_refused(outcome, reason):
+    status, page, errors = outcome
+    assert (status, page, errors.count("\n")) == (1, PAGE, 1)
+    assert reason in errors
+    assert not bench.RESULTS.exists()
+
+
+@pytest.mark.parametrize(
+    ("run", "reason"),
+    [
+        ({"emulated": True}, "comes from the emulator"),
+        ({"part": "tests"}, "Give its timings.jsonl"),
+        ({"kernels": False}, "has no kernel's time"),
+    ],
+)
+def test_a_run_with_no_gpu_times_is_refused(publish, file, run, reason):
+    assert_refused(publish(write_run(file, **run)), reason)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda text: text[: len(text) // 2], "is cut short"),
+        (lambda text: text[: text.rindex("{")], "is cut short"),
+        (lambda text: text.replace(text.splitlines(True)[5], ""), "is damaged"),
+        (lambda text: text + text, "is damaged"),
+        (lambda text: text.replace("port_seconds", "other"), "is damaged"),
+        (lambda text: text.replace('"emulated": false, ', ""), "is damaged"),
+        (lambda text: text.replace(results.FORMAT, "another"), "is not a results file"),
+        (lambda text: '{"benchmarks": []}', "is not a results file"),
+        (lambda text: "\0\xff[1]", "is not a results file"),
+        (lambda text: "", "is not a results file"),
+    ],
+)
+def test_a_cut_or_foreign_file_is_refused(publish, file, change, reason):
+    file.write_text(change(write_run(file).read_text()), encoding="latin-1")
+    assert_refused(publish(file), reason)
+
+
+def test_a_missing_file_is_refused(publish, file):
+    assert_refused(publish(file), "cannot read")
+
+
+def test_with_no_results_the_page_says_that_nothing_was_timed():
+    page = bench.with_tables(PAGE, {bench.GPU_TIME: gpu_tables.gpu_tables([])})
+    assert page == PAGE.replace("Old.", "Nothing has been timed on a GPU.")

@@ -1,0 +1,167 @@
+"""Turns the GPU kit's timings into Markdown tables."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean, median
+
+from tools.dev import shell
+from tools.dev.tables import table
+from tools.kit import results
+from tools.kit.layout import KitError
+from tools.kit.results import REPETITIONS, Record, of_kind
+from tools.kit.runner import OUT_OF_TIME
+from tools.kit.timings import SANITIZER
+
+NOTHING_TIMED = "Nothing has been timed on a GPU."
+
+
+def read_timings(file: Path) -> list[Record]:
+    """Refuses anything but a finished run of the kit's timings on a GPU."""
+    records = results.read(file)
+    if records[0].get("part") != "timings":
+        raise KitError(f"{file} has the results of the kit's tests. Give its timings.jsonl.")
+    try:
+        devices = of_kind(records, "device")
+        if any(device["emulated"] for device in devices):
+            raise KitError(f"{file} comes from the emulator, whose times are not a GPU's")
+        if not devices or not workloads(records):
+            raise KitError(f"{file} has no kernel's time on a GPU. timings.log says what failed.")
+        gpu_tables(records)
+    except (LookupError, TypeError, ValueError, ArithmeticError) as error:
+        raise KitError(
+            f"{file} is damaged: a record is not as the kit writes it ({error!r})"
+        ) from None
+    return records
+
+
+@dataclass
+class Workload:
+    name: str
+    times: dict[str, Record]  # By build.
+
+    @property
+    def is_example(self) -> bool:
+        return (shell.ROOT / "examples" / self.name.split("/")[0]).is_dir()
+
+    @property
+    def raw_seconds(self) -> float:
+        return float(median(self.times["release"]["twin_seconds"]))
+
+    def ratio(self, build: str) -> float | None:
+        """To the twin in the same process, but for compute-sanitizer, which slows that twin."""
+        if build not in self.times:
+            return None
+        twin = float(median(self.times[build]["twin_seconds"]))
+        if build == SANITIZER:
+            return twin / self.raw_seconds
+        return float(median(self.times[build]["port_seconds"])) / twin
+
+    def checked_over_sanitizer(self) -> float | None:
+        checked, sanitizer = self.ratio("checked"), self.ratio(SANITIZER)
+        return checked / sanitizer if checked and sanitizer else None
+
+    def spread(self) -> float:
+        """The widest range of one figure's repetitions, over their median."""
+        timed = (record for build, record in self.times.items() if build != SANITIZER)
+        series = [record[form] for record in timed for form in ("twin_seconds", "port_seconds")]
+        return float(max((max(seconds) - min(seconds)) / median(seconds) for seconds in series))
+
+
+def workloads(records: list[Record]) -> list[Workload]:
+    """Those with a raw time, in the order of their list. compute-sanitizer gives its verdict only
+    at the end, so the times of a step that it has failed do not count."""
+    failures = {step["name"]: step["failure"] for step in of_kind(records, "step")}
+    found = {each["name"]: Workload(each["name"], {}) for each in of_kind(records, "workload")}
+    for record in of_kind(records, "kernel_time"):
+        if record["build"] != SANITIZER or failures[record["step"]] in (None, OUT_OF_TIME):
+            found[record["workload"]].times[record["build"]] = record
+    return [workload for workload in found.values() if "release" in workload.times]
+
+
+def shown(number: float | None, style: str = ".2f") -> str:
+    return "" if number is None else format(number, style)
+
+
+def mean_of(ratios: list[float | None], style: str = ".2f") -> str:
+    known = [ratio for ratio in ratios if ratio is not None]
+    if not known:
+        return ""
+    note = "" if len(known) == len(ratios) else f" ({len(known)} of {len(ratios)})"
+    return format(geometric_mean(known), style) + note
+
+
+def means_table(timed: list[Workload]) -> str:
+    groups = {
+        "The examples": [w for w in timed if w.is_example],
+        "The small kernels": [w for w in timed if not w.is_example],
+        "All": timed,
+    }
+    rows = [
+        [
+            name,
+            mean_of([w.ratio("release") for w in group]),
+            mean_of([w.ratio("checked") for w in group]),
+            mean_of([w.checked_over_sanitizer() for w in group], ".3f"),
+        ]
+        for name, group in groups.items()
+        if group
+    ]
+    header = ["Geometric mean", "Release / raw", "Checked / raw", f"Checked / {SANITIZER}"]
+    return table(header, rows)
+
+
+def kernels_table(timed: list[Workload]) -> str:
+    def row(w: Workload) -> list[str]:
+        added = w.times.get("checked", {}).get("added_kernels")
+        return [
+            w.name.replace("/", " "),
+            f"{w.raw_seconds * 1e6:,.1f}",
+            f"{w.times['release']['bytes'] / w.raw_seconds / 1e9:,.0f}",
+            f"{w.times['release']['flops'] / w.raw_seconds / 1e9:,.0f}",
+            shown(w.ratio("release")),
+            shown(w.ratio("checked")) + (f", with {added} added kernels" if added else ""),
+            shown(w.ratio("mdspan")),
+            shown(w.ratio(SANITIZER), ",.1f"),
+            shown(w.spread(), ".0%"),
+        ]
+
+    raw = ["Raw, µs", "GB/s", "GFLOP/s"]
+    header = ["Workload", *raw, "Release", "Checked", "mdspan", SANITIZER, "Spread"]
+    return table(header, map(row, timed))
+
+
+def launches_table(records: list[Record]) -> str:
+    seconds: dict[str, dict[str, list[float]]] = {}
+    for record in of_kind(records, "host_time"):
+        by_build = seconds.setdefault(record["what"], {"release": [], "checked": []})
+        by_build[record["build"]] += record["seconds"]
+
+    def microseconds(samples: list[float]) -> str:
+        return f"{median(samples) * 1e6:,.1f}" if len(samples) == REPETITIONS else ""
+
+    rows = [[what, *map(microseconds, by_build.values())] for what, by_build in seconds.items()]
+    return table(["Microseconds", "Release", "Checked"], rows)
+
+
+def gpu_tables(records: list[Record]) -> str:
+    if not records:
+        return NOTHING_TIMED
+    start, device, timed = records[0], of_kind(records, "device")[0], workloads(records)
+    parts = [
+        f"Timed on one {device['name']}, with driver {start['driver']} for CUDA {device['cuda']}, "
+        f"on {start['date']} at commit {start['commit']}. "
+        f"Each figure is the median of {REPETITIONS} repetitions.",
+        means_table(timed),
+        "Each time below is a multiple of the raw one. A checked time, in the means too, includes "
+        "the kernels that `fl::launch` adds to log a launch and to fill and scan its outputs. "
+        f"The spread is the widest range of one figure's repetitions, {SANITIZER}'s aside.",
+        kernels_table(timed),
+        launches_table(records),
+    ]
+    failed = [step for step in of_kind(records, "step") if step["failure"]]
+    if failed:
+        listed = "; ".join(f"{step['name']} ({step['failure']})" for step in failed)
+        parts.append(f"These steps failed, so some figures may be missing: {listed}.")
+    return "\n\n".join(parts)

@@ -1,0 +1,71 @@
+"""Asks a build for its device tests, and turns them into steps of the GPU kit."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from tools.dev import builds, shell
+from tools.kit import layout
+from tools.kit.device_tests import PYTHON
+from tools.kit.runner import Step
+
+CTestEntry = dict[str, Any]
+
+PROGRAM_SECONDS = 300  # A Python test compiles programs too, and has as long as the kit does.
+# The kit sets these to the compilers of the GPU's machine.
+COMPILER_VARIABLES = ("FAULTLINE_TEST_NVCC", "FAULTLINE_TEST_CXX")
+# ctest ignores the status of a test that it judges by its output. Those are examples that report a
+# fault, and the kit holds them to the status with which they then exit.
+STATUS_AFTER_A_REPORT = 1
+# The build knows these only with a PyTorch of its own. The kit uses that of the GPU's machine.
+PYTORCH_TESTS = {
+    "run_cuda_tensors": "tests/hardware/test_cuda_tensors.py",
+    "torch_extension": "tests/interop/test_extension.py",
+}
+
+
+def device_tests(build: builds.Build) -> list[CTestEntry]:
+    """An entry has its command only once its program is built."""
+    command = ["ctest", "--show-only=json-v1", "--label-regex", "^device$"]
+    listing = subprocess.check_output([*command, "--test-dir", str(build.folder)])
+    return list(json.loads(listing)["tests"])
+
+
+def step_of(test: CTestEntry, mode: str) -> Step:
+    name = f"{mode}/{test['name']}"
+    properties = {each["name"]: each["value"] for each in test["properties"]}
+    if properties.get("DISABLED"):
+        raise shell.DevError(f"the test {name} is disabled, since a tool that it needs is missing")
+    program, *arguments = test["command"]
+    is_python = Path(program).name.startswith("python")
+    settings = dict(entry.split("=", 1) for entry in properties.get("ENVIRONMENT", []))
+    patterns = properties.get("PASS_REGULAR_EXPRESSION", [])
+    return Step(
+        name,
+        [PYTHON if is_python else program, *arguments],
+        seconds=float("inf") if is_python else PROGRAM_SECONDS,
+        status=STATUS_AFTER_A_REPORT if patterns else 0,
+        prints="|".join(patterns),
+        folder=properties["WORKING_DIRECTORY"],
+        environment={k: v for k, v in settings.items() if k not in COMPILER_VARIABLES},
+    )
+
+
+def pytorch_steps() -> list[Step]:
+    settings = {
+        "FAULTLINE_TEST_BUILD": str(layout.LINK / layout.BUILDS / "checked"),
+        "PYTHONPATH": f"{layout.LINK / 'python'}:{layout.LINK}",
+    }
+    return [
+        Step(name, [PYTHON, "-m", "pytest", str(layout.LINK / file)], environment=settings)
+        for name, file in PYTORCH_TESTS.items()
+    ]
+
+
+def steps(built: dict[str, builds.Build]) -> list[Step]:
+    """The slow ones come first: those with PyTorch, and then the other Python tests."""
+    found = [step_of(test, mode) for mode, build in built.items() for test in device_tests(build)]
+    return [*pytorch_steps(), *sorted(found, key=lambda step: step.command[0] != PYTHON)]

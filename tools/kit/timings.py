@@ -1,0 +1,77 @@
+"""The kit's first command. Its steps run one at a time, and compute-sanitizer's come last."""
+
+from __future__ import annotations
+
+import math
+
+from tools.kit import layout, machine, results
+from tools.kit.runner import Runner, Step
+
+# The program of each build whose kernels are timed.
+BENCHMARKS = {
+    "release": "release/bench/benchmarks",
+    "checked": "checked/bench/benchmarks",
+    "mdspan": "release/bench/benchmarks_mdspan",
+}
+SANITIZER = "compute-sanitizer"
+# No workload comes near this, so the inputs of a batch fit on the device together.
+BYTES_A_WORKLOAD = 8e9
+
+
+def program(path: str) -> str:
+    return str(layout.LINK / layout.BUILDS / path)
+
+
+def list_workloads(runner: Runner, build: str) -> list[str]:
+    """The program also prints its device."""
+    command = [program(BENCHMARKS[build]), "--list"]
+    listed = runner.run(Step(f"the device and the {build} workloads", command, 60, build=build))
+    return [record["name"] for record in results.of_kind(listed, "workload")]
+
+
+def time_launches(runner: Runner) -> None:
+    for build in ("release", "checked"):
+        timer = program(f"{build}/bench/launch_times")
+        runner.run(Step(f"{build} launches", [timer, "launches"], 30, build=build))
+        for number in range(1, results.REPETITIONS + 1):
+            name = f"{build} first binding {number}"
+            runner.run(Step(name, [timer, "first-binding"], 30, build=build))
+
+
+def in_batches(names: list[str], device: results.Record) -> list[list[str]]:
+    """A process draws the inputs of its batch on several cores. Neighbours in the list take about
+    as long as each other, so they go to different batches."""
+    size = max(1, min(machine.CORES, int(device["memory_bytes"] / BYTES_A_WORKLOAD)))
+    count = math.ceil(len(names) / size)
+    return [names[first::count] for first in range(count)]
+
+
+def time_kernels(runner: Runner, batches: list[list[str]], listed: dict[str, list[str]]) -> None:
+    for number, batch in enumerate(batches, start=1):
+        for build, path in BENCHMARKS.items():
+            if names := [name for name in batch if name in listed[build]]:
+                name = f"{build} kernels, batch {number} of {len(batches)}"
+                runner.run(Step(name, [program(path), "--time", *names], 60, build=build))
+
+
+def time_under_sanitizer(runner: Runner, batches: list[list[str]]) -> None:
+    """A batch may take about twice its share of the time that is left, and so never all of it."""
+    tool = [SANITIZER, "--tool", "memcheck", "--error-exitcode", "1", "--launch-timeout", "60"]
+    for done, batch in enumerate(batches):
+        step = Step(
+            f"raw kernels under {SANITIZER}, batch {done + 1} of {len(batches)}",
+            [*tool, program(BENCHMARKS["release"]), "--time-twins", *batch],
+            seconds=2 * runner.seconds_left() / (len(batches) - done + 1),
+            prints="ERROR SUMMARY: 0 errors",
+            build=SANITIZER,
+        )
+        runner.run(step)
+
+
+def take_timings(runner: Runner, device: results.Record, workloads: list[str]) -> None:
+    """`workloads` are those of the release build."""
+    listed = {build: list_workloads(runner, build) for build in ("checked", "mdspan")}
+    batches = in_batches(workloads, device)
+    time_launches(runner)
+    time_kernels(runner, batches, {"release": workloads, **listed})
+    time_under_sanitizer(runner, batches)

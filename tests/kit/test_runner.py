@@ -13,7 +13,7 @@ import pytest
 
 from tools.dev import kit_manifest
 from tools.dev.shell import DevError
-from tools.kit import results, timings
+from tools.kit import layout, results, timings
 from tools.kit.runner import OUT_OF_TIME, Runner, Step
 
 TIME = json.dumps({"record": "kernel_time"})
@@ -163,3 +163,22 @@ def test_a_test_that_ctest_judges_by_its_output_gets_a_status_too():
 def test_a_disabled_test_is_not_left_out_in_silence():
     with pytest.raises(DevError, match="checked/test is disabled"):
         kit_manifest.step_of(ctest_entry("test", DISABLED=True), "checked")
+
+
+def test_the_fixed_root_replaces_only_its_own_link_or_copy(tmp_path, monkeypatch):
+    root, kit = tmp_path / "root", tmp_path / "kit"
+    monkeypatch.setattr(layout, "FIXED_ROOT", root)
+    (kit / layout.MANIFEST).parent.mkdir(parents=True)
+    (kit / layout.MANIFEST).touch()
+    for _ in range(2):
+        layout.link_to_checkout(kit)
+        assert root.resolve() == kit.resolve()
+        layout.copy_kit(kit)
+        assert not root.is_symlink()
+    layout.copy_kit(root)
+    assert (kit / layout.MANIFEST).exists()
+
+    (root / layout.MANIFEST).rename(root / "another's file")
+    with pytest.raises(layout.KitError, match="Remove what is there"):
+        layout.copy_kit(kit)
+    assert (root / "another's file").exists()

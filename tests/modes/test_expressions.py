@@ -28,10 +28,13 @@ def host():
 
 
 def kernel():
-    command = [os.environ["FAULTLINE_TEST_NVCC"], "-x=cu", f"-arch=compute_{ARCHITECTURE}"]
+    command = [os.environ["FAULTLINE_TEST_NVCC"], "-x=cu", "-no-compress"]
     command.append("-fmad=false")  # The reference rounds after every operation.
     if DEVICE == "emulator":
-        command += ["-no-compress", "-cudart=none", f"-L{BUILD / 'emulator'}", "-lcudart"]
+        command += [f"-arch=compute_{ARCHITECTURE}", "-cudart=none"]
+        command += [f"-L{BUILD / 'emulator'}", "-lcudart"]
+    else:
+        command += [f"-arch=sm_{ARCHITECTURE}", "-cudart=shared"]
     cases = Generator(SEED, without=["long double"]).cases(150)
     return command, "__device__", random.Random(SEED).sample(cases, 300)  # nvcc is slower.
 

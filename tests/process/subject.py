@@ -72,5 +72,5 @@ def play(*scenario, program=PROGRAM, cwd=None, before=None, timeout=300, status=
     outcome = Outcome(result.returncode, result.stdout.decode(), result.stderr.decode())
     assert "Sanitizer" not in outcome.err, outcome.err
     assert "runtime error" not in outcome.err, outcome.err
-    assert outcome.status == status, outcome.out + outcome.err
+    assert outcome.status == status, f"status {outcome.status}\n{outcome.out}{outcome.err}"
     return outcome

@@ -29,9 +29,9 @@ PLATFORMS = ("manylinux2014_x86_64", "manylinux_2_17_x86_64", "manylinux_2_28_x8
 
 def build_programs(mode: str, architecture: str) -> builds.Build:
     shell.progress(f"Building the {mode} programs")
-    options = ["-S", str(layout.LINK), "-DFAULTLINE_DEVICE=gpu"]
+    options = ["-S", str(layout.FIXED_ROOT), "-DFAULTLINE_DEVICE=gpu"]
     options.append(f"-DCMAKE_CUDA_ARCHITECTURES={architecture}")
-    build = bench.configure(mode, layout.LINK / layout.BUILDS / mode, options)
+    build = bench.configure(mode, layout.FIXED_ROOT / layout.BUILDS / mode, options)
     tests = [f"for_{test['name']}" for test in kit_manifest.device_tests(build)]
     build.make([*tests, *TIMING_PROGRAMS[mode]], quiet=True)
     return build
@@ -101,7 +101,7 @@ def gpu_kit(architecture: str) -> int:
         raise shell.DevError(f"expected an architecture such as 90, got {architecture}")
     tools = toolchain.install("test")
     toolchain.install("dlpack")
-    layout.point_link_at(shell.ROOT)
+    layout.link_to_checkout(shell.ROOT)
     built = {mode: build_programs(mode, architecture) for mode in builds.MODES}
     with tempfile.TemporaryDirectory() as scratch:
         shell.progress("Packing")

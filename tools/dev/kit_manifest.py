@@ -56,11 +56,11 @@ def step_of(test: CTestEntry, mode: str) -> Step:
 
 def pytorch_steps() -> list[Step]:
     settings = {
-        "FAULTLINE_TEST_BUILD": str(layout.LINK / layout.BUILDS / "checked"),
-        "PYTHONPATH": f"{layout.LINK / 'python'}:{layout.LINK}",
+        "FAULTLINE_TEST_BUILD": str(layout.FIXED_ROOT / layout.BUILDS / "checked"),
+        "PYTHONPATH": f"{layout.FIXED_ROOT / 'python'}:{layout.FIXED_ROOT}",
     }
     return [
-        Step(name, [PYTHON, "-m", "pytest", str(layout.LINK / file)], environment=settings)
+        Step(name, [PYTHON, "-m", "pytest", str(layout.FIXED_ROOT / file)], environment=settings)
         for name, file in PYTORCH_TESTS.items()
     ]
 

@@ -19,7 +19,7 @@ DROPPED_VARIABLES = ("FAULTLINE_", "CUDA_LAUNCH_BLOCKING", "CUDA_FORCE_PTX_JIT",
 
 
 def prepare(kit: Path) -> None:
-    layout.point_link_at(kit)
+    layout.copy_kit(kit)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Many tests abort, and CUDA's cores are huge.
     # Without persistence mode, the driver starts the GPU anew whenever no process has it open,
     # which takes seconds. This holds it open, and makes no context. A step reports a missing GPU.
@@ -49,8 +49,8 @@ def environment() -> dict[str, str]:
         "PATH": path,
         "CUDA_HOME": str(Path(nvcc).resolve().parents[1] if nvcc else toolkit),
         # The kit's libraries come last, so that the emulator can take the runtime's place.
-        "LD_LIBRARY_PATH": joined(env.get("LD_LIBRARY_PATH"), layout.LINK / layout.LIBRARIES),
-        "PYTHONPATH": joined(layout.LINK / layout.PACKAGES, env.get("PYTHONPATH")),
+        "LD_LIBRARY_PATH": joined(env.get("LD_LIBRARY_PATH"), layout.FIXED_ROOT / layout.LIBRARIES),
+        "PYTHONPATH": joined(layout.FIXED_ROOT / layout.PACKAGES, env.get("PYTHONPATH")),
         "PYTHONUNBUFFERED": "1",
         # pytest names each test as it starts, so that the log shows which one hung.
         "PYTEST_ADDOPTS": "-vv --tb=short",

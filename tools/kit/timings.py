@@ -19,7 +19,7 @@ BYTES_A_WORKLOAD = 8e9
 
 
 def program(path: str) -> str:
-    return str(layout.LINK / layout.BUILDS / path)
+    return str(layout.FIXED_ROOT / layout.BUILDS / path)
 
 
 def list_workloads(runner: Runner, build: str) -> list[str]:

@@ -1,11 +1,12 @@
-foreach(name IN LISTS faultline_examples ITEMS small)
+foreach(name IN LISTS faultline_examples ITEMS small everyday)
   faultline_add_common_library(twin_${name} twins/${name}.cu)
   target_include_directories(twin_${name}_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(twin_${name}_settings INTERFACE CUDA::cudart)
 endforeach()
 
-add_library(small_ports STATIC ports/pointers.cu ports/views.cu ports/ranges.cu)
-target_link_libraries(small_ports PUBLIC twin_small faultline::runtime CUDA::cudart)
+set(ports ports/pointers.cu ports/views.cu ports/everyday_pointers.cu ports/everyday_views.cu)
+add_library(small_ports STATIC ${ports} ports/ranges.cu)
+target_link_libraries(small_ports PUBLIC twin_small twin_everyday faultline::runtime CUDA::cudart)
 
 if(NOT FAULTLINE_BUILD_EXAMPLES)
   return()
@@ -13,12 +14,11 @@ endif()
 
 # The ports again, as libcu++'s checked mdspan and array: see peers/faultline/faultline.hpp.
 if(NOT FAULTLINE_CHECKED)
-  add_library(mdspan_peer STATIC ports/pointers.cu ports/views.cu ../examples/wkv/wkv.cu
-                                 ../examples/wkv/reference.cpp)
+  add_library(mdspan_peer STATIC ${ports} ../examples/wkv/wkv.cu ../examples/wkv/reference.cpp)
   target_include_directories(mdspan_peer PUBLIC peers ${PROJECT_SOURCE_DIR}/examples)
   target_include_directories(mdspan_peer SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIR}/cccl)
   target_compile_definitions(mdspan_peer PUBLIC CCCL_ENABLE_ASSERTIONS)
-  target_link_libraries(mdspan_peer PUBLIC twin_small twin_wkv CUDA::cudart)
+  target_link_libraries(mdspan_peer PUBLIC twin_small twin_everyday twin_wkv CUDA::cudart)
 endif()
 
 add_executable(launch_times EXCLUDE_FROM_ALL launch_times.cu)
@@ -37,7 +37,7 @@ if(NOT benchmark_FOUND)
 endif()
 
 function(faultline_add_benchmarks program)
-  add_executable(${program} main.cpp workloads/small.cpp ${ARGN})
+  add_executable(${program} main.cpp workloads/small.cpp workloads/everyday.cpp ${ARGN})
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/tools)
   target_link_libraries(${program} PRIVATE benchmark::benchmark ${CMAKE_DL_LIBS})
   if(FAULTLINE_TEST_ALL)

@@ -35,9 +35,9 @@ __global__ void csr_product(fl::restrict_ptr<const int> starts_data,
                             fl::restrict_ptr<const float> values_data,
                             fl::restrict_ptr<const float> x_data, fl::restrict_ptr<float> y_data,
                             int rows, int columns, int entries) {
-  const view<const int, 1> starts(starts_data, rows + 1), column_of(column_of_data, entries);
-  const view<const float, 1> values(values_data, entries), x(x_data, columns);
-  const view<float, 1> y(y_data, rows);
+  const view<const int, 1> starts(starts_data, {rows + 1}), column_of(column_of_data, {entries});
+  const view<const float, 1> values(values_data, {entries}), x(x_data, {columns});
+  const view<float, 1> y(y_data, {rows});
   const int row = blockIdx.x * threads + threadIdx.x;
   if (row >= rows) return;
   float sum = 0;

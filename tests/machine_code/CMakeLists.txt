@@ -1,4 +1,4 @@
-faultline_add_library_test(small small.cpp)
+faultline_add_library_test(small small.cpp everyday.cpp)
 target_link_libraries(test_small PRIVATE small_ports)
 
 if(FAULTLINE_CHECKED)
@@ -9,7 +9,7 @@ if(FAULTLINE_CHECKED)
   return()
 endif()
 
-faultline_add_doctest(small_mdspan small.cpp)
+faultline_add_doctest(small_mdspan small.cpp everyday.cpp)
 target_link_libraries(test_small_mdspan PRIVATE mdspan_peer)
 
 set(bench ${PROJECT_SOURCE_DIR}/bench)
@@ -17,6 +17,8 @@ set(twin TWIN ${bench}/twins/small.cu LIBRARY twin_small)
 faultline_compare_machine_code(pointers PORT ${bench}/ports/pointers.cu ${twin} OPTIONS --identical)
 faultline_compare_machine_code(views PORT ${bench}/ports/views.cu ${twin}
                                OPTIONS --known row_sums 4 0)
+faultline_compare_machine_code(everyday_pointers PORT ${bench}/ports/everyday_pointers.cu
+                               TWIN ${bench}/twins/everyday.cu LIBRARY twin_everyday OPTIONS --identical)
 
 set(idioms ${CMAKE_CURRENT_SOURCE_DIR}/idioms.cu)
 faultline_compare_machine_code(idioms PORT ${idioms} TWIN ${idioms} FLAGS -DRAW OPTIONS --identical)

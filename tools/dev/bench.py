@@ -75,8 +75,7 @@ def bench(parts: list[str], gpu_results: Path | None, *, docs: bool) -> int:
         RESULTS.parent.mkdir(exist_ok=True)
         RESULTS.write_text(json.dumps(results, indent=1))
     made = {GPU_TIME: gpu_tables.gpu_tables(results.get("gpu", []))}
-    measures = bool(parts) or not gpu_results
-    if measures:
+    if parts or not gpu_results:
         measure_parts(parts, results)
         made = {name: make(results) for name, make in tables.TABLES.items()} | made
 
@@ -85,6 +84,4 @@ def bench(parts: list[str], gpu_results: Path | None, *, docs: bool) -> int:
     print(f"\nThe full results are in {RESULTS.relative_to(shell.ROOT)}.")
     if docs:
         PAGE.write_text(with_tables(PAGE.read_text(), made))
-    if docs and measures:
-        PAGE.with_suffix(".svg").write_text(tables.plot(results))
     return 0

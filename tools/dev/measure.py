@@ -13,7 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from bench.machine_code import read_kernels, short_name
+from bench.machine_code import Kernel, read_kernels, short_name
+from bench.main_loop import WORK, main_loop
 from tools.dev import builds, demo, shell, toolchain
 
 Row = dict[str, Any]
@@ -22,7 +23,7 @@ ARCHITECTURES = ("80", "90", "120")
 CHECKED = "-DFAULTLINE_CHECKED=1"
 MDSPAN = ("-Ibench/peers", "-DCCCL_ENABLE_ASSERTIONS")
 INCLUDES = ("-Iinclude", "-Iexamples", "-Ibench")
-SPARE_REGISTERS = 8
+FORMS_WITH_CHECKS = ("checked", "mdspan", "sanitizer")
 
 
 def nvcc(*arguments: str | Path) -> str:
@@ -38,19 +39,19 @@ def sanitizer_flags() -> list[str]:
 def forms() -> dict[tuple[str, str], list[str]]:
     """The source and flags of each form of each family of kernels."""
     found: dict[tuple[str, str], list[str]] = {}
-    for name in demo.stories():
-        port = f"examples/{name}/{name}.cu"
-        found[name, "twin"] = [f"bench/twins/{name}.cu"]
-        found[name, "release"], found[name, "checked"] = [port], [port, CHECKED]
-    pointers, views = "bench/ports/pointers.cu", "bench/ports/views.cu"
-    found["small", "twin"] = ["bench/twins/small.cu"]
-    found["small", "release"], found["small", "checked"] = [pointers], [pointers, CHECKED]
-    found["small", "views"], found["small", "checked views"] = [views], [views, CHECKED]
-    found["small", "64-bit views"] = [views, "-DWIDE_OFFSETS"]
-    found["small", "views as arguments"] = [views, "-DAS_ARGUMENTS"]
-    for family, port in [("wkv", "examples/wkv/wkv.cu"), ("small", views)]:
+    ports = {name: f"examples/{name}/{name}.cu" for name in demo.stories()}
+    ports |= {"small": "bench/ports/pointers.cu", "everyday": "bench/ports/everyday_pointers.cu"}
+    for family, port in ports.items():
+        found[family, "twin"] = [f"bench/twins/{family}.cu"]
+        found[family, "release"], found[family, "checked"] = [port], [port, CHECKED]
+    views = {"small": "bench/ports/views.cu", "everyday": "bench/ports/everyday_views.cu"}
+    for family, port in views.items():
+        found[family, "views"], found[family, "checked views"] = [port], [port, CHECKED]
         found[family, "mdspan"] = [port, *MDSPAN]
         found[family, "sanitizer"] = [*found[family, "twin"], *sanitizer_flags()]
+    found["small", "64-bit views"] = [views["small"], "-DWIDE_OFFSETS"]
+    found["small", "views as arguments"] = [views["small"], "-DAS_ARGUMENTS"]
+    found["small", "checked ranges"] = ["bench/ports/ranges.cu", CHECKED]
     return found
 
 
@@ -60,33 +61,26 @@ def spills_in(log: str) -> dict[str, int]:
     return {short_name(symbol): int(size) for symbol, size in spills}
 
 
-def spills_when_held(ptx: Path, twin_registers: dict[str, int]) -> dict[str, int]:
-    """The same, with each kernel held to a few more registers than its twin uses."""
-
-    def hold(entry: re.Match[str]) -> str:
-        most = min(255, twin_registers.get(short_name(entry[2]), 255) + SPARE_REGISTERS)
-        return f"{entry[1]}.maxnreg {most}\n{{"
-
-    ptx.write_text(re.sub(r"(\.entry (\w+)\([^)]*\)\n)[^{]*\{", hold, ptx.read_text()))
-    ptxas = toolchain.nvcc().with_name("ptxas")
-    return spills_in(shell.run([ptxas, "-v", "-arch=sm_90", ptx, "-o", f"{ptx}.cubin"], quiet=True))
+def loop_figures(name: str, kernel: Kernel) -> Row | None:
+    if name not in WORK:
+        return None
+    loop = main_loop(kernel, WORK[name])
+    return {
+        "instructions": loop.instructions,
+        "units": loop.units,
+        "loads_in_flight": loop.loads_in_flight,
+    }
 
 
 def machine_code() -> list[Row]:
+    """The forms with no check on every architecture, and the others on sm_90."""
+
     def measure(family: str, form: str, flags: list[str], architecture: str) -> list[Row]:
         shell.progress(f"  {family}, {form}, sm_{architecture}")
         with tempfile.TemporaryDirectory() as folder:
             cubin = Path(folder) / "code.cubin"
-            keep = ["--keep", "--keep-dir", folder]
-            log = nvcc(
-                *flags, f"-arch=sm_{architecture}", "-cubin", "-Xptxas=-v", *keep, "-o", cubin
-            )
+            log = nvcc(*flags, f"-arch=sm_{architecture}", "-cubin", "-Xptxas=-v", "-o", cubin)
             kernels, spills = read_kernels(cubin), spills_in(log)
-            twins = {name: k.registers for name, k in kernels.items()}
-            limits = twin_registers.setdefault((family, architecture), twins)
-            held = {}
-            if form.startswith("checked") and architecture == "90":
-                held = spills_when_held(next(Path(folder).glob("*.ptx")), limits)
         return [
             {
                 "family": family,
@@ -94,26 +88,24 @@ def machine_code() -> list[Row]:
                 "form": form,
                 "architecture": architecture,
                 "instructions": len(kernel.body.instructions),
-                "with_handlers": len(kernel.instructions),
                 "digest": hashlib.sha1("\n".join(kernel.instructions).encode()).hexdigest(),
                 "registers": kernel.registers,
                 "spill_bytes": spills[name],
-                "spill_bytes_held": held.get(name),
                 "accesses": dict(kernel.body.accesses),
-                "loop": kernel.streaming_loop,
+                "loop": loop_figures(name, kernel) if architecture == "90" else None,
             }
             for name, kernel in sorted(kernels.items())
-            if name in limits
         ]
 
-    twin_registers: dict[tuple[str, str], dict[str, int]] = {}
-    jobs = [(*key, flags, a) for key, flags in forms().items() for a in ARCHITECTURES]
-    rows: list[Row] = []
+    jobs = [
+        (family, form, flags, architecture)
+        for (family, form), flags in forms().items()
+        for architecture in (["90"] if form.startswith(FORMS_WITH_CHECKS) else ARCHITECTURES)
+    ]
     with ThreadPoolExecutor(shell.JOBS) as pool:
-        for twins in (True, False):
-            batch = [job for job in jobs if (job[1] == "twin") == twins]
-            rows += [row for found in pool.map(lambda job: measure(*job), batch) for row in found]
-    return rows
+        rows = [row for found in pool.map(lambda job: measure(*job), jobs) for row in found]
+    twins = {(row["family"], row["kernel"]) for row in rows if row["form"] == "twin"}
+    return [row for row in rows if (row["family"], row["kernel"]) in twins]
 
 
 def executed(program: Path, build: builds.Build, form: str) -> list[Row]:
@@ -125,7 +117,7 @@ def executed(program: Path, build: builds.Build, form: str) -> list[Row]:
     rows = []
     for section in log.split("workload ")[1:]:
         for symbol, count in re.findall(r"cuda emulator: (\S+) executed (\d+)", section):
-            is_twin = symbol.startswith(("_ZN4twin", "_ZN5small3raw"))
+            is_twin = symbol.startswith(("_ZN4twin", "_ZN5small3raw", "_ZN8everyday3raw"))
             is_added_to_a_launch = symbol.startswith("_ZN9faultline")
             if is_added_to_a_launch or (is_twin and form != "release"):
                 continue

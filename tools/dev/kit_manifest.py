@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ PYTORCH_TESTS = {
     "run_cuda_tensors": "tests/hardware/test_cuda_tensors.py",
     "torch_extension": "tests/interop/test_extension.py",
 }
+# In one process, this test could take most of the kit's time. These parameters get one each.
+SPLIT_TESTS = {"checked/port": ["accesses", "correct", "ranges"]}
 
 
 def device_tests(build: builds.Build) -> list[CTestEntry]:
@@ -54,6 +57,18 @@ def step_of(test: CTestEntry, mode: str) -> Step:
     )
 
 
+def in_parts(step: Step) -> list[Step]:
+    """Between them, the parts run each of the step's cases once."""
+    selections = {name: f"[{name}]" for name in SPLIT_TESTS.get(step.name, [])}
+    if not selections:
+        return [step]
+    selections["others"] = f"not ({' or '.join(selections.values())})"
+    return [
+        replace(step, name=f"{step.name}/{name}", command=[*step.command, "-k", selection])
+        for name, selection in selections.items()
+    ]
+
+
 def pytorch_steps() -> list[Step]:
     settings = {
         "FAULTLINE_TEST_BUILD": str(layout.FIXED_ROOT / layout.BUILDS / "checked"),
@@ -68,4 +83,5 @@ def pytorch_steps() -> list[Step]:
 def steps(built: dict[str, builds.Build]) -> list[Step]:
     """The slow ones come first: those with PyTorch, and then the other Python tests."""
     found = [step_of(test, mode) for mode, build in built.items() for test in device_tests(build)]
-    return [*pytorch_steps(), *sorted(found, key=lambda step: step.command[0] != PYTHON)]
+    parts = [part for step in found for part in in_parts(step)]
+    return [*pytorch_steps(), *sorted(parts, key=lambda step: step.command[0] != PYTHON)]

@@ -61,7 +61,8 @@ def library_flags(file: Path) -> list[str]:
         flags += [f"-isystem{toolchain.require('bench') / 'include'}"]
     if "<faultline/interop/dlpack.hpp>" in text:
         flags += [f"-isystem{toolchain.require('dlpack') / 'include'}"]
-    if "<faultline/interop/torch.hpp>" in text or file.is_relative_to(UNPORTED_EXTENSION):
+    includes_torch = "<faultline/interop/torch.hpp>" in text or "<ATen/" in text
+    if includes_torch or file.is_relative_to(UNPORTED_EXTENSION):
         headers = next(toolchain.require("torch").glob("lib/python*/site-packages/torch/include"))
         needs_aten = (
             "<ATen/" in text or file.suffix == ".cpp" or file.is_relative_to(UNPORTED_EXTENSION)

@@ -23,7 +23,7 @@ __device__ __forceinline__ int dot16(int4 a, int4 b, int sum) {
 template <int Depth, class Tile, class Sums, class MultiplyAdd>
 __device__ __forceinline__ void accumulate(const Tile& left, const Tile& right, Sums& sums,
                                            MultiplyAdd multiply_add) {
-  const int tx = fl::thread_x<side>(), ty = threadIdx.y;
+  const int tx = threadIdx.x, ty = threadIdx.y;
 #pragma unroll
   for (int c = 0; c < Depth; ++c) {
 #pragma unroll
@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(product_threads)
   __shared__ fl::array<int4, tile, depth + 1> xq_tile, wq_tile;
   __shared__ fl::array<float, tile, side + 1> xo_tile, wo_tile;
 
-  const int tx = fl::thread_x<side>(), ty = threadIdx.y;
+  const int tx = threadIdx.x, ty = threadIdx.y;
   const int m0 = blockIdx.y * tile, n0 = blockIdx.x * tile;
 
   // In each step a thread moves 16 bytes of each operand, which it fetched a step earlier.

@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/README.md")]
 COMPILED = [
     file
-    for folder in ("examples", "tests")
+    for folder in ("bench", "examples", "tests")
     for file in (ROOT / folder).rglob("*")
     if file.suffix in (".cu", ".cuh", ".cpp", ".hpp")
 ]

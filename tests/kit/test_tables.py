@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tools.dev import bench, cli, gpu_tables, shell
+from tools.dev import bench, cli, shell
 from tools.kit import results
 from tools.kit.runner import OUT_OF_TIME
 from tools.kit.timings import SANITIZER
@@ -164,6 +164,9 @@ def test_a_missing_file_is_refused(publish, file):
     assert_refused(publish(file), "cannot read")
 
 
-def test_with_no_results_the_page_says_that_nothing_was_timed():
-    page = bench.with_tables(PAGE, {bench.GPU_TIME: gpu_tables.gpu_tables([])})
-    assert page == PAGE.replace("Old.", "Nothing has been timed on a GPU.")
+@pytest.mark.usefixtures("publish")
+def test_measuring_with_no_gpu_leaves_its_tables_as_they_are(monkeypatch):
+    monkeypatch.setattr(bench, "measure_parts", lambda *_: None)
+    monkeypatch.setattr(bench.tables, "TABLES", {})
+    assert bench.bench([], None, docs=True) == 0
+    assert bench.PAGE.read_text() == PAGE

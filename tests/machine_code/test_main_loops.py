@@ -78,7 +78,16 @@ def branches_in_main_loop(kernel):
 
 
 @pytest.mark.parametrize(
-    "name", ["made_in_the_kernel", "any_bound", "arguments", "rows", "array_of_96"]
+    "name",
+    [
+        "made_in_the_kernel",
+        "any_bound",
+        "arguments",
+        "to_its_size",
+        "from_zero",
+        "rows",
+        "array_of_96",
+    ],
 )
 def test_a_loop_inside_its_extent_has_no_check(name, spellings):
     assert branches_in_main_loop(spellings[name]) == 1

@@ -26,6 +26,18 @@ __global__ void arguments(float a, input x_given, output y_given, int n) {
   for (int i = fl::thread_x<256>(); i < n; i += 256) y[i] += a * x[i];
 }
 
+__global__ void to_its_size(float a, input x, fl::ptr<float> y_data) {
+  const int n = static_cast<int>(x.size());
+  const output y(y_data, n);
+  for (int i = fl::thread_x<256>(); i < n; i += 256) y[i] += a * x[i];
+}
+
+__global__ void from_zero(float a, data x_data, fl::ptr<float> y_data, int n) {
+  const input x(x_data, n);
+  const output y(y_data, n);
+  for (int i = 0; i < n; ++i) y[i] += a * x[i];
+}
+
 __global__ void rows(float a, data x_data, fl::ptr<float> y_data, int m, int n, int pitch) {
   using strided_input = fl::strided<const float, 2, fl::required, fl::read_only, fl::offset32>;
   const auto x = strided_input(x_data, {m, n}, {pitch, 1})[blockIdx.x];

@@ -74,7 +74,8 @@ def bench(parts: list[str], gpu_results: Path | None, *, docs: bool) -> int:
         results["gpu"] = gpu_tables.read_timings(gpu_results)
         RESULTS.parent.mkdir(exist_ok=True)
         RESULTS.write_text(json.dumps(results, indent=1))
-    made = {GPU_TIME: gpu_tables.gpu_tables(results.get("gpu", []))}
+    # With no results from a GPU here, the page keeps those that it has.
+    made = {GPU_TIME: gpu_tables.gpu_tables(results["gpu"])} if "gpu" in results else {}
     if parts or not gpu_results:
         measure_parts(parts, results)
         made = {name: make(results) for name, make in tables.TABLES.items()} | made

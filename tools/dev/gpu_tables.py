@@ -14,8 +14,6 @@ from tools.kit.results import REPETITIONS, Record, of_kind
 from tools.kit.runner import OUT_OF_TIME
 from tools.kit.timings import SANITIZER
 
-NOTHING_TIMED = "Nothing has been timed on a GPU."
-
 
 def read_timings(file: Path) -> list[Record]:
     """Refuses anything but a finished run of the kit's timings on a GPU."""
@@ -146,8 +144,6 @@ def launches_table(records: list[Record]) -> str:
 
 
 def gpu_tables(records: list[Record]) -> str:
-    if not records:
-        return NOTHING_TIMED
     start, device, timed = records[0], of_kind(records, "device")[0], workloads(records)
     parts = [
         f"Timed on one {device['name']}, with driver {start['driver']} for CUDA {device['cuda']}, "

@@ -13,8 +13,8 @@ FAULTLINE_OUTLINED bool passes_every_rule(const void* data, any_strides<Rank> ma
   return first_violation(data, mapping, rules, parent) == violation::none;
 }
 
-// Whether first_violation would find nothing. The rules are folded into one limit on the view's size
-// where they can be.
+// Whether first_violation would find nothing. The rules are folded into one limit on the view's
+// size where they can be.
 template <class Mapping>
 FAULTLINE_INLINE bool is_valid_binding(const void* data, bool present, const Mapping& mapping,
                                        binding_rules rules, parent_bounds parent) {

@@ -94,16 +94,14 @@ struct pointer_indexer {
   ptr<T> p;
 
   template <class Vector, access_kind Access>
-  FAULTLINE_INLINE T* access(const subscripts<1>& index,
-                             [[maybe_unused]] const site& where) const {
+  FAULTLINE_INLINE T* access(const subscripts<1>& index, [[maybe_unused]] const site& where) const {
     const int64_t i = index.values.at[0];
 #if FAULTLINE_ANY_CHECK
     const pointer_state& state = detail::state_of(p);
     if constexpr (sizeof(Vector) == sizeof(T) && alignof(Vector) <= alignof(T)) {
       return state.element<T, Access>(i, where);
     } else {
-      state.check_range<T, alignof(Vector), Access>(i, size_of<Vector> / size_of<T>,
-                                                    where);
+      state.check_range<T, alignof(Vector), Access>(i, size_of<Vector> / size_of<T>, where);
       return state.unchecked<T>(i);
     }
 #else

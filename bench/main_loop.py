@@ -131,8 +131,9 @@ def main() -> None:
             continue
         loop = main_loop(kernel, WORK[name])
         print(
-            f"{name}: {loop.instructions:.1f} instructions {WORK[name].unit}, {loop.units:g} a pass,"
-            f" {loop.loads_in_flight:.1f} loads in flight, {kernel.registers} registers"
+            f"{name}: {loop.instructions:.1f} instructions {WORK[name].unit},"
+            f" {loop.units:g} a pass, {loop.loads_in_flight:.1f} loads in flight,"
+            f" {kernel.registers} registers"
         )
         if arguments.kernel:
             print("\n".join(f"    {kernel.instructions[at]}" for at in loop.hot))

@@ -1,4 +1,5 @@
-// The small kernels, written so that a range is checked once and the loops carry no check.
+// The small kernels, written so that a range is checked once and the loops carry no check. The
+// views are arguments, which is what gives fl::read_only its loads.
 #include <faultline/faultline.hpp>
 
 #include "small.hpp"
@@ -15,37 +16,31 @@ using output = fl::tensor<T, Rank, fl::offset32, fl::required>;
 
 constexpr int per_block = threads * per_thread;
 
-__global__ void stream(float a, fl::restrict_ptr<const float> x_data,
-                       fl::restrict_ptr<float> y_data, int n) {
+__global__ void stream(float a, input<float> x, output<float> y, int n) {
   const int first = blockIdx.x * per_block, count = min(n - first, per_block);
-  const auto x = input<float>(x_data, n).subspan(first, count);
-  const auto y = output<float>(y_data, n).subspan(first, count);
-  for (int i = fl::thread_x<threads>(); i < count; i += threads) y[i] += a * x[i];
+  const auto xs = x.subspan(first, count);
+  const auto ys = y.subspan(first, count);
+  for (int i = fl::thread_x<threads>(); i < count; i += threads) ys[i] += a * xs[i];
 }
 
 // An index that is read from memory can only be checked as it arrives.
-__global__ void gather(fl::restrict_ptr<const float> table_data, int rows,
-                       fl::restrict_ptr<const int> index_data, fl::restrict_ptr<float> out_data,
-                       int n) {
+__global__ void gather(input<float> table, input<int> index, output<float> out, int n) {
   const int first = blockIdx.x * per_block, count = min(n - first, per_block);
-  const input<float> table(table_data, rows);
-  const auto index = input<int>(index_data, n).subspan(first, count);
-  const auto out = output<float>(out_data, n).subspan(first, count);
-  for (int i = fl::thread_x<threads>(); i < count; i += threads) out[i] = table[index[i]];
+  const auto rows = index.subspan(first, count);
+  const auto outs = out.subspan(first, count);
+  for (int i = fl::thread_x<threads>(); i < count; i += threads) outs[i] = table[rows[i]];
 }
 
-__global__ void row_sums(fl::restrict_ptr<const float> a_data, fl::restrict_ptr<const float> b_data,
-                         fl::restrict_ptr<float> sums_data, int M, int N) {
+__global__ void row_sums(input<float, 2> a, input<float> b, output<float> sums, int N) {
   const int m = blockIdx.x, t = fl::thread_x<threads>();
-  const auto row = input<float, 2>(a_data, {M, N})[m];
-  const input<float> b(b_data, N);
-  const output<float> sums(sums_data, M);
+  const auto row = a[m].subspan(0, N), weights = b.subspan(0, N);
   float sum = 0;
-  for (int j = t; j < N; j += threads) sum += row[j] * b[j];
+  for (int j = t; j < N; j += threads) sum += row[j] * weights[j];
   for (int lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_xor_sync(~0U, sum, lanes);
   if (t % 32 == 0) atomicAdd(&sums[m], sum);
 }
 
+// This one makes its own views, to show what that costs a short thread.
 __global__ void add_vectors(fl::restrict_ptr<const float4> a_data,
                             fl::restrict_ptr<const float4> b_data, fl::restrict_ptr<float4> c_data,
                             int n) {
@@ -58,10 +53,7 @@ __global__ void add_vectors(fl::restrict_ptr<const float4> a_data,
 }
 
 __global__ void __launch_bounds__(threads)
-    matmul(fl::restrict_ptr<const float> a_data, fl::restrict_ptr<const float> b_data,
-           fl::restrict_ptr<float> c_data, int M, int N, int K) {
-  const input<float, 2> a(a_data, {M, K}), b(b_data, {K, N});
-  const output<float, 2> c(c_data, {M, N});
+    matmul(input<float, 2> a, input<float, 2> b, output<float, 2> c, int K) {
   alignas(16) __shared__ fl::array<float, depth, tile + 4> as;
   alignas(16) __shared__ fl::array<float, depth, tile> bs;
   const int t = fl::thread_x<threads>(), x = t % 16, y = t / 16;
@@ -92,17 +84,15 @@ __global__ void __launch_bounds__(threads)
 
 const launchers ranges{
     [](float a, const float* x, float* y, int n, cudaStream_t on) {
-      on_ranges::stream<<<blocks_for(n), threads, 0, on>>>(a, fl::bind(x, n, "x"),
-                                                           fl::bind(y, n, "y"), n);
+      on_ranges::stream<<<blocks_for(n), threads, 0, on>>>(a, {x, n, "x"}, {y, n, "y"}, n);
     },
     [](const float* table, int rows, const int* index, float* out, int n, cudaStream_t on) {
-      on_ranges::gather<<<blocks_for(n), threads, 0, on>>>(fl::bind(table, rows, "table"), rows,
-                                                           fl::bind(index, n, "index"),
-                                                           fl::bind(out, n, "out"), n);
+      on_ranges::gather<<<blocks_for(n), threads, 0, on>>>({table, rows, "table"},
+                                                           {index, n, "index"}, {out, n, "out"}, n);
     },
     [](const float* a, const float* b, float* sums, int M, int N, cudaStream_t on) {
-      on_ranges::row_sums<<<M, threads, 0, on>>>(fl::bind(a, M * N, "a"), fl::bind(b, N, "b"),
-                                                 fl::bind(sums, M, "sums"), M, N);
+      on_ranges::row_sums<<<M, threads, 0, on>>>({a, {M, N}, "a"}, {b, N, "b"}, {sums, M, "sums"},
+                                                 N);
     },
     [](const float4* a, const float4* b, float4* c, int n, cudaStream_t on) {
       on_ranges::add_vectors<<<blocks_for_vectors(n), threads, 0, on>>>(
@@ -110,7 +100,7 @@ const launchers ranges{
     },
     [](const float* a, const float* b, float* c, int M, int N, int K, cudaStream_t on) {
       on_ranges::matmul<<<dim3(N / tile, M / tile), threads, 0, on>>>(
-          fl::bind(a, M * K, "a"), fl::bind(b, K * N, "b"), fl::bind(c, M * N, "c"), M, N, K);
+          {a, {M, K}, "a"}, {b, {K, N}, "b"}, {c, {M, N}, "c"}, K);
     }};
 
 }  // namespace small

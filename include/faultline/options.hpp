@@ -9,6 +9,7 @@ namespace faultline {
 struct offset32 {};
 
 // Promises that nothing writes the data during the kernel, as __restrict__ on const data does.
+// A view that is a kernel's argument then gets read-only loads, and so do its parts.
 struct read_only {};
 
 // Null data is refused when the view is bound, unless it is empty. So no access tests for it.

@@ -1,10 +1,10 @@
 // The thread's number, with a bound that the compiler knows.
 //
 //   const int t = fl::thread_x<256>();
-//   tile[t / 16][t % 16] = 0;    // On an array of 16 x 16, this now has no check of its own.
+//   sums[t / 16][t % 16] = 0;    // On an array of 16 x 16, this now has no check of its own.
 #pragma once
 
-#include <faultline/detail/view/thread_bound.cuh>
+#include <faultline/detail/fault/number_faults.hpp>
 #include <faultline/pointer.hpp>
 
 namespace faultline {
@@ -17,7 +17,17 @@ __device__ __forceinline__ int thread_x(
     [[maybe_unused]] detail::site where = detail::site::here()) {
   static_assert(Bound >= 1 && Bound <= 1024, "faultline: a block has 1 to 1024 threads.");
   if constexpr (detail::check_bounds) {
-    return detail::checked_thread_x<Bound>(where);
+    // Neither mask changes the number. nvcc knows no range for threadIdx.x, even under
+    // __launch_bounds__. The first mask shows it that the number is not negative, and the test
+    // gives the bound. It follows a bound through more kinds of arithmetic when that is a mask too.
+    const unsigned thread = threadIdx.x & 1023;
+    if (thread >= Bound) {
+      detail::fail_assertion(
+          where, "fl::thread_x needs a thread below its bound, threadIdx.x, bound, blockDim.x",
+          thread, unsigned{Bound}, blockDim.x);
+    }
+    constexpr bool is_power_of_two = (Bound & (Bound - 1)) == 0;
+    return static_cast<int>(is_power_of_two ? thread & (Bound - 1) : thread);
   } else {
     return static_cast<int>(threadIdx.x);
   }

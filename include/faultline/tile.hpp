@@ -14,16 +14,17 @@ inline namespace FAULTLINE_MODE {
 // a `tile` of the program's own to this one.
 namespace tile_function {
 
-// The Extents... elements from x(first, rest...) on, as an fl::strided with x's name and options.
-// x is a view, a row of one or an array. The extents are those of its last dimensions, and the tile
-// lies at one index of each of the others. It faults unless the whole tile is inside x.
+// The Extents... elements from x(first, rest...) on, as a view with x's name and options. x is a
+// view, a row of one or an array. The extents are those of its last dimensions, and the tile lies
+// at one index of each of the others. It faults unless the whole tile is inside x. Part of one
+// contiguous row is an fl::span, and any other tile is an fl::strided.
 template <int... Extents, class Indexable, class... Index>
 FAULTLINE_INLINE auto tile(Indexable&& x, index_at first, Index... rest) {
   constexpr int rank = indexer_for<Indexable>::rank;
   static_assert(sizeof...(Extents) >= 1 && sizeof...(Extents) <= rank,
                 "faultline: give a tile from one extent to as many as the view has dimensions.");
   static_assert(((Extents >= 1) && ...), "faultline: a tile's extents are 1 or more.");
-  return detail::strided_from(indexer_of(x).template fixed_tile<Extents...>(
+  return detail::view_of_state(indexer_of(x).template fixed_tile<Extents...>(
       detail::subscripts_of<rank>(first, rest...), first.where));
 }
 

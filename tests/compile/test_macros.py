@@ -16,10 +16,11 @@ SIZES = """BLOCK BLOCKS BLOCK_SIZE BlockSize THREADS TILE TILE_DIM WARP WARP_SIZ
     tid tx ty bx by"""
 WINDOWS = "near far small hyper interface pascal cdecl IN OUT OPTIONAL CONST VOID ERROR DELETE"
 X11 = "None Status Bool Success True False Always Above Below Complex Convex Unsorted Expose"
+INTEGERS = "int32 uint32 int64 uint64 uint uchar"
 FUNCTIONS = "min max abs swap ceil_div cdiv likely unlikely check verify require CHECK MIN MAX"
 
 CAPITALS = [letter for letter in string.ascii_uppercase if letter not in TYPE_PARAMETERS]
-OBJECT_MACROS = [*CAPITALS, *f"{SIZES} {WINDOWS} {X11}".split()]
+OBJECT_MACROS = [*CAPITALS, *f"{SIZES} {WINDOWS} {X11} {INTEGERS}".split()]
 FUNCTION_MACROS = FUNCTIONS.split()
 
 # The library's own dependencies need not survive these macros, so they come first.

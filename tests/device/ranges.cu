@@ -30,11 +30,11 @@ void check_thread_x(int block) {
   REQUIRE(faults.size() == (block > Bound ? 1 : 0));
   if (block <= Bound) return;
   const fl::fault& f = faults.front();
-  expect(f, kind::out_of_bounds, "threadIdx.x", {f.thread[0]}, {Bound});
+  expect(f, kind::assertion, "", {}, {});
   CHECK(f.count == block - Bound);
-  CHECK(contains(f.message, "The block has " + std::to_string(block) +
-                                " threads along x, and fl::thread_x allows " +
-                                std::to_string(Bound) + '.'));
+  CHECK(f.message == "fl::thread_x needs a thread below its bound, with threadIdx.x = " +
+                         std::to_string(f.thread[0]) + ", bound = " + std::to_string(Bound) +
+                         ", blockDim.x = " + std::to_string(block));
 }
 
 struct tile_trial {
@@ -61,6 +61,8 @@ TEST_CASE("a tile is a view of part of a view, a row or an array") {
     DEVICE_CHECK(block.size() == 24 && block.extent(2) == 4 && block.stride(0) == 30);
     DEVICE_CHECK(fl::tile<2, 2>(x, 3, 1, 1)(1, 1) == 104 && fl::tile<6>(x, 1, 4, 0)[5] == 59);
     DEVICE_CHECK(fl::tile<2, 2>(x[3], 1, 1)(1, 1) == 104 && fl::tile<2>(block, 1, 1, 1)[1] == 112);
+    const fl::span<int> in_a_row = fl::tile<4>(x, 1, 4, 2);
+    DEVICE_CHECK(in_a_row.subspan(1, 3)[2] == 59);
     DEVICE_CHECK(fl::load<int2>(block, 0, 1, 2).y == 83);
 
     const fl::strided<const int, 2, fl::offset32, fl::read_only> flipped(p + 119, {6, 5}, {-1, -6});

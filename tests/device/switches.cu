@@ -39,7 +39,7 @@ TEST_CASE("each check follows its own switch") {
   check_switch(bounds, kind::out_of_bounds, [=] __device__ { fl::tile<2, 2>(x, 0, 3); });
   check_switch(bounds, kind::bad_binding,
                [] __device__ { fl::span<int, fl::required>(fl::ptr<int>{}, 1); });
-  check_switch(bounds, kind::out_of_bounds, [] __device__ { fl::thread_x<1>(); }, 2);
+  check_switch(bounds, kind::assertion, [] __device__ { fl::thread_x<1>(); }, 2);
   check_switch(bounds, kind::absent, [=] __device__ { fl::checked_raw(fl::ptr<int>{}, 1); });
 
   constexpr bool alignment = WANTED[1] == '1';

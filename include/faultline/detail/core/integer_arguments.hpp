@@ -63,15 +63,15 @@ FAULTLINE_INLINE constexpr int64_t widen(const Integer& i) {
   }
 }
 
-// The first of these that holds every value of an index's own type. A check compares in that.
-enum class index_width : unsigned char { int32, uint32, int64 };
+// Whether an index's type fits in an int, in an unsigned, or in neither. A check compares in that.
+enum class index_width : unsigned char { narrow_signed, narrow_unsigned, wide };
 
 template <class Integer>
 inline constexpr index_width width_of =
-    sizeof(builtin_t<Integer>) > sizeof(int) ? index_width::int64
+    sizeof(builtin_t<Integer>) > sizeof(int) ? index_width::wide
     : sizeof(builtin_t<Integer>) == sizeof(int) && stl::is_unsigned_v<builtin_t<Integer>>
-        ? index_width::uint32
-        : index_width::int32;
+        ? index_width::narrow_unsigned
+        : index_width::narrow_signed;
 
 // A count, or an offset whose place does not matter.
 struct any_integer {

@@ -22,7 +22,6 @@ enum class check_type : unsigned char {
   // The elements left, all that were to be written, the fewest that are reported, and the number of
   // the launch's site.
   unwritten,
-  thread_bound,  // The block's size along x.
 };
 
 // A reference to const can only be read. Any other may be read or written.

@@ -50,11 +50,7 @@ __device__ __forceinline__ void keep_within_register_limit(const void* any_valid
 template <class T>
 __device__ __forceinline__ T& after_scheduling_barrier(T& object) {
   T* address = &object;
-  if constexpr (has_warpgroup_instructions) {  // Registers are scarcer, and nothing is hidden.
-    asm volatile("pmevent 0;" ::: "memory");
-  } else {
-    asm("pmevent 0;" : "+l"(address));
-  }
+  asm("pmevent 0;" : "+l"(address));
   return *address;
 }
 

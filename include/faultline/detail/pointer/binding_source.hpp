@@ -35,7 +35,8 @@ struct binding_source {
   T* data;
   bool present;  // False for null, and for null plus an offset, whose address is not null.
   parent_bounds parent{};
-  uint32_t elements_ahead;  // So many from `data` on are surely there and aligned. It may be more.
+  // A view of up to this many elements needs no further test. A raw pointer is taken at its word.
+  uint32_t elements_ahead;
   binding_info parent_binding{};
 
   FAULTLINE_INLINE binding_source(T* raw)

@@ -42,8 +42,8 @@ FAULTLINE_INLINE uint64_t add_product(uint64_t sum, uint32_t a, uint32_t b) {
 #endif
 }
 
-// Whether the view has from 1 to `max_elements` elements, which is at most int32_max. A negative
-// extent counts as 2^31 or more, and so fails.
+// Whether the view has up to `max_elements` elements, which is at most int32_max. A negative extent
+// counts as 2^31 or more, and so fails. Above rank 1 a size of 0 fails too, since it may hide one.
 template <int Rank>
 FAULTLINE_INLINE bool is_plainly_valid(const row_major<Rank>& mapping, binding_rules /*rules*/,
                                        uint32_t max_elements) {

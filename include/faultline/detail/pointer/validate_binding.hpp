@@ -99,8 +99,8 @@ FAULTLINE_INLINE constexpr binding_rules rules_for(bool offset32 = false, bool n
           check_bounds && required};
 }
 
-// A release build has no binding_info, so its report uses `name`. At least
-// `elements_ahead` aligned elements are there from `data` on.
+// A release build has no binding_info, so its report uses `name`. `elements_ahead` is that of
+// a binding_source, or 0.
 template <class T, class Mapping>
 FAULTLINE_INLINE void validate_binding(
     [[maybe_unused]] T* data, [[maybe_unused]] bool present, [[maybe_unused]] Mapping mapping,

@@ -180,10 +180,6 @@ FAULTLINE_COLD diagnosis diagnose(raw_fault raw) {
     case check_type::overflow: blame_numbers(found, fault_reason::overflow); break;
     case check_type::narrowing: blame_numbers(found, fault_reason::narrowing); break;
     case check_type::assertion: blame_numbers(found, fault_reason::assertion); break;
-    case check_type::thread_bound:
-      blame_numbers(found, fault_reason::thread_bound);
-      found.dim = 0;
-      break;
     case check_type::unwritten: found.reason = fault_reason::unwritten; break;
   }
   return found;

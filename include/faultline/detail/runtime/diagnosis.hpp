@@ -25,7 +25,6 @@ enum class fault_reason : unsigned char {
   not_finite,      // The value.
   assertion,       // The user's values.
   unwritten,       // The elements left, all of them, and the fewest that are reported.
-  thread_bound,    // The block's size along x.
 };
 
 // A pointer's access in the elements that it has been cast to.

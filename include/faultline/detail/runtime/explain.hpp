@@ -141,9 +141,6 @@ FAULTLINE_COLD std::string explain(const diagnosis& found, const std::string& na
     case fault_reason::not_finite: return given(0) + " is not finite";
     case fault_reason::assertion: return explain_assertion(found.numbers, expression);
     case fault_reason::unwritten: return explain_unwritten(found, name);
-    case fault_reason::thread_bound:
-      return "The block has " + given(0) + " threads along x, and fl::thread_x allows " +
-             std::to_string(found.extents[0]) + ". Launch fewer, or raise the bound.";
   }
   return {};
 }

@@ -74,8 +74,12 @@ struct view_indexer {
   template <int... Extents>
   FAULTLINE_INLINE auto fixed_tile(const subscripts<rank>& corner, const site& where) const {
     detail::check_fixed_tile<Extents...>(whole, corner, origin, where, first_dims<rank>{});
-    return whole.part_at(origin.locate(whole, corner.values),
-                         coordinates<sizeof...(Extents)>{{Extents...}});
+    element_type* const first = origin.locate(whole, corner.values);
+    if constexpr (sizeof...(Extents) == 1 && !decltype(whole.mapping)::strided) {
+      return whole.span_at(first, Extents...);
+    } else {
+      return whole.part_at(first, coordinates<sizeof...(Extents)>{{Extents...}});
+    }
   }
 
   template <check_type Check, class... Number>

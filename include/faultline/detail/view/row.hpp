@@ -11,10 +11,6 @@ struct if_decays : stl::enable_if<Decays::value && stl::is_convertible_v<T*, U*>
 
 inline namespace FAULTLINE_MODE {
 
-template <class T, int Rank, bool Strided, class... Options>
-using view_type =
-    stl::conditional_t<Strided, strided<T, Rank, Options...>, tensor<T, Rank, Options...>>;
-
 // x[b]: a view in its own right, whose reports also give b and the shape of x.
 template <class T, class Mapping, class... Options, int Fixed>
 class row<view_state<T, Mapping, Options...>, Fixed>

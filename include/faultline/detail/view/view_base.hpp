@@ -94,15 +94,23 @@ class view_base {
                                state_type::rules(needs_contiguous), {}, 0, other.binding(), {},
                                where);
     }
-    return {other, other.data, mapping};
+    if constexpr (has_option<read_only, Others...>) {
+      return {other, other.data, mapping};
+    } else {
+      return {other, state_type::adopted(other.data), mapping};
+    }
   }
 
   state_type state_;
 };
 
-template <class T, int Rank, class... Options>
-FAULTLINE_INLINE auto strided_from(const view_state<T, any_strides<Rank>, Options...>& state) {
-  return strided<T, Rank, Options...>(state);
+template <class T, int Rank, bool Strided, class... Options>
+using view_type =
+    stl::conditional_t<Strided, strided<T, Rank, Options...>, tensor<T, Rank, Options...>>;
+
+template <class T, class Mapping, class... Options>
+FAULTLINE_INLINE auto view_of_state(const view_state<T, Mapping, Options...>& state) {
+  return view_type<T, Mapping::rank, Mapping::strided, Options...>(state);
 }
 
 }  // namespace FAULTLINE_MODE

@@ -30,13 +30,14 @@ inline constexpr int tail_along = count_along<Rank, Counts...>(Dim) - 1;
 // Whether any of the elements from i to i + tail is outside [0, extent). It compares in the width
 // that i was given in, which is a constant once this is inlined. Where the extent was an int, the
 // compiler also drops the tests of its size.
-#define FAULTLINE_DETAIL_IS_OUTSIDE(i, width, tail, extent)                                        \
-  ((i) < 0 ||                                                                                      \
-   ((width) == index_width::int32 && static_cast<int>(i) >= static_cast<int>((extent) - (tail)) && \
-    (extent) <= int32_max + (tail)) ||                                                             \
-   ((width) == index_width::uint32 && (tail) == 0 &&                                               \
-    static_cast<uint32_t>(i) >= static_cast<uint32_t>(extent) && (extent) <= uint32_max) ||        \
-   (((width) == index_width::int64 || ((width) == index_width::uint32 && (tail) != 0)) &&          \
+#define FAULTLINE_DETAIL_IS_OUTSIDE(i, width, tail, extent)                                       \
+  ((i) < 0 ||                                                                                     \
+   ((width) == index_width::narrow_signed &&                                                      \
+    static_cast<int>(i) >= static_cast<int>((extent) - (tail)) &&                                 \
+    (extent) <= int32_max + (tail)) ||                                                            \
+   ((width) == index_width::narrow_unsigned && (tail) == 0 &&                                     \
+    static_cast<uint32_t>(i) >= static_cast<uint32_t>(extent) && (extent) <= uint32_max) ||       \
+   (((width) == index_width::wide || ((width) == index_width::narrow_unsigned && (tail) != 0)) && \
     (i) >= (extent) - (tail)))
 
 inline namespace FAULTLINE_MODE {

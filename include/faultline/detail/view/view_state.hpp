@@ -22,6 +22,19 @@ FAULTLINE_INLINE T* read_only_element(T* data, Offset offset) {
   return restricted + offset;
 }
 
+// The same pointer, which nvcc cannot trace back. It takes the __restrict__ above to be about the
+// whole kernel argument that a pointer came from. That is right for a read-only view which is such
+// an argument, and wrong for one that a kernel makes from part of another. ptxas removes this.
+template <class T>
+FAULTLINE_INLINE T* cut_off_from_source(T* data) {
+#ifdef __CUDA_ARCH__
+  int never = 0;
+  asm("mov.u32 %0, 0;" : "=r"(never));
+  if (never != 0) return nullptr;
+#endif
+  return data;
+}
+
 inline namespace FAULTLINE_MODE {
 
 // What only a checked view stores. As a base class, it takes no space in a release build.
@@ -79,6 +92,7 @@ struct view_state : checked_fields {
   using element_type = T;
   using index_type = coordinates<Mapping::rank>;
   static constexpr int rank = Mapping::rank;
+  static constexpr bool is_read_only = has_option<read_only, Options...>;
   // A required view that has no data is empty, so its extents alone refuse every access.
   static constexpr bool is_required = has_option<required, Options...>;
   static constexpr bool is_array =
@@ -95,10 +109,20 @@ struct view_state : checked_fields {
                         is_required);
   }
 
+  // The data of a new view, from a pointer or a view that is not itself read-only.
+  static FAULTLINE_INLINE T* adopted(T* source) {
+    if constexpr (is_read_only) {
+      return detail::cut_off_from_source(source);
+    } else {
+      return source;
+    }
+  }
+
   static FAULTLINE_INLINE view_state bind(const binding_source<T>& source, const Mapping& mapping,
                                           name_argument name, const site& where) {
     const binding_info binding = source.binding_for(name, where);
-    const view_state state{checked_fields::of(binding, source.present), source.data, mapping};
+    const view_state state{checked_fields::of(binding, source.present), adopted(source.data),
+                           mapping};
     detail::validate_binding(source.data, source.present, mapping, rules(), source.parent,
                              source.elements_ahead, binding, name, where);
     return state;
@@ -114,7 +138,7 @@ struct view_state : checked_fields {
   FAULTLINE_INLINE T* unchecked(const index_type& index) const {
     if constexpr (stl::is_empty_v<Mapping>) {
       return mapping.locate(data, index);
-    } else if constexpr (has_option<read_only, Options...>) {
+    } else if constexpr (is_read_only) {
       return detail::read_only_element(data, mapping.offset_of(index));
     } else {
       return data + mapping.offset_of(index);
@@ -125,6 +149,11 @@ struct view_state : checked_fields {
   FAULTLINE_INLINE auto row_at(T* start) const {
     const auto inner = mapping.dynamic().template inner<rank - 1>();
     return view_state<T, stl::remove_const_t<decltype(inner)>, Options...>{*this, start, inner};
+  }
+
+  // The view of `count` neighbours in memory that begins at `first`.
+  FAULTLINE_INLINE auto span_at(T* first, int64_t count) const {
+    return view_state<T, row_major<1>, Options...>{*this, first, row_major<1>{{{count}}}};
   }
 
   // The view with these extents along the last dimensions that begins at `corner`.

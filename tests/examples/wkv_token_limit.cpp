@@ -25,7 +25,7 @@ TEST_CASE("the faulty form is clean and right from 2 to 256 tokens") {
 TEST_CASE("257 tokens overrun the per-thread array" * if_checked()) {
   const wkv::problem p(1, 257, 1);
   const fl::fault f = fault_of([&] { p.run(); });
-  expect(f, kind::out_of_bounds, "buf", {254}, {254}, "buf[t - 2] =");
+  expect(f, kind::out_of_bounds, "buf", {254}, {254}, "buf(t - 2) =");
   CHECK(contains(f.file, "examples/wkv/kernels.cuh"));
   CHECK(contains(f.function, "decay_kernel"));
   CHECK(f.space == fl::memory_space::local);
@@ -35,9 +35,9 @@ TEST_CASE("257 tokens overrun the per-thread array" * if_checked()) {
 
 TEST_CASE("the reported sizes overrun it in every thread" * if_checked()) {
   const fl::fault f = decay_fault(4, 4096, 2);
-  expect(f, kind::out_of_bounds, "buf", {4093}, {254}, "buf[t - 2] =");
+  expect(f, kind::out_of_bounds, "buf", {4093}, {254}, "buf(t - 2) =");
   CHECK(f.count == 4 * 2 * 64);
-  expect(decay_fault(8, 488, 4), kind::out_of_bounds, "buf", {485}, {254}, "buf[t - 2] =");
+  expect(decay_fault(8, 488, 4), kind::out_of_bounds, "buf", {485}, {254}, "buf(t - 2) =");
 }
 
 TEST_CASE("one token makes the faulty form read time 1" * if_checked()) {

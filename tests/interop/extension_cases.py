@@ -133,7 +133,7 @@ def test_a_kernel_fault_in_the_backward_pass_is_a_report():
     # A trap costs a process its CUDA context, so this has a process of its own.
     result = subprocess.run([sys.executable, __file__], capture_output=True, text=True, check=False)
     assert result.stdout.startswith('faultline: out-of-bounds access to "buf": index 254')
-    assert "buf[t - 2] = " in result.stdout
+    assert "buf(t - 2) = " in result.stdout
 
 
 if __name__ == "__main__":

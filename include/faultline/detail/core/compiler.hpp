@@ -32,11 +32,13 @@
 #define FAULTLINE_HIDDEN __attribute__((visibility("hidden")))
 #define FAULTLINE_COLD __attribute__((cold)) inline
 #define FAULTLINE_DETAIL_LIKELY(condition) __builtin_expect(condition, true)
+#define FAULTLINE_DETAIL_UNREACHABLE() __builtin_unreachable()
 #else
 #define FAULTLINE_VISIBLE
 #define FAULTLINE_HIDDEN
 #define FAULTLINE_COLD inline
 #define FAULTLINE_DETAIL_LIKELY(condition) (condition)
+#define FAULTLINE_DETAIL_UNREACHABLE() __assume(0)
 #endif
 
 #ifdef __CUDACC_RTC__

@@ -38,10 +38,8 @@ template <class WriteFacts>
     [[maybe_unused]] const fault_context& context, [[maybe_unused]] fault_kind kind,
     [[maybe_unused]] packed_spec spec, [[maybe_unused]] const void* data,
     [[maybe_unused]] WriteFacts write_facts) {
-#if !FAULTLINE_ANY_CHECK && defined(_MSC_VER)
-  __assume(0);
-#elif !FAULTLINE_ANY_CHECK
-  __builtin_unreachable();  // A release build calls this only from branches that it discards.
+#if !FAULTLINE_ANY_CHECK  // A release build calls this only from branches that it discards.
+  FAULTLINE_DETAIL_UNREACHABLE();
 #elif defined(__CUDA_ARCH__)
   slot& s = *claim_slot_for_check(hash_of(context, kind));
   s.fault.spec = spec.with_kind(kind);

@@ -27,18 +27,32 @@ FAULTLINE_INLINE constexpr int count_along(int dim) {
 template <int Dim, int Rank, int... Counts>
 inline constexpr int tail_along = count_along<Rank, Counts...>(Dim) - 1;
 
-// Whether any of the elements from i to i + tail is outside [0, extent). It compares in the width
-// that i was given in, which is a constant once this is inlined. Where the extent was an int, the
-// compiler also drops the tests of its size.
-#define FAULTLINE_DETAIL_IS_OUTSIDE(i, width, tail, extent)                                       \
-  ((i) < 0 ||                                                                                     \
-   ((width) == index_width::narrow_signed &&                                                      \
-    static_cast<int>(i) >= static_cast<int>((extent) - (tail)) &&                                 \
-    (extent) <= int32_max + (tail)) ||                                                            \
-   ((width) == index_width::narrow_unsigned && (tail) == 0 &&                                     \
-    static_cast<uint32_t>(i) >= static_cast<uint32_t>(extent) && (extent) <= uint32_max) ||       \
-   (((width) == index_width::wide || ((width) == index_width::narrow_unsigned && (tail) != 0)) && \
-    (i) >= (extent) - (tail)))
+// Whether any of the elements from i to i + Tail is outside [0, extent), by one unsigned compare in
+// the width that i was given in. That is a constant once this is inlined. Where the extent was an
+// int, the compiler also drops the tests of its size.
+template <int Tail>
+FAULTLINE_INLINE bool is_outside(const int64_t& i, index_width width, const int64_t& extent) {
+  const auto narrow_i = static_cast<uint32_t>(i);
+  const auto narrow_extent = static_cast<uint32_t>(extent);
+  if (width == index_width::narrow_signed) {
+    uint32_t starts = narrow_extent;
+    if constexpr (Tail != 0) starts = (starts > Tail ? starts : Tail) - Tail;
+    return narrow_i >= (extent > int32_max + Tail ? uint32_t{int32_max} + 1 : starts);
+  }
+  if (Tail == 0 && width == index_width::narrow_unsigned) {
+    return narrow_i >= narrow_extent && extent <= uint32_max;
+  }
+  return !covers(extent, i, int64_t{Tail} + 1);
+}
+
+// The same. An int that fails is tested again as `i < 0 || i >= n`, which must then hold. nvcc can
+// prove only that form false, and if it does, both tests go. If it does not, the second goes. The
+// second must never be the one that stays: with it in the loop, nvcc 12.6 and 13.0 can take
+// `for (int t = n - 1; t >= 0; --t)` to end after two passes.
+#define FAULTLINE_DETAIL_IS_OUTSIDE(i, width, tail, extent)            \
+  (detail::is_outside<tail>(i, width, extent) &&                       \
+   ((tail) != 0 || (width) != index_width::narrow_signed || (i) < 0 || \
+    static_cast<int>(i) >= static_cast<int>(extent) || (FAULTLINE_DETAIL_UNREACHABLE(), false)))
 
 inline namespace FAULTLINE_MODE {
 

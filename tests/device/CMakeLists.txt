@@ -1,6 +1,7 @@
 # The device interface. Every file is built in both modes; release skips the cases that fault.
 faultline_add_library_test(pointers pointers.cu intrinsics.cu libraries.cu)
-faultline_add_library_test(views views.cu ranges.cu read_only.cu storage.cu elements.cu)
+faultline_add_library_test(views views.cu ranges.cu countdown.cu read_only.cu storage.cu
+                           elements.cu)
 faultline_add_library_test(copies copies.cu pipeline_copies.cu)
 faultline_add_library_test(numbers integers.cu values.cu properties.cu)
 faultline_add_library_test(scenarios real_bugs.cu no_alarm.cu)
@@ -26,8 +27,8 @@ faultline_add_library_test(reports formed_at.cu tail_hints.cu)
 if(FAULTLINE_TEST_ALL)
   foreach(target IN LISTS faultline_other_targets)
     faultline_add_library_test(compute_${target} pointers.cu intrinsics.cu libraries.cu views.cu
-      ranges.cu read_only.cu storage.cu elements.cu integers.cu values.cu properties.cu real_bugs.cu no_alarm.cu
-      copies.cu pipeline_copies.cu launch_bugs.cu)
+      ranges.cu countdown.cu read_only.cu storage.cu elements.cu integers.cu values.cu
+      properties.cu real_bugs.cu no_alarm.cu copies.cu pipeline_copies.cu launch_bugs.cu)
     faultline_add_library_test(channel_compute_${target} channel.cu)
     set_target_properties(test_compute_${target} test_channel_compute_${target} PROPERTIES
                           CUDA_ARCHITECTURES ${target}-virtual)

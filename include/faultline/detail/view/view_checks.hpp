@@ -3,7 +3,7 @@
 // A check leaves a loop such as `for (int i = t; i < n; i += 256)` if nvcc sees that its extent is
 // that very n. These rules were found by trial, and the test `main_loops` fails if one is broken:
 //
-// - The test is `i < 0 || i >= n`, in ints, and stands in the `if` itself. So it is a macro.
+// - The test includes `i < 0 || i >= n`, in ints, in the `if` itself. So it is a macro.
 // - On its way there, neither number passes through a branch, even one on a constant, or through a
 //   function that has only numbers as its parameters.
 // - Neither is ever in an object that a lambda captures by reference, that is subscripted by a
@@ -35,9 +35,14 @@ FAULTLINE_INLINE bool is_outside(const int64_t& i, index_width width, const int6
   const auto narrow_i = static_cast<uint32_t>(i);
   const auto narrow_extent = static_cast<uint32_t>(extent);
   if (width == index_width::narrow_signed) {
-    uint32_t starts = narrow_extent;
-    if constexpr (Tail != 0) starts = (starts > Tail ? starts : Tail) - Tail;
-    return narrow_i >= (extent > int32_max + Tail ? uint32_t{int32_max} + 1 : starts);
+    constexpr uint32_t first_negative = uint32_t{int32_max} + 1;
+    if constexpr (Tail == 0) {
+      return narrow_i >= (extent > int32_max ? first_negative : narrow_extent);
+    } else {
+      const uint32_t length = (extent >> 32) != 0 ? ~0U : narrow_extent;
+      const uint32_t starts = (length > Tail ? length : Tail) - Tail;
+      return narrow_i >= (starts < first_negative ? starts : first_negative);
+    }
   }
   if (Tail == 0 && width == index_width::narrow_unsigned) {
     return narrow_i >= narrow_extent && extent <= uint32_max;

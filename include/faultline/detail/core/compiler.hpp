@@ -32,13 +32,17 @@
 #define FAULTLINE_HIDDEN __attribute__((visibility("hidden")))
 #define FAULTLINE_COLD __attribute__((cold)) inline
 #define FAULTLINE_DETAIL_LIKELY(condition) __builtin_expect(condition, true)
-#define FAULTLINE_DETAIL_UNREACHABLE() __builtin_unreachable()
 #else
 #define FAULTLINE_VISIBLE
 #define FAULTLINE_HIDDEN
 #define FAULTLINE_COLD inline
 #define FAULTLINE_DETAIL_LIKELY(condition) (condition)
+#endif
+
+#ifdef _MSC_VER
 #define FAULTLINE_DETAIL_UNREACHABLE() __assume(0)
+#else
+#define FAULTLINE_DETAIL_UNREACHABLE() __builtin_unreachable()
 #endif
 
 #ifdef __CUDACC_RTC__

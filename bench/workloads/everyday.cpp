@@ -7,7 +7,7 @@ using everyday::dense_problem;
 using everyday::launchers;
 
 bool add_all(const std::string& kind, const launchers& port) {
-  const auto job = [port](auto p, double bytes, double flops, auto run) -> bench::job {
+  const auto job = [port](const auto& p, double bytes, double flops, auto run) -> bench::job {
     return {p, [=](cudaStream_t on) { run(everyday::twin, *p, on); },
             [=](cudaStream_t on) { run(port, *p, on); }, bytes, flops};
   };

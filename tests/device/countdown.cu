@@ -6,7 +6,7 @@ namespace {
 
 using matrix = fl::tensor<const int, 2, fl::offset32, fl::required>;
 
-enum class form { element, row, tile, tile_of_two_rows };
+enum class form : uint8_t { element, row, tile, tile_of_two_rows };
 
 template <form Form, class Index>
 __device__ __forceinline__ int first_of_row(const matrix& x, Index t) {

@@ -1,4 +1,5 @@
 // The forms that check a range once: fl::tile, fl::thread_x and fl::required.
+#include <algorithm>
 #include <random>
 
 #include "support/device.hpp"
@@ -106,7 +107,7 @@ TEST_CASE("a tile of an absent view is legal until it is accessed") {
 }
 
 TEST_CASE("a tile's element is read if and only if it and the tile are inside" * if_checked()) {
-  std::mt19937 random(5);
+  std::mt19937 random(5);  // NOLINT(bugprone-random-generator-seed)
   const auto around = [&](int high) {
     const int extremes[] = {INT_MIN, INT_MIN + 2, INT_MAX - 2, INT_MAX - 1, INT_MAX, -1};
     return random() % 16 == 0 ? extremes[random() % 6] : static_cast<int>(random() % (high + 1));

@@ -29,7 +29,7 @@ bool is_accepted(Body body) {
 }  // namespace
 
 TEST_CASE("a view is accepted if and only if it fits in its pointer" * if_checked()) {
-  std::mt19937_64 random(6);
+  std::mt19937_64 random(6);  // NOLINT(bugprone-random-generator-seed)
   int fitting = 0;
   for (int trial = 0; trial < 4000; ++trial) {
     const auto size = [&] { return draw(random, {1, 1, 1, 2, 15, 16, 30, 31, 32}); };
@@ -62,7 +62,7 @@ TEST_CASE("a view is accepted if and only if it fits in its pointer" * if_checke
 
 TEST_CASE("an element or a tile of a large view is accepted if and only if it is inside" *
           if_checked()) {
-  std::mt19937_64 random(7);
+  std::mt19937_64 random(7);  // NOLINT(bugprone-random-generator-seed)
   for (int trial = 0; trial < 4000; ++trial) {
     const std::int64_t extent = draw(random, {1, 2, 31, 32});
     const fl::span<const char> x(&first_byte, extent, "x");

@@ -67,11 +67,14 @@ FAULTLINE_INLINE constexpr int64_t widen(const Integer& i) {
 enum class index_width : unsigned char { narrow_signed, narrow_unsigned, wide };
 
 template <class Integer>
-inline constexpr index_width width_of =
-    sizeof(builtin_t<Integer>) > sizeof(int) ? index_width::wide
-    : sizeof(builtin_t<Integer>) == sizeof(int) && stl::is_unsigned_v<builtin_t<Integer>>
-        ? index_width::narrow_unsigned
-        : index_width::narrow_signed;
+inline constexpr index_width narrow_width_of =
+    sizeof(Integer) == sizeof(int) && stl::is_unsigned_v<Integer> ? index_width::narrow_unsigned
+                                                                  : index_width::narrow_signed;
+
+template <class Integer>
+inline constexpr index_width width_of = sizeof(builtin_t<Integer>) > sizeof(int)
+                                            ? index_width::wide
+                                            : narrow_width_of<builtin_t<Integer>>;
 
 // A count, or an offset whose place does not matter.
 struct any_integer {

@@ -27,7 +27,11 @@ FAULTLINE_INLINE T* read_only_element(T* data, Offset offset) {
 // an argument, and wrong for one that a kernel makes from part of another. ptxas removes this.
 template <class T>
 FAULTLINE_INLINE T* cut_off_from_source(T* data) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1000
+  // The optimiser for these targets can see through the form below. This one also hides the memory
+  // space, so the loads are generic.
+  asm("mov.b64 %0, %0;" : "+l"(data));
+#elif defined(__CUDA_ARCH__)
   int never = 0;
   asm("mov.u32 %0, 0;" : "=r"(never));
   if (never != 0) return nullptr;

@@ -11,58 +11,8 @@ list(JOIN unknown_calls "\n" unknown_calls)
 configure_file(runtime/unknown_calls.cpp.in unknown_calls.cpp @ONLY)
 file(CONFIGURE OUTPUT exports.map CONTENT "${soname} { global: cu*; __cuda*; local: *; };\n")
 
-add_library(cuda_emulator SHARED
-  support.cpp
-  ptx/cubin.cpp
-  ptx/fatbin.cpp
-  ptx/lexer.cpp
-  ptx/parser.cpp
-  ptx/syntax.cpp
-  machine/access.cpp
-  machine/host_writes.cpp
-  machine/mbarrier.cpp
-  machine/memory.cpp
-  machine/module.cpp
-  machine/scheduler.cpp
-  machine/synchronise.cpp
-  machine/thread.cpp
-  instructions/async_copy.cpp
-  instructions/atomic.cpp
-  instructions/bits.cpp
-  instructions/bulk_copy.cpp
-  instructions/collective.cpp
-  instructions/compare.cpp
-  instructions/control.cpp
-  instructions/convert.cpp
-  instructions/decoder.cpp
-  instructions/float_format.cpp
-  instructions/floating.cpp
-  instructions/integer.cpp
-  instructions/matrix.cpp
-  instructions/mbarrier.cpp
-  instructions/memory.cpp
-  instructions/move.cpp
-  instructions/symbols.cpp
-  instructions/system_calls.cpp
-  runtime/copy.cpp
-  runtime/device.cpp
-  runtime/device_attributes.cpp
-  runtime/driver.cpp
-  runtime/driver_pointers.cpp
-  runtime/errors.cpp
-  runtime/event.cpp
-  runtime/forks.cpp
-  runtime/graph.cpp
-  runtime/graph_memory.cpp
-  runtime/held_stream.cpp
-  runtime/kernel_attributes.cpp
-  runtime/launch.cpp
-  runtime/memory.cpp
-  runtime/peer_access.cpp
-  runtime/state.cpp
-  runtime/stream.cpp
-  runtime/virtual_memory.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/unknown_calls.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ptx/*.cpp machine/*.cpp instructions/*.cpp runtime/*.cpp)
+add_library(cuda_emulator SHARED ${sources} ${CMAKE_CURRENT_BINARY_DIR}/unknown_calls.cpp)
 set_target_properties(cuda_emulator PROPERTIES
   OUTPUT_NAME cudart
   SOVERSION ${CUDAToolkit_VERSION_MAJOR}

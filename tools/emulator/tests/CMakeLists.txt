@@ -13,7 +13,9 @@ endfunction()
 
 add_emulator_test(arithmetic integer.cu floating.cu narrow_float.cu)
 add_emulator_test(memory memory.cu atomic.cu async_copy.cu)
-add_emulator_test(threads control.cu collective.cu matrix.cu child.cpp)
+add_emulator_test(threads control.cu collective.cu child.cpp)
+file(GLOB matrix_sources CONFIGURE_DEPENDS matrix*.cu)
+add_emulator_test(matrices ${matrix_sources} child.cpp)
 # The toolkit's cuda_awbarrier.h does not pass -Wshadow.
 add_emulator_test(barriers mbarrier.cu barrier_library.cu child.cpp OPTIONS -Xcompiler=-Wno-shadow)
 add_emulator_test(cub cub.cu)

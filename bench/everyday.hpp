@@ -1,5 +1,5 @@
 // Three kernels as people write them, with no thought for the checks. The library is not tuned on
-// them. twins/everyday.cu has them raw, and ports/ on pointers and on views.
+// them. baselines/everyday.cu has them raw, and ports/ on pointers and on views.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -30,7 +30,7 @@ struct launchers {
                            float scale, cudaStream_t on);
 };
 
-extern const launchers twin;
+extern const launchers baseline;
 extern const launchers pointers;
 extern const launchers views;
 

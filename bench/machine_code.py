@@ -1,10 +1,10 @@
-"""Reads the machine code of CUDA kernels, and compares a port with its raw twin.
+"""Reads the machine code of CUDA kernels, and compares a port with its raw baseline.
 
-    machine_code.py PORT TWIN [--identical]
+    machine_code.py PORT BASELINE [--identical]
 
 Each is a cubin, or a library with machine code for one architecture.
-Every kernel of the twin is compared with the port's kernel of the same name, namespaces aside.
-The exit status is 1 if any port costs more than its twin.
+Every kernel of the baseline is compared with the port's kernel of the same name, namespaces aside.
+The exit status is 1 if any port costs more than its baseline.
 """
 
 from __future__ import annotations
@@ -90,18 +90,20 @@ def read_kernels(cubin: Path) -> dict[str, Kernel]:
     return kernels
 
 
-def excesses(port: Kernel, twin: Kernel, known: tuple[int, int], *, identical: bool) -> list[str]:
-    """Each way in which the port is worse than the twin."""
+def excesses(
+    port: Kernel, baseline: Kernel, known: tuple[int, int], *, identical: bool
+) -> list[str]:
+    """Each way in which the port is worse than the baseline."""
     found = []
-    if len(port.instructions) > len(twin.instructions) + known[0]:
+    if len(port.instructions) > len(baseline.instructions) + known[0]:
         found.append("more instructions")
-    if port.registers > twin.registers + known[1]:
+    if port.registers > baseline.registers + known[1]:
         found.append("more registers")
-    if port.stack_bytes > twin.stack_bytes:
+    if port.stack_bytes > baseline.stack_bytes:
         found.append("more stack")
-    if port.accesses != twin.accesses:
-        found.append(f"other loads and stores: {dict(port.accesses)} for {dict(twin.accesses)}")
-    if identical and port.instructions != twin.instructions:
+    if port.accesses != baseline.accesses:
+        found.append(f"other loads and stores: {dict(port.accesses)} for {dict(baseline.accesses)}")
+    if identical and port.instructions != baseline.instructions:
         found.append("other instructions")
     return found
 
@@ -109,7 +111,7 @@ def excesses(port: Kernel, twin: Kernel, known: tuple[int, int], *, identical: b
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("port", type=Path)
-    parser.add_argument("twin", type=Path)
+    parser.add_argument("baseline", type=Path)
     parser.add_argument("--identical", action="store_true", help="require the same instructions")
     parser.add_argument(
         "--known",
@@ -122,22 +124,22 @@ def main() -> int:
     arguments = parser.parse_args()
     known = {name: (int(length), int(registers)) for name, length, registers in arguments.known}
 
-    ports, twins = read_kernels(arguments.port), read_kernels(arguments.twin)
-    if not twins:
-        parser.error(f"{arguments.twin} has no kernels")
+    ports, baselines = read_kernels(arguments.port), read_kernels(arguments.baseline)
+    if not baselines:
+        parser.error(f"{arguments.baseline} has no kernels")
 
     failed = False
-    print(f"{'port / twin':32} {'instructions':>13} {'registers':>11} {'accesses':>11}")
-    for name, twin in sorted(twins.items()):
+    print(f"{'port / baseline':32} {'instructions':>13} {'registers':>11} {'accesses':>11}")
+    for name, baseline in sorted(baselines.items()):
         port = ports.get(name)
         if port is None:
             parser.error(f"the port has no kernel for {name}, only {', '.join(ports)}")
-        problems = excesses(port, twin, known.get(name, (0, 0)), identical=arguments.identical)
+        problems = excesses(port, baseline, known.get(name, (0, 0)), identical=arguments.identical)
         failed |= bool(problems)
         print(
-            f"{name:32} {len(port.instructions):5} / {len(twin.instructions):<5}"
-            f" {port.registers:4} / {twin.registers:<4}"
-            f" {sum(port.accesses.values()):4} / {sum(twin.accesses.values()):<4}",
+            f"{name:32} {len(port.instructions):5} / {len(baseline.instructions):<5}"
+            f" {port.registers:4} / {baseline.registers:<4}"
+            f" {sum(port.accesses.values()):4} / {sum(baseline.accesses.values()):<4}",
             "; ".join(problems),
         )
     return 1 if failed else 0

@@ -2,8 +2,8 @@
 //
 //   --count               runs each workload once at its small size, for the emulator to count
 //   --list                prints the device, and the workloads that can be timed on it
-//   --time NAME...        times the twin and the port of each, in turns
-//   --time-twins NAME...  times the twins alone
+//   --time NAME...        times the baseline and the port of each, in turns
+//   --time-baselines NAME...  times the baselines alone
 #include <benchmark/benchmark.h>
 #include <cuda_runtime.h>
 
@@ -53,20 +53,20 @@ class samples {
 };
 
 void time_job(const std::string& name, const bench::job& job, bool with_port) {
-  samples twin(job.twin);
+  samples baseline(job.baseline);
   std::optional<samples> port;
   if (with_port) port.emplace(job.port);
   for (int n = 0; n < bench::repetitions; ++n) {
-    twin.take_one();
+    baseline.take_one();
     if (port) port->take_one();
   }
 
   bench::record result("kernel_time");
   result.text("workload", name).number("bytes", job.bytes).number("flops", job.flops);
-  result.numbers("twin_seconds", twin.seconds);
+  result.numbers("baseline_seconds", baseline.seconds);
   if (port) {
     result.numbers("port_seconds", port->seconds);
-    result.number("added_kernels", port->graph.nodes() - twin.graph.nodes());
+    result.number("added_kernels", port->graph.nodes() - baseline.graph.nodes());
   }
   result.print();
 }
@@ -100,7 +100,7 @@ void run_counted_workloads() {
     if (!w.counted) continue;
     std::fprintf(stderr, "workload %s\n", w.name.c_str());
     const bench::job job = w.prepare();
-    for (const bench::form& form : {job.twin, job.port}) bench::replay(form).run();
+    for (const bench::form& form : {job.baseline, job.port}) bench::replay(form).run();
   }
 }
 
@@ -112,7 +112,7 @@ int main(int argc, char** argv) try {
     run_counted_workloads();
   } else if (option == "--list") {
     list_workloads();
-  } else if (option == "--time" || option == "--time-twins") {
+  } else if (option == "--time" || option == "--time-baselines") {
     time_workloads({argv + 2, argv + argc}, option == "--time");
   } else {
     benchmark::Initialize(&argc, argv);

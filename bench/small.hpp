@@ -1,6 +1,6 @@
 // Five small kernels that show the checks at their worst, where there is little else to do.
-// twins/small.cu has them raw. ports/ has them on pointers, on views, and on views whose ranges are
-// checked once.
+// baselines/small.cu has them raw. ports/ has them on pointers, on views, and on views whose ranges
+// are checked once.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -30,7 +30,7 @@ struct launchers {
   void (*matmul)(const float* a, const float* b, float* c, int M, int N, int K, cudaStream_t on);
 };
 
-extern const launchers twin;
+extern const launchers baseline;
 extern const launchers pointers;
 extern const launchers views;
 extern const launchers ranges;

@@ -16,7 +16,7 @@ using form = std::function<void(cudaStream_t)>;
 // Inputs on the device, and the ways to run on them.
 struct job {
   std::shared_ptr<void> inputs;
-  form twin;
+  form baseline;
   form port;
   double bytes;  // The least traffic that the result needs.
   double flops;

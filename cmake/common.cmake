@@ -1,4 +1,4 @@
-# The libraries that do not depend on the checks: the emulator, the twins and doctest's main.
+# The libraries that do not depend on the checks: the emulator, the baselines and doctest's main.
 #
 # ./dev sets faultline_common_build to the folder of the release build, and the checked build then
 # takes them from there. Without it, a build makes its own.

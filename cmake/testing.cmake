@@ -87,19 +87,19 @@ function(faultline_machine_code variable source)
   set(needs ${needs} ${target} PARENT_SCOPE)
 endfunction()
 
-# faultline_compare_machine_code(NAME PORT ... TWIN ... [OPTIONS OPTION...]): in release, the test
-# NAME_machine_code. PORT and TWIN are followed by what faultline_machine_code takes after its
+# faultline_compare_machine_code(NAME PORT ... BASELINE ... [OPTIONS OPTION...]): in release, the test
+# NAME_machine_code. PORT and BASELINE are followed by what faultline_machine_code takes after its
 # variable, and the options go to bench/machine_code.py.
 function(faultline_compare_machine_code name)
   if(FAULTLINE_CHECKED)
     return()
   endif()
-  cmake_parse_arguments(arg "" "" "PORT;TWIN;OPTIONS" ${ARGN})
+  cmake_parse_arguments(arg "" "" "PORT;BASELINE;OPTIONS" ${ARGN})
   set(needs "")
   faultline_machine_code(port ${arg_PORT})
-  faultline_machine_code(twin ${arg_TWIN})
+  faultline_machine_code(baseline ${arg_BASELINE})
   faultline_add_test(${name}_machine_code NO_DEVICE NEEDS ${needs}
-    COMMAND ${FAULTLINE_PYTHON} ${PROJECT_SOURCE_DIR}/bench/machine_code.py ${port} ${twin}
+    COMMAND ${FAULTLINE_PYTHON} ${PROJECT_SOURCE_DIR}/bench/machine_code.py ${port} ${baseline}
             ${arg_OPTIONS})
   faultline_needs_cuobjdump(${name}_machine_code)
 endfunction()

@@ -1,4 +1,4 @@
-// The everyday kernels on pointers and arrays: the twin, with other types.
+// The everyday kernels on pointers and arrays: the baseline, with other types.
 #include <faultline/faultline.hpp>
 
 #include "everyday.hpp"

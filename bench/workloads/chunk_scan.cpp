@@ -1,4 +1,4 @@
-#include "twins/chunk_scan.hpp"
+#include "baselines/chunk_scan.hpp"
 
 #include "chunk_scan/problem.hpp"
 #include "workload.hpp"
@@ -12,7 +12,7 @@
       const auto p = std::make_shared<chunk_scan::problem>(s);
       const auto outputs = static_cast<double>(p->out.size());
       const double products = outputs * (2 * s.S + s.Q) + static_cast<double>(p->CB.size()) * s.S;
-      return bench::job{p, [p](cudaStream_t on) { twin::chunk_scan::run(*p, on); },
+      return bench::job{p, [p](cudaStream_t on) { baseline::chunk_scan::run(*p, on); },
                         [p](cudaStream_t on) { p->run(chunk_scan::tiling::t64x64, on); },
                         4 * (static_cast<double>(p->projection.size()) + 2 * outputs),
                         2 * products};

@@ -8,7 +8,7 @@ using everyday::launchers;
 
 bool add_all(const std::string& kind, const launchers& port) {
   const auto job = [port](const auto& p, double bytes, double flops, auto run) -> bench::job {
-    return {p, [=](cudaStream_t on) { run(everyday::twin, *p, on); },
+    return {p, [=](cudaStream_t on) { run(everyday::baseline, *p, on); },
             [=](cudaStream_t on) { run(port, *p, on); }, bytes, flops};
   };
   bench::add("convolve on " + kind, {{1, 64, 256}, {64, 256, 2048}}, [=](const auto& size) {

@@ -1,4 +1,4 @@
-#include "twins/scale_cache.hpp"
+#include "baselines/scale_cache.hpp"
 
 #include "scale_cache/problem.hpp"
 #include "workload.hpp"
@@ -16,7 +16,7 @@
       const auto p =
           std::make_shared<scale_cache::problem>(scale_cache::shape{n[0], n[1], n[2], n[3]});
       const auto bytes = p->wq.size() + 2 * (p->x.size() + p->wo.size() + p->y.size());
-      return bench::job{p, [p](cudaStream_t on) { twin::scale_cache::run(*p, on); },
+      return bench::job{p, [p](cudaStream_t on) { baseline::scale_cache::run(*p, on); },
                         [p](cudaStream_t on) { p->run(on); }, static_cast<double>(bytes),
                         2.0 * n[0] * n[2] * (n[1] + n[3])};
     });

@@ -6,7 +6,7 @@ namespace {
 void add_all(const std::string& kind, const small::launchers& port) {
   const auto job = [port](int count, double bytes, double flops, auto run) -> bench::job {
     const auto p = std::make_shared<small::problem>(count);
-    return {p, [=](cudaStream_t on) { run(small::twin, *p, on); },
+    return {p, [=](cudaStream_t on) { run(small::baseline, *p, on); },
             [=](cudaStream_t on) { run(port, *p, on); }, bytes, flops};
   };
   bench::add("stream on " + kind, {{1 << 16}, {1 << 26}}, [=](const auto& n) {

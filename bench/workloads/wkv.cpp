@@ -1,4 +1,4 @@
-#include "twins/wkv.hpp"
+#include "baselines/wkv.hpp"
 
 #include "wkv/problem.hpp"
 #include "workload.hpp"
@@ -11,7 +11,7 @@
                  const auto elements = static_cast<double>(p->r.size());
                  // Eleven sequences in or out. Twelve sweeps of a state, each with two
                  // multiply-adds an entry.
-                 return bench::job{p, [p](cudaStream_t on) { twin::wkv::run(*p, on); },
+                 return bench::job{p, [p](cudaStream_t on) { baseline::wkv::run(*p, on); },
                                    [p](cudaStream_t on) { p->run(on); }, 11 * 4 * elements,
                                    12 * 4 * wkv::head_size * elements};
                });

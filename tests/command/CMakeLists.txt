@@ -8,7 +8,7 @@ execute_process(COMMAND ${FAULTLINE_PYTHON} -c "import tree_sitter, tree_sitter_
 
 function(faultline_add_command_test name)
   faultline_add_pytest(${name} ${ARGN})
-  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/python"
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/command"
                "PYTHONPYCACHEPREFIX=${CMAKE_CURRENT_BINARY_DIR}/bytecode")
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT_MODIFICATION
                "CUDA_EMULATOR_STRICT_SHARED_ALIGNMENT=unset:")

@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from faultline_cuda.errors import CommandError
-from faultline_cuda.record_format import KNOWN_FIELDS
-from faultline_cuda.records import faults_since, read_faults, snapshot
-from faultline_cuda.report import fault_text, report
+from faultline_cuda.report.command import fault_text, report
+from faultline_cuda.report.record_format import KNOWN_FIELDS
+from faultline_cuda.report.records import faults_since, read_faults, snapshot
 from tests.process.subject import LAUNCHES, ROOT, SCHEMA, play
 
 # A line as the first release writes it.
@@ -267,8 +267,10 @@ def test_control_characters_never_reach_the_terminal(as_json, tmp_path, capsys):
 
 
 def test_a_terminal_that_has_only_ascii(file):
-    script = "import sys; from faultline_cuda.report import report; report(sys.argv[1:], False)"
-    env = {**os.environ, "PYTHONIOENCODING": "ascii", "PYTHONPATH": str(ROOT / "python")}
+    script = (
+        "import sys; from faultline_cuda.report.command import report; report(sys.argv[1:], False)"
+    )
+    env = {**os.environ, "PYTHONIOENCODING": "ascii", "PYTHONPATH": str(ROOT / "command")}
     command = [sys.executable, "-B", "-c", script, append(file, record(name="größe"))]
     assert rb'"gr\xf6\xdfe"' in subprocess.check_output(command, env=env)
 

@@ -1,5 +1,5 @@
-// The BCE example: its reference, its results, its twin, and each value that it must report.
-#include "twins/bce.hpp"
+// The BCE example: its reference, its results, its baseline, and each value that it must report.
+#include "baselines/bce.hpp"
 
 #include "bce_checks.hpp"
 
@@ -59,11 +59,11 @@ TEST_CASE("the kernels match the reference") {
   }
 }
 
-TEST_CASE("the twin matches the reference") {
+TEST_CASE("the baseline matches the reference") {
   for (const auto& s : shapes) {
     const problem p(s);
     CAPTURE(p.n);
-    twin::bce::run(p);
+    baseline::bce::run(p);
     check_results(p);
   }
 }

@@ -1,5 +1,5 @@
-// The block-sparse example: its tables, its reference, its results and its twin.
-#include "twins/block_sparse.hpp"
+// The block-sparse example: its tables, its reference, its results and its baseline.
+#include "baselines/block_sparse.hpp"
 
 #include "block_sparse_checks.hpp"
 
@@ -63,8 +63,8 @@ TEST_CASE("the kernels match the reference") {
   check_every_shape([](const problem& p) { p.run(); });
 }
 
-TEST_CASE("the twin matches the reference") {
-  check_every_shape([](const problem& p) { twin::block_sparse::run(p); });
+TEST_CASE("the baseline matches the reference") {
+  check_every_shape([](const problem& p) { baseline::block_sparse::run(p); });
 }
 
 TEST_CASE("the kernels are clean and right on the reported layout") {

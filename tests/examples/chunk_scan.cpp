@@ -1,5 +1,5 @@
-// The chunk scan example: its reference, its results and its twin.
-#include "twins/chunk_scan.hpp"
+// The chunk scan example: its reference, its results and its baseline.
+#include "baselines/chunk_scan.hpp"
 
 #include "chunk_scan_checks.hpp"
 
@@ -73,8 +73,8 @@ TEST_CASE("the kernels match the reference with every tile") {
   }
 }
 
-TEST_CASE("the twin matches the reference with every tile") {
-  namespace raw = twin::chunk_scan;
+TEST_CASE("the baseline matches the reference with every tile") {
+  namespace raw = baseline::chunk_scan;
   for (const auto& entry : cases) {
     CAPTURE(entry.first.L);
     const problem p(entry.first, entry.second);

@@ -1,5 +1,5 @@
-// The scale cache example: its reference, its results and its twin.
-#include "twins/scale_cache.hpp"
+// The scale cache example: its reference, its results and its baseline.
+#include "baselines/scale_cache.hpp"
 
 #include "scale_cache_checks.hpp"
 
@@ -37,10 +37,10 @@ TEST_CASE("the kernels match the reference") {
   }
 }
 
-TEST_CASE("the twin matches the reference") {
+TEST_CASE("the baseline matches the reference") {
   for (const shape& s : shapes) {
     const problem p(s);
-    twin::scale_cache::run(p);
+    baseline::scale_cache::run(p);
     check_results(p);
   }
 }

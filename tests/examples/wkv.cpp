@@ -1,5 +1,5 @@
-// The WKV example: its reference, its results and its twin.
-#include "twins/wkv.hpp"
+// The WKV example: its reference, its results and its baseline.
+#include "baselines/wkv.hpp"
 
 #include "wkv_checks.hpp"
 
@@ -61,11 +61,11 @@ TEST_CASE("the kernels match the reference") {
   }
 }
 
-TEST_CASE("the twin matches the reference") {
+TEST_CASE("the baseline matches the reference") {
   for (const auto& s : shapes) {
     CAPTURE(s.tokens);
     const wkv::problem p(s.batch, s.tokens, s.heads);
-    twin::wkv::run(p);
+    baseline::wkv::run(p);
     check_results(p);
   }
 }

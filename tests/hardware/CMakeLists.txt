@@ -21,5 +21,5 @@ if(FAULTLINE_TEST_ALL AND faultline_device STREQUAL "emulator")
   faultline_add_pytest(run_cuda_tensors test_cuda_tensors.py)
   set_property(TEST run_cuda_tensors APPEND PROPERTY ENVIRONMENT
                "CUDA_HOME=${CUDAToolkit_BIN_DIR}/.."
-               "PYTHONPATH=${PROJECT_SOURCE_DIR}/python:${PROJECT_SOURCE_DIR}")
+               "PYTHONPATH=${PROJECT_SOURCE_DIR}/command:${PROJECT_SOURCE_DIR}")
 endif()

@@ -30,10 +30,10 @@ def around(microseconds):
     return [microseconds * 1e-6 * factor for factor in (1.09, 0.99, 1, 1.01, 0.995)]
 
 
-def kernel_time(workload, build, twin, port=None, added=0):
+def kernel_time(workload, build, baseline, port=None, added=0):
     record = {"record": "kernel_time", "workload": workload, "build": build}
     record |= {"step": f"{build} {workload}", "bytes": 2e8, "flops": 1e9}
-    record |= {"twin_seconds": around(twin)}
+    record |= {"baseline_seconds": around(baseline)}
     return record | ({"port_seconds": around(port), "added_kernels": added} if port else {})
 
 

@@ -13,20 +13,20 @@ faultline_add_doctest(small_mdspan small.cpp everyday.cpp)
 target_link_libraries(test_small_mdspan PRIVATE mdspan_peer)
 
 set(bench ${PROJECT_SOURCE_DIR}/bench)
-set(twin TWIN ${bench}/twins/small.cu LIBRARY twin_small)
-faultline_compare_machine_code(pointers PORT ${bench}/ports/pointers.cu ${twin} OPTIONS --identical)
-faultline_compare_machine_code(views PORT ${bench}/ports/views.cu ${twin}
+set(baseline BASELINE ${bench}/baselines/small.cu LIBRARY baseline_small)
+faultline_compare_machine_code(pointers PORT ${bench}/ports/pointers.cu ${baseline} OPTIONS --identical)
+faultline_compare_machine_code(views PORT ${bench}/ports/views.cu ${baseline}
                                OPTIONS --known row_sums 4 0)
 faultline_compare_machine_code(everyday_pointers PORT ${bench}/ports/everyday_pointers.cu
-                               TWIN ${bench}/twins/everyday.cu LIBRARY twin_everyday OPTIONS --identical)
+                               BASELINE ${bench}/baselines/everyday.cu LIBRARY baseline_everyday OPTIONS --identical)
 
 set(idioms ${CMAKE_CURRENT_SOURCE_DIR}/idioms.cu)
-faultline_compare_machine_code(idioms PORT ${idioms} TWIN ${idioms} FLAGS -DRAW OPTIONS --identical)
+faultline_compare_machine_code(idioms PORT ${idioms} BASELINE ${idioms} FLAGS -DRAW OPTIONS --identical)
 set(reordered ${CMAKE_CURRENT_SOURCE_DIR}/reordered_idioms.cu)
-faultline_compare_machine_code(reordered_idioms PORT ${reordered} TWIN ${reordered} FLAGS -DRAW)
+faultline_compare_machine_code(reordered_idioms PORT ${reordered} BASELINE ${reordered} FLAGS -DRAW)
 
 # The comparison can fail, and for the right reason.
 faultline_compare_machine_code(without_restrict
-                               PORT ${bench}/ports/pointers.cu FLAGS -DWITHOUT_RESTRICT ${twin})
+                               PORT ${bench}/ports/pointers.cu FLAGS -DWITHOUT_RESTRICT ${baseline})
 set_tests_properties(without_restrict_machine_code PROPERTIES
                      PASS_REGULAR_EXPRESSION "stream[^\n]*other loads and stores")

@@ -5,7 +5,8 @@
 
 namespace {
 
-const everyday::launchers* const forms[] = {&everyday::twin, &everyday::pointers, &everyday::views};
+const everyday::launchers* const forms[] = {&everyday::baseline, &everyday::pointers,
+                                            &everyday::views};
 
 }  // namespace
 

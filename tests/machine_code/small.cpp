@@ -5,7 +5,7 @@
 
 TEST_CASE("each form matches the host") {
   constexpr int M = 64, N = 128, K = 48, ragged = 9001;
-  std::vector<small::launchers> forms{small::twin};
+  std::vector<small::launchers> forms{small::baseline};
   for (const small::port& port : small::ports) forms.push_back(*port.kernels);
   for (const small::launchers& form : forms) {
     const small::problem p(ragged);

@@ -43,8 +43,8 @@ def test_a_cold_block_and_a_shorter_loop_are_left_out():
 
 
 @pytest.fixture(scope="module")
-def twins(build):
-    return build(ROOT / "bench/twins/small.cu", 90)[0]
+def baselines(build):
+    return build(ROOT / "bench/baselines/small.cu", 90)[0]
 
 
 @pytest.fixture(scope="module")
@@ -55,17 +55,17 @@ def ranges(build):
 @pytest.mark.parametrize(
     ("name", "loads", "most"), [("stream", 8, 1.75), ("row_sums", 8, 1.75), ("matmul", 4, 1.12)]
 )
-def test_a_range_that_is_checked_once_costs_little(name, loads, most, twins, ranges):
-    twin, loop = (main_loop(kernels[name], WORK[name]) for kernels in (twins, ranges))
+def test_a_range_that_is_checked_once_costs_little(name, loads, most, baselines, ranges):
+    baseline, loop = (main_loop(kernels[name], WORK[name]) for kernels in (baselines, ranges))
     assert loop.loads_in_flight >= loads
-    assert loop.instructions <= most * twin.instructions
+    assert loop.instructions <= most * baseline.instructions
     assert ranges[name].registers <= (64 if name == "matmul" else 32)
 
 
-def test_three_views_cost_a_short_thread_less_than_its_own_work(twins, ranges):
+def test_three_views_cost_a_short_thread_less_than_its_own_work(baselines, ranges):
     name = "add_vectors"
-    twin, checked = (main_loop(kernels[name], WORK[name]) for kernels in (twins, ranges))
-    assert checked.instructions < 2 * twin.instructions
+    baseline, checked = (main_loop(kernels[name], WORK[name]) for kernels in (baselines, ranges))
+    assert checked.instructions < 2 * baseline.instructions
 
 
 @pytest.fixture(scope="module")

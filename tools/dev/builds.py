@@ -19,7 +19,7 @@ CCACHE_SETTINGS = {"CCACHE_DEPEND": "1", "CCACHE_DIR": str(shell.BUILD / "cache/
 
 
 def common_build(folder: Path) -> Path:
-    """The release build beside `folder`, which makes the emulator and the twins for both modes."""
+    """The release build beside `folder`, which makes the emulator and the baselines for both modes."""
     return folder.with_name("release")
 
 

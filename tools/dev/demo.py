@@ -124,7 +124,7 @@ def check_with_no_edit(device: builds.Build) -> bool:
     target = f"-arch=sm_{device.architecture}"
     flags = [target, *(["-cudart=shared", "-no-compress"] if device.emulated else [])]
     env = device.environment()
-    env.update(PYTHONPATH=str(shell.ROOT / "python"), FAULTLINE_QUIET="1")
+    env.update(PYTHONPATH=str(shell.ROOT / "command"), FAULTLINE_QUIET="1")
     env.update(FAULTLINE_ON_FAULT="trap", FAULTLINE_CACHE_DIR=str(shell.BUILD / "cache/faultline"))
     shown = f"nvcc {UNEDITED} && ./a.out"
     with tempfile.TemporaryDirectory() as folder:

@@ -45,16 +45,16 @@ class Workload:
 
     @property
     def raw_seconds(self) -> float:
-        return float(median(self.times["release"]["twin_seconds"]))
+        return float(median(self.times["release"]["baseline_seconds"]))
 
     def ratio(self, build: str) -> float | None:
-        """To the twin in the same process, but for compute-sanitizer, which slows that twin."""
+        """To the baseline in the same process, but for compute-sanitizer, which slows that baseline."""
         if build not in self.times:
             return None
-        twin = float(median(self.times[build]["twin_seconds"]))
+        baseline = float(median(self.times[build]["baseline_seconds"]))
         if build == SANITIZER:
-            return twin / self.raw_seconds
-        return float(median(self.times[build]["port_seconds"])) / twin
+            return baseline / self.raw_seconds
+        return float(median(self.times[build]["port_seconds"])) / baseline
 
     def checked_over_sanitizer(self) -> float | None:
         checked, sanitizer = self.ratio("checked"), self.ratio(SANITIZER)
@@ -63,7 +63,7 @@ class Workload:
     def spread(self) -> float:
         """The widest range of one figure's repetitions, over their median."""
         timed = (record for build, record in self.times.items() if build != SANITIZER)
-        series = [record[form] for record in timed for form in ("twin_seconds", "port_seconds")]
+        series = [record[form] for record in timed for form in ("baseline_seconds", "port_seconds")]
         return float(max((max(seconds) - min(seconds)) / median(seconds) for seconds in series))
 
 

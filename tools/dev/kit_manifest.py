@@ -72,7 +72,7 @@ def in_parts(step: Step) -> list[Step]:
 def pytorch_steps() -> list[Step]:
     settings = {
         "FAULTLINE_TEST_BUILD": str(layout.FIXED_ROOT / layout.BUILDS / "checked"),
-        "PYTHONPATH": f"{layout.FIXED_ROOT / 'python'}:{layout.FIXED_ROOT}",
+        "PYTHONPATH": f"{layout.FIXED_ROOT / 'command'}:{layout.FIXED_ROOT}",
     }
     return [
         Step(name, [PYTHON, "-m", "pytest", str(layout.FIXED_ROOT / file)], environment=settings)

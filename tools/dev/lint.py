@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tools.dev import changes, shell, toolchain
 
-FOLDERS = ("include", "examples", "bench", "tests", "tools", "python")
+FOLDERS = ("include", "examples", "bench", "tests", "tools", "command")
 PROGRAMS = ("clang-format", "clang-tidy", "ruff", "mypy", "shellcheck")
 # ATen's headers need C++20, but the library must stay C++17.
 CPP20_ADVICE = (
@@ -20,7 +20,7 @@ CPP20_ADVICE = (
     "modernize-use-ranges",
     "readability-redundant-typename",
 )
-COMMAND = ("--python-version=3.10", "--no-explicit-package-bases", "python/faultline_cuda")
+COMMAND = ("--python-version=3.10", "--no-explicit-package-bases", "command/faultline_cuda")
 EXTENSION = Path("examples/torch_extension")
 UNPORTED_EXTENSION = Path("tests/command/extension")
 CHECKED = ("-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1")
@@ -33,7 +33,7 @@ LIBRARY_JOBS: list[tuple[Path, Sequence[str]]] = [
     (QUICKSTART, (*CHECKED, "--cuda-device-only")),
 ]
 # What the command puts in front of a user's file, for each side, and what it builds on its own.
-NATIVE = Path("python/faultline_cuda/native")
+NATIVE = Path("command/native")
 PORTED = (*CHECKED, "-include", str(NATIVE / "ported.cuh"))
 COMMAND_JOBS: list[tuple[Path, Sequence[str]]] = [
     (Path("examples/no_edit/blur.cu"), PORTED),

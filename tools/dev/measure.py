@@ -42,13 +42,13 @@ def forms() -> dict[tuple[str, str], list[str]]:
     ports = {name: f"examples/{name}/{name}.cu" for name in demo.stories()}
     ports |= {"small": "bench/ports/pointers.cu", "everyday": "bench/ports/everyday_pointers.cu"}
     for family, port in ports.items():
-        found[family, "twin"] = [f"bench/twins/{family}.cu"]
+        found[family, "baseline"] = [f"bench/baselines/{family}.cu"]
         found[family, "release"], found[family, "checked"] = [port], [port, CHECKED]
     views = {"small": "bench/ports/views.cu", "everyday": "bench/ports/everyday_views.cu"}
     for family, port in views.items():
         found[family, "views"], found[family, "checked views"] = [port], [port, CHECKED]
         found[family, "mdspan"] = [port, *MDSPAN]
-        found[family, "sanitizer"] = [*found[family, "twin"], *sanitizer_flags()]
+        found[family, "sanitizer"] = [*found[family, "baseline"], *sanitizer_flags()]
     found["small", "64-bit views"] = [views["small"], "-DWIDE_OFFSETS"]
     found["small", "views as arguments"] = [views["small"], "-DAS_ARGUMENTS"]
     found["small", "checked ranges"] = ["bench/ports/ranges.cu", CHECKED]
@@ -104,8 +104,8 @@ def machine_code() -> list[Row]:
     ]
     with ThreadPoolExecutor(shell.JOBS) as pool:
         rows = [row for found in pool.map(lambda job: measure(*job), jobs) for row in found]
-    twins = {(row["family"], row["kernel"]) for row in rows if row["form"] == "twin"}
-    return [row for row in rows if (row["family"], row["kernel"]) in twins]
+    baselines = {(row["family"], row["kernel"]) for row in rows if row["form"] == "baseline"}
+    return [row for row in rows if (row["family"], row["kernel"]) in baselines]
 
 
 def executed(program: Path, build: builds.Build, form: str) -> list[Row]:
@@ -117,12 +117,14 @@ def executed(program: Path, build: builds.Build, form: str) -> list[Row]:
     rows = []
     for section in log.split("workload ")[1:]:
         for symbol, count in re.findall(r"cuda emulator: (\S+) executed (\d+)", section):
-            is_twin = symbol.startswith(("_ZN4twin", "_ZN5small3raw", "_ZN8everyday3raw"))
+            is_baseline = symbol.startswith(("_ZN8baseline", "_ZN5small3raw", "_ZN8everyday3raw"))
             is_added_to_a_launch = symbol.startswith("_ZN9faultline")
-            if is_added_to_a_launch or (is_twin and form != "release"):
+            if is_added_to_a_launch or (is_baseline and form != "release"):
                 continue
             row = {"workload": section.splitlines()[0], "kernel": short_name(symbol)}
-            rows.append({**row, "form": "twin" if is_twin else form, "instructions": int(count)})
+            rows.append(
+                {**row, "form": "baseline" if is_baseline else form, "instructions": int(count)}
+            )
     return rows
 
 
@@ -145,7 +147,7 @@ def compile_seconds(flags: Sequence[str]) -> float:
 def compile_times() -> list[Row]:
     """The least processor time of several compilations, taken in turns."""
     port = "-DWITH_FAULTLINE=1"
-    modes = {"twin": [], "release": [port], "checked": [port, CHECKED]}
+    modes = {"baseline": [], "release": [port], "checked": [port, CHECKED]}
     modes["separate runtime"] = [port, CHECKED, "-DFAULTLINE_SEPARATE_RUNTIME=1"]
     rows: list[Row] = []
     for file, flag, count in [("an axpy", "-DWITH_CUB=0", 15), ("with CUB", "-DWITH_CUB=1", 5)]:

@@ -32,14 +32,14 @@ def kernels(results: Results, family: str, architecture: str = "90") -> dict[str
     return by_form(rows, lambda row: row["kernel"])
 
 
-def against_twins(found: Iterable[Forms], form: str) -> str:
+def against_baselines(found: Iterable[Forms], form: str) -> str:
     """The fewest and the most instructions that a form adds, and the most registers."""
-    pairs = [(forms[form], forms["twin"]) for forms in found]
-    if all(port["digest"] == twin["digest"] for port, twin in pairs):
+    pairs = [(forms[form], forms["baseline"]) for forms in found]
+    if all(port["digest"] == baseline["digest"] for port, baseline in pairs):
         return "identical"
-    added = [port["instructions"] - twin["instructions"] for port, twin in pairs]
-    registers = max(port["registers"] - twin["registers"] for port, twin in pairs)
-    same_accesses = all(port["accesses"] == twin["accesses"] for port, twin in pairs)
+    added = [port["instructions"] - baseline["instructions"] for port, baseline in pairs]
+    registers = max(port["registers"] - baseline["registers"] for port, baseline in pairs)
+    same_accesses = all(port["accesses"] == baseline["accesses"] for port, baseline in pairs)
     return f"{min(added):+} to {max(added):+} / {registers:+}{'' if same_accesses else ' †'}"
 
 
@@ -51,14 +51,17 @@ def release_table(results: Results) -> str:
     ports["The small kernels, on views with 64-bit offsets"] = "small", "64-bit views"
     ports["The small kernels, on views that are arguments"] = "small", "views as arguments"
     rows = [
-        [name, *(against_twins(kernels(results, family, a).values(), form) for a in ARCHITECTURES)]
+        [
+            name,
+            *(against_baselines(kernels(results, family, a).values(), form) for a in ARCHITECTURES),
+        ]
         for name, (family, form) in ports.items()
     ]
     return table(["Kernels", *(f"sm_{a}" for a in ARCHITECTURES)], rows)
 
 
 LOOP_COLUMNS = {
-    "twin": "Twin",
+    "baseline": "Baseline",
     "checked": "Pointers",
     "checked views": "Views",
     "checked ranges": "Checked once",
@@ -74,9 +77,11 @@ def loops_table(results: Results) -> str:
         return f"{instructions:g} / {loads:g} / {row['registers']}"
 
     def mean_ratio(found: Iterable[Forms], form: str) -> str:
-        pairs = [(forms[form]["loop"], forms["twin"]["loop"]) for forms in found if form in forms]
-        ratios = [port["instructions"] / twin["instructions"] for port, twin in pairs]
-        return f"**{geometric_mean(ratios):.1f}x**" if ratios and form != "twin" else ""
+        pairs = [
+            (forms[form]["loop"], forms["baseline"]["loop"]) for forms in found if form in forms
+        ]
+        ratios = [port["instructions"] / baseline["instructions"] for port, baseline in pairs]
+        return f"**{geometric_mean(ratios):.1f}x**" if ratios and form != "baseline" else ""
 
     rows = []
     for family in ("small", "everyday"):
@@ -96,16 +101,20 @@ def examples_table(results: Results) -> str:
         code = kernels(results, family)
         counts = (row for row in results["executed"] if row["workload"].startswith(f"{family}/"))
         ratio_of = {
-            name: forms["checked"]["instructions"] / forms["twin"]["instructions"]
+            name: forms["checked"]["instructions"] / forms["baseline"]["instructions"]
             for name, forms in by_form(counts, lambda row: row["kernel"]).items()
         }
         ratios += ratio_of.values()
         each = (f"`{name.replace('_kernel', '')}` {ratio:.2f}" for name, ratio in ratio_of.items())
-        registers = max(k["checked"]["registers"] - k["twin"]["registers"] for k in code.values())
-        spills = sum(k["checked"]["spill_bytes"] > k["twin"]["spill_bytes"] for k in code.values())
+        registers = max(
+            k["checked"]["registers"] - k["baseline"]["registers"] for k in code.values()
+        )
+        spills = sum(
+            k["checked"]["spill_bytes"] > k["baseline"]["spill_bytes"] for k in code.values()
+        )
         rows.append([f"`{family}`", ", ".join(each), f"{registers:+}", spills])
     rows.append(["**Geometric mean**", f"**{geometric_mean(ratios):.2f}**", "", ""])
-    header = ["Example", "Executed PTX, as a multiple of the twin's", "Registers, at most"]
+    header = ["Example", "Executed PTX, as a multiple of the baseline's", "Registers, at most"]
     return table([*header, "Kernels that now spill"], rows)
 
 
@@ -124,14 +133,14 @@ def host_table(results: Results) -> str:
 def compile_table(results: Results) -> str:
     rows = []
     for name, k in by_form(results["compile_time"], lambda row: row["file"]).items():
-        forms = ("twin", "release", "checked", "separate runtime")
+        forms = ("baseline", "release", "checked", "separate runtime")
         rows.append([name, *(roughly(k[form]["seconds"]) for form in forms)])
     return table(["Seconds", "Raw", "Release", "Checked", "Checked, runtime compiled once"], rows)
 
 
 # By the name that marks each one's place in docs/performance.md.
 TABLES: dict[str, Callable[[Results], str]] = {
-    "release machine code: instructions / registers added to the twin's": release_table,
+    "release machine code: instructions / registers added to the baseline's": release_table,
     "main loops on sm_90: hot instructions / loads in flight / registers": loops_table,
     "the examples, checked": examples_table,
     "host time": host_table,

@@ -60,7 +60,7 @@ def time_under_sanitizer(runner: Runner, batches: list[list[str]]) -> None:
     for done, batch in enumerate(batches):
         step = Step(
             f"raw kernels under {SANITIZER}, batch {done + 1} of {len(batches)}",
-            [*tool, program(BENCHMARKS["release"]), "--time-twins", *batch],
+            [*tool, program(BENCHMARKS["release"]), "--time-baselines", *batch],
             seconds=2 * runner.seconds_left() / (len(batches) - done + 1),
             prints="ERROR SUMMARY: 0 errors",
             build=SANITIZER,

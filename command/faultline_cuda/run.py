@@ -13,11 +13,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from faultline_cuda import records, run_environment
+from faultline_cuda import run_environment
 from faultline_cuda.building.nvcc import find_nvcc
 from faultline_cuda.errors import CommandError
 from faultline_cuda.paths import cache_folder
-from faultline_cuda.report import fault_text
+from faultline_cuda.report import records
+from faultline_cuda.report.command import fault_text
 from faultline_cuda.run_folder import Event, RunFolder
 from faultline_cuda.terminal import escaped
 

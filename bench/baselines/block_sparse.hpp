@@ -1,10 +1,10 @@
-// The raw twin of examples/block_sparse: the same algorithm with no Faultline in it.
+// The raw baseline of examples/block_sparse: the same algorithm with no Faultline in it.
 #pragma once
 
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 
-namespace twin::block_sparse {
+namespace baseline::block_sparse {
 
 struct dimensions {
   int Z, H, queries, keys, D, blocks;
@@ -34,4 +34,4 @@ void run(const Problem& p, cudaStream_t stream = nullptr) {
   dsd(size, p.BS, p.s.data(), {p.v.data(), by}, p.lut.data(), p.o.data(), stream);
 }
 
-}  // namespace twin::block_sparse
+}  // namespace baseline::block_sparse

@@ -1,11 +1,11 @@
-// The raw twin of examples/chunk_scan: the same algorithm with no Faultline in it.
+// The raw baseline of examples/chunk_scan: the same algorithm with no Faultline in it.
 #pragma once
 
 #include <cuda_runtime.h>
 
 #include <cstdint>
 
-namespace twin::chunk_scan {
+namespace baseline::chunk_scan {
 
 struct dimensions {
   int B, L, H, P, G, S, Q, nc;
@@ -42,7 +42,7 @@ template <int BM, int BN>
 void backward_decay(const inputs& in, const workspace& saved, sequence<const float> dout,
                     float* part, float* ddA, cudaStream_t stream = nullptr);
 
-// The arguments that run the twin on the buffers of a chunk_scan::problem.
+// The arguments that run the baseline on the buffers of a chunk_scan::problem.
 struct arguments {
   inputs in;
   workspace saved;
@@ -74,4 +74,4 @@ void run(const Problem& p, cudaStream_t stream = nullptr) {
   backward_decay<64, 64>(a.in, a.saved, a.dout, p.part.data(), p.ddA.data(), stream);
 }
 
-}  // namespace twin::chunk_scan
+}  // namespace baseline::chunk_scan

@@ -1,9 +1,9 @@
-// The raw twin of examples/bce: the same algorithm with no Faultline in it.
+// The raw baseline of examples/bce: the same algorithm with no Faultline in it.
 #pragma once
 
 #include <cuda_runtime.h>
 
-namespace twin::bce {
+namespace baseline::bce {
 
 // `partials` has room for 3 * 2048 floats. `result` has four: loss, entropy, dice and mass.
 void loss(int n, const float* p, const float* t, void* partials, void* result,
@@ -19,4 +19,4 @@ void run(const Problem& p, cudaStream_t stream = nullptr) {
   gradient(p.n, p.p.data(), p.t.data(), p.result.data(), p.dp.data(), stream);
 }
 
-}  // namespace twin::bce
+}  // namespace baseline::bce

@@ -1,8 +1,8 @@
 // The quantised layer on __restrict__ pointers and int offsets. examples/scale_cache explains the
 // algorithm, and is this file with other pointer and array types.
-#include "twins/scale_cache.hpp"
+#include "baselines/scale_cache.hpp"
 
-namespace twin::scale_cache {
+namespace baseline::scale_cache {
 
 constexpr float epsilon = 1e-6F;
 constexpr float largest_value = 64504;
@@ -189,4 +189,4 @@ void multiply(const shape& s, const activations& in, const std::int8_t* wq, cons
                                                         in.xo, wq, w_scale, wo, y);
 }
 
-}  // namespace twin::scale_cache
+}  // namespace baseline::scale_cache

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from faultline_cuda.errors import CommandError
-from faultline_cuda.record_format import Record, parse_record
+from faultline_cuda.report.record_format import Record, parse_record
 from faultline_cuda.terminal import escaped
 
 FILE_PATTERN = "faultline-*.jsonl"

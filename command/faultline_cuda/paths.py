@@ -9,7 +9,8 @@ from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
-NATIVE = PACKAGE / "native"
+# A wheel has the command's C++ inside the package. A checkout has it beside the package.
+NATIVE = PACKAGE / "native" if (PACKAGE / "native").is_dir() else PACKAGE.parent / "native"
 
 
 def include_folder() -> Path:
@@ -45,5 +46,9 @@ def digest(*parts: str | bytes) -> str:
 @cache
 def fingerprint() -> str:
     """Changes with any file that goes into a checked build."""
-    files = {*PACKAGE.rglob("*.*"), *(include_folder() / "faultline").rglob("*.*")}
+    files = {
+        file
+        for folder in (PACKAGE, NATIVE, include_folder() / "faultline")
+        for file in folder.rglob("*.*")
+    }
     return digest(*(file.read_bytes() for file in sorted(files) if "pyc" not in file.suffix))

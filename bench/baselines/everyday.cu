@@ -51,7 +51,7 @@ __global__ void attention_scores(const float* __restrict__ q, const float* __res
 
 }  // namespace raw
 
-const launchers twin{
+const launchers baseline{
     [](const float* x, const float* w, float* y, int B, int T, int C, cudaStream_t on) {
       raw::convolve<<<dim3(ceil_div(C, threads), B), threads, 0, on>>>(x, w, y, B, T, C);
     },

@@ -11,7 +11,7 @@ from faultline_cuda.check import check
 from faultline_cuda.errors import CommandError
 from faultline_cuda.paths import version
 from faultline_cuda.port import port
-from faultline_cuda.report import report
+from faultline_cuda.report.command import report
 from faultline_cuda.run import run
 
 

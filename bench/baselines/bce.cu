@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <cub/block/block_reduce.cuh>
 
-#include "twins/bce.hpp"
+#include "baselines/bce.hpp"
 
-namespace twin::bce {
+namespace baseline::bce {
 
 constexpr int threads = 128, most_blocks = 2048;
 constexpr float smooth = 1e-5F;
@@ -107,4 +107,4 @@ void gradient(int n, const float* p, const float* t, const void* result, float* 
                                                          static_cast<const summary*>(result), dp);
 }
 
-}  // namespace twin::bce
+}  // namespace baseline::bce

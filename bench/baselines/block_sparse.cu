@@ -4,9 +4,9 @@
 
 #include <type_traits>
 
-#include "twins/block_sparse.hpp"
+#include "baselines/block_sparse.hpp"
 
-namespace twin::block_sparse {
+namespace baseline::block_sparse {
 
 namespace wmma = nvcuda::wmma;
 
@@ -181,4 +181,4 @@ void dsd(const dimensions& size, int block_size, const __half* s, const operand&
   kernel<<<grid, threads, 0, stream>>>(size, s, v.data, v.by, lut, o);
 }
 
-}  // namespace twin::block_sparse
+}  // namespace baseline::block_sparse

@@ -1,4 +1,4 @@
-// The raw twin of examples/scale_cache: the same algorithm with no Faultline in it.
+// The raw baseline of examples/scale_cache: the same algorithm with no Faultline in it.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-namespace twin::scale_cache {
+namespace baseline::scale_cache {
 
 struct shape {
   int M, K, N, O;
@@ -33,4 +33,4 @@ void run(const Problem& p, cudaStream_t stream = nullptr) {
   multiply(s, a, p.wq.data(), p.w_scale.data(), p.wo.data(), p.y.data(), stream);
 }
 
-}  // namespace twin::scale_cache
+}  // namespace baseline::scale_cache

@@ -2,9 +2,9 @@
 // for the rest. The headers in examples/chunk_scan explain the algorithm.
 #include <cub/warp/warp_scan.cuh>
 
-#include "twins/chunk_scan.hpp"
+#include "baselines/chunk_scan.hpp"
 
-namespace twin::chunk_scan {
+namespace baseline::chunk_scan {
 
 using input = const float* __restrict__;
 using output = float* __restrict__;
@@ -478,4 +478,4 @@ template launcher backward_decay<32, 64>;
 template launcher backward_decay<32, 128>;
 template launcher backward_decay<64, 128>;
 
-}  // namespace twin::chunk_scan
+}  // namespace baseline::chunk_scan

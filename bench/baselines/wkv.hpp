@@ -1,9 +1,9 @@
-// The raw twin of examples/wkv: the same algorithm with no Faultline in it.
+// The raw baseline of examples/wkv: the same algorithm with no Faultline in it.
 #pragma once
 
 #include <cuda_runtime.h>
 
-namespace twin::wkv {
+namespace baseline::wkv {
 
 struct inputs {
   int B, T, H;
@@ -24,4 +24,4 @@ void run(const Problem& p, cudaStream_t stream = nullptr) {
            p.workspace.data(), stream);
 }
 
-}  // namespace twin::wkv
+}  // namespace baseline::wkv

@@ -6,8 +6,8 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from faultline_cuda.record_format import KNOWN_FIELDS, Record
-from faultline_cuda.source_quote import quote_statement, quote_statement_at
+from faultline_cuda.report.record_format import KNOWN_FIELDS, Record
+from faultline_cuda.report.source_quote import quote_statement, quote_statement_at
 from faultline_cuda.terminal import escaped, quoted
 
 _MESSAGE_IN_HEADLINE = ("offset_overflow", "bad_value", "assertion", "unwritten")

@@ -1,7 +1,7 @@
 """Faultline's headers and its fault records, for Python. The command is in cli.py."""
 
 from faultline_cuda.paths import include_folder as _include_folder
-from faultline_cuda.records import Fault, read_faults
+from faultline_cuda.report.records import Fault, read_faults
 
 __all__ = ["Fault", "get_include", "read_faults"]
 

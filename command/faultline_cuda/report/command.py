@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from faultline_cuda.errors import CommandError
-from faultline_cuda.record_text import record_text, row
-from faultline_cuda.records import FILE_PATTERN, Fault, read_faults
+from faultline_cuda.report.record_text import record_text, row
+from faultline_cuda.report.records import FILE_PATTERN, Fault, read_faults
 
 
 def report(paths: Sequence[str | os.PathLike[str]], as_json: bool) -> int:

@@ -1,7 +1,7 @@
 // WKV6 on __restrict__ pointers and int offsets. examples/wkv/kernels.cuh explains the algorithm.
-#include "twins/wkv.hpp"
+#include "baselines/wkv.hpp"
 
-namespace twin::wkv {
+namespace baseline::wkv {
 
 constexpr int N = 64;
 
@@ -205,4 +205,4 @@ void backward(const inputs& in, const float* gy, float* gr, float* gk, float* gv
   }
 }
 
-}  // namespace twin::wkv
+}  // namespace baseline::wkv

@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(threads)
 
 }  // namespace raw
 
-const launchers twin{
+const launchers baseline{
     [](float a, const float* x, float* y, int n, cudaStream_t on) {
       raw::stream<<<blocks_for(n), threads, 0, on>>>(a, x, y, n);
     },

@@ -8,6 +8,7 @@
 #include <faultline/views.hpp>
 
 #if FAULTLINE_ANY_CHECK
+#include <faultline/detail/launch/host/unless_separate.hpp>
 #include <faultline/detail/launch/launcher.cuh>
 #include <faultline/detail/launch/output.cuh>
 #else

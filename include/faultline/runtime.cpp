@@ -8,7 +8,7 @@
 #include <faultline/detail/runtime/stateless_api.hpp>
 
 #ifdef __linux__
-#include <faultline/detail/runtime/launch_api.hpp>
+#include <faultline/detail/launch/host/definitions.hpp>
 #include <faultline/detail/runtime/process_api.hpp>
 #endif
 #endif

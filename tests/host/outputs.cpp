@@ -1,7 +1,7 @@
 // The host's arithmetic for fl::writes_all, against brute force.
 #include <cmath>
-#include <faultline/detail/runtime/element_overlap.hpp>
-#include <faultline/detail/runtime/fill_patterns.hpp>
+#include <faultline/detail/launch/host/element_overlap.hpp>
+#include <faultline/detail/launch/host/fill_patterns.hpp>
 #include <random>
 #include <set>
 

@@ -8,7 +8,7 @@
 #include "process/scenario.hpp"
 
 #if FAULTLINE_ANY_CHECK && !defined(__CUDA_ARCH__)
-#include <faultline/detail/runtime/process.hpp>
+#include <faultline/detail/runtime/process/state.hpp>
 #endif
 
 namespace {

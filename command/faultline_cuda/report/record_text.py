@@ -1,4 +1,4 @@
-"""One record as a report for people: the text that detail/runtime/report_text.hpp gives."""
+"""One record as a report for people: the text that detail/runtime/output/report_text.hpp gives."""
 
 from __future__ import annotations
 

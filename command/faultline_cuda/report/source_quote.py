@@ -1,4 +1,4 @@
-"""The source that a report quotes: what detail/runtime/source_quote.hpp gives."""
+"""The source that a report quotes: what detail/runtime/output/source_quote.hpp gives."""
 
 from __future__ import annotations
 

@@ -1,5 +1,5 @@
-// All that the checks and the public functions know of the host's runtime: its declarations.
-// The definitions are in runtime/stateless_api.hpp, process_api.hpp and launch_api.hpp.
+// The declarations of the host runtime, which is all that the checks and the public functions see
+// of it. runtime/stateless_api.hpp and runtime/process_api.hpp define them.
 #pragma once
 
 #include <string>
@@ -9,7 +9,6 @@
 #include <faultline/detail/core/name_argument.hpp>
 #include <faultline/detail/core/switches.hpp>
 #include <faultline/detail/fault/channel.hpp>
-#include <faultline/detail/fault/launch_request.hpp>
 #include <faultline/fault.hpp>
 
 #ifndef FAULTLINE_SEPARATE_RUNTIME
@@ -105,13 +104,6 @@ FAULTLINE_RUNTIME_API void publish_at_exit();
 // Between these two, the watcher holds a report back a little so that it can gain its launch site.
 FAULTLINE_RUNTIME_API void begin_launch_check();
 FAULTLINE_RUNTIME_API void end_launch_check();
-
-// The first checks a launch, and may throw. Each then adds what goes on its side of the kernel.
-FAULTLINE_RUNTIME_API void begin_launch(launch_request& request, begun_launch& begun);
-FAULTLINE_RUNTIME_API void end_launch(const launch_request& request, begun_launch& begun);
-FAULTLINE_RUNTIME_API fill_pattern pattern_for(const char* type, size_t alignment, int value_bits);
-// Says once that an output in fl::writes_all went to something other than fl::launch.
-FAULTLINE_RUNTIME_API void note_unlaunched_output(const marked_output& output, const site& where);
 
 }  // namespace runtime
 }  // namespace faultline::detail

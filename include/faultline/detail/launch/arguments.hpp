@@ -1,7 +1,7 @@
 // Describes the arguments of a checked launch.
 #pragma once
 
-#include <faultline/detail/fault/launch_request.hpp>
+#include <faultline/detail/launch/host/request.hpp>
 #include <faultline/detail/view/view_base.hpp>
 
 namespace faultline::detail {

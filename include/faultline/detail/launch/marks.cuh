@@ -2,7 +2,7 @@
 #pragma once
 
 #include <faultline/detail/fault/connect.cuh>
-#include <faultline/detail/fault/launch_request.hpp>
+#include <faultline/detail/launch/host/api.hpp>
 
 namespace faultline::detail {
 

@@ -7,7 +7,7 @@
 
 #include <atomic>
 
-#include <faultline/detail/fault/launch_request.hpp>
+#include <faultline/detail/launch/host/request.hpp>
 
 namespace faultline::detail {
 

@@ -1,8 +1,8 @@
 // Defines the functions of runtime_api.hpp that use the state of a checked process.
 #pragma once
 
-#include <faultline/detail/runtime/crash_advice.hpp>
-#include <faultline/detail/runtime/process.hpp>
+#include <faultline/detail/runtime/diagnosis/crash_advice.hpp>
+#include <faultline/detail/runtime/process/state.hpp>
 #include <faultline/detail/runtime/stateless_api.hpp>
 
 // NOLINTBEGIN(misc-definitions-in-headers): only runtime.cpp has them without `inline`.

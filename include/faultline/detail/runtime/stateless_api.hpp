@@ -3,9 +3,9 @@
 #pragma once
 
 #include <faultline/detail/fault/runtime_api.hpp>
-#include <faultline/detail/runtime/json_text.hpp>
-#include <faultline/detail/runtime/record.hpp>
-#include <faultline/detail/runtime/report_text.hpp>
+#include <faultline/detail/runtime/diagnosis/record.hpp>
+#include <faultline/detail/runtime/output/json_text.hpp>
+#include <faultline/detail/runtime/output/report_text.hpp>
 
 namespace faultline::detail {
 

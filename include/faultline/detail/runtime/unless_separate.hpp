@@ -7,9 +7,6 @@
 
 #if FAULTLINE_DETAIL_INLINE_RUNTIME && FAULTLINE_ANY_CHECK
 #include <faultline/detail/runtime/process_api.hpp>
-#ifdef __CUDACC__
-#include <faultline/detail/runtime/launch_api.hpp>
-#endif
 #elif FAULTLINE_DETAIL_INLINE_RUNTIME
 #include <faultline/detail/runtime/stateless_api.hpp>
 #endif

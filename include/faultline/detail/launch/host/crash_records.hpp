@@ -1,0 +1,115 @@
+// Turns the launch log of a context that has crashed into records.
+#pragma once
+
+#include <faultline/detail/fault/channel.hpp>
+#include <faultline/detail/launch/host/log_reader.hpp>
+#include <faultline/detail/runtime/diagnosis/crash_advice.hpp>
+
+namespace faultline::detail {
+
+FAULTLINE_COLD std::string address_text(word address) {
+  char text[24];
+  std::snprintf(text, sizeof text, "0x%llx", address);
+  return text;
+}
+
+FAULTLINE_COLD std::string stream_text(word handle) {
+  constexpr word legacy = 1;
+  constexpr word per_thread = 2;
+  if (handle == per_thread) return "a thread's default stream";
+  return handle <= legacy ? "the default stream" : "stream " + address_text(handle);
+}
+
+// "4", or "(4, 2, 1)".
+FAULTLINE_COLD std::string sizes_text(const std::array<unsigned, 3>& sizes) {
+  return sizes[1] == 1 && sizes[2] == 1 ? std::to_string(sizes[0]) : '(' + join(sizes) + ')';
+}
+
+FAULTLINE_COLD std::string argument_text(const noted_argument& argument, const word* numbers,
+                                         binding_table& bindings) {
+  const std::string position = "argument " + std::to_string(argument.position + 1);
+  if (argument.rank == 0) return position + " = " + address_text(*numbers);
+  const std::string name = keep_head(bindings.find(argument.binding_number).name, max_name);
+  const std::vector<word> extents(numbers, numbers + argument.rank);
+  return (name.empty() ? position : '"' + name + '"') + ' ' +
+         (argument.is_absent ? "absent" : bracketed(extents));
+}
+
+// scale<<<4, 256>>> with "x" [1000], "y" [1000]
+FAULTLINE_COLD std::string launch_text(const launch_note& note, const name_tables& names) {
+  const auto block = [&](unsigned axis) { return block_size_along(note.block_size, axis); };
+  std::string text = kernel_name(names.launch_sites.find(note.site_number).name) + "<<<" +
+                     sizes_text({note.grid[0], note.grid[1], note.grid[2]}) + ", " +
+                     sizes_text({block(0), block(1), block(2)});
+  text += (note.shared_bytes != 0 ? ", " + std::to_string(note.shared_bytes) : "") + ">>>";
+  const char* separator = " with ";
+  visit_arguments(note, [&](const noted_argument& argument, const word* numbers) {
+    text += std::exchange(separator, ", ") + argument_text(argument, numbers, names.bindings);
+  });
+  if (note.arguments_left_out == 0) return text;
+  return text + " and " + std::to_string(note.arguments_left_out) + " more";
+}
+
+// The launches that finished last, newest first, of those on `stream` if that is given.
+FAULTLINE_COLD std::vector<std::string> last_finished(const std::vector<logged_launch>& launches,
+                                                      std::optional<word> stream,
+                                                      const name_tables& names) {
+  std::vector<std::string> texts;
+  for (word before = ~word{0}; texts.size() < lane_length - 1;) {
+    const logged_launch* last = nullptr;
+    for (const logged_launch& launch : launches) {
+      const bool counts = !is_running(launch) && launch.finished < before &&
+                          launch.note.stream == stream.value_or(launch.note.stream);
+      if (counts && (last == nullptr || launch.finished > last->finished)) last = &launch;
+    }
+    if (last == nullptr) break;
+    before = last->finished;
+    const binding_texts place = names.launch_sites.find(last->note.site_number);
+    texts.push_back(launch_text(last->note, names) + ", at " + place_text(place.file, place.line));
+  }
+  return texts;
+}
+
+// One record for each launch that was running, or one that says that none was. None at all if the
+// context has had no checked launch.
+FAULTLINE_COLD std::vector<fault> crash_records(const launch_log& log, int device, int status,
+                                                const name_tables& names) {
+  const std::vector<logged_launch> launches = read_entries(log.recent);
+  if (launches.empty()) return {};
+  fault blank;
+  blank.kind = fault_kind::crash;
+  blank.space = memory_space::global;
+  blank.device = device;
+  blank.value = int64_t{status};
+  const std::string error = crash_text(status) + " (CUDA error " + std::to_string(status) + ')';
+
+  std::vector<fault> records;
+  for (const logged_launch& launch : launches) {
+    if (!is_running(launch)) continue;
+    fault& f = records.emplace_back(blank);
+    place_at_launch(f, names.launch_sites.find(launch.note.site_number));
+    f.message = error + " while this was running on " + stream_text(launch.note.stream) + ": " +
+                launch_text(launch.note, names);
+    f.earlier_launches = last_finished(launches, launch.note.stream, names);
+  }
+  for (fault& f : records) {
+    f.hint = records.size() == 1 ? ""
+                                 : std::to_string(records.size()) +
+                                       " launches were running, and any may be the cause. ";
+    f.hint +=
+        "Look at raw pointers, C arrays and freed memory, and at any other kernel that ran "
+        "at the same time.";
+  }
+  if (records.empty()) {
+    fault& f = records.emplace_back(blank);
+    f.message = error + ", and no checked launch was running.";
+    f.earlier_launches = last_finished(launches, std::nullopt, names);
+    f.hint = "Look at the kernels of libraries, and other unchecked launches, that came after.";
+  }
+  if (load_from_device(log.was_full) != 0) {
+    records.back().hint += " The log was once too full to note a launch.";
+  }
+  return records;
+}
+
+}  // namespace faultline::detail

@@ -1,0 +1,80 @@
+// Works out which checked launch a kernel's fault came from.
+//
+// A fault does not record its launch, which would cost every kernel instructions. But the log says
+// which launches were running when its slot was taken, and on one stream that is only one.
+#pragma once
+
+#include <faultline/detail/fault/channel.hpp>
+#include <faultline/detail/launch/host/log_reader.hpp>
+
+namespace faultline::detail {
+
+// Whether the launch was running, and has such a thread.
+inline bool could_have_taken(const logged_launch& launch, const slot& s, word position) {
+  bool has_thread = launch.note.block_size == s.block_size;
+  for (int axis = 0; axis < 3; ++axis) has_thread &= s.block[axis] < launch.note.grid[axis];
+  return has_thread && launch.run.slots_from <= position && position < launch.run.slots_until;
+}
+
+// Among launches on several streams, an argument that is the fault's counts most, and then a kernel
+// with the name of the fault's function.
+FAULTLINE_COLD int evidence_for(const launch_note& note, const fault& f, const name_tables& names) {
+  bool has_binding = false;
+  visit_arguments(note, [&](const noted_argument& argument, const word*) {
+    const binding_texts binding = names.bindings.find(argument.binding_number);
+    has_binding |= !f.bound_at.empty() && keep_head(binding.name, max_name) == f.name &&
+                   place_text(binding.file, binding.line) == f.bound_at;
+  });
+  const std::string kernel = "::" + kernel_name(names.launch_sites.find(note.site_number).name);
+  const std::string plain = kernel.substr(0, kernel.find('<'));
+  const bool has_function =
+      plain.substr(plain.rfind("::") + 2) == f.function.substr(0, f.function.find('<'));
+  return (has_binding ? 2 : 0) + (has_function ? 1 : 0);
+}
+
+// The site numbers of the launches that have the most evidence.
+FAULTLINE_COLD std::vector<int> likeliest_sites(const launch_log& log, const slot& s, word position,
+                                                const fault& f, const name_tables& names) {
+  std::vector<int> sites;
+  int most_evidence = 0;
+  const auto consider = [&](const logged_launch& launch) {
+    if (!could_have_taken(launch, s, position)) return;
+    const int evidence = evidence_for(launch.note, f, names);
+    if (evidence > most_evidence) sites.clear(), most_evidence = evidence;
+    bool is_new = evidence == most_evidence;
+    for (const int known : sites) is_new &= known != launch.note.site_number;
+    if (is_new) sites.push_back(launch.note.site_number);
+  };
+  // In this order, a launch that ends meanwhile is not missed.
+  for (const logged_launch& launch : read_entries(log.recent)) {
+    if (is_running(launch)) consider(launch);
+  }
+  for (const logged_launch& launch : read_entries(log.suspects)) consider(launch);
+  return sites;
+}
+
+// Where nothing tells several launches apart, it names them all in the hint and accuses none.
+FAULTLINE_COLD void add_launch(fault& f, const launch_log& log, const slot& s, word position,
+                               const name_tables& names) {
+  if (f.kind == fault_kind::unwritten) {
+    const auto site_number = static_cast<int>(s.fault.numbers[3].bits);
+    place_at_launch(f, names.launch_sites.find(site_number));
+    return;
+  }
+  const std::vector<int> sites = likeliest_sites(log, s, position, f, names);
+  if (sites.empty()) return;
+  set_launch(f, names.launch_sites.find(sites.front()));
+  const std::string all = join(sites, "; ", [&](int number) {
+    fault other;
+    set_launch(other, names.launch_sites.find(number));
+    if (other.kernel != f.kernel) f.kernel.clear();
+    if (other.launched_at != f.launched_at) f.launched_at.clear();
+    return other.kernel + " at " + other.launched_at;
+  });
+  if (f.kernel.empty() || f.launched_at.empty()) {
+    f.hint += f.hint.empty() ? "" : " ";
+    f.hint += "It came from one of these launches, which ran at the same time: " + all + '.';
+  }
+}
+
+}  // namespace faultline::detail

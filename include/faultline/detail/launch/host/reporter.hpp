@@ -1,0 +1,115 @@
+// The launch_observer. Most of it finds out whether a context has crashed, and reports that once.
+//
+// The log alone cannot tell a kernel that died from one that is slow, so this asks the driver. It
+// asks seldom, since another thread's call is not safe beside cudaDeviceReset: only while a launch
+// seems stuck, when a call has failed, and as the program ends.
+#pragma once
+
+#include <faultline/detail/launch/host/crash_records.hpp>
+#include <faultline/detail/launch/host/fault_origin.hpp>
+#include <faultline/detail/launch/host/state.hpp>
+#include <faultline/detail/runtime/channel/fault_log.hpp>
+#include <faultline/detail/runtime/process/cuda_driver.hpp>
+
+namespace faultline::detail {
+
+class launch_reporter final : public launch_observer {
+ public:
+  launch_reporter(cuda_driver& driver, fault_log& faults, binding_table& bindings,
+                  std::mutex& mutex)
+      : driver_(driver), faults_(faults), names_{bindings, state.sites}, mutex_(mutex) {}
+
+  launch_state state;
+
+  void lock_tables() override { state.sites.mutex.lock(), state.mutex.lock(); }
+  void unlock_tables() override { state.mutex.unlock(), state.sites.mutex.unlock(); }
+
+  void identify_launch(fault& f, const launch_log& log, const slot& s, word position) override {
+    add_launch(f, log, s, position, names_);
+  }
+
+  FAULTLINE_COLD void look_at_stuck_launches() override {
+    if (has_ended_) return;
+    const std::vector<open_mailbox> all = faults_.mailboxes();
+    oldest_running_.resize(all.size());
+    for (size_t i = 0; i < all.size(); ++i) {
+      const word oldest = start_of_oldest_running(all[i].box->launches);
+      if (std::exchange(oldest_running_[i], oldest) == oldest && oldest != 0) look_at(all[i]);
+    }
+  }
+
+  FAULTLINE_COLD void look_at_all(bool is_exiting) override {
+    if (is_exiting ? has_ended_.exchange(true) : has_ended_.load()) return;
+    for (const open_mailbox& open : faults_.mailboxes()) look_at(open);
+  }
+
+  FAULTLINE_COLD std::string explain(int status) override {
+    if (!ends_context(status)) return {};
+    const std::vector<open_mailbox> all = faults_.mailboxes();
+    bool is_found = false;
+    for (const open_mailbox& open : all) is_found |= look_at(open);
+    // The driver is asked only about primary contexts, and this thread may have another.
+    const int device = driver_.current_device().value_or(all.size() == 1 ? all.front().device : -1);
+    if (!is_found && device >= 0) report(device, status);
+    const std::scoped_lock lock(mutex_);
+    return reports_;
+  }
+
+ private:
+  // Returns whether its context is known to have crashed.
+  FAULTLINE_COLD bool look_at(const open_mailbox& open) {
+    if (is_reported(open.device)) return true;
+    const std::optional<int> status = driver_.status_of_device(open.device);
+    if (status && ends_context(*status)) return report(open.device, *status), true;
+    const bool was_cut_off = !status && start_of_oldest_running(open.box->launches) != 0 &&
+                             !driver_.is_cuda_memory(open.box);
+    if (was_cut_off && !open.has_trapped) tell_of_reset(open.box->launches);
+    return false;
+  }
+
+  static uint64_t bit_of(int device) { return uint64_t{1} << device % 64; }
+
+  bool is_reported(int device) {
+    const std::scoped_lock lock(mutex_);
+    return (reported_devices_ & bit_of(device)) != 0;
+  }
+
+  // A check that trapped has its own report. The mailbox is read again, since the trap may have
+  // come after the last reading.
+  FAULTLINE_COLD void report(int device, int status) {
+    const std::scoped_lock lock(mutex_);
+    if ((reported_devices_ & bit_of(device)) != 0) return;
+    reported_devices_ |= bit_of(device);
+    for (const open_mailbox& open : faults_.mailboxes()) {
+      if (open.device != device || open.has_trapped) continue;
+      for (const fault& f : crash_records(open.box->launches, device, status, names_)) {
+        faults_.publish_without_keeping(f);
+        reports_ += '\n' + render(f, false);
+      }
+    }
+  }
+
+  // The reset took any error with it. So this is no record: the launch may only have been cut off.
+  FAULTLINE_COLD void tell_of_reset(const launch_log& log) {
+    if (has_told_of_reset_.exchange(true)) return;
+    for (const logged_launch& launch : read_entries(log.recent)) {
+      if (!is_running(launch)) continue;
+      const binding_texts place = names_.launch_sites.find(launch.note.site_number);
+      print_notice(escape(place_text(place.file, place.line) +
+                          ": this launch had crashed or not finished when its device was reset: " +
+                          launch_text(launch.note, names_)));
+    }
+  }
+
+  cuda_driver& driver_;
+  fault_log& faults_;
+  name_tables names_;
+  std::mutex& mutex_;
+  std::atomic<bool> has_ended_{false};
+  std::atomic<bool> has_told_of_reset_{false};
+  std::vector<word> oldest_running_;  // For each mailbox, at the watcher's last turn.
+  uint64_t reported_devices_ = 0;
+  std::string reports_;
+};
+
+}  // namespace faultline::detail

@@ -1,0 +1,179 @@
+// The faults of all devices since the last clear. It publishes each one once, to stderr and to the
+// report folder.
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <mutex>
+
+#include <faultline/detail/runtime/channel/mailbox_reader.hpp>
+#include <faultline/detail/runtime/output/publisher.hpp>
+
+namespace faultline::detail {
+
+class fault_log {
+ public:
+  explicit fault_log(binding_table& bindings) : bindings_(bindings) {}
+
+  FAULTLINE_COLD void configure(on_fault action, output_options options) {
+    const std::scoped_lock lock(mutex);
+    action_ = action;
+    publisher_.options = std::move(options);
+  }
+
+  FAULTLINE_COLD void add_mailbox(mailbox& box, int device) {
+    const std::scoped_lock lock(mutex);
+    readers_.emplace_back(box, device).set_action(action_);
+  }
+
+  // Readies a mailbox for a new channel, and keeps the faults that it held.
+  FAULTLINE_COLD void reopen_mailbox(const mailbox* box) {
+    const std::scoped_lock lock(mutex);
+    read(gaps::skip);
+    for (mailbox_reader& reader : readers_) {
+      if (reader.reads(box)) reader.reopen();
+    }
+  }
+
+  void set_action(on_fault action) {
+    const std::scoped_lock lock(mutex);
+    read(gaps::stop);  // So that each fault is known by the action that it met.
+    action_ = action;
+    for (mailbox_reader& reader : readers_) reader.set_action(action);
+  }
+
+  on_fault action() {
+    const std::scoped_lock lock(mutex);
+    return action_;
+  }
+
+  // In the order in which they were added.
+  FAULTLINE_COLD std::vector<open_mailbox> mailboxes() {
+    const std::scoped_lock lock(mutex);
+    read(gaps::stop);
+    std::vector<open_mailbox> all;
+    for (const mailbox_reader& reader : readers_) all.push_back(reader.state());
+    return all;
+  }
+
+  // For the watcher: a number that changes while threads are still faulting, or 0 if all is
+  // published.
+  uint64_t unpublished_count() {
+    const std::scoped_lock lock(mutex);
+    publisher_.print_queued(0);
+    read(gaps::stop);
+    uint64_t count = lost_ - lost_published_;
+    for (const known_fault& known : faults_) count += known.published ? 0 : known.record.count;
+    return count;
+  }
+
+  // With `is_last_chance`, it waits for a full stderr even if it has nothing new to say.
+  void flush(bool is_last_chance = false) {
+    const std::scoped_lock lock(mutex);
+    read(gaps::skip);
+    publish(is_last_chance);
+  }
+
+  // Every fault since the last clear. Those that nobody has collected yet get `launch` as their
+  // site, unless they know their kernel.
+  std::vector<fault> collect(const std::string& launch) {
+    const std::scoped_lock lock(mutex);
+    read(gaps::skip);
+    std::vector<fault> faults;
+    for (known_fault& known : faults_) {
+      const bool is_new = !std::exchange(known.collected, true);
+      if (is_new && known.record.kernel.empty() && known.record.launched_at.empty()) {
+        known.record.launched_at = launch;
+      }
+      faults.push_back(known.record);
+    }
+    publish();
+    return faults;
+  }
+
+  void clear() {
+    const std::scoped_lock lock(mutex);
+    read(gaps::skip);
+    publish();
+    if (faults_.empty()) return;  // So that only faults use up the 32-bit epochs.
+    faults_.clear();
+    lost_ = lost_published_ = 0;
+    for (mailbox_reader& reader : readers_) reader.start_epoch();
+  }
+
+  // A host fault is thrown to its caller, so it goes to the report folder alone.
+  void file_host_fault(const fault& f) {
+    const std::scoped_lock lock(mutex);
+    publisher_.write_to_report_dir(f);
+  }
+
+  // For a crash, or a refusal that is not thrown. It comes after every fault so far.
+  FAULTLINE_COLD void publish_without_keeping(fault f) {
+    const std::scoped_lock lock(mutex);
+    read(gaps::skip);
+    publish();
+    stamp(f);
+    publisher_.publish(f);
+    publisher_.print_queued(stderr_patience_ms);
+  }
+
+  // In a forked child, with the mutex held: the parent reports its own faults.
+  void reset_after_fork() {
+    readers_.clear();
+    faults_.clear();
+    publisher_.drop_queued();
+    lost_ = lost_published_ = 0;
+  }
+
+  std::mutex mutex;
+  std::atomic<launch_observer*> launches{nullptr};  // Null until the first checked launch.
+
+ private:
+  struct known_fault {
+    fault record;
+    bool published = false;
+    bool collected = false;
+  };
+
+  // One line may fill several slots: each translation unit has its own copy of a literal.
+  FAULTLINE_COLD fault& record_for(const fault& f) {
+    for (known_fault& known : faults_) {
+      fault& earlier = known.record;
+      const bool same_line = earlier.line == f.line && earlier.file == f.file;
+      const bool same_subject = earlier.device == f.device && earlier.name == f.name;
+      if (same_line && same_subject && earlier.kind == f.kind) return earlier;
+    }
+    fault& added = faults_.emplace_back().record = f;
+    stamp(added);
+    return added;
+  }
+
+  FAULTLINE_COLD void read(gaps at_gap) {
+    for (mailbox_reader& reader : readers_) {
+      lost_ += reader.read(at_gap, bindings_, launches,
+                           [&](const fault& f) -> fault& { return record_for(f); });
+    }
+    for (known_fault& known : faults_) known.record.lost = lost_;
+  }
+
+  FAULTLINE_COLD void publish(bool is_last_chance = false) {
+    const std::size_t old_bytes = publisher_.queued_bytes();
+    for (known_fault& known : faults_) {
+      if (!std::exchange(known.published, true)) publisher_.publish(known.record);
+    }
+    if (lost_ > lost_published_) publisher_.queue(loss_report(lost_ - lost_published_));
+    lost_published_ = lost_;
+    publisher_.print_queued(
+        is_last_chance || publisher_.queued_bytes() > old_bytes ? stderr_patience_ms : 0);
+  }
+
+  binding_table& bindings_;
+  on_fault action_ = on_fault::trap;
+  publisher publisher_;
+  std::list<mailbox_reader> readers_;
+  std::list<known_fault> faults_;
+  uint64_t lost_ = 0;
+  uint64_t lost_published_ = 0;
+};
+
+}  // namespace faultline::detail

@@ -1,0 +1,70 @@
+// The mailboxes of a process. None is ever freed, since its faults may be read at any time, so one
+// that a reset or a failure has left unpinned is used again.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <atomic>
+
+#include <faultline/detail/fault/runtime_api.hpp>
+#include <faultline/detail/runtime/channel/fault_log.hpp>
+
+namespace faultline::detail {
+
+class mailbox_pool {
+ public:
+  explicit mailbox_pool(fault_log& faults) : faults_(faults) {}
+
+  // Opens a channel in the current context. Returns null, or what went wrong.
+  FAULTLINE_COLD const char* open_channel(const cuda_unit& calls, channel_ends& ends) {
+    int device = 0;
+    if (const char* failure = calls.current_device(device)) return failure;
+
+    for (entry* e = newest_; e != nullptr; e = e->older) {
+      if (e->device != device || e->is_claimed.exchange(true)) continue;
+      bool is_in_use = true;
+      const char* const failure = calls.is_pinned(e->box, is_in_use);
+      if (failure == nullptr && !is_in_use) {
+        faults_.reopen_mailbox(e->box);
+        return open_in(*e, calls, ends);
+      }
+      e->is_claimed = false;
+      if (failure != nullptr) return failure;
+    }
+    entry* const added = add(device);
+    return added != nullptr ? open_in(*added, calls, ends) : "out of host memory";
+  }
+
+ private:
+  struct entry {
+    mailbox* box;
+    int device;
+    entry* older;
+    std::atomic<bool> is_claimed{true};  // By a thread that is asking about it, or pinning it.
+  };
+
+  static const char* open_in(entry& claimed, const cuda_unit& calls, channel_ends& ends) {
+    ends = {claimed.box, nullptr};
+    const char* const failure = calls.open_channel(ends);
+    claimed.is_claimed = false;
+    return failure;
+  }
+
+  // The pages are shared. After a fork, a write to a private page can move this process to a copy
+  // of it, and leave the GPU with the old one.
+  FAULTLINE_COLD entry* add(int device) {
+    void* const pages =
+        mmap(nullptr, sizeof(mailbox), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) return nullptr;
+    auto* const added = new entry{static_cast<mailbox*>(pages), device, newest_};
+    faults_.add_mailbox(*added->box, device);
+    while (!newest_.compare_exchange_weak(added->older, added)) {
+    }
+    return added;
+  }
+
+  fault_log& faults_;
+  std::atomic<entry*> newest_{nullptr};
+};
+
+}  // namespace faultline::detail

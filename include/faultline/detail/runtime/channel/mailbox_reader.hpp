@@ -1,0 +1,94 @@
+// The host's end of one channel. It reads with plain loads and makes no CUDA call, so it works when
+// the context is dead or a kernel hangs.
+#pragma once
+
+#include <faultline/detail/runtime/channel/launch_observer.hpp>
+#include <faultline/detail/runtime/channel/slot_record.hpp>
+
+namespace faultline::detail {
+
+// A gap is a slot that is not committed. Its writer is either slow, and so still first in order, or
+// dead.
+enum class gaps : unsigned char { stop, skip };
+
+struct open_mailbox {
+  const mailbox* box;
+  int device;
+  bool has_trapped;  // Whether a check has failed while the action was to trap.
+};
+
+class mailbox_reader {
+ public:
+  mailbox_reader(mailbox& box, int device) : box_(&box), device_(device) { start_epoch(); }
+
+  bool reads(const mailbox* box) const { return box == box_; }
+
+  open_mailbox state() const { return {box_, device_, has_trapped_}; }
+
+  // For a new context, whose launches start on a new clock.
+  void reopen() {
+    start_epoch();
+    has_trapped_ = false;
+    for (logged_launch* entries : {box_->launches.recent, box_->launches.suspects}) {
+      for (unsigned i = 0; i < launch_entry_count; ++i) {
+        __atomic_store_n(&entries[i].run.started, 0, __ATOMIC_RELEASE);
+        __atomic_store_n(&entries[i].finished, 0, __ATOMIC_RELEASE);
+      }
+    }
+  }
+
+  void set_action(on_fault action) {
+    action_ = action;
+    __atomic_store(&box_->control.action, &action, __ATOMIC_SEQ_CST);
+  }
+
+  // Frees every slot, and forgets what has not been read.
+  void start_epoch() {
+    for (std::size_t i = 0; i <= overflow_slot; ++i) take_count(i);
+    records_ = {};
+    __atomic_store_n(&box_->control.epoch, ++epoch_, __ATOMIC_SEQ_CST);
+  }
+
+  // Gives each new record to `keep`, which returns the place where its count is to be kept up.
+  // Returns the number of new faults that found no slot.
+  template <class Keep>
+  FAULTLINE_COLD uint64_t read(gaps at_gap, binding_table& bindings,
+                               const std::atomic<launch_observer*>& launches, Keep keep) {
+    for (unsigned i = 0; i < slot_count; ++i) {
+      const slot& s = box_->slots[i];
+      if (__atomic_load_n(&s.commit, __ATOMIC_ACQUIRE) == epoch_) {
+        if (records_[i] == nullptr) {
+          fault f = record_in(s, device_, bindings);
+          if (launch_observer* observer = launches) {
+            observer->identify_launch(f, box_->launches, s, slot_position(epoch_, i));
+          }
+          records_[i] = &keep(f);
+        }
+        const word added = take_count(i);
+        records_[i]->count += added;
+        const bool stops_thread = records_[i]->kind != fault_kind::unwritten;
+        has_trapped_ |= added != 0 && stops_thread && action_ == on_fault::trap;
+      } else if (at_gap == gaps::stop) {
+        break;
+      }
+    }
+    return take_count(overflow_slot);
+  }
+
+ private:
+  // How much a slot's count has risen since the last call.
+  word take_count(std::size_t number) {
+    const word now = __atomic_load_n(&box_->slots[number].count, __ATOMIC_ACQUIRE);
+    return now - std::exchange(counted_[number], now);
+  }
+
+  mailbox* box_;
+  int device_;
+  unsigned epoch_ = 0;
+  on_fault action_ = on_fault::trap;
+  bool has_trapped_ = false;
+  std::array<word, slot_count + 1> counted_{};
+  std::array<fault*, slot_count> records_{};  // Null for a slot that has not been read.
+};
+
+}  // namespace faultline::detail

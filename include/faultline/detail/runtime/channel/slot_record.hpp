@@ -1,0 +1,67 @@
+// Turns a committed slot into a record.
+#pragma once
+
+#include <faultline/detail/fault/channel.hpp>
+#include <faultline/detail/runtime/channel/binding_table.hpp>
+#include <faultline/detail/runtime/channel/host_memory.hpp>
+
+namespace faultline::detail {
+
+// Each of these gives one byte more than a record keeps, so that the record marks what was cut.
+inline std::string_view head_of(const slot_texts& texts, text_position text) {
+  if (!texts.sources[text].is_in_kernel()) return {};
+  const unsigned length = texts.copied[text].bytes - 1;
+  return {texts.copy_of(text), length < slot_texts::half ? length : slot_texts::half};
+}
+
+FAULTLINE_COLD std::string tail_of(const slot_texts& texts, text_position text) {
+  const unsigned copied = texts.copied[text].bytes;
+  if (!texts.sources[text].is_in_kernel() || copied <= slot_texts::half) {
+    return std::string(head_of(texts, text));
+  }
+  std::string tail = "?";  // That one byte may have been overwritten by the null character.
+  for (unsigned n = copied - slot_texts::half; n != copied - 1; ++n) {
+    tail += texts.bytes[slot_texts::position_of(text, n)];
+  }
+  return tail;
+}
+
+// The path, if it is one of the host's literals and its library has not been unloaded since.
+FAULTLINE_COLD std::string_view path_on_host(literal_address path) {
+  return path.is_on_host() && is_readable(path.on_host()) ? path.on_host() : "";
+}
+
+inline thread_position thread_in(const slot& s) {
+  thread_position position;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    position.block[axis] = s.block[axis];
+    position.thread[axis] = s.thread[axis];
+    position.block_size[axis] = block_size_along(s.block_size, axis);
+  }
+  return position;
+}
+
+// Its count is left at 0.
+FAULTLINE_COLD fault record_in(const slot& s, int device, binding_table& bindings) {
+  const slot_texts& texts = s.texts;
+  const std::string file = tail_of(texts, file_text);
+  const std::string bound_file = tail_of(texts, bound_file_text);
+  const std::string function(head_of(texts, function_text));
+  binding_texts binding{head_of(texts, name_text), bound_file, s.bound_line, {}, {}};
+  if (s.binding_number != 0) binding = bindings.find(s.binding_number);
+  if (texts.sources[type_text].is_in_kernel()) binding.type = head_of(texts, type_text);
+  std::string formed_file(path_on_host(texts.sources[formed_file_text]));
+  if (formed_file.empty()) formed_file = tail_of(texts, formed_file_text);
+
+  const check_texts check{head_of(texts, expression_text), formed_file,
+                          head_of(texts, accessed_type_text)};
+  // The thread that found an output unwritten is one of ours, and says nothing about the kernel.
+  const bool has_thread = s.fault.spec.kind() != fault_kind::unwritten;
+  fault f = make_record(s.fault, {file.c_str(), function.c_str(), s.line}, binding, check,
+                        has_thread ? thread_in(s) : thread_position{});
+  f.device = device;
+  f.count = 0;
+  return f;
+}
+
+}  // namespace faultline::detail

@@ -1,0 +1,100 @@
+// Builds the public record from the raw facts of a fault and the texts that came with them.
+#pragma once
+
+#include <faultline/detail/core/name_argument.hpp>
+#include <faultline/detail/runtime/diagnosis/diagnose.hpp>
+#include <faultline/detail/runtime/diagnosis/explain.hpp>
+#include <faultline/detail/runtime/diagnosis/hints.hpp>
+
+namespace faultline::detail {
+
+inline std::string_view view_of(const char* text) { return text != nullptr ? text : ""; }
+
+// One byte more than a record keeps, so that keep_head sees that there was more.
+inline std::string_view view_of(name_argument name) {
+  std::size_t length = 0;
+  if (name.text == nullptr) return {};
+  while (length <= max_name && length < name.max_length && name.text[length] != '\0') ++length;
+  return {name.text, length};
+}
+
+FAULTLINE_COLD std::string place_text(std::string_view file, int line) {
+  return file.empty() ? "" : keep_tail(file, max_path) + ':' + std::to_string(line);
+}
+
+// "const char* function_signature() [with T = float]" becomes "float".
+FAULTLINE_COLD std::string type_name(std::string_view signature) {
+  const auto start = signature.find("T = ");
+  if (start == std::string_view::npos) return {};
+  if (signature.back() == ']') signature.remove_suffix(1);
+  return keep_head(signature.substr(start + 4), max_name);
+}
+
+// A binding_info, with texts that the host can read.
+struct binding_texts {
+  std::string_view name;
+  std::string_view file;
+  int line = 0;
+  std::string_view type;
+  std::string_view note;
+};
+
+// The rest of a fault_context, in the same way.
+struct check_texts {
+  std::string_view expression;
+  std::string_view formed_file;
+  std::string_view accessed_type;
+};
+
+FAULTLINE_COLD fault make_record(const raw_fault& raw, const site& where,
+                                 const binding_texts& binding, const check_texts& check,
+                                 const thread_position& position = {}) {
+  const diagnosis found = diagnose(raw);
+  fault f;
+  f.kind = found.kind;
+  f.name = keep_head(binding.name, max_name);
+  f.space = found.space;
+  f.access = found.access;
+  f.index = found.index;
+  f.extents = found.extents;
+  f.dim = found.dim;
+  f.file = keep_tail(view_of(where.file), max_path);
+  f.line = where.line;
+  f.function = keep_head(view_of(where.function), max_name);
+  f.block = position.block;
+  f.thread = position.thread;
+  f.element_type = type_name(binding.type);
+  f.bound_at = place_text(binding.file, binding.line);
+  f.bound_note = binding.note;
+  f.width = found.width;
+  f.alignment = found.alignment;
+  if (!check.formed_file.empty()) {
+    f.formed_at = place_text(check.formed_file, raw.buffer.formed_line);
+  }
+  if (f.formed_at == place_text(view_of(where.file), where.line)) f.formed_at.clear();
+
+  const std::string source = keep_head(check.expression, max_path);
+  f.message = explain(found, f.name, f.element_type, source);
+  if (f.element_type == "void") {
+    f.message += explain_as_accessed(found, type_name(check.accessed_type));
+  }
+  f.hint = hint_for(found, position);
+
+  // The message alone has the numbers of the other kinds.
+  if (f.kind == fault_kind::offset_overflow) {
+    f.operation = source;
+    f.value = found.numbers.back();
+    f.operands = found.numbers;
+    f.operands.pop_back();
+  } else if (f.kind == fault_kind::bad_value) {
+    f.value = found.numbers.front();
+    if (found.numbers.size() == 3) f.range = {found.numbers[1], found.numbers[2]};
+  } else if (f.kind == fault_kind::assertion) {
+    f.operands = found.numbers;
+  } else if (f.kind == fault_kind::unwritten) {
+    f.value = found.numbers.front();
+  }
+  return f;
+}
+
+}  // namespace faultline::detail

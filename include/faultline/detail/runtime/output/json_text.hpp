@@ -1,0 +1,79 @@
+// The fault record as JSON. docs/fault.schema.json is its schema; fields are only ever added.
+#pragma once
+
+#include <faultline/detail/core/arithmetic.hpp>
+#include <faultline/detail/runtime/output/text.hpp>
+#include <faultline/fault.hpp>
+
+namespace faultline::detail {
+
+FAULTLINE_COLD std::string json(std::string_view text) { return escape(text, medium::json); }
+
+// What a reader that holds numbers as doubles would spoil is written as a string.
+FAULTLINE_COLD std::string json(const number& n) {
+  constexpr std::uint64_t largest_exact = std::uint64_t{1} << 53;
+  if (const auto* real = std::get_if<double>(&n)) {
+    const std::string text = real_text(*real, false);
+    if (!real_bits::of(*real).is_finite()) return '"' + text + '"';
+    return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+  }
+  const auto* with_sign = std::get_if<std::int64_t>(&n);
+  const auto size = with_sign != nullptr ? magnitude(*with_sign) : *std::get_if<std::uint64_t>(&n);
+  return size > largest_exact ? '"' + number_text(n) + '"' : number_text(n);
+}
+
+template <class List>
+FAULTLINE_COLD std::string json_array(const List& list) {
+  return '[' + join(list, ",", [](const number& n) { return json(n); }) + ']';
+}
+
+FAULTLINE_COLD std::string json_object(const fault& f) {
+  std::string out;
+  const auto add = [&](const char* key, const std::string& value, bool applies = true) {
+    if (applies) out.append(out.empty() ? "{\"" : ",\"").append(key).append("\":").append(value);
+  };
+  const auto add_text = [&](const char* key, const std::string& text) {
+    add(key, json(text), !text.empty());
+  };
+
+  add("version", std::to_string(f.version));
+  add("kind", json(to_string(f.kind)));
+  add("name", json(f.name));
+  add("space", json(to_string(f.space)));
+  add("access", json(to_string(f.access)));
+  add("index", json_array(f.index));
+  add("extents", json_array(f.extents));
+  add("dim", std::to_string(f.dim));
+  add("file", json(f.file));
+  add("line", std::to_string(f.line));
+  add("function", json(f.function));
+  add("block", '[' + join(f.block, ",") + ']');
+  add("thread", '[' + join(f.thread, ",") + ']');
+  add("device", std::to_string(f.device));
+  add("count", json(f.count));
+  add("lost", json(f.lost));
+  add("pid", json(f.pid));
+  add("hostname", json(f.hostname));
+  add("time", json(f.time));
+  add_text("element_type", f.element_type);
+  add_text("bound_at", f.bound_at);
+  add_text("launched_at", f.launched_at);
+  add("width", json(f.width), f.width != 0);
+  add("alignment", json(f.alignment), f.alignment != 0);
+  add_text("operation", f.operation);
+  add("operands", json_array(f.operands), !f.operands.empty());
+  if (f.value) add("value", json(*f.value));
+  add("range", json_array(f.range), !f.range.empty());
+  add_text("message", f.message);
+  add_text("hint", f.hint);
+  if (f.process_rank) add("process_rank", json(*f.process_rank));
+  add_text("bound_note", f.bound_note);
+  add_text("formed_at", f.formed_at);
+  add_text("kernel", f.kernel);
+  const auto quoted = [](const std::string& text) { return json(text); };
+  add("earlier_launches", '[' + join(f.earlier_launches, ",", quoted) + ']',
+      !f.earlier_launches.empty());
+  return out + '}';
+}
+
+}  // namespace faultline::detail

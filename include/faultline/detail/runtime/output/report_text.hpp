@@ -1,0 +1,129 @@
+// The fault record as a report for people.
+#pragma once
+
+#include <faultline/detail/runtime/output/source_quote.hpp>
+#include <faultline/detail/runtime/output/text.hpp>
+#include <faultline/fault.hpp>
+
+namespace faultline::detail {
+
+FAULTLINE_COLD std::string subject_of(const fault& f) {
+  if (!f.name.empty()) return escape(f.name, medium::quoted_terminal);
+  if (f.kind == fault_kind::bad_binding) return "an unnamed pointer or view";
+  if (f.kind == fault_kind::absent) return "an unnamed null pointer";
+  return std::string("unnamed ") + to_string(f.space) + " memory";
+}
+
+FAULTLINE_COLD std::string access_of(const fault& f) {
+  if (f.access == access_kind::read) return "read of " + subject_of(f);
+  return (f.access == access_kind::write ? "write to " : "access to ") + subject_of(f);
+}
+
+FAULTLINE_COLD std::string headline(const fault& f) {
+  switch (f.kind) {
+    case fault_kind::out_of_bounds: break;
+    case fault_kind::misaligned: return "misaligned " + access_of(f);
+    case fault_kind::offset_overflow: return "integer overflow: " + escape(f.message);
+    case fault_kind::absent: return access_of(f) + (f.name.empty() ? "" : ", which is absent");
+    case fault_kind::bad_value: return "bad value in " + subject_of(f) + ": " + escape(f.message);
+    case fault_kind::bad_binding: return "cannot bind " + subject_of(f);
+    case fault_kind::assertion: return "assertion failed: " + escape(f.message);
+    case fault_kind::bad_launch: return "cannot launch " + escape(f.kernel);
+    case fault_kind::unwritten: return escape(f.message);
+    case fault_kind::crash:
+      return "a crash that no check saw, " +
+             (f.kernel.empty() ? "outside every checked launch" : "during " + escape(f.kernel));
+  }
+  const auto dim = static_cast<std::size_t>(f.dim);
+  std::string text = "out-of-bounds " + access_of(f);
+  if (dim >= f.index.size() || dim >= f.extents.size()) return text;
+  if (f.extents.size() > 1) text += ", dim " + std::to_string(dim);
+  return text + ": index " + std::to_string(f.index[dim]) + ", extent " +
+         std::to_string(f.extents[dim]);
+}
+
+FAULTLINE_COLD std::string storage_of(const fault& f) {
+  std::string text = f.index.empty() ? "" : bracketed(f.index) + " of shape ";
+  text += bracketed(f.extents);
+  if (!f.element_type.empty()) text += ", " + escape(f.element_type);
+  // Absent data is nowhere, and a release build cannot tell where data that it refuses is.
+  const bool is_refusal_on_host = f.kind == fault_kind::bad_binding && f.device < 0;
+  if (f.kind != fault_kind::absent && !is_refusal_on_host) {
+    text += std::string(" in ") + to_string(f.space) + " memory";
+  }
+  return f.bound_at.empty() ? text : text + ", bound at " + escape(f.bound_at);
+}
+
+FAULTLINE_COLD std::string thread_of(const fault& f) {
+  if (f.device < 0) return "the host";
+  if (f.kind == fault_kind::unwritten || f.kind == fault_kind::crash) {
+    return "device " + std::to_string(f.device);
+  }
+  std::string text = "block (" + join(f.block, ",") + ") thread (" + join(f.thread, ",") +
+                     ") on device " + std::to_string(f.device);
+  return f.count > 1 ? text + ", first of " + std::to_string(f.count) +
+                           (f.line != 0 ? " faults at this line" : " such faults")
+                     : text;
+}
+
+// It leaves out what the other rows have said.
+FAULTLINE_COLD std::string launch_of(const fault& f) {
+  if (f.kind == fault_kind::bad_launch || f.kind == fault_kind::crash) return {};
+  if (f.kernel.empty()) return f.launched_at.empty() ? "" : "the launch before " + f.launched_at;
+  const bool is_own_line = f.launched_at == f.file + ':' + std::to_string(f.line);
+  return f.launched_at.empty() || is_own_line ? f.kernel
+                                              : f.kernel + ", launched at " + f.launched_at;
+}
+
+FAULTLINE_COLD std::string render(const fault& f, bool colour) {
+  std::string out;
+  const auto paint = [&](const char* before, const char* code, std::string_view text) {
+    out.append(before);
+    if (colour) out.append("\x1b[").append(code).append("m");
+    out.append(text).append(colour ? "\x1b[0m" : "");
+  };
+  const auto row = [&](const char* label, const std::string& text) {
+    if (text.empty()) return;
+    paint("\n  ", "36", label);
+    out.append(" ").append(text);
+  };
+  const auto source_rows = [&](const source_quote& quote) {
+    for (std::size_t i = 0; i < quote.lines.size(); ++i) {
+      row(i == quote.chosen && quote.lines.size() > 1 ? ">    " : "|    ", escape(quote.lines[i]));
+    }
+  };
+  paint("", "1;31", "faultline:");
+  paint(" ", "1", headline(f));
+  const bool message_in_headline =
+      f.kind == fault_kind::offset_overflow || f.kind == fault_kind::bad_value ||
+      f.kind == fault_kind::assertion || f.kind == fault_kind::unwritten;
+
+  if (!message_in_headline) row("why  ", escape(f.message));
+  if (f.file.empty()) {
+    if (f.kind != fault_kind::crash) {
+      row("at   ", "an unknown line: operator-> cannot see its caller");
+    }
+  } else {
+    row("at   ", escape(f.file) + ':' + std::to_string(f.line) +
+                     (f.function.empty() ? "" : " in " + escape(f.function)));
+    source_rows(quote_statement(f.file, f.line));
+  }
+  if (!f.formed_at.empty()) {
+    row("via  ", "the pointer formed at " + escape(f.formed_at));
+    source_rows(quote_statement_at(f.formed_at));
+  }
+  if (!f.extents.empty()) row(f.index.empty() ? "shape" : "index", storage_of(f));
+  row("bound", escape(f.bound_note));
+  row("by   ", thread_of(f));
+  row("from ", escape(launch_of(f)));
+  for (const std::string& launch : f.earlier_launches) row("after", escape(launch));
+  row("hint ", escape(f.hint));
+  return out;
+}
+
+FAULTLINE_COLD std::string loss_report(std::uint64_t lost) {
+  return "faultline: " + std::to_string(lost) + (lost == 1 ? " more fault" : " more faults") +
+         " at other lines found no free slot";
+}
+
+}  // namespace faultline::detail

@@ -1,0 +1,70 @@
+// Reads the source that a report quotes.
+#pragma once
+
+#include <faultline/detail/runtime/output/text.hpp>
+
+namespace faultline::detail {
+
+// One line of a source file, trimmed. Empty where it cannot be read.
+FAULTLINE_COLD std::string source_line(const std::string& path, int line) {
+  constexpr std::size_t max_bytes = 160;
+  std::FILE* file = line > 0 ? std::fopen(path.c_str(), "r") : nullptr;
+  if (file == nullptr) return {};
+  std::string text;
+  for (int c = std::getc(file); c != EOF && text.size() <= max_bytes; c = std::getc(file)) {
+    if (c == '\n' && --line == 0) break;
+    const bool blank = c == ' ' || c == '\t' || c == '\r' || c == '\n';
+    if (line == 1 && !(blank && text.empty())) text += blank ? ' ' : static_cast<char>(c);
+  }
+  std::fclose(file);
+  text.erase(text.find_last_not_of(' ') + 1);
+  return keep_head(text, max_bytes);
+}
+
+// Whether a statement goes on after this line, judged by how the line ends. A wrong guess only
+// quotes a line too many or too few.
+FAULTLINE_COLD bool statement_goes_on(std::string code) {
+  code = code.substr(0, code.find("//"));
+  code.erase(code.find_last_not_of(' ') + 1);
+  if (code.empty() || code.find('#') != std::string::npos) return false;
+  const auto ends_with = [&](std::string_view end) {
+    return code.size() >= end.size() && code.rfind(end) == code.size() - end.size();
+  };
+  const bool was_cut_short = ends_with("...");
+  return !(ends_with(";") || ends_with("{") || ends_with("}") || ends_with("*/") || was_cut_short);
+}
+
+struct source_quote {
+  std::vector<std::string> lines;
+  std::size_t chosen = 0;  // The position in `lines` of the line that was asked for.
+};
+
+// A line, with up to two lines of the same statement on each side.
+FAULTLINE_COLD source_quote quote_statement(const std::string& path, int line) {
+  constexpr int reach = 2;
+  source_quote quote{{source_line(path, line)}};
+  if (quote.lines.front().empty()) return {};
+  for (int back = 1; back <= reach; ++back) {
+    const std::string earlier = source_line(path, line - back);
+    if (!statement_goes_on(earlier)) break;
+    quote.lines.insert(quote.lines.begin(), earlier);
+    ++quote.chosen;
+  }
+  for (int on = 1; on <= reach && statement_goes_on(quote.lines.back()); ++on) {
+    const std::string later = source_line(path, line + on);
+    if (later.empty()) break;
+    quote.lines.push_back(later);
+  }
+  return quote;
+}
+
+// The same for "file:line".
+FAULTLINE_COLD source_quote quote_statement_at(const std::string& place) {
+  const std::size_t colon = place.find_last_not_of("0123456789");
+  if (colon == std::string::npos || place[colon] != ':' || place.size() - colon > 10) return {};
+  int line = 0;
+  for (const char digit : place.substr(colon + 1)) line = line * 10 + (digit - '0');
+  return quote_statement(place.substr(0, colon), line);
+}
+
+}  // namespace faultline::detail

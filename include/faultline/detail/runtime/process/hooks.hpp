@@ -1,0 +1,83 @@
+// The handlers that publish a pending report when the program exits, terminates or aborts.
+#pragma once
+
+#include <csignal>
+#include <exception>
+
+#include <faultline/detail/runtime/process/watcher.hpp>
+
+namespace faultline::detail {
+
+class exit_hooks {
+ public:
+  exit_hooks(fault_log& faults, fault_watcher& watcher) : faults_(faults), watcher_(watcher) {}
+
+  // Call it once. A handler takes no argument, so it gets this object from `Find`.
+  template <exit_hooks& (*Find)()>
+  FAULTLINE_COLD void install() {
+    std::atexit([] { Find().on_exit(); });
+    std::at_quick_exit([] { Find().on_exit(); });
+    next_terminate_ = std::set_terminate([] { Find().on_terminate(); });
+
+    struct sigaction action{};
+    action.sa_handler = [](int signal) { Find().on_abort(signal); };
+    action.sa_flags = SA_ONSTACK;
+    sigaction(SIGABRT, &action, &next_abort_);
+    is_installed_ = true;
+  }
+
+  // It runs once for each CUDA file too, and those runs do not wait for a full stderr again.
+  void on_exit() {
+    if (!is_installed_) return;
+    faults_.flush(/*is_last_chance=*/!has_exited_.exchange(true));
+    if (launch_observer* launches = faults_.launches) launches->look_at_all(/*is_exiting=*/true);
+  }
+
+ private:
+  // Hands the signal on by raising it again, so the earlier handler gets its own flags and mask.
+  void on_abort(int signal) {
+    const int saved = errno;
+    watcher_.flush_from_signal();
+    sigaction(signal, &next_abort_, nullptr);
+    raise(signal);
+    errno = saved;
+  }
+
+  [[noreturn]] void on_terminate() {
+    watcher_.flush_from_signal();
+    const std::terminate_handler next = next_terminate_;
+    if (would_repeat_report(next)) {
+      print_notice("nothing caught the fl::error for this report, so the program ends.");
+    } else if (next != nullptr) {
+      next();
+    }
+    std::abort();
+  }
+
+  // libstdc++'s own handler prints what() of the exception, which may be the report once more.
+  static bool would_repeat_report([[maybe_unused]] std::terminate_handler handler) {
+#if defined(__GLIBCXX__) && defined(__cpp_exceptions)
+    if (handler != __gnu_cxx::__verbose_terminate_handler || !std::current_exception()) {
+      return false;
+    }
+    try {
+      std::rethrow_exception(std::current_exception());
+    } catch (const error& e) {
+      return !e.faults().empty() && e.faults().front().device >= 0;
+    } catch (...) {
+      return false;
+    }
+#else
+    return false;
+#endif
+  }
+
+  fault_log& faults_;
+  fault_watcher& watcher_;
+  std::atomic<std::terminate_handler> next_terminate_{nullptr};
+  struct sigaction next_abort_{};
+  std::atomic<bool> is_installed_{false};
+  std::atomic<bool> has_exited_{false};
+};
+
+}  // namespace faultline::detail

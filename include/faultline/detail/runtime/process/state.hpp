@@ -1,0 +1,110 @@
+// The host state of a checked process: its parts, when each starts, and what a fork does to them.
+#pragma once
+
+#include <faultline/detail/runtime/process/connector.hpp>
+#include <faultline/detail/runtime/process/hooks.hpp>
+#include <faultline/detail/runtime/process/settings.hpp>
+#include <faultline/detail/runtime/process/singleton.hpp>
+
+namespace faultline::detail {
+
+class process_state;
+FAULTLINE_HIDDEN inline process_state& process();
+
+// Libraries share this object. Raise FAULTLINE_DETAIL_ABI_NUMBER if its layout changes.
+class process_state {
+ public:
+  binding_table bindings;
+  fault_log faults{bindings};
+  cuda_driver driver;
+  channel_connector connector{driver, faults};
+  fault_watcher watcher{faults};
+  exit_hooks hooks{faults, watcher};
+  // Held while the launch_observer is made, and while it reports. Never during a CUDA call.
+  std::mutex observer_mutex;
+
+  // Reads the environment at the first use, which is late enough for main to have changed it.
+  process_state& configured() {
+    if (!configured_.load(std::memory_order_acquire)) configure();
+    return *this;
+  }
+
+  // The watcher and the hooks start with the first channel, since only a kernel's faults need them.
+  void connect(connect_mode mode) {
+    if (configured().connector.connect(mode) && hooks_pending_) install_hooks();
+  }
+
+  // The reports of any crash behind a cudaError_t, each after a newline.
+  std::string explain_crash(int status) const {
+    launch_observer* const observer = faults.launches;
+    return observer != nullptr ? observer->explain(status) : "";
+  }
+
+  static FAULTLINE_COLD void on_creation() {
+    if (!read_flag("FAULTLINE_QUIET", false)) {
+      print_notice(
+          "this is a checked build: do not ship or time it. FAULTLINE_QUIET=1 hides this line.");
+    }
+    pthread_atfork([] { process().lock_all(); }, [] { process().unlock_all(); },
+                   [] {
+                     process().connector.reset_after_fork();
+                     process().faults.reset_after_fork();
+                     process().unlock_all();
+                   });
+  }
+
+ private:
+  FAULTLINE_COLD void configure() {
+    const std::scoped_lock lock(start_mutex_);
+    if (configured_) return;
+    const settings given = settings::from_environment();
+    faults.configure(given.action, given.output);
+    hooks_pending_ = given.hooks;
+    configured_ = true;
+  }
+
+  static exit_hooks& hooks_of_process() { return process().hooks; }
+
+  FAULTLINE_COLD void install_hooks() {
+    const std::scoped_lock lock(start_mutex_);
+    if (!hooks_pending_.exchange(false)) return;
+    if (!watcher.start()) {
+      print_notice("cannot start the watcher thread: an abort may lose its report.");
+    }
+    hooks.install<hooks_of_process>();
+  }
+
+  void lock_all() {
+    start_mutex_.lock();
+    connector.mutex.lock();
+    observer_mutex.lock();
+    faults.mutex.lock();
+    bindings.mutex.lock();
+    if (launch_observer* observer = faults.launches) observer->lock_tables();
+    driver.mutex.lock();
+  }
+
+  void unlock_all() {
+    driver.mutex.unlock();
+    if (launch_observer* observer = faults.launches) observer->unlock_tables();
+    bindings.mutex.unlock();
+    faults.mutex.unlock();
+    observer_mutex.unlock();
+    connector.mutex.unlock();
+    start_mutex_.unlock();
+  }
+
+  std::mutex start_mutex_;
+  std::atomic<bool> configured_{false};
+  std::atomic<bool> hooks_pending_{false};
+};
+
+// Hidden, so that each library's calls go through its own anchor and keep it loaded. The sizes
+// tell apart libraries whose standard library has another layout.
+inline process_state& process() {
+  constexpr uint64_t layout = uint64_t{FAULTLINE_DETAIL_ABI_NUMBER} << 48 |
+                              uint64_t{sizeof(fault)} << 32 | sizeof(process_state);
+  return singleton<process_state>(layout, process_state::on_creation);
+}
+
+}  // namespace faultline::detail

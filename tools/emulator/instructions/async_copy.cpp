@@ -1,4 +1,5 @@
 // cp.async. The source is read at once, and the data lands as late as PTX allows: at the wait.
+#include "instructions/cache_hints.hpp"
 #include "instructions/mbarrier.hpp"
 #include "instructions/symbols.hpp"
 #include "machine/access.hpp"
@@ -7,13 +8,16 @@ namespace emulator {
 namespace {
 
 // The operands are the target, its offset, the source, and the number of bytes to read. The variant
-// is the number of bytes to write; those that are not read are zeros.
+// is the number of bytes to write; those that are not read are zeros. With IgnoreSource, the
+// last operand is instead a predicate that says to read nothing.
+template <bool IgnoreSource>
 void start_copy(thread& t, const instruction& i) {
   async_copy copy{
       t.get<u64>(i.operand[0]) + t.get<u64>(i.operand[1]), i.mode.variant, {}, t.committed_groups};
   const place target(t, space::shared, copy.target, copy.bytes);
   const u64 source = t.get<u64>(i.operand[2]) + i.offset;
-  const u32 wanted = t.get<u32>(i.operand[3]);
+  u32 wanted = t.get<u32>(i.operand[3]);
+  if (IgnoreSource) wanted = t.get<bool>(i.operand[3]) != i.mode.negated ? 0 : copy.bytes;
   if (wanted > copy.bytes) throw unsupported{"undefined behaviour: src-size exceeds cp-size"};
   if (wanted != 0 && source % copy.bytes != 0) {
     reject_access(fault_kind::misaligned, "misaligned access", source, copy.bytes);
@@ -37,7 +41,7 @@ void wait_for_all(thread& t, const instruction& i) {
 }
 
 void decode_start(decoder& d) {
-  d.accept_any({".L2::64B", ".L2::128B", ".L2::256B"});
+  take_prefetch_size(d);
   if (d.take_space() != space::shared || d.take_space() != space::global) {
     throw unsupported{"expected .shared.global"};
   }
@@ -47,14 +51,17 @@ void decode_start(decoder& d) {
   const u64 bytes = d.take_literal();
   if (bytes != 4 && bytes != 8 && bytes != 16) throw unsupported{"unsupported cp-size"};
   d.out().mode.variant = static_cast<u8>(bytes);
-  if (d.operands_left() == 0) {
+  const std::size_t policy_operands = d.has(".L2::cache_hint") ? 1 : 0;
+  d.out().run = start_copy<false>;
+  if (d.operands_left() == policy_operands) {
     d.append(d.names().constant(bytes));
   } else if (d.names().is_predicate(d.peek_operand().terms.at(0).name)) {
-    throw unsupported{"unsupported ignore-src operand"};
+    d.predicate();
+    d.out().run = start_copy<true>;
   } else {
     d.source(type_of<u32>());
   }
-  d.out().run = start_copy;
+  take_cache_policy(d);
 }
 
 void decode_copy(decoder& d) {

@@ -1,4 +1,5 @@
 // atom and red. A handler is never interrupted, so a read and a write in one are atomic.
+#include "instructions/cache_hints.hpp"
 #include "instructions/float_format.hpp"
 #include "instructions/ordering.hpp"
 #include "instructions/symbols.hpp"
@@ -94,6 +95,7 @@ void decode_atomic(decoder& d) {
   d.address();
   d.sources(count, as);
   if (op == swap_if_equal) d.sources(count, as);
+  take_cache_policy(d);
   d.out().run = atomic;
 }
 

@@ -1,5 +1,6 @@
 // cp.async.bulk without tensor maps. The source is read at once. Data for shared memory lands when
 // a thread waits for the copy's mbarrier, and data for global memory lands at once.
+#include "instructions/cache_hints.hpp"
 #include "instructions/mbarrier.hpp"
 #include "instructions/symbols.hpp"
 #include "machine/access.hpp"
@@ -75,6 +76,7 @@ void decode_bulk_copy(decoder& d) {
   take_address(d);
   d.source(type_of<u32>());
   if (to_shared) take_address(d);
+  take_cache_policy(d);
   d.out().run = to_shared ? copy_to_shared : copy_to_global;
 }
 

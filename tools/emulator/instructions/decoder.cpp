@@ -1,6 +1,8 @@
 // Decodes a function statement by statement, and keeps account of what each family consumes.
 #include "instructions/decoder.hpp"
 
+#include <algorithm>
+
 #include "instructions/symbols.hpp"
 
 namespace emulator {
@@ -14,8 +16,8 @@ const std::map<std::string_view, opcode>& all_opcodes() {
     auto* merged = new std::map<std::string_view, opcode>;
     for (const auto family :
          {integer_opcodes, bit_opcodes, float_opcodes, compare_opcodes, convert_opcodes,
-          move_opcodes, memory_opcodes, atomic_opcodes, control_opcodes, collective_opcodes,
-          async_copy_opcodes, mbarrier_opcodes, matrix_opcodes}) {
+          move_opcodes, memory_opcodes, cache_hint_opcodes, atomic_opcodes, control_opcodes,
+          collective_opcodes, async_copy_opcodes, mbarrier_opcodes, matrix_opcodes}) {
       for (const opcode& entry : family()) merged->emplace(entry.name, entry);
     }
     return merged;
@@ -99,6 +101,10 @@ void decode(function& target, module& owner) {
 
 decoder::decoder(const ptx::statement& statement, symbols& names, instruction& result)
     : statement_(&statement), names_(&names), out_(&result), modifiers_(statement.modifiers) {}
+
+bool decoder::has(std::string_view modifier) const {
+  return std::find(modifiers_.begin(), modifiers_.end(), modifier) != modifiers_.end();
+}
 
 bool decoder::accept(std::string_view modifier) { return accept_any({modifier}) == 0; }
 

@@ -25,6 +25,7 @@ opcodes compare_opcodes();
 opcodes convert_opcodes();
 opcodes move_opcodes();
 opcodes memory_opcodes();
+opcodes cache_hint_opcodes();
 opcodes atomic_opcodes();
 opcodes control_opcodes();
 opcodes collective_opcodes();
@@ -79,6 +80,7 @@ class decoder {
   symbols& names() const { return *names_; }
   std::string_view name() const { return statement_->opcode; }
 
+  bool has(std::string_view modifier) const;  // Does not consume it.
   bool accept(std::string_view modifier);
   void require(std::string_view modifier);
   // The position in `choices` of the one that is present, or -1.

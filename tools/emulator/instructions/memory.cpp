@@ -1,4 +1,5 @@
 // Loads, stores and fences.
+#include "instructions/cache_hints.hpp"
 #include "instructions/ordering.hpp"
 #include "instructions/symbols.hpp"
 #include "machine/access.hpp"
@@ -70,11 +71,7 @@ handler choose(const access_shape& shape) {
 
 access_shape take_shape(decoder& d) {
   d.take_space();
-  // There are no caches for these hints to steer.
-  d.accept_any({".ca", ".cg", ".cs", ".lu", ".cv", ".wb", ".wt"});
-  d.accept_any({".L1::evict_normal", ".L1::evict_unchanged", ".L1::evict_first", ".L1::evict_last",
-                ".L1::no_allocate"});
-  d.accept_any({".L2::64B", ".L2::128B", ".L2::256B"});
+  take_cache_modifiers(d);
   const u32 count = d.take_vector_length();
   return {&d.take_type(join({".b8 .u8 .s8 .b16 .b32 .b64 .b128 .f32 .f64 ", integer_types})),
           count};
@@ -102,6 +99,7 @@ void decode_load(decoder& d) {
   access_shape shape = take_shape(d);
   d.destinations(shape.count, *shape.element);
   take_address(d, shape);
+  take_cache_policy(d);
   d.out().run = shape.element->is_signed() ? choose<load, s8, s16, s32>(shape)
                                            : choose<load, u8, u16, u32>(shape);
 }
@@ -111,6 +109,7 @@ void decode_store(decoder& d) {
   access_shape shape = take_shape(d);
   take_address(d, shape);
   d.sources(shape.count, *shape.element);
+  take_cache_policy(d);
   d.out().run = choose<store, u8, u16, u32>(shape);
 }
 

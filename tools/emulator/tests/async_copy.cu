@@ -27,6 +27,26 @@ TEST_CASE("asynchronous copies of each size, with zero fill") {
 }
 
 #if TEST_ARCHITECTURE >= 800
+TEST_CASE("asynchronous copies with a cache policy, and with a source to ignore") {
+  const buffer<u32> source({1, 2, 3, 4});
+  const buffer<u32> found(16);
+  launch(1, 1, [from = source.get(), out = found.get()] __device__ {
+    alignas(16) __shared__ u32 staged[16];
+    asm volatile(
+        "{.reg .b64 policy; .reg .pred yes, no; setp.ne.u64 yes|no, %1, 0;"
+        "createpolicy.fractional.L2::evict_last.b64 policy, 1.0;"
+        "cp.async.cg.shared.global.L2::cache_hint.L2::128B [%0], [%1], 16, policy;"
+        "cp.async.cg.shared.global.L2::cache_hint [%0+16], [%1], 16, 8, policy;"
+        "cp.async.ca.shared.global.L2::cache_hint [%0+32], [%1], 16, yes, policy;"
+        "cp.async.ca.shared.global [%0+48], [%1], 16, no;"
+        "cp.async.wait_all;}" ::"l"(__cvta_generic_to_shared(staged)),
+        "l"(__cvta_generic_to_global(from))
+        : "memory");
+    for (int k = 0; k < 16; ++k) out[k] = staged[k];
+  });
+  CHECK(found.read() == std::vector<u32>{1, 2, 3, 4, 1, 2, 0, 0, 0, 0, 0, 0, 1, 2, 3, 4});
+}
+
 EMULATED_CASE("a group of copies lands only when it is waited for") {
   const buffer<int> source(std::vector<int>{100, 20, 3});
   const buffer<int> sums(4);

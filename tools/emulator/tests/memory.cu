@@ -140,3 +140,38 @@ TEST_CASE("each block has its own static and dynamic shared memory") {
       256);
   CHECK(results.read() == tabulate(20 * 64, [](u32 k) { return 256 + (k ^ 1); }));
 }
+
+#if TEST_ARCHITECTURE >= 800
+TEST_CASE("cache policies change no load, store or atomic") {
+  const buffer<u32> words({5, 6, 7, 8, 0, 0, 0, 0});
+  launch(1, 1, [p = words.get()] __device__ {
+    asm volatile(
+        "{.reg .b64 whole, part, range, converted; .reg .u32 a, b, c, d;"
+        "createpolicy.fractional.L2::evict_first.b64 whole;"
+        "createpolicy.fractional.L2::evict_last.L2::evict_unchanged.b64 part, 0.5;"
+        "createpolicy.range.global.L2::evict_last.L2::evict_first.b64 range, [%0], 16, 32;"
+        "createpolicy.cvt.L2.b64 converted, 0x10F0000000000000;"
+        "ld.global.L1::evict_last.L2::cache_hint.L2::128B.v4.b32 {a, b, c, d}, [%0], part;"
+        "st.global.L1::evict_first.L2::cache_hint.v4.b32 [%0+16], {d, c, b, a}, whole;"
+        "atom.global.add.L2::cache_hint.u32 a, [%0], 10, range;"
+        "red.global.add.L2::cache_hint.u32 [%0+4], a, converted;}" ::"l"(
+            __cvta_generic_to_global(p))
+        : "memory");
+  });
+  CHECK(words.read() == std::vector<u32>{15, 11, 7, 8, 8, 7, 6, 5});
+}
+
+TEST_CASE("a prefetch never faults") {
+  const buffer<u32> word(std::vector<u32>{5});
+  launch(1, 1, [p = word.get()] __device__ {
+    for (const u32* address : {p, p + (1 << 28)}) {
+      asm volatile(
+          "prefetch.L1 [%0]; prefetchu.L1 [%0+1]; prefetch.global.L2 [%1+3];"
+          "prefetch.global.L2::evict_last [%1];" ::"l"(address),
+          "l"(__cvta_generic_to_global(address)));
+    }
+    ++*p;
+  });
+  CHECK(word.read() == std::vector<u32>{6});
+}
+#endif

@@ -7,12 +7,8 @@ import sys
 from collections.abc import Sequence
 
 from faultline_cuda import get_include
-from faultline_cuda.check import check
 from faultline_cuda.errors import CommandError
 from faultline_cuda.paths import version
-from faultline_cuda.port import port
-from faultline_cuda.report.command import report
-from faultline_cuda.run import run
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -59,16 +55,25 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _dispatch(given: argparse.Namespace, flags: Sequence[str]) -> int:
+    """Only the chosen subcommand is imported, since the C++ parser is slow to load."""
     match given.subcommand:
         case "include":
             print(get_include())
             return 0
         case "report":
+            from faultline_cuda.report.command import report
+
             return report(given.paths, given.json)
         case "check":
+            from faultline_cuda.check.command import check
+
             return check(given.files, flags, given.json)
         case "port":
+            from faultline_cuda.port.command import port
+
             return port(given.files, flags, given.write)
+    from faultline_cuda.run.command import run
+
     command = given.command[1:] if given.command[:1] == ["--"] else given.command
     return run(command, offsets=given.offsets, bounds=given.bounds)
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from faultline_cuda.patching.plan import Planner
-from faultline_cuda.patching.project import Project
+from faultline_cuda.port.plan import Planner
+from faultline_cuda.port.project import Project
 
 HEAD = "#include <faultline/faultline.hpp>\n\nnamespace fl = faultline;\n\n"
 TORCH_HEAD = HEAD.replace("faultline/faultline", "faultline/interop/torch")

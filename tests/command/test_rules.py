@@ -6,8 +6,9 @@ from collections import Counter
 
 import pytest
 
-from faultline_cuda.porting.port import Options, port_for_device, port_for_host
-from faultline_cuda.porting.source import Place, Source
+from faultline_cuda.frontend.source import Source
+from faultline_cuda.run.pointer_tracking.instrument import Options, port_for_device, port_for_host
+from faultline_cuda.toolchain.diagnostics import Place
 
 KEYWORD = re.compile(r"__(global|device|shared)__")
 NOISE = r"::faultline_run::|faultline_|, (void|::faultline_run::then_subscript)(?=>)|# \d+ .*"

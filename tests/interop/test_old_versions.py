@@ -79,7 +79,7 @@ def test_a_stable_tensor_of_an_older_pytorch(build: str, tmp_path: Path) -> None
 
 
 def test_faultline_run_passes_over_such_a_tensor(tmp_path: Path) -> None:
-    source = f'#include "{ROOT}/command/native/notes.hpp"' + OLD_STABLE_TENSOR
+    source = f'#include "{ROOT}/command/native/runtime/annotations.hpp"' + OLD_STABLE_TENSOR
     source += "void* use(const Tensor& t) { return faultline_run::noted(t, {}).data_ptr(); }"
     succeed(*command("release", source, OLDEST_TORCH, tmp_path))
 

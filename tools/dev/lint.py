@@ -34,12 +34,12 @@ LIBRARY_JOBS: list[tuple[Path, Sequence[str]]] = [
 ]
 # What the command puts in front of a user's file, for each side, and what it builds on its own.
 NATIVE = Path("command/native")
-PORTED = (*CHECKED, "-include", str(NATIVE / "ported.cuh"))
+PORTED = (*CHECKED, "-include", str(NATIVE / "pointer_tracking/prelude.cuh"))
 COMMAND_JOBS: list[tuple[Path, Sequence[str]]] = [
     (Path("examples/no_edit/blur.cu"), PORTED),
     (Path("examples/no_edit/blur.cu"), (*PORTED, "--cuda-device-only")),
-    (NATIVE / "runtime.cpp", ()),
-    (NATIVE / "intercept.c", ("-xc", "-std=gnu17")),
+    (NATIVE / "runtime/runtime.cpp", ()),
+    (NATIVE / "interceptor/intercept.c", ("-xc", "-std=gnu17")),
 ]
 
 

@@ -1,1 +1,0 @@
-"""Stands in for a compiler that the command has started, and builds its files with checks."""

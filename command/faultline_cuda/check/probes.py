@@ -1,0 +1,105 @@
+"""Asks the compiler for the types of expressions, which the parser cannot know."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from enum import IntEnum
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from faultline_cuda.frontend.edits import Edits
+from faultline_cuda.frontend.expressions import Expressions
+from faultline_cuda.frontend.skip_list import Limits
+from faultline_cuda.frontend.symbols import Kind
+from faultline_cuda.frontend.syntax import descendants
+
+# What native/type_probe/probe.cuh makes the compiler print.
+WARNING = re.compile(
+    r"probe_warning<[\w,]+>\(\) \[with Site=(\d+), Form=(\d), Bytes=(\d+)UL, Length=(\d+)UL, "
+    r"SeenBytes=(\d+)UL, Operand=(.*)\]\" was"
+)
+NOT_IN_DECLTYPE = ("lambda_expression", "compound_statement", "ERROR")
+
+
+class Form(IntEnum):
+    OTHER = 0
+    RAW_POINTER = 1
+    C_ARRAY = 2
+    ARRAY_OF_ARRAYS = 3
+    CHECKED = 4  # One of Faultline's types.
+    UNCHECKED_MDSPAN = 5
+
+
+class Type(NamedTuple):
+    form: Form
+    bytes: int = 0  # Of a pointer's element, or else of the whole. 0 where that is unknown.
+    length: int = 0  # Of an array.
+    seen_bytes: int = 0  # Of the type that it is read as, by a cast or a copy.
+    name: str = ""
+
+    @property
+    def is_raw(self) -> bool:
+        return self.form in (Form.RAW_POINTER, Form.C_ARRAY, Form.ARRAY_OF_ARRAYS)
+
+    @property
+    def is_checked(self) -> bool:
+        return self.form == Form.CHECKED
+
+
+class Probes:
+    """Until the compiler has answered, `types` notes the question and guesses. So an analysis runs
+    twice: once to collect the questions, and once for its result."""
+
+    def __init__(self, expressions: Expressions) -> None:
+        self._expressions, self._syntax = expressions, expressions.syntax
+        self._numbers: dict[tuple[Node, str], int] = {}
+        self._answers: defaultdict[int, set[Type]] = defaultdict(set)
+        self._is_answered = False
+        self._left_out: set[Node] = set()  # The compiler rejected a question on their lines.
+
+    def types(self, node: Node, seen_as: str = "void") -> set[Type]:
+        """One for each instantiation. `seen_as` is a pointer or a reference type."""
+        number = self._numbers.setdefault((node, seen_as), len(self._numbers))
+        found = self._answers[number] or self._declared_types(node)
+        # A raw pointer is the guess that leads to the most questions.
+        return found if found or self._is_answered else {Type(Form.RAW_POINTER)}
+
+    def has_answer(self, node: Node) -> bool:
+        return bool(self._answers[self._numbers.get((node, "void"), -1)])
+
+    def could_not_ask(self, node: Node) -> bool:
+        return node in self._left_out
+
+    def give_up(self) -> None:
+        self._is_answered = True
+        self._left_out = {node for node, _ in self._numbers}
+
+    def _declared_types(self, node: Node) -> set[Type]:
+        """For a template that this file does not instantiate."""
+        rank = self._expressions.rank(node)
+        if rank > 0:
+            return {Type(Form.C_ARRAY if rank == 1 else Form.ARRAY_OF_ARRAYS)}
+        return {Type(Form.RAW_POINTER)} if self._expressions.kind(node) == Kind.POINTER else set()
+
+    def probed_text(self, limits: Limits) -> bytes:
+        """e  ->  (probe<Site, decltype((e)), Seen>(), e), which keeps e's type and value."""
+        edits = Edits(self._syntax.source)
+        code = self._syntax.source.code
+        for (node, seen_as), number in self._numbers.items():
+            start, end = node.byte_range
+            if limits.leaves_statement(start, end):
+                self._left_out.add(node)
+                continue
+            if not any(each.type in NOT_IN_DECLTYPE for each in descendants(node)):
+                copy = code[start:end].replace("\n", " ")
+                probe = f"::faultline_check::probe<{number}, decltype(({copy})), {seen_as}>()"
+                edits.wrap(start, end, f"({probe}, ", ")")
+        return edits.applied()
+
+    def read(self, compiler_output: str) -> None:
+        self._is_answered = True
+        for number, form, *sizes, name in WARNING.findall(compiler_output):
+            size, length, seen = map(int, sizes)
+            self._answers[int(number)].add(Type(Form(int(form)), size, length, seen, name))

@@ -1,0 +1,22 @@
+"""The lines with which `check` and `port` sum up what is left unchecked."""
+
+from __future__ import annotations
+
+from faultline_cuda.check.analysis import Survey
+from faultline_cuda.check.findings import counted
+
+
+def summary(found: Survey) -> list[str]:
+    lines = [
+        f"the kernel {kernel.message} is a template that these files do not instantiate, so only "
+        "its declared types were seen. Check a file that launches it."
+        for kernel, is_instantiated in sorted(found.kernels.items())
+        if not is_instantiated
+    ]
+    errors = sum(gap.kind == "compile_error" for gap in found.gaps)
+    if errors:
+        return [*lines, f"{counted(errors, 'error')} to mend before every access can be listed."]
+    gaps = counted(len(found.gaps), "place is", "places are") if found.gaps else "no place is"
+    kernels = counted(len(found.kernels), "kernel")
+    choices = f" {counted(len(found.choices), 'use')} of fl::unchecked, by choice."
+    return [*lines, f"in {kernels}, {gaps} left unchecked.{choices * bool(found.choices)}"]

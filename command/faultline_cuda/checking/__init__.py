@@ -1,1 +1,0 @@
-"""Finds the accesses that a checked build of hand-ported code would not check in full."""

@@ -1,0 +1,40 @@
+"""Tells the code that a kernel runs from the code that only the compiler evaluates."""
+
+from __future__ import annotations
+
+import re
+
+from tree_sitter import Node
+
+from faultline_cuda.frontend.functions import CLASSES
+
+# Nothing in these is evaluated when the kernel runs.
+UNEVALUATED = frozenset(
+    {
+        *CLASSES,
+        "alias_declaration",
+        "alignof_expression",
+        "array_declarator",
+        "decltype",
+        "enum_specifier",
+        "lambda_expression",
+        "offsetof_expression",
+        "qualified_identifier",
+        "requires_expression",
+        "sizeof_expression",
+        "static_assert_declaration",
+        "template_argument_list",
+        "type_definition",
+        "type_descriptor",
+    }
+)
+
+
+def is_constant_context(node: Node, specifiers: str) -> bool:
+    """Whether the compiler itself evaluates the node."""
+    parent = node.parent
+    if parent is not None and parent.type == "case_statement":
+        return node == parent.child_by_field_name("value")
+    if parent is not None and node.type == "condition_clause":
+        return any(each.type == "constexpr" for each in parent.children)
+    return bool(specifiers and re.search(r"\b(constexpr|static)\b", specifiers))

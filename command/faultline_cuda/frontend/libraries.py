@@ -1,0 +1,30 @@
+"""Tells a library's headers, which are left as they are, from the user's own."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from pathlib import Path
+
+# Folders that projects copy into their own tree.
+VENDORED = frozenset({"cub", "cute", "cutlass", "doctest", "Eigen", "glm", "pybind11", "thrust"})
+# What an include folder holds if it is CUDA's, PyTorch's, Python's, Faultline's or the command's.
+LANDMARKS = (
+    "cuda_runtime_api.h",
+    "ATen/ATen.h",
+    "Python.h",
+    "faultline/version.hpp",
+    "runtime/known_ranges.hpp",
+)
+
+
+@cache
+def _is_library_folder(folder: Path) -> bool:
+    return any((folder / landmark).exists() for landmark in LANDMARKS)
+
+
+def is_library(header: Path, main: Path) -> bool:
+    """Folders above the main file say nothing: a project may itself be named cutlass."""
+    shared = Path(os.path.commonpath([header, main]))
+    folders = [folder for folder in header.parents if shared in folder.parents]
+    return any(folder.name in VENDORED or _is_library_folder(folder) for folder in folders)

@@ -1,0 +1,110 @@
+"""The memory that CUDA's own functions touch, given the arguments of a call."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from faultline_cuda.frontend.expressions import Expressions
+from faultline_cuda.frontend.scopes import Call
+from faultline_cuda.frontend.syntax import bare, child
+
+ATOMIC = re.compile(
+    r"(gpu|unsafe)?[aA]tomic(Add|Sub|Exch|Min|Max|Inc|Dec|And|Or|Xor|CAS|Mul)"
+    r"(_block|_system|NoReturn)?|__st(cg|cs|wb|wt)"
+)
+# PyTorch's, which take a pointer and an index.
+INDEXED_ATOMICS = ("fastAtomicAdd", "fastSpecializedAtomicAdd")
+LOAD = re.compile(r"__ld(g|ca|cg|cs|cv|lu)")
+COPIES = ("memcpy", "__builtin_memcpy", "memmove")
+RANGES = (
+    *COPIES,
+    "memset",
+    "memcpy_async",
+    "memcpy_async_tx",
+    "__pipeline_memcpy_async",
+    "load_matrix_sync",
+    "store_matrix_sync",
+)
+# These take a pointer and touch nothing through it that the user's code would not.
+NO_ACCESS = re.compile(
+    r"printf|__assert_fail|min|max|swap|free|forward|move|launder|assume_aligned|init"
+    r"|__cvta_\w+|__is[A-Z]\w+|__builtin_\w+|__shfl\w*|__nvvm_get_smem_pointer"
+)
+# These store one number through each pointer.
+ONE_RESULT = re.compile(r"(__)?(sincos(pi)?|modf|frexp|remquo)f?")
+# These return their first argument.
+SAME_POINTER = frozenset(
+    {"__builtin_assume_aligned", "assume_aligned", "launder", "forward", "move"}
+)
+
+
+class Touched(NamedTuple):
+    position: int  # Of the pointer among the arguments.
+    access: str
+    size: str = ""  # C++, in which {n} stands for argument n. Empty for one element.
+    counts_elements: bool = False
+    subscript: str = ""  # Of the one element, in the same form as the size.
+    # For a wmma tile, the position of the fragment, whose type gives the tile's shape. The size is
+    # then the pitch, followed by the layout if the call gives one.
+    fragment: int | None = None
+
+
+def is_known_library_function(name: str) -> bool:
+    return name in RANGES or bool(ATOMIC.fullmatch(name) or LOAD.fullmatch(name))
+
+
+def _copy(destination: int, count: str) -> list[Touched]:
+    return [Touched(destination, "write", count), Touched(destination + 1, "read", count)]
+
+
+def _async_copy(count: int, is_address: Callable[[int], bool], is_cuda: bool) -> list[Touched]:
+    """libcu++ and cooperative groups each have two forms."""
+    if count == 4:  # (dst, src, size, barrier), or (group, dst, src, size)
+        has_group = is_address(2) or not (is_address(0) or is_cuda)
+        return _copy(1, "{3}") if has_group else _copy(0, "{2}")
+    if is_cuda or is_address(2):  # (group, dst, src, size, barrier)
+        return _copy(1, "{3}")
+    fewer = "({2}) < ({4}) ? ({2}) : ({4})"  # (group, dst, elements, src, elements)
+    return [Touched(1, "write", fewer, True), Touched(3, "read", fewer, True)]
+
+
+def _touched_by(
+    name: str, count: int, is_address: Callable[[int], bool], is_cuda: bool
+) -> list[Touched]:
+    """For a call with `count` arguments. `is_cuda` says that it is written cuda::name."""
+    if count in (2, 3) and ATOMIC.fullmatch(name):
+        return [Touched(0, "write")]
+    if count == 1 and LOAD.fullmatch(name):
+        return [Touched(0, "read")]
+    match name, count:
+        case _, 3 if name in COPIES or name == "__pipeline_memcpy_async":
+            return _copy(0, "{2}")
+        case _, 4 | 5 if name in INDEXED_ATOMICS:
+            return [Touched(0, "write", subscript="{1}")]
+        case "memset", 3:
+            return [Touched(0, "write", "{2}")]
+        case "__pipeline_memcpy_async", 4:  # The last {3} bytes are zeros, and are not read.
+            return [Touched(0, "write", "{2}"), Touched(1, "read", "({2}) - ({3})")]
+        case "memcpy_async" | "memcpy_async_tx", 4 | 5:
+            return _async_copy(count, is_address, is_cuda or name.endswith("_tx"))
+        case "load_matrix_sync", 3 | 4:
+            return [Touched(1, "read", "{2}, {3}" if count == 4 else "{2}", True, fragment=0)]
+        case "store_matrix_sync", 4:
+            return [Touched(0, "write", "{2}, {3}", True, fragment=1)]
+    return []
+
+
+def touched_by_call(call: Call, expressions: Expressions) -> dict[int, Touched]:
+    """By the argument's position. Empty for a function that is not one of these."""
+    callee = bare(child(call.node, "function"))
+    if callee.type == "field_expression" or (call.name in INDEXED_ATOMICS and call.candidates):
+        return {}
+    found = _touched_by(
+        call.name,
+        len(call.arguments),
+        lambda position: expressions.is_address(call.arguments[position]),
+        is_cuda=expressions.syntax.words(callee)[:2] == ["cuda", "::"],
+    )
+    return {each.position: each for each in found}

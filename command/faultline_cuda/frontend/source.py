@@ -1,0 +1,132 @@
+"""A preprocessed file, of which the rewriter sees only the user's own code."""
+
+from __future__ import annotations
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from faultline_cuda.frontend.libraries import is_library
+from faultline_cuda.toolchain.diagnostics import Place
+
+LINE_MARKER = re.compile(r'^# (\d+) "((?:[^"\\\n]|\\.)*)"([ \d]*)\n', re.MULTILINE)
+DIRECTIVE = re.compile(r"^#.*", re.MULTILINE)
+
+
+def literal(text: str) -> str:
+    """A C++ string literal that holds any name or path."""
+    plain = re.compile(rb"[ -~]")
+    pieces = (
+        chr(byte) if plain.match(bytes([byte])) and chr(byte) not in '"\\?' else f"\\{byte:03o}"
+        for byte in os.fsencode(text)
+    )
+    return '"' + "".join(pieces) + '"'
+
+
+def blanked(match: re.Match[str]) -> str:
+    return " " * len(match.group())
+
+
+def _path_in_marker(quoted: str) -> str:
+    return os.fsdecode(quoted.encode("latin-1").decode("unicode_escape").encode("latin-1"))
+
+
+@dataclass(frozen=True)
+class _Run:
+    """Lines of one of the user's files, up to the next line marker."""
+
+    start: int  # In Source.text.
+    whole_start: int  # In the whole preprocessed file.
+    place: Place
+
+
+class Source:
+    """Positions are offsets in `text`, which has one character for each byte."""
+
+    def __init__(self, preprocessed: bytes) -> None:
+        self._whole = preprocessed.decode("latin-1")
+        self._runs: list[_Run] = []
+        self.library_files: set[str] = set()
+        self.text = self._gather_user_code()
+        # The same with no directives, so that any part of it can be copied into an expression.
+        self.code = DIRECTIVE.sub(blanked, self.text)
+        self._starts = [run.start for run in self._runs]
+
+    def _gather_user_code(self) -> str:
+        markers = list(LINE_MARKER.finditer(self._whole))
+        paths: dict[str, str | None] = {}  # None for a library's file.
+        main = Path(_path_in_marker(markers[0][2])).resolve() if markers else Path()
+        ends = [marker.start() for marker in markers[1:]] + [len(self._whole)]
+        pieces, length = [], 0
+        for marker, end in zip(markers, ends, strict=False):
+            if marker[2] not in paths:
+                paths[marker[2]] = self._user_path(marker, main)
+            path = paths[marker[2]]
+            if path is not None and marker.end() != end:
+                # The marker is kept, so that a copy of these lines still knows where it is from.
+                pieces.append(self._whole[marker.start() : end])
+                place = Place(path, int(marker[1]) - 1)
+                self._runs.append(_Run(length, marker.start(), place))
+                length += end - marker.start()
+        return "".join(pieces)
+
+    def _user_path(self, first_marker: re.Match[str], main: Path) -> str | None:
+        name = _path_in_marker(first_marker[2])
+        if name.startswith("<") or name.endswith("//"):  # <built-in>, and the working directory.
+            return None
+        path = Path(name).resolve()
+        is_system_header = "3" in first_marker[3]
+        if is_system_header or is_library(path, main):
+            self.library_files.add(str(path))
+            return None
+        return str(path)
+
+    @property
+    def user_files(self) -> set[str]:
+        return {run.place.file for run in self._runs}
+
+    def _run_at(self, position: int) -> _Run:
+        return self._runs[bisect_right(self._starts, position) - 1]
+
+    def place(self, position: int) -> Place:
+        run = self._run_at(position)
+        return Place(run.place.file, run.place.line + self.text.count("\n", run.start, position))
+
+    def spans_of(self, places: Iterable[Place]) -> list[tuple[int, int]]:
+        """Where some lines of the user's files are. A macro can break one line into several."""
+        wanted = set(places)
+        files = {place.file for place in wanted}
+        spans = []
+        for run, end in zip(self._runs, [*self._starts[1:], len(self.text)], strict=False):
+            if run.place.file not in files:
+                continue
+            start = run.start
+            for number, line in enumerate(self.text[start:end].split("\n"), run.place.line):
+                is_marker = start == run.start
+                if not is_marker and line and Place(run.place.file, number) in wanted:
+                    spans.append((start, start + len(line)))
+                start += len(line) + 1
+        return spans
+
+    def name(self, start: int, end: int) -> str:
+        """Part of the code as a report shows it."""
+        words = " ".join(self.code[start:end].split())
+        return os.fsdecode(words.encode("latin-1"))
+
+    def line_marker(self, position: int) -> str:
+        """Makes the compiler count the next line as the one at `position`."""
+        place = self.place(position)
+        return f"\n# {place.line} {literal(place.file)}\n"
+
+    def with_changes(self, changes: Iterable[tuple[int, int, str]]) -> bytes:
+        """The whole file. Each change is a position, the length that it removes, and new text."""
+        pieces, copied = [], 0
+        for position, removed, text in changes:
+            run = self._run_at(position)
+            whole_position = run.whole_start + position - run.start
+            pieces += [self._whole[copied:whole_position], text]
+            copied = max(copied, whole_position + removed)
+        return "".join([*pieces, self._whole[copied:]]).encode("latin-1")

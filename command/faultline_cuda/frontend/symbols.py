@@ -1,0 +1,86 @@
+"""The variables and functions of device code. Each refers to the other, so they share a module."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import cached_property
+
+from tree_sitter import Node
+
+
+class Kind(Enum):
+    POINTER = auto()
+    ARRAY = auto()
+    NUMBER = auto()
+    UNKNOWN = auto()  # auto, a template's parameter, an alias or a class.
+
+
+@dataclass(eq=False)
+class Variable:
+    name: str
+    kind: Kind
+    rank: int = 0  # Of an array.
+    may_be_flexible: bool = False  # An array declared with [], [0] or [1].
+    is_reference: bool = False
+    holds_pointers: bool = False  # As `float**` and `float* rows[4]` do.
+    specifiers: frozenset[str] = frozenset()  # Every word of the declaration before its names.
+    owner: Function | None = None  # None for a global or a member.
+    class_name: str = ""  # Of a member.
+    position: int | None = None  # Of a parameter.
+    declaration: Node | None = None
+    declarator: Node | None = None
+    initialiser: Node | None = None
+    assignments: list[Node] = field(default_factory=list)  # With any operator.
+    # False if it may get a value in some way that the rewriter cannot follow.
+    is_followed: bool = True
+    is_referent: bool = False
+
+    @cached_property
+    def referent(self) -> Variable:
+        """For a reference r, a stand-in for a pointer whose value is &r."""
+        return replace(self, assignments=[], is_followed=True, is_referent=True)
+
+    @property
+    def is_per_thread(self) -> bool:
+        return self.owner is not None and not self.specifiers & {"__shared__", "static", "extern"}
+
+    @property
+    def is_dynamic_shared(self) -> bool:
+        return {"extern", "__shared__"} <= self.specifiers and self.kind == Kind.ARRAY
+
+
+@dataclass(eq=False)
+class Function:
+    node: Node
+    name: str  # Empty for an operator, and for a lambda that no variable holds.
+    shown_name: str
+    specifiers: frozenset[str]  # Every word before the name, and after the parameters.
+    parameter_list: Node | None
+    body: Node | None  # None for a prototype.
+    class_name: str = ""
+    returns_pointer: bool = False
+    returns_reference: bool = False
+    is_redeclaration: bool = False  # A specialisation, or a member defined outside its class.
+    enclosing: Function | None = None  # For a lambda in device code.
+    parameters: list[Variable] = field(default_factory=list)
+    required_count: int = 0
+    literal_defaults: dict[int, str] = field(default_factory=dict)  # By position.
+    is_variadic: bool = False
+
+    @property
+    def is_lambda(self) -> bool:
+        return self.node.type == "lambda_expression"
+
+    @property
+    def is_kernel(self) -> bool:
+        return "__global__" in self.specifiers
+
+    @property
+    def is_constexpr(self) -> bool:
+        """A lambda counts if the function around it does."""
+        return "constexpr" in self.outermost.specifiers
+
+    @property
+    def outermost(self) -> Function:
+        return self.enclosing.outermost if self.enclosing else self

@@ -1,0 +1,114 @@
+"""Says which arguments of a call become an fl::ptr."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+from typing import Protocol
+
+from tree_sitter import Node
+
+from faultline_cuda.frontend.library_calls import ONE_RESULT, Touched, touched_by_call
+from faultline_cuda.frontend.scopes import Call
+from faultline_cuda.frontend.symbols import Variable
+from faultline_cuda.frontend.syntax import bare, child, is_address_of
+from faultline_cuda.port.selection import Selection
+from faultline_cuda.port.spellings import Spellings
+
+# CUDA's functions that take an fl::ptr, if their names are not qualified.
+OVERLOADED = re.compile(
+    r"atomic(Add|Sub|Exch|Min|Max|Inc|Dec|And|Or|Xor|CAS)(_block|_system)?|__(ld|st)[a-z]+"
+    r"|memcpy|memset|__pipeline_memcpy_async"
+)
+# These take one as it is: CUB's as an iterator.
+TAKE_EITHER = re.compile(r"(Load|Store)(Direct\w+)?|assert|__cvta_generic_to_shared")
+# The rows and the columns of each kind of wmma fragment, among its M, N and K.
+TILE_SHAPES = {"matrix_a": (0, 2), "matrix_b": (2, 1), "accumulator": (0, 1)}
+
+
+class ExpressionRewriter(Protocol):
+    """The ways to rewrite one argument. See Uses in uses.py, which walks into its operands."""
+
+    selection: Selection
+    spell: Spellings
+
+    def has_bounds(self, node: Node) -> bool: ...
+    def give(self, value: Node, holders: list[Variable]) -> None: ...
+    def either(self, node: Node) -> None: ...
+    def raw(self, node: Node, is_accessed: bool = False) -> None: ...
+    def checked(self, node: Node, is_one_element: bool = False) -> None: ...
+
+
+class Arguments:
+    def __init__(self, uses: ExpressionRewriter, unqualified_copies: Container[int]) -> None:
+        """`unqualified_copies` has the start of each cuda::memcpy_async that does not find ours."""
+        self._unqualified_copies = unqualified_copies
+        self.uses, self.pointers, self.syntax = uses, uses.selection.pointers, uses.selection.syntax
+
+    def visit(self, call: Call) -> None:
+        uses, callee = self.uses, bare(child(call.node, "function"))
+        uses.raw(callee)
+        changes = self.pointers.changes
+        if callee.start_byte in self._unqualified_copies and changes.can_edit(callee.byte_range):
+            changes.replace(callee.byte_range, call.name)
+        touched = touched_by_call(call, self.pointers.expressions)
+        for position, argument in enumerate(call.arguments):
+            taken = uses.selection.parameters_at(call.candidates, position)
+            if any(map(uses.selection.takes_checked, taken)):
+                uses.give(argument, taken)
+            elif position in touched:
+                self._touched(call, argument, touched[position])
+            elif self.syntax.is_faultline(callee):
+                if self.pointers.rank(argument) == 0:
+                    uses.either(argument)
+            elif not call.candidates and TAKE_EITHER.fullmatch(call.name):
+                self._as_it_is(call, argument)
+            else:
+                is_one_element = "atomic" in call.name.lower() or ONE_RESULT.fullmatch(call.name)
+                uses.raw(argument, is_accessed=bool(is_one_element))
+
+    def _as_it_is(self, call: Call, argument: Node) -> None:
+        if call.name.startswith("__cvta") and self.uses.has_bounds(argument):
+            self.uses.checked(argument)
+        else:
+            self.uses.either(argument)
+
+    def _touched(self, call: Call, pointer: Node, touched: Touched) -> None:
+        uses = self.uses
+        is_one_element = not (touched.size or touched.subscript)
+        is_unqualified = bare(child(call.node, "function")).type == "identifier"
+        is_overloaded = is_unqualified and OVERLOADED.fullmatch(call.name) and not call.candidates
+        if (is_one_element and is_address_of(bare(pointer))) or not uses.has_bounds(pointer):
+            uses.raw(pointer, is_accessed=is_one_element)
+        elif is_overloaded or call.name == "memcpy_async":
+            uses.checked(pointer, is_one_element)
+        elif count := "1" if is_one_element else self._tile_reach(call):
+            uses.spell.call(pointer, "checked_raw", count)
+            uses.checked(pointer, is_one_element)
+        else:
+            uses.raw(pointer)
+
+    def _tile_reach(self, call: Call) -> str:
+        """The elements from the first to the last that a wmma load or store touches, or nothing."""
+        if not call.name.endswith("_matrix_sync"):
+            return ""
+        fragment, pitch = call.arguments[call.name.startswith("store")], call.arguments[2]
+        variable = self.pointers.scopes.variable(self.pointers.array_of(fragment)[0])
+        declared = (
+            variable.declaration.child_by_field_name("type")
+            if variable and variable.declaration
+            else None
+        )
+        while declared is not None and declared.type == "qualified_identifier":
+            declared = child(declared, "name")
+        found = declared.child_by_field_name("arguments") if declared else None
+        arguments = found.named_children if found else []
+        shape = TILE_SHAPES.get(self.syntax.words(arguments[0])[-1]) if len(arguments) > 4 else None
+        layout = self.syntax.words([*arguments, *call.arguments[3:]][-1])[-1] if shape else ""
+        is_known = layout.endswith(("row_major", "col_major"))
+        if not (shape and is_known and self.pointers.expressions.is_repeatable(pitch)):
+            return ""
+        rows, columns = (self.uses.spell.factor(arguments[1 + n]) for n in shape)
+        lines, length = (rows, columns) if layout.endswith("row_major") else (columns, rows)
+        before_last = str(int(lines) - 1) if lines.isdecimal() else f"({lines} - 1)"
+        return f"{before_last} * {self.uses.spell.factor(pitch)} + {length}"

@@ -1,0 +1,179 @@
+"""Takes edits to the expanded code, and makes them where that code is written.
+
+Text in a macro, or in its argument, may appear several times in the expanded code. It can be
+changed only if every copy gets the same edits."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from faultline_cuda.frontend.lexemes import Lexeme, WrittenFile
+from faultline_cuda.port.macros import Expansion
+from faultline_cuda.port.project import Project
+from faultline_cuda.port.written_edits import AFTER, BEFORE, REPLACE, WrittenEdit
+
+Span = tuple[int, int]
+BLANKS = " \t"
+
+
+class _Unit(NamedTuple):
+    """A token, or a whole use of a macro."""
+
+    copy: int | Expansion
+    first: Lexeme | None
+    last: Lexeme | None
+
+
+class _Change(NamedTuple):
+    lexeme: Lexeme | None
+    copy: int | Expansion
+    edit: WrittenEdit
+    position: int  # In the expanded code.
+
+
+class Changes:
+    def __init__(self, project: Project, frozen: set[Lexeme]) -> None:
+        self.project, self._frozen = project, frozen
+        self._changes: list[_Change] = []
+
+    def _units(self, span: Span) -> list[_Unit]:
+        tokens, indices = self.project.tokens, self.project.indices(*span)
+        neighbours = [
+            *tokens[max(indices.start - 1, 0) : indices.start],
+            *tokens[indices.stop : indices.stop + 1],
+        ]
+        partial = {use for token in neighbours for use in token.inside}
+        units: list[_Unit] = []
+        for index in indices:
+            token = tokens[index]
+            use = next((each for each in token.inside if each not in partial), None)
+            unit = _Unit(use, use.first, use.last) if use else _Unit(index, *[token.lexeme] * 2)
+            if unit not in units[-1:]:
+                units.append(unit)
+        return units
+
+    def _is_editable(self, lexeme: Lexeme | None) -> bool:
+        is_named = lexeme is not None and lexeme.file.path in self.project.named
+        return is_named and lexeme not in self._frozen
+
+    def can_edit(self, span: Span) -> bool:
+        """At both its ends."""
+        units = self._units(span)
+        return (
+            bool(units) and self._is_editable(units[0].first) and self._is_editable(units[-1].last)
+        )
+
+    def is_from_macro(self, span: Span) -> bool:
+        """Whether a macro's body has some of it, so that its other uses may differ."""
+        tokens = self.project.tokens
+        return any(tokens[index].hidden for index in self.project.indices(*span))
+
+    def hides_formula(self, span: Span) -> bool:
+        """Whether it has a macro such as `N + 1`, which needs parentheses."""
+        tokens = [self.project.tokens[index] for index in self.project.indices(*span)]
+        is_enclosed = tokens[0].text == "(" and tokens[-1].text == ")"
+        return not is_enclosed and any(t.text in self.project.macros.formulas for t in tokens)
+
+    def edited_among(self, indices: list[int]) -> set[Lexeme]:
+        positions = set(map(self.project.position, indices))
+        return {each.lexeme for each in self._changes if each.lexeme and each.position in positions}
+
+    def spelling(self, span: Span) -> str:
+        """As it is written, on one line and with no comments."""
+        text, previous = "", None
+        for copy, first, last in self._units(span):
+            if first is None or last is None:
+                text += " " + self.project.tokens[copy].text if isinstance(copy, int) else ""
+            else:
+                is_next = previous is not None and previous.file is first.file
+                touches = is_next and previous is not None and previous.end == first.start
+                written = first.file.text[first.start : last.end]
+                text += ("" if touches else " ") + " ".join(written.split())
+            previous = last
+        return text.strip()
+
+    def _add(self, lexeme: Lexeme | None, unit: _Unit, edit: WrittenEdit, span: Span) -> None:
+        self._changes.append(_Change(lexeme, unit.copy, edit, span[0]))
+
+    def wrap(self, span: Span, before: str, after: str) -> None:
+        """Of two wraps that start or end together, the earlier is outside."""
+        units, order = self._units(span), len(self._changes)
+        first, last = units[0].first, units[-1].last
+        if before:
+            at = first.start if first else 0
+            self._add(first, units[0], WrittenEdit(at, BEFORE, order, at, before), span)
+        if after:
+            at = last.end if last else 0
+            self._add(last, units[-1], WrittenEdit(at, AFTER, -order, at, after), span)
+
+    def replace(self, span: Span, text: str, *, left: bool = False, right: bool = False) -> None:
+        """Comments inside it stay. `left` and `right` also take the blanks on that side."""
+        units = self._units(span)
+        for unit, following in zip(units, [*units[1:], None], strict=False):
+            start = end = 0
+            if unit.first is not None and unit.last is not None:
+                start, end, written = unit.first.start, unit.last.end, unit.first.file.text
+                if left and unit is units[0]:
+                    start = _before_blanks(written, start)
+                next_start = following.first.start if following and following.first else 0
+                if next_start > end and written[end:next_start].isspace():
+                    end = next_start
+                elif right or following is not None:
+                    end = _after_blanks(written, end)
+            given = text if unit is units[0] else ""
+            if start and written[start - 1] in BLANKS:  # It starts its line.
+                given = given.lstrip(" ")
+            if end and written.startswith(" ", end):
+                given = given.rstrip(" ")
+            self._add(unit.first, unit, WrittenEdit(start, REPLACE, 0, end, given), span)
+
+    def indentation_at(self, position: int) -> str | None:
+        """None unless the token starts a line of its file, outside any macro."""
+        file, start = self.project.written_at(position)
+        before = file.text[file.text.rfind("\n", 0, start) + 1 : start]
+        is_in_macro = self.project.tokens[self.project.indices(position, position + 1)[0]].inside
+        return None if is_in_macro or before.strip() else before
+
+    def _by_lexeme(self) -> dict[Lexeme | None, dict[int | Expansion, list[_Change]]]:
+        found: defaultdict[Lexeme | None, dict[int | Expansion, list[_Change]]] = defaultdict(dict)
+        for change in self._changes:
+            found[change.lexeme].setdefault(change.copy, []).append(change)
+        return found
+
+    def conflicts(self) -> Iterator[tuple[Lexeme | None, int]]:
+        """What cannot be changed as asked, and a position at which it was asked."""
+        uses = {use for token in self.project.tokens for use in token.inside}
+        counts = Counter(token.lexeme for token in self.project.tokens)
+        counts.update(lexeme for use in uses for lexeme in {use.first, use.last})
+        for lexeme, copies in self._by_lexeme().items():
+            versions = {
+                tuple((c.edit.side, c.edit.end, c.edit.text) for c in changes)
+                for changes in copies.values()
+            }
+            if len(versions) > 1 or len(copies) < counts[lexeme] or not self._is_editable(lexeme):
+                yield from ((lexeme, changes[0].position) for changes in copies.values())
+
+    def written(self) -> dict[WrittenFile, list[WrittenEdit]]:
+        """The edits of the first copy of everything."""
+        edits: defaultdict[WrittenFile, list[WrittenEdit]] = defaultdict(list)
+        for lexeme, copies in self._by_lexeme().items():
+            if lexeme is not None:
+                edits[lexeme.file] += [change.edit for change in next(iter(copies.values()))]
+        return edits
+
+
+def _before_blanks(text: str, position: int) -> int:
+    """Indentation is left."""
+    line = text[text.rfind("\n", 0, position) + 1 : position]
+    kept = line.rstrip(BLANKS)
+    return position - (len(line) - len(kept)) if kept else position
+
+
+def _after_blanks(text: str, position: int) -> int:
+    """The blanks before a comment or a backslash are left."""
+    end = position
+    while text[end : end + 1] in tuple(BLANKS):
+        end += 1
+    return position if text.startswith(("//", "/*", "\\"), end) else end

@@ -1,0 +1,79 @@
+"""Chooses the lines to read among the branches of `#if`. A port must serve every configuration,
+so it reads all the branches where it can."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from faultline_cuda.frontend.lexemes import Lexeme
+
+Line = list[Lexeme]
+ALWAYS_DEFINED = re.compile(r"__CUDACC__|__NVCC__|__cplusplus|__GNUC__|__linux__")
+NEVER_DEFINED = re.compile(r".*(HIP|ROCM|MUSA).*|__CUDACC_RTC__|_WIN32|_MSC_VER")
+
+
+class _Branch(NamedTuple):
+    is_taken: bool | None  # None where that depends on the build.
+    lines: list[Line]
+
+
+def directive_of(line: Line) -> str:
+    """Empty for code."""
+    if line[0].text != "#":
+        return ""
+    return line[1].text if len(line) > 1 else "#"
+
+
+def _is_taken(line: Line) -> bool | None:
+    words = [lexeme.text for lexeme in line[2:] if lexeme.text not in ("defined", "(", ")")]
+    is_negated = (directive_of(line) == "ifndef") != (words[:1] == ["!"])
+    match [word for word in words if word != "!"]:
+        case [name] if name == "1" or ALWAYS_DEFINED.fullmatch(name):
+            return not is_negated
+        case [name] if name == "0" or NEVER_DEFINED.fullmatch(name):
+            return is_negated
+    return None
+
+
+def _is_balanced(lines: list[Line]) -> bool:
+    words = [lexeme.text for line in lines if not directive_of(line) for lexeme in line]
+    return words.count("{") == words.count("}") and words.count("(") == words.count(")")
+
+
+def _joined(branches: list[_Branch]) -> list[Line]:
+    """Branches that each open or close a bracket cannot follow each other, so the first stands."""
+    possible = []
+    for branch in branches:
+        if branch.is_taken is not False:
+            possible.append(branch.lines)
+        if branch.is_taken:
+            break
+    kept = possible if all(map(_is_balanced, possible)) else possible[:1]
+    return [line for lines in kept for line in lines]
+
+
+def _read_branch(remaining: Iterator[Line]) -> tuple[list[Line], Line | None]:
+    """Its lines, and the directive that ends it."""
+    lines: list[Line] = []
+    for line in remaining:
+        directive = directive_of(line)
+        if directive.startswith(("el", "endif")):
+            return lines, line
+        if not directive.startswith("if"):
+            lines.append(line)
+            continue
+        branches, head = [], line
+        while directive_of(head) != "endif":
+            inner, end = _read_branch(remaining)
+            branches.append(_Branch(_is_taken(head), inner))
+            if end is None:
+                break
+            head = end
+        lines += _joined(branches)
+    return lines, None
+
+
+def without_conditionals(lines: list[Line]) -> list[Line]:
+    return _read_branch(iter(lines))[0]

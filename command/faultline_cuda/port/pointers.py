@@ -1,0 +1,247 @@
+"""Says whether an expression can be an fl::ptr, and on which declarations that depends."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from faultline_cuda.frontend.expressions import Expressions
+from faultline_cuda.frontend.scopes import Call
+from faultline_cuda.frontend.symbols import Function, Kind, Variable
+from faultline_cuda.frontend.syntax import Cast, bare, child, is_address_of, is_element, operator
+from faultline_cuda.frontend.type_names import names_a_vector
+from faultline_cuda.port.changes import Changes
+from faultline_cuda.port.declarators import declarator_of, faultline_type
+
+Holder = Variable | Function  # What has a pointer in its declared type: a function, as its result.
+POINTER_TYPES = ("ptr", "restrict_ptr")
+GIVE_A_POINTER = ("bind", "cast", "limit", "dynamic_shared")
+
+
+class Root(NamedTuple):
+    """One of the things that a pointer is made from."""
+
+    holder: Holder | None = None  # None if it has its bounds whatever is ported.
+    is_const: bool = False
+    is_cast: bool = False
+    is_trivial: bool = False  # Null or a variable's address, which is no reason to port anything.
+    array: Variable | None = None
+
+
+def _has_no_own_length(array: Variable) -> bool:
+    """A last member of length 1 may stand for any length, and an extern array has none."""
+    return bool(array.class_name) or "extern" in array.specifiers
+
+
+class Pointers:
+    def __init__(self, expressions: Expressions, changes: Changes, packed: set[int]) -> None:
+        """`packed` has the end of each mention of a member that may be misaligned."""
+        self.expressions, self.changes, self._packed = expressions, changes, packed
+        self.scopes, self.syntax = expressions.scopes, expressions.syntax
+        self._roots: dict[int, list[Root] | None] = {}
+
+    def variables(self, node: Node) -> list[Variable]:
+        """What a name, or the m of `a.m`, may be."""
+        if bare(node).type == "field_expression":
+            return self.expressions.members(bare(node))
+        variable = self.scopes.variable(node)
+        return [variable] if variable is not None else []
+
+    def is_checked_already(self, holder: Holder) -> bool:
+        declaration = holder.node if isinstance(holder, Function) else holder.declaration
+        is_plain = isinstance(holder, Function) or holder.kind == Kind.UNKNOWN
+        return is_plain and faultline_type(self.syntax, declaration)[0] in POINTER_TYPES
+
+    def extents(self, variable: Variable) -> list[Node | None]:
+        """Of a C array or an fl::array."""
+        name, arguments = faultline_type(self.syntax, variable.declaration)
+        if name == "array" and variable.kind == Kind.UNKNOWN:
+            return list(arguments[1:])
+        declared = declarator_of(self.syntax, variable) if variable.kind == Kind.ARRAY else None
+        return declared.extents if declared else [None] * variable.rank
+
+    def array_of(self, node: Node) -> tuple[Node, list[Node]]:
+        """For `a[i][j]`, a and then the subscripts from the left."""
+        node, subscripts = bare(node), list[Node]()
+        while node.type == "subscript_expression":
+            subscripts.insert(0, node)
+            node = bare(child(node, "argument"))
+        return node, subscripts
+
+    def rank(self, node: Node) -> int:
+        """Of an array or its row, and otherwise 0. `extern __shared__ T s[]` is a pointer."""
+        whole, subscripts = self.array_of(node)
+        found = self.variables(whole)
+        ranks = [len(self.extents(v)) * (not v.is_dynamic_shared or v.rank > 1) for v in found]
+        return max(min(ranks, default=0) - len(subscripts), 0)
+
+    def is_indexed_by_numbers(self, element: Node) -> bool:
+        """As `v[3]` is, unless the array is plainly too short."""
+        whole, subscripts = self.array_of(element)
+        extents = self.extents(self.variables(whole)[0])
+        for subscript, extent in zip(subscripts, extents, strict=False):
+            index = self.syntax.text(child(subscript, "indices")).strip("[]() ")
+            length = self.syntax.text(extent) if extent else ""
+            if not index.isdecimal() or (length.isdecimal() and int(index) >= int(length)):
+                return False
+        return len(subscripts) >= len(extents)
+
+    def can_view(self, whole: Node) -> bool:
+        """Whether fl::view can take this array here."""
+        if whole.end_byte in self._packed or not self.changes.can_edit(whole.byte_range):
+            return False
+        return not any(
+            "constexpr" in each.specifiers or (each.may_be_flexible and _has_no_own_length(each))
+            for each in self.variables(whole)
+        )
+
+    def pointee_of(self, cast: Cast) -> tuple[int, int] | None:
+        """The span of the last `*` or `&` in its type, if fl::cast can stand for it."""
+        star = declarator = cast.type.child_by_field_name("declarator")
+        while star is not None and (inner := star.child_by_field_name("declarator")):
+            star = inner
+        if declarator is None or star is None or self._may_convert(cast):
+            return None
+        is_simple = not {"(", "["} & set(self.syntax.words(declarator))
+        return star.byte_range if is_simple and self.changes.can_edit(star.byte_range) else None
+
+    def _may_convert(self, cast: Cast) -> bool:
+        """`(const double&)x[i]` makes a new value, and `(Base*)p` may move the pointer."""
+        words = self.syntax.words(cast.type)
+        takes_a_temporary = words[-2:] == ["&", "&"] or (words[-1] == "&" and "const" in words)
+        may_make_one = takes_a_temporary and not names_a_vector(words)
+        program = self.scopes.program
+        classes = program.class_names.intersection(words)
+        is_related = any(classes & {derived, *bases} for derived, bases in program.base_clauses)
+        return cast.keyword != "reinterpret_cast" and (may_make_one or is_related)
+
+    def roots(self, node: Node) -> list[Root] | None:
+        """None if it cannot be an fl::ptr."""
+        node = bare(node)
+        if node.id not in self._roots:
+            self._roots[node.id] = None if node.has_error else self._work_out(node)
+        return self._roots[node.id]
+
+    def _work_out(self, node: Node) -> list[Root] | None:
+        if self.syntax.text(node) == "NULL" or self.expressions.is_null(node):
+            return [Root(is_trivial=True)]
+        if cast := self.syntax.cast(node):
+            return self._of_cast(cast)
+        if self.rank(node) > 0:
+            return self._of_array(node) if self.rank(node) == 1 else None
+        if found := self.variables(node):
+            return [self._root(variable) for variable in found]
+        if is_address_of(node):
+            return self._of_address(node)
+        match node.type, operator(node):
+            case "binary_expression", "+" | "-":
+                pointer = self.pointer_operand(node)
+                return self.roots(pointer) if pointer else None
+            case "update_expression", _:
+                return self.roots(child(node, "argument"))
+            case "assignment_expression", _:
+                return self.roots(child(node, "left"))
+            case "conditional_expression", _:
+                arms = [self.roots(arm) for arm in node.named_children[1:]]
+                return None if None in arms else [root for arm in arms for root in arm or ()]
+            case "call_expression", _ if node.id in self.scopes.calls:
+                return self._of_call(self.scopes.calls[node.id])
+        return None
+
+    def _root(self, holder: Holder) -> Root:
+        is_const = "const" in holder.specifiers and "auto" not in holder.specifiers
+        return Root(None if self.is_checked_already(holder) else holder, is_const)
+
+    def is_pointer(self, node: Node) -> bool:
+        """Whether that is certain."""
+        variables = self.variables(node)
+        if variables and all(map(self.is_checked_already, variables)):
+            return True
+        return self.expressions.is_address(node) or self.rank(node) > 0
+
+    def pointer_operand(self, node: Node) -> Node | None:
+        """Of a sum or a difference."""
+        left, right = child(node, "left"), child(node, "right")
+        if self.is_pointer(right):
+            return right if operator(node) == "+" else None
+        return None if self.expressions.kind(left) == Kind.NUMBER else left
+
+    def _of_cast(self, cast: Cast) -> list[Root] | None:
+        if self.pointee_of(cast) is None or "&" in self.syntax.words(cast.type):
+            return None
+        operand = cast.operand
+        found = self._of_array(operand) if self.rank(operand) > 0 else self.roots(operand)
+        is_null = (
+            found is not None
+            and not is_address_of(bare(operand))
+            and all(r.is_trivial for r in found)
+        )
+        is_const = "const" in self.syntax.words(cast.type)
+        if found is None or is_null:
+            return None
+        return [root._replace(is_cast=True, is_const=root.is_const or is_const) for root in found]
+
+    def _of_array(self, node: Node) -> list[Root] | None:
+        whole, subscripts = self.array_of(node)
+        variables = self.variables(whole)
+        if variables[0].is_dynamic_shared:
+            can_edit = all(map(self._can_edit_brackets, subscripts))
+            return [self._root(variables[0])] if can_edit else None
+        is_flattened = bool(subscripts) and len(self.extents(variables[0])) > 1
+        if is_flattened and None in self.extents(variables[0]):
+            return None
+        if not (self.can_view(whole) and all(map(self._can_edit_brackets, subscripts))):
+            return None
+        while whole.type == "field_expression" or is_element(whole):
+            whole = bare(child(whole, "argument"))
+        is_const = any(self._root(each).is_const for each in variables + self.variables(whole))
+        return [Root(None, is_const, array=variables[0])]
+
+    def _can_edit_brackets(self, subscript: Node) -> bool:
+        indices = child(subscript, "indices")
+        return len(indices.named_children) == 1 and self.changes.can_edit(indices.byte_range)
+
+    def of_element(self, element: Node) -> list[Root] | None:
+        """For the address of `p[i]`."""
+        element = bare(element)
+        if element.type != "subscript_expression" or not self._can_edit_brackets(element):
+            return None
+        base = child(element, "argument")
+        return self._of_array(element) if self.rank(base) > 0 else self.roots(base)
+
+    def _of_address(self, node: Node) -> list[Root] | None:
+        target = bare(child(node, "argument"))
+        if not self.changes.can_edit(node.children[0].byte_range):
+            return None
+        variable = self.scopes.variable(target)
+        if variable is None:
+            return self.of_element(target) if self.rank(target) == 0 else None
+        # A reference may be to an element, whose neighbours the code goes on to reach.
+        is_whole = not (variable.is_reference or self.is_pointer(target))
+        is_const = "const" in variable.specifiers
+        return [Root(None, is_const, is_trivial=True)] if is_whole and variable.owner else None
+
+    def dynamic_shared_element(self, node: Node) -> str:
+        """The T of `SharedMemory<T>()`, for a class that converts to its extern array."""
+        callee = node.child_by_field_name("function")
+        arguments = callee.child_by_field_name("arguments") if callee else None
+        if callee is None or arguments is None or len(arguments.named_children) != 1:
+            return ""
+        is_such = self.syntax.name(callee) in self.scopes.program.dynamic_shared_classes
+        can_edit = is_such and self.changes.can_edit(node.byte_range)
+        return self.changes.spelling(arguments.named_children[0].byte_range) if can_edit else ""
+
+    def _of_call(self, call: Call) -> list[Root] | None:
+        callee = bare(child(call.node, "function"))
+        if call.candidates:
+            return [self._root(function) for function in call.candidates]
+        if self.syntax.is_faultline(callee) and call.name in GIVE_A_POINTER:
+            return [Root()]
+        if self.dynamic_shared_element(call.node):
+            return [Root()]
+        if call.name == "data" and callee.type == "field_expression":
+            owners = self.variables(child(callee, "argument"))
+            if owners and all(faultline_type(self.syntax, each.declaration)[0] for each in owners):
+                return [Root()]
+        return None

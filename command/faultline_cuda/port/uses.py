@@ -1,0 +1,312 @@
+"""Walks the device code, and makes each pointer expression what its place now needs: an fl::ptr,
+or still a raw pointer."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container
+
+from tree_sitter import Node
+
+from faultline_cuda.frontend.evaluation import UNEVALUATED, is_constant_context
+from faultline_cuda.frontend.library_calls import RANGES
+from faultline_cuda.frontend.symbols import Function, Variable
+from faultline_cuda.frontend.syntax import (
+    Cast,
+    around,
+    bare,
+    child,
+    descendants,
+    is_address_of,
+    is_indirect,
+    is_inside,
+    operator,
+)
+from faultline_cuda.port.arguments import Arguments
+from faultline_cuda.port.declarators import faultline_type
+from faultline_cuda.port.pointers import Holder
+from faultline_cuda.port.selection import Selection
+from faultline_cuda.port.spellings import Spellings
+
+# The children of these are only tested, compared or dropped, so either kind of pointer will do.
+TAKE_EITHER = (
+    *("expression_statement", "condition_clause", "for_statement", "do_statement"),
+    *("unary_expression", "comma_expression"),
+)
+COMPARISONS = ("==", "!=", "<", ">", "<=", ">=", "&&", "||")
+
+
+class Uses:
+    def __init__(self, selection: Selection, fl: str, unqualified_copies: Container[int]) -> None:
+        self.selection, self.pointers = selection, selection.pointers
+        self.scopes, self.syntax = selection.scopes, selection.syntax
+        self.spell = Spellings(self.pointers, fl)
+        self.arguments = Arguments(self, unqualified_copies)
+        self.cast_arrays: set[Variable] = set()
+        self._checked_arrays: set[Variable] = set()  # Those with a use that needs a check.
+        self._need_their_rows: set[Variable] = set()  # Arrays that cannot become flat.
+        self._unchecked_counts = Counter[Holder | None]()
+        self._declared = {each.declarator: each for each in self.scopes.locals}
+
+    def rewrite(self) -> None:
+        for function in self.scopes.functions:
+            if not function.is_constexpr:
+                for part in function.node.named_children:
+                    if part.type == "field_initializer_list" or part == function.body:
+                        self.raw(part)
+
+    def better_left_raw(self) -> set[Holder]:
+        """Those that would get a new type and no check, or whose uses need the old type."""
+        selection = self.selection
+        only_unchecked = {
+            each
+            for each, count in self._unchecked_counts.items()
+            if isinstance(each, Variable) and each.owner and count == len(selection.uses[each])
+            if not selection.must_match_another(each)
+        }
+        flattened = selection.ported & self._need_their_rows
+        return {*only_unchecked, *flattened, *selection.arrays - self._checked_arrays}
+
+    def has_bounds(self, node: Node) -> bool:
+        return self.selection.has_bounds(self.pointers.roots(node))
+
+    def becomes_checked(self, node: Node) -> bool:
+        """Whether this port makes it an fl::ptr, by changing a declaration."""
+        roots = self.pointers.roots(node) or []
+        return self.has_bounds(node) and any(root.holder is not None for root in roots)
+
+    def give(self, value: Node, holders: list[Variable] | list[Function]) -> None:
+        """For a value that goes to a variable, a parameter or a function's result."""
+        is_ported = any(holder in self.selection.ported for holder in holders)
+        all_take_it = holders and all(map(self.selection.takes_checked, holders))
+        can_follow = all_take_it and self.has_bounds(value)
+        if self.pointers.roots(value) is not None and (is_ported or can_follow):
+            self.checked(value)
+        else:
+            self.raw(value)
+
+    def either(self, node: Node) -> None:
+        if self.becomes_checked(node):
+            self.checked(node)
+        else:
+            self.raw(node)
+
+    def raw(self, node: Node, is_accessed: bool = False) -> None:
+        """Keeps the type that the node had. `is_accessed` says that memory is touched there."""
+        if node.type == "lambda_expression":  # Its body is a function of its own.
+            for capture in child(node, "captures").named_children:
+                for value in capture.children_by_field_name("right"):
+                    self.raw(value)
+        elif node.type in UNEVALUATED or is_constant_context(node, self.syntax.specifiers(node)):
+            self._unevaluated(node)
+        elif node.type == "parenthesized_expression" and bare(node) != node:
+            self.raw(bare(node), is_accessed)
+        elif cast := self.syntax.cast(node):
+            self._raw_cast(node, cast, is_accessed)
+        elif is_address_of(node):
+            self._raw_address(bare(child(node, "argument")), is_accessed)
+        elif self.becomes_checked(node):
+            self.spell.call(node, "unchecked")
+            self._unchecked_counts.update({root.holder for root in self.pointers.roots(node) or ()})
+            self.checked(node)
+        elif self.pointers.rank(node) > 0:
+            self._raw_array(node)
+        else:
+            self._parts(node)
+
+    def _parts(self, node: Node) -> None:
+        """For a node that is itself as it should be."""
+        kind, parts = node.type, node.named_children
+        if is_indirect(node):
+            self.access(node)
+        elif node.id in self.scopes.calls:
+            self.arguments.visit(self.scopes.calls[node.id])
+        elif kind in ("assignment_expression", "update_expression"):
+            self._change(node)
+        elif kind == "init_declarator" and node in self._declared:
+            self._initialiser(child(node, "value"), self._declared[node])
+        elif kind == "return_statement" and parts:
+            self.give(parts[0], [self.scopes.function_at(node)])
+        elif kind == "declaration":
+            for part in (each for each in parts if each.type == "init_declarator"):
+                self._parts(part)
+            for value in node.children_by_field_name("value"):
+                self.raw(value)
+        elif kind == "field_expression":
+            self.raw(parts[0])
+        else:
+            is_difference = operator(node) == "-" and self.pointers.is_pointer(parts[-1])
+            takes_either = kind in TAKE_EITHER or operator(node) in COMPARISONS or is_difference
+            for index, part in enumerate(parts):
+                is_condition = kind == "conditional_expression" and index == 0
+                (self.either if takes_either or is_condition else self.raw)(part)
+
+    def _initialiser(self, value: Node, variable: Variable) -> None:
+        if variable in self.selection.ported or self.pointers.is_checked_already(variable):
+            if variable.initialiser is not None:
+                self.give(variable.initialiser, [variable])
+        elif faultline_type(self.syntax, variable.declaration)[0] not in ("", "array"):
+            for argument in value.named_children:  # A view takes either kind of pointer.
+                self.either(argument)
+        else:
+            self.raw(value)
+
+    def _change(self, node: Node) -> None:
+        """An assignment, or ++."""
+        target, *values = node.named_children
+        holders = self.pointers.variables(target)
+        if any(map(self.selection.takes_checked, holders)):
+            self._parts(bare(target))
+        else:
+            self.raw(target)
+        for value in values:
+            self.give(value, holders if operator(node) == "=" else [])
+
+    def _unevaluated(self, node: Node) -> None:
+        """In sizeof and decltype an fl::array has the size and the elements of the C array, but not
+        its rows or its type."""
+        for name in (each for each in descendants(node) if each.type == "identifier"):
+            variable = self.scopes.variable(name)
+            if variable is None or is_inside(name, "struct_specifier"):
+                continue
+            if variable.rank > 1:
+                self._need_their_rows.add(variable)
+            _, parent = around(name)
+            is_element = parent.type == "subscript_expression" and self.pointers.rank(parent) == 0
+            is_declared_here = variable.declarator and name in descendants(variable.declarator)
+            can_stay = is_element or is_declared_here or parent.type == "sizeof_expression"
+            if variable in self.selection.arrays and not can_stay:
+                self.spell.method(name, "elements")
+
+    def _raw_cast(self, node: Node, cast: Cast, is_accessed: bool) -> None:
+        operand, words = self.syntax.operand_of(cast), self.syntax.words(cast.type)
+        is_reinterpreted = words[-1] == "&" and cast.keyword in ("", "reinterpret_cast")
+        roots = self.pointers.of_element(operand) if self.pointers.rank(operand) == 0 else None
+        if is_reinterpreted and self.pointers.pointee_of(cast) and self.selection.has_bounds(roots):
+            self.cast_arrays |= self.selection.arrays_behind(roots or [])
+            self.spell.cast(node, cast)
+            self._address(operand, bare(operand), is_one_element=True)
+        elif words in (["void"], ["bool"]):
+            self.either(operand)
+        else:
+            self.raw(operand, is_accessed)
+        if operand != cast.operand:
+            self.raw(child(cast.operand, "right"))
+
+    def _raw_address(self, target: Node, is_accessed: bool) -> None:
+        """`&p[i]` on an fl::ptr would be an access, where it may only have been arithmetic."""
+        if target.type != "subscript_expression":
+            self.raw(target)
+            return
+        base = child(target, "argument")
+        if is_accessed or not self.pointers.changes.can_edit(base.byte_range):
+            self.access(target)
+        elif self.pointers.rank(base) > 0:
+            self._raw_array(target)
+        else:
+            for part in target.named_children:
+                self.raw(part)
+
+    def _raw_array(self, node: Node) -> None:
+        whole, subscripts = self.pointers.array_of(node)
+        if self.scopes.variable(whole) in self.selection.arrays:
+            self.spell.method(whole, "elements")
+        self._need_their_rows.update(self.pointers.variables(whole))
+        self._array_parts(whole, subscripts)
+
+    def _array_parts(self, whole: Node, subscripts: list[Node]) -> None:
+        self._parts(whole)
+        for subscript in subscripts:
+            self.raw(child(subscript, "indices"))
+
+    def _checked_array(self, node: Node) -> None:
+        """An array that is not an fl::array gets a view where it is used."""
+        whole, subscripts = self.pointers.array_of(node)
+        variable = self.pointers.variables(whole)[0]
+        self._checked_arrays.add(variable)
+        if variable not in self.selection.chosen and variable.rank > 0:
+            self.spell.call(whole, "view", f'"{variable.name}"')
+        self._array_parts(whole, subscripts)
+
+    def access(self, node: Node) -> None:
+        """For `p[i]`, `*p` or `p->m`."""
+        base = child(node, "argument")
+        if node.type == "subscript_expression" and self.pointers.rank(base) > 0:
+            whole, subscripts = self.pointers.array_of(node)
+            array = self.pointers.variables(whole)[0]
+            if array in self.selection.ported:  # Dynamic shared memory, which has become flat.
+                self.spell.as_one_subscript(subscripts, self.spell.strides(array, len(subscripts)))
+                self._array_parts(whole, subscripts)
+            elif self.pointers.is_indexed_by_numbers(node) or not self.pointers.can_view(whole):
+                self._array_parts(whole, subscripts)
+            else:
+                self._checked_array(node)
+            return
+        is_first = node.type != "subscript_expression" or self.syntax.words(node)[-2] == "0"
+        if self.has_bounds(base):
+            self.checked(base, is_one_element=is_first)
+            if operator(node) == "->" and self.syntax.cast(bare(base)):  # -> cannot see its line.
+                self.pointers.changes.replace(child(node, "operator").byte_range, "[0].")
+        else:
+            self.raw(base, is_accessed=is_first)
+        for indices in node.children_by_field_name("indices"):
+            self.raw(indices)
+
+    def checked(self, node: Node, is_one_element: bool = False) -> None:
+        """Makes an fl::ptr. `is_one_element` says that only what it points to is accessed."""
+        node = bare(node)
+        if cast := self.syntax.cast(node):
+            self.cast_arrays |= self.selection.arrays_behind(self.pointers.roots(node) or [])
+            self.spell.cast(node, cast)
+            self.checked(cast.operand, is_one_element)
+        elif self.pointers.rank(node) > 0:
+            self._address(node, node, is_one_element)
+        elif is_address_of(node) and (variable := self.scopes.variable(child(node, "argument"))):
+            self.spell.call(node, "bind", "1", f'"{variable.name}"')
+        elif is_address_of(node):
+            self._address(node, bare(child(node, "argument")), is_one_element)
+            self.pointers.changes.replace(node.children[0].byte_range, "", right=True)
+        elif element := self.pointers.dynamic_shared_element(node):
+            self.spell.dynamic_shared(node, element)
+        elif node.type == "binary_expression":
+            pointer = self.pointers.pointer_operand(node)
+            for part in node.named_children:
+                (self.checked if part == pointer else self.raw)(part)
+        elif node.type == "conditional_expression":
+            condition, *arms = node.named_children
+            self.either(condition)
+            for arm in arms:
+                self.checked(arm)
+        else:
+            self._parts(node)
+
+    def _address(self, node: Node, element: Node, is_one_element: bool) -> None:
+        """Turns `node` into the address of `element`, which may also be an array or a row."""
+        base = child(element, "argument") if element.type == "subscript_expression" else element
+        if self.pointers.rank(base) == 0:
+            self.spell.as_sum(node, [element], [[]])
+            self.checked(base)
+            self.raw(child(element, "indices"))
+            return
+        whole, subscripts = self.pointers.array_of(element)
+        array = self.pointers.variables(whole)[0]
+        rank, strides = self.pointers.rank(whole), self.spell.strides(array, len(subscripts))
+        if array.is_dynamic_shared:
+            self.spell.as_sum(node, subscripts, strides)
+        elif is_one_element and len(subscripts) == rank:  # Then its row must hold it.
+            self.spell.as_sum(node, subscripts[-1:], [[]])
+        else:  # It may go on into the next row, so it ranges over the whole array.
+            has_terms = self.spell.as_sum(node, subscripts, strides)
+            if rank > 1 or not (has_terms or self._takes_an_array(node)):
+                self.spell.method(whole, "data")
+        self._checked_array(element)
+
+    def _takes_an_array(self, node: Node) -> bool:
+        """fl::cast, the copies and + do, for one of rank 1."""
+        whole, parent = around(node)
+        is_summed = parent.type == "binary_expression" and operator(parent) == "+"
+        cast = parent.parent if parent.type == "argument_list" and parent.parent else parent
+        is_copied = cast.id in self.scopes.calls and self.scopes.calls[cast.id].name in RANGES
+        return bool(
+            is_copied or self.syntax.cast(cast) or (is_summed and whole == child(parent, "left"))
+        )

@@ -1,1 +1,0 @@
-"""Adds checks to preprocessed CUDA and C++, with no type changed and every line where it was."""

@@ -1,0 +1,14 @@
+"""`faultline run`: runs a command, and instruments all the CUDA code that the command builds.
+
+Two kinds of process take part. The first is `command`, which starts the user's command with a
+preloaded library (`environment`), waits for it, and shows the first fault. That library replaces
+each compiler that the command starts with the second kind, `compiler`. The two talk through a
+temporary `folder`, since a build tool often hides what its compilers print.
+
+`compiler` makes a `checked_object` of each source. It preprocesses the file, applies the edits of
+`rules/` and `pointer_tracking/`, compiles the result, and merges the runtime into the object. The
+object is cached by its preprocessed text. An edit that does not compile is dropped (`attempts`),
+and after any other failure the file is built as it was, so a build that worked still works.
+
+`startup/` is not part of this package: every Python that the command starts imports it.
+"""

@@ -1,0 +1,50 @@
+"""The environment under which every compiler that a command starts comes to us."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from pathlib import Path
+
+from faultline_cuda.paths import PACKAGE, fingerprint
+from faultline_cuda.run.folder import VARIABLE, RunFolder, Settings
+from faultline_cuda.run.native import build_interceptor
+
+# These would take a checked build and an ordinary one for the same.
+CACHES_OFF = {"CCACHE_DISABLE": "1", "PIP_NO_CACHE_DIR": "1", "UV_NO_CACHE": "1"}
+
+
+def _prepended(variable: str, entry: str) -> dict[str, str]:
+    return {variable: ":".join(filter(None, [entry, os.environ.get(variable)]))}
+
+
+def _write_compile_script(folder: RunFolder) -> None:
+    """It has this Python and these packages, whatever a build does to its environment."""
+    path = [str(PACKAGE.parent), *filter(None, sys.path[1:])]
+    code = f"import sys; sys.path[:] = {path!a}; import faultline_cuda.run.compiler as c"
+    command = shlex.join([sys.executable, "-I", "-S", "-c", code + "; sys.exit(c.main())"])
+    (folder.path / "compile.sh").write_bytes(os.fsencode(f'exec {command} "$@"\n'))
+
+
+def prepare_environment(
+    folder: RunFolder, cache: Path, *, offsets: bool, bounds: str | None
+) -> dict[str, str]:
+    interceptor = build_interceptor(cache, fingerprint())
+    if {" ", ":"} & set(str(interceptor)):  # LD_PRELOAD has no way to quote these.
+        link = folder.path / interceptor.name
+        link.symlink_to(interceptor)
+        interceptor = link
+    folder.write_settings(Settings(str(cache), fingerprint(), offsets, str(interceptor)))
+    _write_compile_script(folder)
+    variant = fingerprint() + "-offsets" * offsets
+    return {
+        **os.environ,
+        **CACHES_OFF,
+        **_prepended("LD_PRELOAD", str(interceptor)),
+        **_prepended("PYTHONPATH", str(PACKAGE / "run/startup")),
+        **_prepended("ASAN_OPTIONS", "verify_asan_link_order=0"),  # It insists on loading first.
+        **({"FAULTLINE_BOUNDS": bounds} if bounds else {}),
+        VARIABLE: str(folder.path),
+        "TORCH_EXTENSIONS_DIR": str(cache / "torch" / variant),
+    }

@@ -1,0 +1,20 @@
+"""Pieces of C++ that several rules write."""
+
+from __future__ import annotations
+
+from faultline_cuda.frontend.source import Source, literal
+from faultline_cuda.frontend.symbols import Function
+from faultline_cuda.frontend.tokens import Tokens
+
+RUN = "::faultline_run::"  # The namespace of the C++ in native/.
+
+
+def source_name(tokens: Tokens, name: str, index: int) -> str:
+    place = tokens.source.place(tokens.starts[index])
+    return f"{{{literal(name)}, {literal(place.file)}, {place.line}}}"
+
+
+def code_location(source: Source, function: Function, position: int) -> str:
+    """An initialiser for a faultline::detail::site."""
+    place = source.place(position)
+    return f"{{{literal(place.file)}, {literal(function.shown_name)}, {place.line}}}"

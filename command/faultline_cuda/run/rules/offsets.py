@@ -1,0 +1,108 @@
+"""The rule of --offsets, which checks the products and sums that form an offset."""
+
+from __future__ import annotations
+
+from tree_sitter import Node
+
+from faultline_cuda.frontend.edits import Edits
+from faultline_cuda.frontend.evaluation import UNEVALUATED, is_constant_context
+from faultline_cuda.frontend.expressions import Expressions
+from faultline_cuda.frontend.skip_list import Limits
+from faultline_cuda.frontend.symbols import Variable
+from faultline_cuda.frontend.syntax import bare, child, operator, statement_around
+from faultline_cuda.run.rules.generated_code import RUN, code_location
+
+# An offset is followed back through these. A hash ends in %, &, ^ or >>, and may wrap before.
+TRANSPARENT = ("+", "-", "*", "/", "<<")
+
+
+class Offsets:
+    def __init__(self, expressions: Expressions, limits: Limits, edits: Edits) -> None:
+        self.expressions, self.limits, self.edits = expressions, limits, edits
+        self.scopes, self.syntax = expressions.scopes, expressions.syntax
+        self._followed: set[int | Variable] = set()
+
+    def visit(self, node: Node) -> None:
+        """Finds each subscript, and each number that is added to a pointer."""
+        if node.type in UNEVALUATED or is_constant_context(node, self.syntax.specifiers(node)):
+            return
+        if node.type == "subscript_argument_list":
+            offsets = node.named_children
+        elif operator(node) in ("+", "-", "+=", "-=") and len(node.named_children) == 2:
+            has_pointer = any(map(self.expressions.is_address, node.named_children))
+            offsets = node.named_children if has_pointer else []
+        else:
+            offsets = []
+        for offset in offsets:
+            self._follow(offset)
+        for each in node.named_children:
+            self.visit(each)
+
+    def _follow(self, node: Node) -> None:
+        node = bare(node)
+        if node.id in self._followed or self.expressions.is_address(node):
+            return
+        self._followed.add(node.id)
+        parts: list[Node] = []
+        if cast := self.syntax.cast(node):
+            parts = [cast.operand]
+        elif node.type == "binary_expression" and operator(node) in TRANSPARENT:
+            parts = node.named_children
+            if operator(node) in ("+", "*"):
+                self._check_operation(node)
+        elif node.type == "conditional_expression":
+            parts = node.named_children[1:]
+        elif node.type == "call_expression" and self._is_conversion_or_clamp(node):
+            parts = child(node, "arguments").named_children
+        elif variable := self.scopes.variable(node):
+            parts = self._values_of(variable)
+        for part in parts:
+            self._follow(part)
+
+    def _is_conversion_or_clamp(self, call: Node) -> bool:
+        callee = child(call, "function")
+        return callee.type == "primitive_type" or self.syntax.name(callee) in ("min", "max")
+
+    def _values_of(self, variable: Variable) -> list[Node]:
+        if variable in self._followed or not variable.is_per_thread:
+            return []
+        self._followed.add(variable)
+        is_constant = "constexpr" in variable.specifiers
+        values = [variable.initialiser] if variable.initialiser and not is_constant else []
+        for assignment in variable.assignments:
+            if operator(assignment) in ("=", "+=", "-=", "*="):
+                values.append(child(assignment, "right"))
+            if operator(assignment) in ("+=", "*="):
+                self._check_step(assignment, variable)
+        return values
+
+    def _location(self, node: Node) -> str | None:
+        """None where the code must be left as it is."""
+        function = self.scopes.function_at(node)
+        if (
+            function.is_constexpr
+            or self.limits.leaves_function(*function.outermost.node.byte_range)
+            or self.limits.leaves_statement(*statement_around(node).byte_range)
+        ):
+            return None
+        return code_location(self.syntax.source, function, node.start_byte)
+
+    def _check_operation(self, node: Node) -> None:
+        """a * b  ->  left(a, site) * b"""
+        if where := self._location(node):
+            has_difference = any(map(self._is_difference, node.named_children))
+            before = f" {RUN}left<{str(has_difference).lower()}>("
+            self.edits.wrap(*child(node, "left").byte_range, before, f", {where})")
+
+    def _is_difference(self, node: Node) -> bool:
+        node = bare(node)
+        if node.type == "binary_expression" and operator(node) in ("+", "*"):
+            return any(map(self._is_difference, node.named_children))
+        return operator(node) == "-"
+
+    def _check_step(self, assignment: Node, variable: Variable) -> None:
+        """i += e  ->  i += step<'+'>(i, e, site)"""
+        value = child(assignment, "right")
+        if (where := self._location(assignment)) and not self._is_difference(value):
+            before = f" {RUN}step<'{operator(assignment)[0]}'>({variable.name}, "
+            self.edits.wrap(*value.byte_range, before, f", {where})")

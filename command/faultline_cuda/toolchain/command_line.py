@@ -1,0 +1,173 @@
+"""Reads a compiler's command line, as far as it takes to build each of its sources alone."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
+SOURCES = (".cu", *CPP_SUFFIXES)
+# The options whose value is the next word, unless it follows an equals sign.
+TAKE_A_VALUE = re.compile(
+    r"-[oxIDULlOmtzuT]|-M[FTQ]|-X(compiler|linker|ptxas|cudafe|nvlink|archive|fatbin|cicc|clang)"
+    r"|-X(assembler|preprocessor)|-i(nclude|system|quote|dirafter|macros|sysroot)|-target|--param"
+    r"|-(arch|code|gencode|std|rdc|ccbin|cudart|cudadevrt|odir|optf|maxrregcount|keep-dir|Werror)"
+    r"|-(default-stream|diag-\w+|ftz|prec-\w+|fmad|split-compile|compress-mode|target-dir)"
+    r"|--(output-file|output-directory|x|include-path|system-include|pre-include|library(-path)?)"
+    r"|--((un)?define-macro|(compiler|linker|ptxas|nvlink|archive)-options|options-file|threads)"
+    r"|--(gpu-architecture|gpu-code|generate-code|std|relocatable-device-code|compiler-bindir)"
+    r"|--(cudart|maxrregcount|keep-dir|Werror|default-stream|diag-\w+|optimize|machine|sysroot)"
+    r"|--(dependency-output|dependency-target-name|ftz|prec-\w+|fmad|split-compile)"
+    r"|-(arbin|ldir|opt-info|jtd)|--(archiver-binary|(libdevice|target)-directory|optimization-info)"
+    r"|--jump-table-density|--?(run-args|dopt|ftemplate-(depth|backtrace-limit)|sanitize|time)"
+    r"|--?(split-compile-extended|fdevice-time-trace|frandom-seed)"
+)
+SHORT_NAMES = {
+    "--output-file": "-o",
+    "--x": "-x",
+    "--compile": "-c",
+    "--device-c": "-dc",
+    "--device-w": "-dw",
+    "--std": "-std",
+    "--compiler-bindir": "-ccbin",
+    "--threads": "-t",
+    "--run-args": "-run-args",
+    "--options-file": "-optf",
+    "--output-directory": "-odir",
+    "--relocatable-device-code": "-rdc",
+    "--maxrregcount": "-maxrregcount",
+    "--dependency-output": "-MF",
+    "--dependency-target-name": "-MT",
+    "--generate-dependencies-with-compile": "-MD",
+    "--generate-nonsystem-dependencies-with-compile": "-MMD",
+    "--generate-dependency-targets": "-MP",
+}
+COMPILE_ONLY = ("-c", "-dc", "-dw")
+DEPENDENCY_OPTIONS = ("-MD", "-MMD", "-MF", "-MT", "-MQ", "-MP")
+# These say what to make of the objects, and so must not reach the compilation of one.
+LINK_MODES = (
+    "-lib",
+    "--lib",
+    "-run",
+    "--run",
+    "-run-args",
+    "-link",
+    "--link",
+    "-shared",
+    "--shared",
+)
+MAKES_DEVICE_CODE_ALONE = re.compile(r"--?(ptx|cubin|fatbin|optix-ir|ltoir)")
+MAKES_NO_OBJECT = re.compile(
+    r"-(E|S|M|MM|v|V|###|fsyntax-only|fdevice-syntax-only|dlink|cuda|dryrun|clean)"
+    r"|--(preprocess|generate(-nonsystem)?-dependencies|device-link|cuda|dryrun|version|help)"
+)
+
+
+class Argument(NamedTuple):
+    name: str  # Of an option, in its short form. Empty for an input file.
+    value: str
+    words: tuple[str, ...]  # As it was written.
+
+
+def _takes_next_word(option: str, is_nvcc: bool) -> bool:
+    return bool(TAKE_A_VALUE.fullmatch(option)) and (is_nvcc or option not in ("-O", "-Werror"))
+
+
+def _parse(words: Sequence[str], is_nvcc: bool) -> Iterator[Argument]:
+    remaining = iter(words)
+    for word in remaining:
+        name, equals, value = word.partition("=")
+        written: tuple[str, ...] = (word,)
+        if not word.startswith("-"):
+            name, value = ("-optf", word[1:]) if word.startswith("@") else ("", word)
+        elif re.fullmatch(r"-(o|x|MF|MT).+", word) and not is_nvcc:
+            name, value = (word[:3], word[3:]) if word[1] == "M" else (word[:2], word[2:])
+        elif re.fullmatch(r"-t\d+", word):
+            name, value = word[:2], word[2:]
+        elif not equals and _takes_next_word(word, is_nvcc):
+            value = next(remaining, "")
+            written = (word, value)
+        name = SHORT_NAMES.get(name, name)
+        if name == "-optf":
+            for file in value.split(",") if is_nvcc else [value]:
+                yield from _parse(shlex.split(os.fsdecode(Path(file).read_bytes())), is_nvcc)
+        else:
+            yield Argument(name, value, written)
+
+
+@dataclass(frozen=True)
+class CommandLine:
+    program: str
+    arguments: tuple[Argument, ...]
+
+    @staticmethod
+    def read(program: str, words: Sequence[str]) -> CommandLine:
+        return CommandLine(program, tuple(_parse(words, is_nvcc(program))))
+
+    @property
+    def is_nvcc(self) -> bool:
+        return is_nvcc(self.program)
+
+    def has(self, *names: str) -> bool:
+        return any(argument.name in names for argument in self.arguments)
+
+    def matches(self, pattern: re.Pattern[str]) -> bool:
+        return any(pattern.fullmatch(argument.name) for argument in self.arguments)
+
+    def value(self, name: str) -> str:
+        values = [argument.value for argument in self.arguments if argument.name == name]
+        return values[-1] if values else ""
+
+    def without(self, *names: str) -> CommandLine:
+        return replace(self, arguments=tuple(a for a in self.arguments if a.name not in names))
+
+    def words(self) -> list[str]:
+        return [self.program, *(word for argument in self.arguments for word in argument.words)]
+
+    def inputs(self) -> list[str]:
+        return [argument.value for argument in self.arguments if not argument.name]
+
+    def without_inputs(self, inputs: Container[str]) -> CommandLine:
+        kept = tuple(each for each in self.arguments if each.name or each.value not in inputs)
+        return replace(self, arguments=kept)
+
+    def sources(self) -> list[str]:
+        """The CUDA and C++ files."""
+        inputs = self.inputs()
+        if self.value("-x") in ("cu", "c++"):
+            return [each for each in inputs if not re.search(r"\.(o|a|so[.\d]*)$", each)]
+        suffixes = (*CPP_SUFFIXES, ".cu") if self.is_nvcc else CPP_SUFFIXES
+        return [] if self.has("-x") else [each for each in inputs if each.endswith(suffixes)]
+
+    def is_cuda(self, source: str) -> bool:
+        return self.is_nvcc and (self.value("-x") or Path(source).suffix[1:]) == "cu"
+
+    def object_of(self, source: str) -> Path:
+        """Where a command that only compiles puts it."""
+        return self.output(Path(source).stem + ".o")
+
+    def output(self, default_name: str) -> Path:
+        return Path(self.value("-o") or Path(self.value("-odir"), default_name))
+
+    def for_one_file(self) -> CommandLine:
+        """With no inputs or outputs. It leaves -dc, which also says how to compile."""
+        return self.without("", "-o", "-odir", "-c", *DEPENDENCY_OPTIONS, *LINK_MODES)
+
+    def with_objects(self, objects: dict[str, Path]) -> CommandLine:
+        """A command that compiles and links, with some of its sources already compiled."""
+        arguments = tuple(
+            Argument("", str(objects[each.value]), (str(objects[each.value]),))
+            if not each.name and each.value in objects
+            else each
+            for each in self.arguments
+        )
+        return replace(self, arguments=arguments).without("-x", *DEPENDENCY_OPTIONS)
+
+
+def is_nvcc(program: str) -> bool:
+    return "nvcc" in Path(program).resolve().name

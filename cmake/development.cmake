@@ -39,10 +39,10 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:${host_warnings}>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-no-compress;-Werror=all-warnings;-Xcompiler=${joined_warnings}>")
 
-# An example is a folder with a story.
+# An example is a folder with a demo.json.
 file(GLOB faultline_examples CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/examples
-     ${PROJECT_SOURCE_DIR}/examples/*/story.json)
-list(TRANSFORM faultline_examples REPLACE "/story.json" "")
+     ${PROJECT_SOURCE_DIR}/examples/*/demo.json)
+list(TRANSFORM faultline_examples REPLACE "/demo.json" "")
 
 # Each of its bugs is named by the patch that fixes it.
 foreach(name IN LISTS faultline_examples)

@@ -165,7 +165,7 @@ def test_bad_input_is_told_from_a_gap(tmp_path, words, message):
 
 
 def test_the_examples_leave_nothing_unchecked():
-    ported = [file.parent / f"{file.parent.name}.cu" for file in ROOT.glob("examples/*/story.json")]
+    ported = [file.parent / f"{file.parent.name}.cu" for file in ROOT.glob("examples/*/demo.json")]
     files = [*ported, "examples/mdspan/transpose.cu", "examples/quickstart/quickstart.cu"]
     result = check(ROOT, *files, "--json", "--", "-Iexamples")
     gaps = json.loads(result.output)["gaps"]

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tools.dev import kit_manifest
-from tools.dev.shell import DevError
+from tools.dev.system import DevError
 from tools.kit import layout, results, timings
 from tools.kit.runner import OUT_OF_TIME, Runner, Step
 

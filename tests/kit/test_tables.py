@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tools.dev import bench, cli, shell
+from tools.dev import bench, cli
 from tools.kit import results
 from tools.kit.runner import OUT_OF_TIME
 from tools.kit.timings import SANITIZER

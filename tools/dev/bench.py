@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from tools.dev import builds, gpu_tables, measure, shell, tables, toolchain
+from tools.dev import builds, gpu_tables, measure, system, tables, toolchain
 
 PARTS = ("executed", "time", "compile_time", "machine_code")
-RESULTS = shell.BUILD / "bench.json"
-PAGE = shell.ROOT / "docs" / "performance.md"
+RESULTS = system.BUILD / "bench.json"
+PAGE = system.ROOT / "docs" / "performance.md"
 GPU_TIME = "GPU time"  # The name that marks the place of the GPU's tables on that page.
 
 
@@ -29,7 +29,7 @@ def programs(folder: Path, options: list[str]) -> list[tuple[builds.Build, str, 
     found = [(release, "benchmarks", "release"), (checked, "benchmarks", "checked")]
     found.append((release, "benchmarks_mdspan", "mdspan"))
     for build, target, form in found:
-        shell.progress(f"  building the {form} program")
+        system.progress(f"  building the {form} program")
         build.make([target, "cuda_emulator"], quiet=True)
     return found
 
@@ -39,9 +39,9 @@ def take(part: str) -> list[measure.Row]:
         return measure.machine_code()
     if part == "compile_time":
         return measure.compile_times()
-    built = programs(shell.BUILD, [])
+    built = programs(system.BUILD, [])
     if part == "executed" and not built[0][0].emulated:
-        built = programs(shell.BUILD / "counts", ["-DFAULTLINE_DEVICE=emulator"])
+        built = programs(system.BUILD / "counts", ["-DFAULTLINE_DEVICE=emulator"])
     how = measure.executed if part == "executed" else measure.timings
     return [row for b, name, form in built for row in how(b.folder / "bench" / name, b, form)]
 
@@ -52,7 +52,7 @@ def measure_parts(parts: list[str], results: tables.Results) -> None:
         toolchain.put_on_path(prefix / "bin")
     for part in PARTS:
         if part in (parts or PARTS) or part not in results:
-            shell.progress(f"Measuring {part}")
+            system.progress(f"Measuring {part}")
             results[part] = take(part)
             RESULTS.write_text(json.dumps(results, indent=1))
 
@@ -82,7 +82,7 @@ def bench(parts: list[str], gpu_results: Path | None, *, docs: bool) -> int:
 
     for name, table in made.items():
         print(f"\n## {name[0].upper()}{name[1:]}\n\n{table}")
-    print(f"\nThe full results are in {RESULTS.relative_to(shell.ROOT)}.")
+    print(f"\nThe full results are in {RESULTS.relative_to(system.ROOT)}.")
     if docs:
         PAGE.write_text(with_tables(PAGE.read_text(), made))
     return 0

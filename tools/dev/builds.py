@@ -10,16 +10,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.dev import shell, toolchain
+from tools.dev import system, toolchain
 
 MODES = ("release", "checked")
-CCACHE = shell.BUILD / "tools/test/bin/ccache"
+CCACHE = system.BUILD / "tools/test/bin/ccache"
 # Otherwise ccache would judge a CUDA file by `nvcc -E`, which leaves out the host's headers.
-CCACHE_SETTINGS = {"CCACHE_DEPEND": "1", "CCACHE_DIR": str(shell.BUILD / "cache/ccache")}
+CCACHE_SETTINGS = {"CCACHE_DEPEND": "1", "CCACHE_DIR": str(system.BUILD / "cache/ccache")}
 
 
 def common_build(folder: Path) -> Path:
-    """The release build beside `folder`, which makes the emulator and the baselines for both modes."""
+    """The release build beside `folder`, which makes the libraries that serve both modes."""
     return folder.with_name("release")
 
 
@@ -33,8 +33,8 @@ class Build:
 
     def make(self, targets: Sequence[str] = (), *, quiet: bool = False) -> None:
         chosen = ["--target", *targets] if targets else []
-        command = ["cmake", "--build", str(self.folder), "--parallel", str(shell.JOBS), *chosen]
-        shell.run(command, quiet=quiet, env={**CCACHE_SETTINGS, **os.environ})
+        command = ["cmake", "--build", str(self.folder), "--parallel", str(system.JOBS), *chosen]
+        system.run(command, quiet=quiet, env={**CCACHE_SETTINGS, **os.environ})
 
     def tests(self) -> list[str]:
         listing = subprocess.check_output(["ctest", "--show-only=json-v1"], cwd=self.folder)
@@ -61,7 +61,7 @@ def configure(mode: str, folder: Path, options: Sequence[str] = ()) -> Build:
         command.append(f"-Dfaultline_common_build={common_build(folder)}")
     ccache = CCACHE if CCACHE.exists() else shutil.which("ccache") or ""
     command += [f"-DCMAKE_{language}_COMPILER_LAUNCHER={ccache}" for language in ("CXX", "CUDA")]
-    shell.run(command, quiet=True, env=env)
+    system.run(command, quiet=True, env=env)
     kind, architecture = (folder / "device.txt").read_text().split()
     return Build(folder, kind == "emulator", architecture)
 
@@ -69,15 +69,15 @@ def configure(mode: str, folder: Path, options: Sequence[str] = ()) -> Build:
 def examples_only(mode: str) -> Build:
     """A build that needs none of the test tools."""
     options = ["-DFAULTLINE_BUILD_TESTS=OFF", "-DFAULTLINE_BUILD_BENCH=OFF"]
-    return configure(mode, shell.BUILD / "demo" / mode, options)
+    return configure(mode, system.BUILD / "demo" / mode, options)
 
 
 def device() -> Build:
     """A build whose environment() can run CUDA programs."""
-    with shell.exclusive("demo"):
+    with system.exclusive("demo"):
         build = examples_only("release")
         if build.emulated:
             if not (build.folder / "emulator" / "libcudart.so").exists():
-                shell.progress("There is no GPU, so building the emulator")
+                system.progress("There is no GPU, so building the emulator")
             build.make(["cuda_emulator"], quiet=True)
     return build

@@ -7,13 +7,13 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from tools.dev import shell
+from tools.dev import system
 
 
 def git(*arguments: str) -> list[str] | None:
     """The entries that a git command prints, or None if it fails."""
     command = ["git", *arguments]
-    result = subprocess.run(command, cwd=shell.ROOT, capture_output=True, text=True, check=False)
+    result = subprocess.run(command, cwd=system.ROOT, capture_output=True, text=True, check=False)
     return re.findall(r"[^\0\n]+", result.stdout) if result.returncode == 0 else None
 
 
@@ -23,12 +23,12 @@ def changed_files() -> list[Path]:
     edited = git("diff", "--name-only", "-z", "--relative", "--diff-filter=d", base)
     added = git("ls-files", "-z", "--others", "--exclude-standard")
     if edited is None or added is None:
-        raise shell.DevError("git cannot say what has changed here. Give some paths, or --all.")
+        raise system.DevError("git cannot say what has changed here. Give some paths, or --all.")
     return [Path(name) for name in [*edited, *added]]
 
 
 def includes(file: Path, header: Path) -> bool:
-    names = re.findall(r'^#include ["<](.+)[">]', (shell.ROOT / file).read_text(), re.MULTILINE)
+    names = re.findall(r'^#include ["<](.+)[">]', (system.ROOT / file).read_text(), re.MULTILINE)
     return any(
         file.parent / name == header or ("/" in name and header.match(name)) for name in names
     )

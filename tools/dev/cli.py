@@ -6,7 +6,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from tools.dev import bench, builds, demo, kit, lint, run_file, shell, testing
+from tools.dev import bench, builds, demo, kit, lint, run_file, system, testing
 from tools.kit.layout import KitError
 
 
@@ -18,7 +18,7 @@ def parser() -> argparse.ArgumentParser:
     )
     commands = top.add_subparsers(dest="command", required=True)
     command = commands.add_parser("demo", help="show a real bug, its report and its fix")
-    command.add_argument("name", nargs="?", choices=list(demo.stories()))
+    command.add_argument("name", nargs="?", choices=list(demo.examples()))
     command = commands.add_parser(
         "test",
         help="build what some tests need, and run them",
@@ -84,13 +84,13 @@ def dispatch(words: list[str]) -> int:
         return bench.bench(arguments.only or [], arguments.gpu_results, docs=arguments.docs)
     if arguments.command == "gpu-kit":
         return kit.gpu_kit(arguments.architecture)
-    return lint.lint([shell.ROOT] if arguments.all else arguments.paths, fix=arguments.fix)
+    return lint.lint([system.ROOT] if arguments.all else arguments.paths, fix=arguments.fix)
 
 
 def main() -> int:
     try:
         return dispatch(sys.argv[1:])
-    except (shell.DevError, KitError) as error:
+    except (system.DevError, KitError) as error:
         print(f"dev: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -1,4 +1,4 @@
-"""./dev demo: checks a kernel with no edit, and tells each example's story in three acts."""
+"""./dev demo: checks a kernel with no edit, and shows each example's bug, report and fix."""
 
 from __future__ import annotations
 
@@ -13,22 +13,24 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.dev import builds, shell, toolchain
+from tools.dev import builds, system, toolchain
 
 # By the exit status of an example program.
 OUTCOMES = {0: "nothing visible", 1: "wrong numbers", 3: "crash"}
-TOLD = {
+DESCRIPTIONS = {
     "crash": "It fails with CUDA's bare error, from a later call.",
     "wrong numbers": "It does not crash, and gives wrong numbers.",
     "nothing visible": "Nothing visible happens: the bug goes unnoticed.",
 }
 UNEDITED = Path("examples/no_edit/blur.cu")
 # Without it, a source's path starts at the checkout, and that of a patched copy at its build.
-PATH_PREFIX = re.compile(rf"{re.escape(str(shell.BUILD))}/demo/\w+/|{re.escape(str(shell.ROOT))}/")
+PATH_PREFIX = re.compile(
+    rf"{re.escape(str(system.BUILD))}/demo/\w+/|{re.escape(str(system.ROOT))}/"
+)
 
 
 @dataclass(frozen=True)
-class Story:
+class Example:
     name: str
     order: int
     project: str
@@ -49,13 +51,13 @@ class Story:
         return Path("examples", self.name, "fixes", f"{self.bug}.patch")
 
 
-def stories() -> dict[str, Story]:
-    files = (shell.ROOT / "examples").glob("*/story.json")
-    found = [Story(name=file.parent.name, **json.loads(file.read_text())) for file in files]
-    return {story.name: story for story in sorted(found, key=lambda story: story.order)}
+def examples() -> dict[str, Example]:
+    files = (system.ROOT / "examples").glob("*/demo.json")
+    found = [Example(name=file.parent.name, **json.loads(file.read_text())) for file in files]
+    return {example.name: example for example in sorted(found, key=lambda example: example.order)}
 
 
-def perform(
+def run_and_show(
     shown: str, command: Sequence[str | Path], env: dict[str, str], folder: str | None = None
 ) -> tuple[int, str]:
     """Runs a command, and prints it with its output."""
@@ -74,43 +76,45 @@ def perform(
 
 
 @dataclass(frozen=True)
-class Stage:
+class Programs:
     """The built programs, and the device that runs them."""
 
     device: builds.Build
     folders: dict[str, Path]
 
-    def perform(self, story: Story, mode: str, name: str, reports: str) -> tuple[int, str]:
-        program = self.folders[mode] / "examples" / story.name / name
+    def run_and_show(self, example: Example, mode: str, name: str, reports: str) -> tuple[int, str]:
+        program = self.folders[mode] / "examples" / example.name / name
         env = self.device.environment()
         env.update(FAULTLINE_QUIET="1", FAULTLINE_ON_FAULT="trap", FAULTLINE_REPORT_DIR=reports)
-        return perform(shlex.join([name, *story.arguments]), [program, *story.arguments], env)
-
-
-def tell(story: Story, stage: Stage) -> str | None:
-    """Returns the report's headline, or None if an act did not go as told."""
-    print(f"\n=== {story.project} ===\n{textwrap.fill(story.symptom, 100)}\n")
-    with tempfile.TemporaryDirectory() as reports:
-        print("1. The bug, in a release build.\n")
-        status = stage.perform(story, "release", story.faulty_program, reports)[0]
-        outcome = OUTCOMES.get(status, "")
-        first = outcome == story.release if stage.device.emulated else outcome in TOLD
-        print(f"   {TOLD.get(outcome, 'The program did not run.')}\n")
-
-        print("2. The same source, with FAULTLINE_CHECKED=ON.\n")
-        status, report = stage.perform(story, "checked", story.faulty_program, reports)
-        lines = [line for file in Path(reports).iterdir() for line in file.read_text().splitlines()]
-        second = (
-            status == 3 and bool(lines) and story.record.items() <= json.loads(lines[0]).items()
+        return run_and_show(
+            shlex.join([name, *example.arguments]), [program, *example.arguments], env
         )
 
-        print(f"3. The fix, {story.fix}, and the result, still checked.\n")
-        print(textwrap.indent((shell.ROOT / story.fix).read_text(), "    "))
-        third = stage.perform(story, "checked", story.name, reports)[0] == 0
 
-    for act, as_told in enumerate([first, second, third], start=1):
-        if not as_told:
-            print(f"Act {act} did not go as told.")
+def show(example: Example, programs: Programs) -> str | None:
+    """Returns the report's headline, or None if a step did not go as demo.json says."""
+    print(f"\n=== {example.project} ===\n{textwrap.fill(example.symptom, 100)}\n")
+    with tempfile.TemporaryDirectory() as reports:
+        print("1. The bug, in a release build.\n")
+        status = programs.run_and_show(example, "release", example.faulty_program, reports)[0]
+        outcome = OUTCOMES.get(status, "")
+        first = outcome == example.release if programs.device.emulated else outcome in DESCRIPTIONS
+        print(f"   {DESCRIPTIONS.get(outcome, 'The program did not run.')}\n")
+
+        print("2. The same source, with FAULTLINE_CHECKED=ON.\n")
+        status, report = programs.run_and_show(example, "checked", example.faulty_program, reports)
+        lines = [line for file in Path(reports).iterdir() for line in file.read_text().splitlines()]
+        second = (
+            status == 3 and bool(lines) and example.record.items() <= json.loads(lines[0]).items()
+        )
+
+        print(f"3. The fix, {example.fix}, and the result, still checked.\n")
+        print(textwrap.indent((system.ROOT / example.fix).read_text(), "    "))
+        third = programs.run_and_show(example, "checked", example.name, reports)[0] == 0
+
+    for step, as_expected in enumerate([first, second, third], start=1):
+        if not as_expected:
+            print(f"Step {step} did not go as expected.")
     if not (first and second and third):
         return None
     headline = next(line for line in report.splitlines() if line.startswith("faultline: "))
@@ -124,15 +128,15 @@ def check_with_no_edit(device: builds.Build) -> bool:
     target = f"-arch=sm_{device.architecture}"
     flags = [target, *(["-cudart=shared", "-no-compress"] if device.emulated else [])]
     env = device.environment()
-    env.update(PYTHONPATH=str(shell.ROOT / "command"), FAULTLINE_QUIET="1")
-    env.update(FAULTLINE_ON_FAULT="trap", FAULTLINE_CACHE_DIR=str(shell.BUILD / "cache/faultline"))
+    env.update(PYTHONPATH=str(system.ROOT / "command"), FAULTLINE_QUIET="1")
+    env.update(FAULTLINE_ON_FAULT="trap", FAULTLINE_CACHE_DIR=str(system.BUILD / "cache/faultline"))
     shown = f"nvcc {UNEDITED} && ./a.out"
     with tempfile.TemporaryDirectory() as folder:
-        script = shlex.join([str(toolchain.nvcc()), *flags, str(shell.ROOT / UNEDITED)])
+        script = shlex.join([str(toolchain.nvcc()), *flags, str(system.ROOT / UNEDITED)])
         plain = ["sh", "-c", f"{script} && ./a.out"]
         checked = [str(python), "-B", "-m", "faultline_cuda", "run", *plain]
         for words, command in [(shown, plain), (f"faultline run sh -c '{shown}'", checked)]:
-            output = perform(words, command, env, folder)[1]
+            output = run_and_show(words, command, env, folder)[1]
     return 'out-of-bounds read of "image": index 1000, extent 1000' in output
 
 
@@ -143,12 +147,12 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 def demo(name: str | None) -> int:
-    chosen = [stories()[name]] if name else list(stories().values())
+    chosen = [examples()[name]] if name else list(examples().values())
 
     def prepare(mode: str) -> Path:
         build = builds.examples_only(mode)
-        faulty = [story.faulty_program for story in chosen]
-        fixed = [story.name for story in chosen] if mode == "checked" else []
+        faulty = [example.faulty_program for example in chosen]
+        fixed = [example.name for example in chosen] if mode == "checked" else []
         build.make([*faulty, *fixed], quiet=True)
         return build.folder
 
@@ -160,13 +164,16 @@ def demo(name: str | None) -> int:
         )
     else:
         print(f"\nThis runs on a GPU (sm_{device.architecture}).")
-    opened = name is not None or check_with_no_edit(device)
-    shell.progress("\nBuilding the examples that were ported by hand, release and checked")
-    with shell.exclusive("demo"), ThreadPoolExecutor() as pool:
-        stage = Stage(device, dict(zip(builds.MODES, pool.map(prepare, builds.MODES))))
-    headlines = [tell(story, stage) for story in chosen]
+    unedited_passed = name is not None or check_with_no_edit(device)
+    system.progress("\nBuilding the examples that were ported by hand, release and checked")
+    with system.exclusive("demo"), ThreadPoolExecutor() as pool:
+        programs = Programs(device, dict(zip(builds.MODES, pool.map(prepare, builds.MODES))))
+    headlines = [show(example, programs) for example in chosen]
 
     print()
-    rows = [(s.project, s.blamed, h or "(not as told)") for s, h in zip(chosen, headlines)]
+    rows = [
+        (example.project, example.blamed, headline or "(not as expected)")
+        for example, headline in zip(chosen, headlines)
+    ]
     print_table([("PROJECT", "THE TRACEBACK BLAMED", "FAULTLINE REPORTS"), *rows])
-    return 0 if opened and all(headlines) else 1
+    return 0 if unedited_passed and all(headlines) else 1

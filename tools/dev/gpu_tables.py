@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from tools.dev import shell
+from tools.dev import system
 from tools.dev.tables import table
 from tools.kit import results
 from tools.kit.layout import KitError
@@ -41,14 +41,14 @@ class Workload:
 
     @property
     def is_example(self) -> bool:
-        return (shell.ROOT / "examples" / self.name.split("/")[0]).is_dir()
+        return (system.ROOT / "examples" / self.name.split("/")[0]).is_dir()
 
     @property
     def raw_seconds(self) -> float:
         return float(median(self.times["release"]["baseline_seconds"]))
 
     def ratio(self, build: str) -> float | None:
-        """To the baseline in the same process, but for compute-sanitizer, which slows that baseline."""
+        """To the baseline in the same process, except under compute-sanitizer, which slows it."""
         if build not in self.times:
             return None
         baseline = float(median(self.times[build]["baseline_seconds"]))

@@ -12,10 +12,10 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from tools.dev import bench, builds, changes, kit_manifest, shell, toolchain
+from tools.dev import bench, builds, changes, kit_manifest, system, toolchain
 from tools.kit import layout
 
-ARCHIVE = shell.BUILD / f"{layout.NAME}.tar.xz"
+ARCHIVE = system.BUILD / f"{layout.NAME}.tar.xz"
 LARGEST = 60_000_000
 TIMING_PROGRAMS = {
     "release": ["benchmarks", "benchmarks_mdspan", "launch_times"],
@@ -28,7 +28,7 @@ PLATFORMS = ("manylinux2014_x86_64", "manylinux_2_17_x86_64", "manylinux_2_28_x8
 
 
 def build_programs(mode: str, architecture: str) -> builds.Build:
-    shell.progress(f"Building the {mode} programs")
+    system.progress(f"Building the {mode} programs")
     options = ["-S", str(layout.FIXED_ROOT), "-DFAULTLINE_DEVICE=gpu"]
     options.append(f"-DCMAKE_CUDA_ARCHITECTURES={architecture}")
     build = bench.configure(mode, layout.FIXED_ROOT / layout.BUILDS / mode, options)
@@ -40,15 +40,15 @@ def build_programs(mode: str, architecture: str) -> builds.Build:
 def git(*arguments: str) -> list[str]:
     entries = changes.git(*arguments)
     if entries is None:
-        raise shell.DevError("the kit is made from a git checkout, and this is not one")
+        raise system.DevError("the kit is made from a git checkout, and this is not one")
     return entries
 
 
 def add_checkout(kit: Path) -> None:
     for name in git("ls-files", "-z", "--cached", "--others", "--exclude-standard"):
-        if (shell.ROOT / name).is_file():
+        if (system.ROOT / name).is_file():
             (kit / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(shell.ROOT / name, kit / name)
+            shutil.copy(system.ROOT / name, kit / name)
     shutil.copy(kit / "tools/kit/__main__.py", kit)
     # Without this file, Python would prefer any installed package that has the folder's name.
     for package in ("bench", "tests", "tools"):
@@ -65,13 +65,13 @@ def is_program_or_library(file: Path) -> bool:
 def add_builds(kit: Path) -> None:
     """With the libraries that the programs need, but for the system's own C and C++ libraries."""
     ignored = shutil.ignore_patterns(*LEFT_OUT)
-    shutil.copytree(shell.ROOT / layout.BUILDS, kit / layout.BUILDS, ignore=ignored)
+    shutil.copytree(system.ROOT / layout.BUILDS, kit / layout.BUILDS, ignore=ignored)
     binaries = list(filter(is_program_or_library, (kit / layout.BUILDS).rglob("*")))
-    shell.run(["strip", *binaries])
+    system.run(["strip", *binaries])
     (kit / layout.LIBRARIES).mkdir()
     needed = subprocess.check_output(["ldd", *binaries], text=True)
     for name, path in set(re.findall(r"(\S+) => (/\S+)", needed)):
-        is_from_conda = Path(path).resolve().is_relative_to((shell.BUILD / "tools").resolve())
+        is_from_conda = Path(path).resolve().is_relative_to((system.BUILD / "tools").resolve())
         if name.startswith(("libcudart", "libbenchmark")) or is_from_conda:
             shutil.copy(path, kit / layout.LIBRARIES / name)
 
@@ -81,7 +81,7 @@ def add_packages(kit: Path, python: Path) -> None:
     options = ["--no-compile", "--only-binary=:all:", f"--python-version={layout.PYTHON_VERSION}"]
     options += [f"--platform={platform}" for platform in PLATFORMS]
     options.append(f"--target={kit / layout.PACKAGES}")
-    shell.run([python, "-m", "pip", "install", *options, *WHEELS], quiet=True)
+    system.run([python, "-m", "pip", "install", *options, *WHEELS], quiet=True)
 
 
 def add_manifest(kit: Path, built: dict[str, builds.Build], architecture: str) -> None:
@@ -98,13 +98,13 @@ def without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
 
 def gpu_kit(architecture: str) -> int:
     if not architecture.isdigit():
-        raise shell.DevError(f"expected an architecture such as 90, got {architecture}")
+        raise system.DevError(f"expected an architecture such as 90, got {architecture}")
     tools = toolchain.install("test")
     toolchain.install("dlpack")
-    layout.link_to_checkout(shell.ROOT)
+    layout.link_to_checkout(system.ROOT)
     built = {mode: build_programs(mode, architecture) for mode in builds.MODES}
     with tempfile.TemporaryDirectory() as scratch:
-        shell.progress("Packing")
+        system.progress("Packing")
         kit = Path(scratch) / layout.NAME
         add_checkout(kit)
         add_builds(kit)
@@ -115,8 +115,8 @@ def gpu_kit(architecture: str) -> int:
 
     size = ARCHIVE.stat().st_size
     if size > LARGEST:
-        raise shell.DevError(f"the kit has {size:,} bytes, and must stay under {LARGEST:,}")
-    print(f"{ARCHIVE.relative_to(shell.ROOT)}: {size / 1e6:.1f} MB. On the GPU's machine:\n")
+        raise system.DevError(f"the kit has {size:,} bytes, and must stay under {LARGEST:,}")
+    print(f"{ARCHIVE.relative_to(system.ROOT)}: {size / 1e6:.1f} MB. On the GPU's machine:\n")
     print(f"  tar -xf {ARCHIVE.name}")
     print(f"  python3 {layout.NAME} timings\n  python3 {layout.NAME} tests\n")
     print("Then, here: ./dev bench --gpu-results timings.jsonl --docs")

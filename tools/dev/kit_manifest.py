@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tools.dev import builds, shell
+from tools.dev import builds, system
 from tools.kit import layout
 from tools.kit.device_tests import PYTHON
 from tools.kit.runner import Step
@@ -41,7 +41,7 @@ def step_of(test: CTestEntry, mode: str) -> Step:
     name = f"{mode}/{test['name']}"
     properties = {each["name"]: each["value"] for each in test["properties"]}
     if properties.get("DISABLED"):
-        raise shell.DevError(f"the test {name} is disabled, since a tool that it needs is missing")
+        raise system.DevError(f"the test {name} is disabled, since a tool that it needs is missing")
     program, *arguments = test["command"]
     is_python = Path(program).name.startswith("python")
     settings = dict(entry.split("=", 1) for entry in properties.get("ENVIRONMENT", []))

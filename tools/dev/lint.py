@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tools.dev import changes, shell, toolchain
+from tools.dev import changes, system, toolchain
 
 FOLDERS = ("include", "examples", "bench", "tests", "tools", "command")
 PROGRAMS = ("clang-format", "clang-tidy", "ruff", "mypy", "shellcheck")
@@ -44,18 +44,18 @@ COMMAND_JOBS: list[tuple[Path, Sequence[str]]] = [
 
 
 def sources(*suffixes: str) -> list[Path]:
-    files = (file for folder in FOLDERS for file in (shell.ROOT / folder).rglob("*"))
-    return sorted(file.relative_to(shell.ROOT) for file in files if file.suffix in suffixes)
+    files = (file for folder in FOLDERS for file in (system.ROOT / folder).rglob("*"))
+    return sorted(file.relative_to(system.ROOT) for file in files if file.suffix in suffixes)
 
 
 def under(paths: Sequence[Path], files: Sequence[Path]) -> list[Path]:
     chosen = [path.resolve() for path in paths]
-    return [file for file in files if any((shell.ROOT / file).is_relative_to(p) for p in chosen)]
+    return [file for file in files if any((system.ROOT / file).is_relative_to(p) for p in chosen)]
 
 
 def library_flags(file: Path) -> list[str]:
     """For the other libraries that a file needs, which are installed only if one does."""
-    text = (shell.ROOT / file).read_text()
+    text = (system.ROOT / file).read_text()
     flags = []
     if "<benchmark/benchmark.h>" in text:
         flags += [f"-isystem{toolchain.require('bench') / 'include'}"]
@@ -74,12 +74,12 @@ def library_flags(file: Path) -> list[str]:
 def tidy_command(file: Path, flags: Sequence[str]) -> list[str | Path]:
     """clang cannot read nvcc's command lines, so this spells out its own."""
     cuda = toolchain.nvcc().resolve().parent.parent
-    system = [cuda / "include", cuda / "include/cccl", shell.BUILD / "tools/test/include"]
+    system = [cuda / "include", cuda / "include/cccl", system.BUILD / "tools/test/include"]
     flags = [*library_flags(file), *flags]
     command: list[str | Path] = ["clang-tidy", "--quiet", file]
     if "-std=c++20" in flags:
         command.append("--checks=" + ",".join(f"-{check}" for check in CPP20_ADVICE))
-    command += [f"--header-filter=^({shell.ROOT}/)?({'|'.join(FOLDERS)})/", "--"]
+    command += [f"--header-filter=^({system.ROOT}/)?({'|'.join(FOLDERS)})/", "--"]
     command += ["-std=c++17"] * (file.suffix != ".c")
     command += [f"-I{folder}" for folder in (*FOLDERS, "tools/emulator")]
     command += [f"-isystem{folder}" for folder in system]
@@ -105,7 +105,7 @@ def tidy_commands(files: Sequence[Path], native: Sequence[Path]) -> list[list[st
 
 
 def passes(command: Sequence[str | Path]) -> bool:
-    result = subprocess.run(command, cwd=shell.ROOT, capture_output=True, text=True, check=False)
+    result = subprocess.run(command, cwd=system.ROOT, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout + result.stderr, flush=True)
     return result.returncode == 0
@@ -116,8 +116,8 @@ def lint(paths: Sequence[Path], *, fix: bool) -> int:
     `paths`, or with none given, the files that have changed."""
     for path in paths:
         if not path.exists():
-            raise shell.DevError(f"there is no file or folder {path}")
-    paths = paths or [shell.ROOT / file for file in changes.changed_files()]
+            raise system.DevError(f"there is no file or folder {path}")
+    paths = paths or [system.ROOT / file for file in changes.changed_files()]
     toolchain.nvcc()
     toolchain.install("test")  # For doctest's header.
     prefix = toolchain.install("lint")
@@ -125,7 +125,7 @@ def lint(paths: Sequence[Path], *, fix: bool) -> int:
         toolchain.put_on_path(prefix / "bin")
     missing = [program for program in PROGRAMS if not shutil.which(program)]
     if missing:
-        raise shell.DevError(f"install {', '.join(missing)}, or a conda client such as micromamba")
+        raise system.DevError(f"install {', '.join(missing)}, or a conda client such as micromamba")
 
     native = sources(".hpp", ".cpp", ".cuh", ".cu", ".c")
     typed = [file for file in sources(".py") if file.parts[0] == "bench"]
@@ -143,8 +143,8 @@ def lint(paths: Sequence[Path], *, fix: bool) -> int:
         checks.append(["mypy", "--python-executable", python, *extension])
     results = [passes(command) for command in checks]
     tidy = tidy_commands(under(paths, native), native)
-    shell.progress(f"Running clang-tidy {len(tidy)} times")
-    with ThreadPoolExecutor(shell.JOBS) as pool:
+    system.progress(f"Running clang-tidy {len(tidy)} times")
+    with ThreadPoolExecutor(system.JOBS) as pool:
         results += pool.map(passes, tidy)
     print("Lint is clean." if all(results) else f"{results.count(False)} lint checks failed.")
     return 0 if all(results) else 1

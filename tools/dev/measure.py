@@ -15,7 +15,7 @@ from typing import Any
 
 from bench.machine_code import Kernel, read_kernels, short_name
 from bench.main_loop import WORK, main_loop
-from tools.dev import builds, demo, shell, toolchain
+from tools.dev import builds, demo, system, toolchain
 
 Row = dict[str, Any]
 
@@ -27,7 +27,7 @@ FORMS_WITH_CHECKS = ("checked", "mdspan", "sanitizer")
 
 
 def nvcc(*arguments: str | Path) -> str:
-    return shell.run([toolchain.nvcc(), "-std=c++17", *arguments, *INCLUDES], quiet=True)
+    return system.run([toolchain.nvcc(), "-std=c++17", *arguments, *INCLUDES], quiet=True)
 
 
 def sanitizer_flags() -> list[str]:
@@ -39,7 +39,7 @@ def sanitizer_flags() -> list[str]:
 def forms() -> dict[tuple[str, str], list[str]]:
     """The source and flags of each form of each family of kernels."""
     found: dict[tuple[str, str], list[str]] = {}
-    ports = {name: f"examples/{name}/{name}.cu" for name in demo.stories()}
+    ports = {name: f"examples/{name}/{name}.cu" for name in demo.examples()}
     ports |= {"small": "bench/ports/pointers.cu", "everyday": "bench/ports/everyday_pointers.cu"}
     for family, port in ports.items():
         found[family, "baseline"] = [f"bench/baselines/{family}.cu"]
@@ -76,7 +76,7 @@ def machine_code() -> list[Row]:
     """The forms with no check on every architecture, and the others on sm_90."""
 
     def measure(family: str, form: str, flags: list[str], architecture: str) -> list[Row]:
-        shell.progress(f"  {family}, {form}, sm_{architecture}")
+        system.progress(f"  {family}, {form}, sm_{architecture}")
         with tempfile.TemporaryDirectory() as folder:
             cubin = Path(folder) / "code.cubin"
             log = nvcc(*flags, f"-arch=sm_{architecture}", "-cubin", "-Xptxas=-v", "-o", cubin)
@@ -102,7 +102,7 @@ def machine_code() -> list[Row]:
         for (family, form), flags in forms().items()
         for architecture in (["90"] if form.startswith(FORMS_WITH_CHECKS) else ARCHITECTURES)
     ]
-    with ThreadPoolExecutor(shell.JOBS) as pool:
+    with ThreadPoolExecutor(system.JOBS) as pool:
         rows = [row for found in pool.map(lambda job: measure(*job), jobs) for row in found]
     baselines = {(row["family"], row["kernel"]) for row in rows if row["form"] == "baseline"}
     return [row for row in rows if (row["family"], row["kernel"]) in baselines]

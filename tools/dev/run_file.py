@@ -7,19 +7,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools.dev import builds, shell, toolchain
+from tools.dev import builds, system, toolchain
 
 ARCHITECTURE_FLAGS = ("-arch", "--gpu-architecture", "-gencode", "--generate-code")
 
 
 def run_file(file: Path, rest: list[str]) -> int:
     if not file.is_file():
-        raise shell.DevError(f"there is no file {file}")
+        raise system.DevError(f"there is no file {file}")
     split = rest.index("--") if "--" in rest else len(rest)
     flags, arguments = rest[:split], rest[split + 1 :]
 
     device = builds.device()
-    command = [str(toolchain.nvcc()), f"-I{shell.ROOT / 'include'}", str(file), *flags]
+    command = [str(toolchain.nvcc()), f"-I{system.ROOT / 'include'}", str(file), *flags]
     if not any(flag.startswith(("-std", "--std")) for flag in flags):
         command.append("-std=c++17")
     if not any(flag.startswith(ARCHITECTURE_FLAGS) for flag in flags):
@@ -27,7 +27,7 @@ def run_file(file: Path, rest: list[str]) -> int:
     if device.emulated:
         command += ["-cudart=shared", "-no-compress"]
 
-    with tempfile.TemporaryDirectory(dir=shell.BUILD) as folder:
+    with tempfile.TemporaryDirectory(dir=system.BUILD) as folder:
         program = Path(folder) / file.stem
         status = subprocess.call([*command, "-o", program], stdout=sys.stderr)
         if status == 0:

@@ -44,7 +44,7 @@ def against_baselines(found: Iterable[Forms], form: str) -> str:
 
 
 def release_table(results: Results) -> str:
-    ports = {f"`{name}`": (name, "release") for name in demo.stories()}
+    ports = {f"`{name}`": (name, "release") for name in demo.examples()}
     for family in ("small", "everyday"):
         ports[f"The {family} kernels, on pointers"] = family, "release"
         ports[f"The {family} kernels, on views"] = family, "views"
@@ -97,7 +97,7 @@ def loops_table(results: Results) -> str:
 def examples_table(results: Results) -> str:
     rows = []
     ratios: list[float] = []
-    for family in demo.stories():
+    for family in demo.examples():
         code = kernels(results, family)
         counts = (row for row in results["executed"] if row["workload"].startswith(f"{family}/"))
         ratio_of = {

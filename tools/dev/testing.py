@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from tools.dev import builds, shell, toolchain
+from tools.dev import builds, system, toolchain
 
 # The tool groups of the slow tests, and what those tests are.
 SLOW_GROUPS = (
@@ -40,8 +40,8 @@ def install_tools(*, everything: bool) -> None:
             toolchain.require(group)
     if toolchain.install("test") is None or toolchain.install("dlpack") is None:
         if os.environ.get("CI"):
-            raise shell.DevError("CI must run every test, which takes a conda client")
-        shell.progress("There is no conda client. Tests whose tools are missing show as Disabled.")
+            raise system.DevError("CI must run every test, which takes a conda client")
+        system.progress("There is no conda client. Tests whose tools are missing show as Disabled.")
 
 
 def choose(names: Sequence[str], available: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -49,7 +49,7 @@ def choose(names: Sequence[str], available: dict[str, list[str]]) -> dict[str, l
     known = sorted({name for tests in available.values() for name in tests})
     unknown = [name for name in names if name not in known]
     if unknown:
-        raise shell.DevError(
+        raise system.DevError(
             f"there is no test {unknown[0]} in {' or '.join(available)} mode. "
             f"The slow ones need --all. These are here: {', '.join(known)}."
         )
@@ -62,18 +62,18 @@ def test(
     install_tools(everything=everything)
     options = [f"-DFAULTLINE_TEST_ALL={'ON' if everything else 'OFF'}"]
     needed = dict.fromkeys(["release", *modes])
-    configured = {mode: builds.configure(mode, shell.BUILD / mode, options) for mode in needed}
+    configured = {mode: builds.configure(mode, system.BUILD / mode, options) for mode in needed}
     chosen = choose(names, {mode: configured[mode].tests() for mode in modes})
 
     for mode, tests in chosen.items():
         if names and not tests:
             continue
-        shell.progress(f"\n=== {mode} ===")
+        system.progress(f"\n=== {mode} ===")
         # A whole run also builds the programs that no test starts, such as the quickstart.
         configured[mode].make([f"for_{name}" for name in tests] or ["all", "cuda_emulator"])
         only = ["--tests-regex", f"^({'|'.join(map(re.escape, tests))})$"] if tests else []
-        parallel = ["--parallel", str(shell.JOBS)]
-        shell.run(["ctest", "--preset", mode, *parallel, *only, *ctest_arguments])
+        parallel = ["--parallel", str(system.JOBS)]
+        system.run(["ctest", "--preset", mode, *parallel, *only, *ctest_arguments])
 
     emulated = configured["release"].emulated
     print(f"\nDevice code ran on {'the emulator, not on a GPU' if emulated else 'a GPU'}.")

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tools.dev.shell import BUILD, ROOT, DevError, exclusive, progress, run
+from tools.dev.system import BUILD, ROOT, DevError, exclusive, progress, run
 
 # Each group has a prefix of its own, so that no command waits for another's tools.
 PACKAGES = {

@@ -4,8 +4,9 @@
 //   asm volatile("ldmatrix... [%4];" : ... : "r"(fl::shared_address<16>(tile + i)));
 //
 // Each checks the bytes and the alignment of the call, and then calls CUDA's function of the same
-// name. Argument-dependent lookup finds that one, so its header may be included before or after.
-// But a call that is written with cuda:: finds ours only if libcu++ is included first.
+// name. Argument-dependent lookup finds CUDA's function, so its header may be included before or
+// after this one. But a call that is written with cuda:: finds Faultline's overload only if libcu++
+// is included first.
 #pragma once
 
 #include <faultline/array.hpp>
@@ -15,8 +16,9 @@
 namespace faultline {
 namespace detail {
 
-// A size that leads argument-dependent lookup to the global namespace, where uint3 is. `Dependent`
-// puts the lookup off until the template that makes the call is used.
+// A size whose type makes argument-dependent lookup search the global namespace, because uint3 is
+// declared there. `Dependent` delays the lookup until the calling template is instantiated, so it
+// finds functions that are declared after this header.
 template <class Dependent, class Global = ::uint3>
 struct size_with_global_lookup {
   size_t value;
@@ -26,12 +28,14 @@ struct size_with_global_lookup {
 
 inline namespace FAULTLINE_MODE {
 
-// This holds nothing else, since namespace cooperative_groups is given all of it.
+// Keep this namespace to memcpy_async alone: a using-directive below puts all of it into
+// cooperative_groups.
 namespace async_copies {
 
-// cuda::memcpy_async, where `completion` is a barrier or a pipeline.
+// cuda::memcpy_async, where `completion` is a barrier or a pipeline. Faults if either range is out
+// of bounds or misaligned.
 template <class To, class From, class Size, class Completion,
-          class = typename if_takes_operands<To, From>::type>
+          class = typename if_copy_operands<To, From>::type>
 __device__ __forceinline__ auto memcpy_async(To&& to, From&& from, Size size,
                                              Completion& completion, site where = site::here()) {
   const auto raw = detail::check_cuda_copy(to, from, size, where);
@@ -39,16 +43,17 @@ __device__ __forceinline__ auto memcpy_async(To&& to, From&& from, Size size,
 }
 
 template <class Group, class To, class From, class Size, class Completion,
-          class = typename if_takes_operands<To, From>::type>
+          class = typename if_copy_operands<To, From>::type>
 __device__ __forceinline__ auto memcpy_async(const Group& group, To&& to, From&& from, Size size,
                                              Completion& completion, site where = site::here()) {
   const auto raw = detail::check_cuda_copy(to, from, size, where);
   return memcpy_async(group, raw.to, raw.from, detail::plain_size(size), completion);
 }
 
-// cooperative_groups::memcpy_async, of a number of bytes.
+// cooperative_groups::memcpy_async of `size` bytes. Faults if either range is out of bounds or
+// misaligned.
 template <class Group, class To, class From, class Size,
-          class = typename if_takes_operands<To, From>::type>
+          class = typename if_copy_operands<To, From>::type>
 __device__ __forceinline__ void memcpy_async(const Group& group, To&& to, From&& from, Size size,
                                              site where = site::here()) {
   const int64_t bytes = detail::value_of_size(size);
@@ -57,16 +62,18 @@ __device__ __forceinline__ void memcpy_async(const Group& group, To&& to, From&&
   memcpy_async(group, raw.to, raw.from, detail::plain_size(size));
 }
 
-// The same, of the smaller of two numbers of elements.
+// cooperative_groups::memcpy_async of as many elements as the smaller count. Faults if either range
+// is out of bounds or misaligned.
 template <class Group, class To, class ToCount, class From, class FromCount,
-          class = typename if_takes_operands<To, From>::type>
+          class = typename if_copy_operands<To, From>::type>
 __device__ __forceinline__ void memcpy_async(const Group& group, To&& to, ToCount to_count,
                                              From&& from, FromCount from_count,
                                              site where = site::here()) {
-  const auto room = static_cast<size_t>(to_count);
-  const auto given = static_cast<size_t>(from_count);
+  const auto to_elements = static_cast<size_t>(to_count);
+  const auto from_elements = static_cast<size_t>(from_count);
   const int64_t bytes =
-      to_bytes(detail::value_of_size(room < given ? room : given), size_of<pointee_of<To>>);
+      to_bytes(detail::value_of_size(to_elements < from_elements ? to_elements : from_elements),
+               size_of<pointee_of<To>>);
   using Promise = stl::conditional_t<stl::is_same_v<ToCount, FromCount>, ToCount, size_t>;
   const auto raw =
       detail::check_copy<group_copy_alignment<To, Promise>()>(to, bytes, from, bytes, where);
@@ -78,11 +85,13 @@ __device__ __forceinline__ void memcpy_async(const Group& group, To&& to, ToCoun
 
 namespace checked_pointer {
 
-FAULTLINE_DETAIL_IF_HIDDEN(memcpy_async)
+FAULTLINE_DETAIL_ERROR_IF_HIDDEN(memcpy_async)
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
+// Copies `size` bytes, of which the last `zero_fill` are zeros and are not read. Faults if either
+// range is out of bounds, or not aligned to `size`.
 template <class To, class From, class Size, class Fill = size_t,
-          class = typename if_takes_operands<To, From>::type>
+          class = typename if_copy_operands<To, From>::type>
 __device__ __forceinline__ void __pipeline_memcpy_async(To&& to, From&& from, Size size,
                                                         Fill zero_fill = 0,
                                                         site where = site::here()) {
@@ -92,8 +101,9 @@ __device__ __forceinline__ void __pipeline_memcpy_async(To&& to, From&& from, Si
                           static_cast<size_t>(zero_fill));
 }
 
-// Checks one element. fl::shared_address checks all that an instruction will touch.
-template <class Shared, class = typename if_takes_operands<Shared>::type>
+// Checks only the one element at the address. fl::shared_address checks every byte that an
+// instruction will touch.
+template <class Shared, class = typename if_copy_operands<Shared>::type>
 __device__ __forceinline__ size_t __cvta_generic_to_shared(Shared&& shared,
                                                            site where = site::here()) {
   using T = pointee_of<Shared>;
@@ -108,23 +118,30 @@ __device__ __forceinline__ size_t __cvta_generic_to_shared(Shared&& shared,
 
 inline namespace FAULTLINE_MODE {
 
-// An array or a view leads the lookup here.
+// Argument-dependent lookup searches this namespace for an array or a view.
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
 using ::__cvta_generic_to_shared;
+
+// CUDA's memcpy_async, with checks of the bounds and the alignment of both operands.
 using detail::async_copies::memcpy_async;
+
+// CUDA's conversion to a shared-memory address, with a check of the one element there.
 using detail::checked_pointer::__cvta_generic_to_shared;
+
+// CUDA's pipeline copy, with checks of the bounds and the alignment of both operands.
 using detail::checked_pointer::__pipeline_memcpy_async;
 // NOLINTEND(bugprone-reserved-identifier)
 
-// The 32-bit address in shared memory, for inline PTX that touches `Bytes` bytes from there. They
-// must be aligned to the largest power of two that divides `Bytes`, up to 16.
+// The 32-bit shared-memory address, for inline PTX that touches `Bytes` bytes from there. Faults
+// unless they are in bounds, and aligned to the largest power of two that divides `Bytes`, up to
+// 16.
 template <detail::size_t Bytes, class Shared>
 __device__ __forceinline__ detail::uint32_t shared_address(
     Shared&& shared, detail::site where = detail::site::here()) {
   static_assert(!detail::any_check || !detail::stl::is_pointer_v<detail::pointer_for<Shared>>,
                 "faultline: a raw pointer has no bounds. Write p + i where you wrote &p[i], or "
                 "fl::view(storage, \"name\") + i for a C array.");
-  constexpr detail::size_t bits = Bytes | detail::widest_copy;
+  constexpr detail::size_t bits = Bytes | detail::max_copy_alignment;
   constexpr detail::size_t alignment = bits & (~bits + 1);
   constexpr access_kind access = detail::access_through<detail::pointee_of<Shared>>;
   const auto* const raw =
@@ -135,20 +152,23 @@ __device__ __forceinline__ detail::uint32_t shared_address(
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline
 
-// For an fl::ptr: see hidden_overloads.hpp.
+// The overloads for an fl::ptr are global. detail/pointer/hidden_overloads.hpp says why.
 #if FAULTLINE_ANY_CHECK
 using faultline::detail::async_copies::memcpy_async;
 #endif
 
-// For calls that are qualified, if any of libcu++ has been included. A program without it may mean
-// something else by `cuda`, as one does after `using namespace cv`.
+// Lets a call be written cuda::memcpy_async, if some header of libcu++ has been included. Otherwise
+// the namespace is not declared, since the program may mean another `cuda`, as it does after `using
+// namespace cv`.
 #if defined(CCCL_VERSION) || defined(_LIBCUDACXX_CUDA_API_VERSION)
 namespace cuda {
+// The overloads that check pointers, arrays and contiguous views.
 using faultline::detail::async_copies::memcpy_async;
 }  // namespace cuda
 #endif
 
-// CUDA's own arrive here by a using-directive, which a declaration would hide.
+// CUDA puts its overloads into this namespace with a using-directive. A using-declaration would
+// hide them, so this is a directive too.
 namespace cooperative_groups {
 using namespace faultline::detail::async_copies;
 }  // namespace cooperative_groups

@@ -1,7 +1,7 @@
 // memcpy and memset, for pointers, arrays and contiguous views: memcpy(row, x + i, sizeof row).
 //
-// The calls must not be qualified with std::. Each checks every byte, asks for no alignment, and
-// then calls C's function of the same name.
+// Call them without std::. Each checks every byte that it touches, needs no alignment, and then
+// calls the C function of the same name.
 #pragma once
 
 #include <faultline/array.hpp>
@@ -16,13 +16,15 @@ namespace faultline {
 namespace detail {
 inline namespace FAULTLINE_MODE {
 
-// What both return: the destination as a pointer to void, which keeps its bounds if it has any.
+// The result of memcpy and memset: the destination as a pointer to void, with its bounds if it has
+// any.
 template <class To>
 using void_pointer_for = stl::conditional_t<stl::is_pointer_v<pointer_for<To>>, void*, ptr<void>>;
 
 namespace copies {
 
-template <class To, class From, class Size, class = typename if_takes_operands<To, From>::type>
+// Copies `size` bytes and returns the destination. Faults unless both ranges are in bounds.
+template <class To, class From, class Size, class = typename if_copy_operands<To, From>::type>
 FAULTLINE_INLINE auto memcpy(To&& to, From&& from, Size size, site where = site::here()) {
   const int64_t bytes = detail::widen(size);
   const auto target = detail::as_pointer(to);
@@ -33,7 +35,8 @@ FAULTLINE_INLINE auto memcpy(To&& to, From&& from, Size size, site where = site:
   return void_pointer_for<To>(target);
 }
 
-template <class To, class Size, class = typename if_takes_operands<To>::type>
+// Sets `size` bytes to `value` and returns the destination. Faults unless they are all in bounds.
+template <class To, class Size, class = typename if_copy_operands<To>::type>
 FAULTLINE_INLINE auto memset(To&& to, int value, Size size, site where = site::here()) {
   const int64_t bytes = detail::widen(size);
   const auto target = detail::as_pointer(to);
@@ -45,27 +48,33 @@ FAULTLINE_INLINE auto memset(To&& to, int value, Size size, site where = site::h
 }  // namespace copies
 
 namespace checked_pointer {
-FAULTLINE_DETAIL_IF_HIDDEN(memcpy)
-FAULTLINE_DETAIL_IF_HIDDEN(memset)
+FAULTLINE_DETAIL_ERROR_IF_HIDDEN(memcpy)
+FAULTLINE_DETAIL_ERROR_IF_HIDDEN(memset)
 }  // namespace checked_pointer
 
 }  // namespace FAULTLINE_MODE
 }  // namespace detail
 
-// An array or a view leads the lookup here. C's own are named too, so that these do not hide them.
+// Argument-dependent lookup searches this namespace for an array or a view. The C functions are
+// declared here too, so that Faultline's overloads do not hide them.
 inline namespace FAULTLINE_MODE {
 using ::memcpy;
 using ::memset;
+
+// memcpy with bounds checks, for operands that are pointers, arrays or contiguous views.
 using detail::copies::memcpy;
+
+// memset with a bounds check, for a pointer, an array or a contiguous view.
 using detail::copies::memset;
 }  // namespace FAULTLINE_MODE
 
 }  // namespace faultline
 
-// For an fl::ptr they stand beside C's own: see hidden_overloads.hpp.
+// The overloads for an fl::ptr are global, as the C functions are.
+// detail/pointer/hidden_overloads.hpp says why.
 #if FAULTLINE_ANY_CHECK
-using faultline::detail::copies::memcpy;
-using faultline::detail::copies::memset;
+using faultline::detail::copies::memcpy;  // Checks both ranges.
+using faultline::detail::copies::memset;  // Checks the destination.
 #endif
 
 #include <faultline/detail/runtime/unless_separate.hpp>

@@ -6,14 +6,14 @@
 
 namespace faultline {
 
-// In place of a count: all that the launch gave, from the offset on.
+// Pass this as the count of fl::dynamic_shared for all the memory from the offset to the end.
 inline constexpr detail::rest_of_shared_memory rest{};
 
 inline namespace FAULTLINE_MODE {
 
-// `count` elements from `byte_offset` in the block's dynamic shared memory. Sections may overlap.
-// Byte 0 is aligned for T, to `Alignment` and to 16 bytes. It faults if the section is misaligned,
-// or does not fit in the size that the launch gave.
+// A pointer to `count` elements at `byte_offset` in the block's dynamic shared memory. Faults if
+// this section is misaligned, or does not fit in the size that the launch gave. Sections may
+// overlap. Byte 0 is aligned for T, to `Alignment` and to 16 bytes.
 template <class T, detail::size_t Alignment = 1>
 __device__ __forceinline__ ptr<T> dynamic_shared(detail::any_integer byte_offset,
                                                  detail::any_integer count,
@@ -28,8 +28,8 @@ __device__ __forceinline__ ptr<T> dynamic_shared(detail::any_integer byte_offset
   return faultline::bind(first, count, name, where);
 }
 
-// The same with fl::rest for a count, which stands for `extern __shared__ T name[]`. It is empty if
-// the launch gave nothing past the offset.
+// A pointer to all the dynamic shared memory from `byte_offset` on, which replaces `extern
+// __shared__ T name[]`. Its bounds are empty if the launch gave nothing past the offset.
 template <class T, detail::size_t Alignment = 1>
 __device__ __forceinline__ ptr<T> dynamic_shared(detail::any_integer byte_offset,
                                                  detail::rest_of_shared_memory /*rest*/,
@@ -39,7 +39,8 @@ __device__ __forceinline__ ptr<T> dynamic_shared(detail::any_integer byte_offset
   const detail::int64_t bytes = detail::shared_bytes_from(byte_offset.value);
   auto state = detail::state_of(faultline::dynamic_shared<T, Alignment>(
       byte_offset, bytes / detail::int64_t{detail::size_of<T>}, name, where));
-  state.buffer_bytes = bytes;  // A cast to a smaller type reaches a last, partial element too.
+  // Keep the bytes after the last whole T, which a cast to a smaller type may access.
+  state.buffer_bytes = bytes;
   return ptr<T>(state);
 #else
   return faultline::dynamic_shared<T, Alignment>(byte_offset, 0, name, where);
@@ -50,8 +51,10 @@ __device__ __forceinline__ ptr<T> dynamic_shared(detail::any_integer byte_offset
 }  // namespace faultline
 
 // FAULTLINE_DYNAMIC_SHARED(float, tile); is `extern __shared__ float tile[];` in a release build,
-// and all the launch's shared memory when checked. nvcc orders its address arithmetic a little
-// differently once the array has passed through any function, and this passes through none.
+// and an fl::ptr to all the dynamic shared memory in a checked one.
+//
+// Unlike fl::dynamic_shared, it always gives the raw kernel's release code: nvcc may reorder
+// address arithmetic once the array has passed through any function.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name.
 #if FAULTLINE_ANY_CHECK
 #define FAULTLINE_DYNAMIC_SHARED(T, name) \

@@ -16,7 +16,7 @@ inline namespace FAULTLINE_MODE {
 // Returns x(first, rest...), and faults unless it is in [low, high]. NaN is in no range.
 template <class Indexable, class Low, class High, class... Index>
 FAULTLINE_INLINE auto expect_range(Indexable&& x, [[maybe_unused]] Low low,
-                                   [[maybe_unused]] High high, detail::index_at first,
+                                   [[maybe_unused]] High high, detail::index_with_site first,
                                    Index... rest) {
   const auto element = faultline::load(x, first, rest...);
   if constexpr (detail::check_values) {
@@ -34,7 +34,7 @@ FAULTLINE_INLINE auto expect_range(Indexable&& x, [[maybe_unused]] Low low,
 
 // Returns x(first, rest...), and faults if it is NaN or infinite.
 template <class Indexable, class... Index>
-FAULTLINE_INLINE auto expect_finite(Indexable&& x, detail::index_at first, Index... rest) {
+FAULTLINE_INLINE auto expect_finite(Indexable&& x, detail::index_with_site first, Index... rest) {
   const auto element = faultline::load(x, first, rest...);
   if constexpr (detail::check_values) {
     using detail::indexer_of;
@@ -47,14 +47,15 @@ FAULTLINE_INLINE auto expect_finite(Indexable&& x, detail::index_at first, Index
   return element;
 }
 
-// Both again, for a `value` that has already been loaded from p[i], as one lane of a vector may
-// have been. The record gives i as coordinates in a row-major shape that starts at p.
+// Returns `value`, and faults unless it is in [low, high]. This form is for a value that you have
+// already loaded from p[i], such as one lane of a vector. The report converts i to coordinates in
+// the row-major shape `extents`, which starts at p.
 //
 //   fl::expect_range(p4.y, 0, 1, p, 4 * v + 1, {B, C, H, W});
 template <class Value, class Low, class High, class T, detail::size_t Rank>
 FAULTLINE_INLINE Value expect_range(Value value, [[maybe_unused]] Low low,
                                     [[maybe_unused]] High high, [[maybe_unused]] ptr<T> p,
-                                    [[maybe_unused]] detail::index_at i,
+                                    [[maybe_unused]] detail::index_with_site i,
                                     [[maybe_unused]] const detail::any_integer (&extents)[Rank]) {
 #if FAULTLINE_CHECK_VALUES
   auto number = detail::as_builtin(value);
@@ -68,9 +69,11 @@ FAULTLINE_INLINE Value expect_range(Value value, [[maybe_unused]] Low low,
   return value;
 }
 
+// Returns `value`, which you have already loaded from p[i], and faults if it is NaN or infinite.
+// The report converts i to coordinates in the row-major shape `extents`, which starts at p.
 template <class Value, class T, detail::size_t Rank>
 FAULTLINE_INLINE Value expect_finite(Value value, [[maybe_unused]] ptr<T> p,
-                                     [[maybe_unused]] detail::index_at i,
+                                     [[maybe_unused]] detail::index_with_site i,
                                      [[maybe_unused]] const detail::any_integer (&extents)[Rank]) {
 #if FAULTLINE_CHECK_VALUES
   const auto number = detail::as_builtin(value);
@@ -87,8 +90,8 @@ FAULTLINE_INLINE Value expect_finite(Value value, [[maybe_unused]] ptr<T> p,
 #define FAULTLINE_DETAIL_FIRST(first, ...) first
 #define FAULTLINE_DETAIL_REST(first, ...) __VA_ARGS__
 
-// FAULTLINE_ASSERT(condition, values...) faults unless the condition holds. The values, up to 8
-// numbers, are evaluated only then. With the value checks off, nothing is evaluated.
+// FAULTLINE_ASSERT(condition, values...) faults unless the condition holds, and reports up to 8
+// numbers, which are evaluated only if it fails. With the value checks off, nothing is evaluated.
 #define FAULTLINE_ASSERT(...)                                                         \
   static_cast<void>(                                                                  \
       !::faultline::detail::check_values ||                                           \

@@ -1,7 +1,8 @@
 // Faultline: checked pointers and tensor views for CUDA kernels. This is the one header to include.
 #pragma once
 
-// GCC 12 wrongly warns of `"text" + std::string` in optimised C++20.
+// GCC 12 gives a false -Wrestrict warning for `"text" + std::string` in optimised C++20:
+// https://gcc.gnu.org/bugzilla/show_bug.cgi?id=105329
 #if defined(__GNUC__) && __GNUC__ == 12
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wrestrict"

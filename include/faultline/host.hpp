@@ -1,4 +1,5 @@
-// What the host does about faults. All of it compiles in a release build, where there are none.
+// Host functions that collect faults and turn them into exceptions. They also compile in a release
+// build, which has no faults.
 #pragma once
 
 #include <faultline/detail/fault/cuda_status.hpp>
@@ -9,11 +10,11 @@
 namespace faultline {
 inline namespace FAULTLINE_MODE {
 
-// The device faults since the last clear_faults, first fault first. It makes no CUDA call and
+// The faults of all kernels since the last clear_faults(), oldest first. It makes no CUDA call and
 // does not wait for kernels.
 inline std::vector<fault> faults() { return detail::device_faults({}); }
 
-// Forgets those faults. Call it when no kernel that might fault is running.
+// Forgets the faults recorded so far. Call it when no kernel that might fault is running.
 inline void clear_faults() {
 #if FAULTLINE_ANY_CHECK
   detail::runtime::clear_faults();
@@ -27,18 +28,20 @@ inline void set_on_fault([[maybe_unused]] on_fault action) {
 #endif
 }
 
-// Starts CUDA, and sets up the current device's fault channel. A binding on the host does the
-// second once the program has done the first. Call this if no such binding comes before a launch,
-// and before starting a kernel that waits for the host or for another GPU, since setting up may
-// wait for running kernels. If it fails, it warns on stderr and does not throw.
+// Starts CUDA, and sets up fault reporting on the current device. If that fails, it warns on stderr
+// and does not throw.
+//
+// A binding on the host also sets up reporting, but only once the program has started CUDA. So call
+// this if no such binding comes before a launch. Also call it before starting a kernel that waits
+// for the host or for another GPU, because the setup may wait for running kernels.
 inline void init() {
 #if FAULTLINE_ANY_CHECK
   detail::runtime::reconnect();
 #endif
 }
 
-// Takes the cudaError_t of a call. Throws fl::error if that is an error, or a kernel has faulted.
-// The brackets protect its name from a macro.
+// Takes the cudaError_t of a CUDA call. Throws fl::error if that is an error, or if a kernel has
+// faulted. The parentheses keep a user's macro named `check` from expanding here.
 //
 //   fl::check(cudaDeviceSynchronize());
 template <class CudaError>
@@ -47,9 +50,11 @@ void(check)(CudaError status, detail::site where = detail::site::here()) {
 }
 
 #ifdef __CUDACC__
-// Goes after a launch, and throws fl::error if that failed. A checked build also waits for the
-// stream, unless it is being captured, and adds this line to the report of any new fault. It is
-// hidden so that it asks its own library's CUDA runtime.
+// Call this after a launch: it throws fl::error if the launch failed. A checked build also waits
+// for the stream, unless it is being captured, throws on any fault, and adds the calling line to
+// the report of a new one.
+//
+// It has hidden visibility so that each shared library asks the CUDA runtime that it was linked to.
 FAULTLINE_HIDDEN inline void check_launch([[maybe_unused]] cudaStream_t stream = nullptr,
                                           detail::site where = detail::site::here()) {
   cudaError_t status = cudaGetLastError();

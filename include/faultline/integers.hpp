@@ -24,10 +24,13 @@
 namespace faultline {
 inline namespace FAULTLINE_MODE {
 
-// Checked, + - * and << fault where the result differs from the true value. They never widen,
-// which would hide the bug from the one build that looks for it. To wrap, cast to int or unsigned.
+// An int for offsets. With offsets checked, + - * and << fault where the result differs from the
+// true value. Results never widen, since that would hide an overflow that the release build has. To
+// wrap on purpose, cast to int.
 #if FAULTLINE_CHECK_OFFSETS
 using i32 = detail::integer<int>;
+
+// An unsigned for offsets, checked as fl::i32 is. A result below zero faults too.
 using u32 = detail::integer<unsigned>;
 #else
 using i32 = int;

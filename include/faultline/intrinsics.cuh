@@ -1,7 +1,7 @@
 // CUDA's atomics and cache-hint accesses, for checked pointers: atomicAdd(p + i, v), __ldg(p).
 //
-// Each checks one element, and then calls the function that a raw pointer would have: CUDA's, or
-// the user's overload of it. A call of a cache hint must not be qualified.
+// Each checks one element, and then calls the function that a raw pointer would have got: CUDA's,
+// or the user's overload of it. Call __ldg and the other cache hints without `::`.
 #pragma once
 
 #include <faultline/detail/pointer/hidden_overloads.hpp>
@@ -13,8 +13,8 @@
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-// A value is passed on with its own type, so that overloads are chosen as they are for a raw
-// pointer. A value in braces has no type, and gets this one.
+// The default type of an atomic's or a store's value. A value normally keeps its own type, so that
+// overloads are chosen as they are for a raw pointer. But a value in braces has no type to deduce.
 template <class T>
 using value_for = typename ptr<T>::value_type;
 
@@ -40,7 +40,8 @@ namespace checked_pointer {
                 static_cast<stored_t<Value>>(value));                                      \
   }
 
-// No program has its own functions of these names, so argument-dependent lookup may find them.
+// These names are reserved, so no user's function has them, and it is safe for argument-dependent
+// lookup to find ours.
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
 FAULTLINE_DETAIL_LOAD(__ldg)
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)  // clang's CUDA headers lack most of these.
@@ -58,14 +59,14 @@ FAULTLINE_DETAIL_STORE(__stwt)
 #undef FAULTLINE_DETAIL_LOAD
 #undef FAULTLINE_DETAIL_STORE
 
-FAULTLINE_DETAIL_ATOMICS(FAULTLINE_DETAIL_IF_HIDDEN)
+FAULTLINE_DETAIL_ATOMICS(FAULTLINE_DETAIL_ERROR_IF_HIDDEN)
 
 }  // namespace checked_pointer
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline::detail
 
-// The atomics stand beside CUDA's own: see hidden_overloads.hpp.
-
+// atomicAdd and the other atomics of one value, for an fl::ptr. Each faults unless the element is
+// in bounds and aligned. They are global: detail/pointer/hidden_overloads.hpp says why.
 #define FAULTLINE_DETAIL_DEFINE(name)                                    \
   template <class T, class Value = faultline::detail::value_for<T>>      \
   __device__ __forceinline__ auto name(                                  \
@@ -78,6 +79,7 @@ FAULTLINE_DETAIL_ATOMICS(FAULTLINE_DETAIL_IF_HIDDEN)
 FAULTLINE_DETAIL_ATOMICS_OF_ONE_VALUE(FAULTLINE_DETAIL_DEFINE)
 #undef FAULTLINE_DETAIL_DEFINE
 
+// atomicCAS for an fl::ptr. It faults unless the element is in bounds and aligned.
 #define FAULTLINE_DETAIL_DEFINE(name)                                    \
   template <class T, class Expected = faultline::detail::value_for<T>,   \
             class Value = faultline::detail::value_for<T>>               \

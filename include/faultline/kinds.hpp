@@ -5,30 +5,42 @@
 
 namespace faultline {
 
+// What went wrong in a fault.
 enum class fault_kind : unsigned char {
-  out_of_bounds,
-  misaligned,
-  offset_overflow,
-  absent,
-  bad_value,
-  bad_binding,
-  assertion,
-  bad_launch,
-  unwritten,
-  crash,
+  out_of_bounds,    // An access or a range leaves its extent.
+  misaligned,       // An address is not a multiple of the alignment that the access needs.
+  offset_overflow,  // Arithmetic on fl::i32 or fl::u32, or fl::narrow, lost the true value.
+  absent,           // An access through a null pointer or view.
+  bad_value,        // fl::expect_range or fl::expect_finite failed.
+  bad_binding,      // A pointer or a view was refused, when it was made or at a launch.
+  assertion,        // FAULTLINE_ASSERT or the bound of fl::thread_x failed.
+  bad_launch,       // A launch's grid, block or shared memory breaks a limit.
+  unwritten,        // A kernel did not write all of an output marked with fl::writes_all.
+  crash,            // The context died of an error that no check saw.
 };
 
-enum class memory_space : unsigned char { global, shared, local, host };
+// Where the data of a fault is.
+enum class memory_space : unsigned char {
+  global,  // Device memory.
+  shared,  // A block's shared memory.
+  local,   // A thread's local memory. A kernel's overflow or assertion has this too.
+  host,    // Host memory.
+};
 
-// `unknown` is for a mutable reference, which the caller may go on to read or to write.
-enum class access_kind : unsigned char { unknown, read, write };
+// Whether the faulting access was a read or a write.
+enum class access_kind : unsigned char {
+  unknown,  // Through a mutable reference, which may be read or written, or no access at all.
+  read,     // A load, or an access to const elements.
+  write,    // A store or an atomic.
+};
 
+// What a thread does once it has recorded a fault. See fl::set_on_fault.
 enum class on_fault : unsigned char {
-  trap,         // The kernel stops and the context is lost: nothing runs on after a fault.
-  exit_thread,  // The faulting thread ends and the context lives.
+  trap,         // The kernel stops and the context is lost, so no later kernel runs.
+  exit_thread,  // Only the faulting thread ends, and the context stays usable.
 };
 
-// The enumerator's own spelling, which is also its value in JSON.
+// The name of an enumerator, such as "out_of_bounds". A record's JSON uses the same text.
 FAULTLINE_INLINE constexpr const char* to_string(fault_kind kind) {
   switch (kind) {
     case fault_kind::out_of_bounds: return "out_of_bounds";

@@ -19,13 +19,16 @@ namespace faultline {
 namespace detail {
 inline namespace FAULTLINE_MODE {
 
-// These are fl::launch and fl::writes_all. Argument-dependent lookup does not look in here, so a
-// view never leads it from a `launch` of the program's own to this one.
+// fl::launch and fl::writes_all are declared here, and brought into `faultline` by a
+// using-directive, which argument-dependent lookup ignores. So a program's call of its own `launch`
+// on a view never finds these.
 namespace launch_functions {
 
-// Takes what goes between <<< and >>>, and returns a function that takes the kernel's arguments.
-// Checked, that throws fl::error if the geometry or an argument's memory is bad. It never waits for
-// the device. As after <<<>>>, any other error is left for cudaGetLastError.
+// Takes a kernel and what goes between <<< and >>>, and returns a function that takes the kernel's
+// arguments and launches it. In a checked build that function throws fl::error on a bad grid, block
+// or shared size, or on an argument whose memory the device cannot use.
+//
+// It never waits for the device. As after <<<>>>, any other error is left for cudaGetLastError.
 template <class... Parameter>
 __forceinline__ auto launch(void (*kernel)(Parameter...), dim3 grid, dim3 block,
                             size_t shared_bytes = 0, cudaStream_t stream = nullptr,
@@ -38,8 +41,9 @@ __forceinline__ auto launch(void (*kernel)(Parameter...), dim3 grid, dim3 block,
 #endif
 }
 
-// Marks a pointer or a view, as an argument of fl::launch, whose every element the kernel writes
-// and none of which it reads first. A checked build overwrites them before the kernel starts.
+// Marks an argument of fl::launch, a pointer or a view, as an output: the kernel writes every
+// element, and reads none first. A checked build overwrites it with a pattern before the kernel,
+// and afterwards reports the elements that still hold the pattern.
 #if FAULTLINE_ANY_CHECK
 template <class Bound>
 static output<Bound> writes_all(const Bound& y, site where = site::here()) {

@@ -1,26 +1,32 @@
-// The options of a view, and of an adapter. Those of a view follow its rank, in any order:
+// Options for views and for the PyTorch and DLPack adapters. A view's options follow its rank, in
+// any order:
 //
 //   fl::tensor<const float, 2, fl::read_only, fl::offset32>
 #pragma once
 
 namespace faultline {
 
-// Offsets are computed in 32 bits. The furthest must fit, which the host checks in every build.
+// A view option: offsets are computed in 32 bits, and not 64. The largest offset must fit in an
+// int, which a binding on the host checks in every build.
 struct offset32 {};
 
-// Promises that nothing writes the data during the kernel, as __restrict__ on const data does.
-// A view that is a kernel's argument then gets read-only loads, and so do its parts.
+// A view option: promises that nothing writes the data during the kernel, as __restrict__ on const
+// data does. A view that is a kernel's argument then gets read-only loads, and so do its parts.
 struct read_only {};
 
-// Null data is refused when the view is bound, unless it is empty. So no access tests for it.
+// A view option: null data is refused when the view is bound, unless the view is empty. Accesses
+// then need no test for null.
 struct required {};
 
-// Lets a writable view have stride 0 on a dimension longer than 1.
+// A view option: lets a writable view have stride 0 on a dimension longer than 1, so that several
+// elements share an address.
 struct overlapping {};
 
-// An argument of fl::from_torch and fl::from_dlpack, for a kernel that takes a pointer and its
-// strides. The tensor need not be contiguous, and the bounds are its lowest and highest elements.
+// The type of fl::allow_strides.
 struct allow_strides_t {};
+
+// Lets fl::from_torch and fl::from_dlpack make an fl::ptr from a tensor that is not contiguous, for
+// a kernel that also takes the strides. The bounds are the tensor's lowest and highest elements.
 inline constexpr allow_strides_t allow_strides{};
 
 }  // namespace faultline

@@ -3,9 +3,9 @@
 //   __global__ void scale(fl::restrict_ptr<const float> x, fl::ptr<float> y, int n);
 //   scale<<<grid, block>>>(fl::bind(x, n, "x"), fl::bind(y, n, "y"), n);
 //
-// In a release build they are raw pointers, by alias. Checked, every access is tested and no
-// arithmetic is: a pointer may stray anywhere as long as nothing is touched there. A fault on the
-// host throws fl::error.
+// In a release build they are aliases of raw pointers. A checked build tests every access, but no
+// arithmetic: a pointer may point anywhere as long as it is not accessed there. A fault on the host
+// throws fl::error.
 #pragma once
 
 #include <faultline/detail/pointer/binding_source.hpp>
@@ -19,9 +19,11 @@
 namespace faultline {
 inline namespace FAULTLINE_MODE {
 
-// T* in a release build. Checked, it is the class in detail/pointer/checked_ptr.hpp.
+// fl::ptr<T> is T* in a release build. In a checked build it also holds its buffer's bounds and
+// name, and checks each access. detail/pointer/checked_ptr.hpp has its members.
 using detail::ptr;
 
+// T* __restrict__ in a release build, and fl::ptr<T> in a checked one.
 #if FAULTLINE_ANY_CHECK
 template <class T>
 using restrict_ptr = ptr<T>;
@@ -30,8 +32,9 @@ template <class T>
 using restrict_ptr = T* __restrict;
 #endif
 
-// A pointer to `count` elements, or bytes if T is void. Null data makes it absent, which is legal
-// until it is accessed. It faults on a negative or huge count, and on misaligned data.
+// Makes a pointer to `count` elements, or bytes if T is void, which reports call `name`. Faults on
+// a negative or huge count, and on misaligned data. Null data is legal until it is accessed.
+//
 // Write fl::bind in full: unqualified, it can resolve to std::bind.
 template <class T>
 FAULTLINE_INLINE ptr<T> bind(T* data, detail::any_integer count, detail::name_argument name = {},
@@ -39,7 +42,8 @@ FAULTLINE_INLINE ptr<T> bind(T* data, detail::any_integer count, detail::name_ar
   return detail::bind_pointer<T>(data, count.value, name, where);
 }
 
-// The raw pointer, with no check. This is the one way out, and is easy to search for.
+// The raw pointer, with no check now or later. Search for this name to find where code leaves the
+// checks.
 template <class T>
 FAULTLINE_INLINE T* unchecked(T* p) {
   return p;
@@ -52,7 +56,7 @@ FAULTLINE_INLINE T* unchecked(const ptr<T>& p) {
   return detail::state_of(p).template unchecked<T>();
 }
 
-// Narrows a pointer and renames it. It faults unless the `count` elements are inside its bounds.
+// Narrows a pointer to `count` elements and renames it. Faults unless they are inside its bounds.
 template <class T>
 FAULTLINE_INLINE ptr<T> bind(const ptr<T>& p, detail::any_integer count,
                              detail::name_argument name = {},
@@ -62,8 +66,8 @@ FAULTLINE_INLINE ptr<T> bind(const ptr<T>& p, detail::any_integer count,
 
 #endif
 
-// The same address and bounds with another element type, which keeps T's const and volatile.
-// Each access then checks the whole of a U, and its alignment.
+// Replaces reinterpret_cast: the same address and bounds with elements of U, keeping T's const and
+// volatile. Each access then checks all the bytes of a U, and its alignment.
 template <class U, class T>
 FAULTLINE_INLINE ptr<detail::qualified_like<U, T>> cast(ptr<T> p) {
   using To = detail::qualified_like<U, T>;
@@ -77,7 +81,8 @@ FAULTLINE_INLINE ptr<detail::qualified_like<U, T>> cast(ptr<T> p) {
 #endif
 }
 
-// Narrows the bounds to [p, p + count), and faults unless that lies inside them.
+// Returns p with its bounds narrowed to [p, p + count). Faults unless that lies inside the old
+// bounds.
 template <class T>
 FAULTLINE_INLINE ptr<T> limit(ptr<T> p, [[maybe_unused]] detail::any_integer count,
                               [[maybe_unused]] detail::site where = detail::site::here()) {
@@ -88,9 +93,8 @@ FAULTLINE_INLINE ptr<T> limit(ptr<T> p, [[maybe_unused]] detail::any_integer cou
 #endif
 }
 
-// Checks `count` elements from p, and p's alignment in bytes, where `condition` holds, and faults
-// if they are out of bounds or misaligned. Returns the raw pointer either way, for masked copies
-// and inline PTX.
+// Returns the raw pointer, for masked copies and inline PTX. If `condition` holds, it first faults
+// unless `count` elements from p are in bounds and p is aligned to `Alignment` bytes.
 template <detail::size_t Alignment = 1, class T>
 FAULTLINE_INLINE T* checked_raw_if([[maybe_unused]] bool condition, ptr<T> p,
                                    [[maybe_unused]] detail::any_integer count,
@@ -103,7 +107,8 @@ FAULTLINE_INLINE T* checked_raw_if([[maybe_unused]] bool condition, ptr<T> p,
   return faultline::unchecked(p);
 }
 
-// The same with no condition, for code that needs a T*. The alignment is at least T's own.
+// Returns the raw pointer, for code that needs a T*. Faults unless `count` elements from p are in
+// bounds, and p is aligned both for T and to `Alignment` bytes.
 template <detail::size_t Alignment = 1, class T>
 FAULTLINE_INLINE T* checked_raw(ptr<T> p, detail::any_integer count,
                                 detail::site where = detail::site::here()) {

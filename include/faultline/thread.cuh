@@ -1,4 +1,5 @@
-// The thread's number, with a bound that the compiler knows.
+// threadIdx.x with a bound that the compiler knows, so that it can remove the checks that the bound
+// implies.
 //
 //   const int t = fl::thread_x<256>();
 //   sums[t / 16][t % 16] = 0;    // On an array of 16 x 16, this now has no check of its own.
@@ -10,16 +11,17 @@
 namespace faultline {
 inline namespace FAULTLINE_MODE {
 
-// threadIdx.x. It faults unless that is below Bound. A larger block is legal, as long as its other
-// threads do not call this.
+// Returns threadIdx.x, and faults unless it is below `Bound`. A larger block is legal, as long as
+// its other threads do not call this.
 template <int Bound>
 __device__ __forceinline__ int thread_x(
     [[maybe_unused]] detail::site where = detail::site::here()) {
   static_assert(Bound >= 1 && Bound <= 1024, "faultline: a block has 1 to 1024 threads.");
   if constexpr (detail::check_bounds) {
-    // Neither mask changes the number. nvcc knows no range for threadIdx.x, even under
-    // __launch_bounds__. The first mask shows it that the number is not negative, and the test
-    // gives the bound. It follows a bound through more kinds of arithmetic when that is a mask too.
+    // Neither mask changes the value: both are there for the optimiser, which knows no range for
+    // threadIdx.x, even under __launch_bounds__. The first mask proves that the value is not
+    // negative, and the test proves the bound. The second states the bound as a mask, which nvcc
+    // follows through more kinds of arithmetic.
     const unsigned thread = threadIdx.x & 1023;
     if (thread >= Bound) {
       detail::fail_assertion(

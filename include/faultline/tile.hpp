@@ -1,7 +1,7 @@
 // A tile of a view, with extents that are constants.
 //
 //   const auto a_tile = fl::tile<64, 16>(a, m0, k0);    // Checked here, once.
-//   as[x][y] = a_tile(y, x);                            // Free, if y and x are known to fit.
+//   as[x][y] = a_tile(y, x);                            // No check, if nvcc knows y and x fit.
 #pragma once
 
 #include <faultline/views.hpp>
@@ -10,16 +10,18 @@ namespace faultline {
 namespace detail {
 inline namespace FAULTLINE_MODE {
 
-// This is fl::tile. Argument-dependent lookup does not look in here, so a view never leads it from
-// a `tile` of the program's own to this one.
+// fl::tile is declared here, and brought into `faultline` by a using-directive, which
+// argument-dependent lookup ignores. So a program's call of its own `tile` on a view never finds
+// this one.
 namespace tile_function {
 
-// The Extents... elements from x(first, rest...) on, as a view with x's name and options. x is a
-// view, a row of one or an array. The extents are those of its last dimensions, and the tile lies
-// at one index of each of the others. It faults unless the whole tile is inside x. Part of one
-// contiguous row is an fl::span, and any other tile is an fl::strided.
+// A view of the Extents... elements that start at x(first, rest...), with x's name and options.
+// Faults unless the whole tile is inside x, which is a view, a row of one or an array.
+//
+// The extents apply to x's last dimensions, and the tile has one index in each earlier dimension.
+// The result is an fl::span if it is part of one contiguous row, and otherwise an fl::strided.
 template <int... Extents, class Indexable, class... Index>
-FAULTLINE_INLINE auto tile(Indexable&& x, index_at first, Index... rest) {
+FAULTLINE_INLINE auto tile(Indexable&& x, index_with_site first, Index... rest) {
   constexpr int rank = indexer_for<Indexable>::rank;
   static_assert(sizeof...(Extents) >= 1 && sizeof...(Extents) <= rank,
                 "faultline: give a tile from one extent to as many as the view has dimensions.");

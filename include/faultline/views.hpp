@@ -7,9 +7,9 @@
 // the pointer's name if given none. Null data makes an absent view, legal until it is accessed.
 //
 // A checked build faults on a negative or huge extent, a misaligned base, or a view that does not
-// fit in its pointer. A fault on the host throws fl::error, as an fl::offset32 view that reaches
-// too far does there in every build. detail/view/view_base.hpp has the members that all views
-// share.
+// fit in its pointer. On the host a fault throws fl::error, and there even a release build refuses
+// an fl::offset32 view whose offsets do not fit in an int. detail/view/view_base.hpp has the
+// members that all views share.
 #pragma once
 
 #include <faultline/detail/view/row.hpp>
@@ -19,7 +19,8 @@
 namespace faultline {
 inline namespace FAULTLINE_MODE {
 
-// A row-major view.
+// A view of contiguous, row-major data with `Rank` dimensions. It does not own the data, and checks
+// each index against its extent. options.hpp has the Options.
 template <class T, int Rank, class... Options>
 class tensor : public detail::view_base<T, detail::row_major<Rank>, Options...> {
   using base = detail::view_base<T, detail::row_major<Rank>, Options...>;
@@ -28,15 +29,19 @@ class tensor : public detail::view_base<T, detail::row_major<Rank>, Options...> 
  public:
   // Uninitialised, as a pointer is. `tensor<T, Rank> x{}` is absent and empty.
   tensor() = default;
+
+  // For Faultline's own use: wraps a state that has already been validated.
   FAULTLINE_INLINE explicit tensor(const state_type& state) : base(state) {}
 
-  // Takes one extent for each dimension, in braces, and a name for reports.
+  // Binds `data`, a raw pointer or an fl::ptr, with one extent for each dimension, in braces.
+  // Reports call the view `name`. Faults on a bad extent, misaligned data, or a view that does not
+  // fit in its fl::ptr.
   FAULTLINE_INLINE tensor(detail::binding_source<T> data, detail::integer_list<Rank> extents,
                           detail::name_argument name = {},
                           detail::site where = detail::site::here())
       : base(state_type::bind(data, {extents.values}, name, where)) {}
 
-  // From a cuda::std::span or a std::span.
+  // Binds the elements of a cuda::std::span or a std::span, as a view of rank 1.
 #ifdef __NVCC__
 #pragma nv_exec_check_disable
 #endif
@@ -45,36 +50,39 @@ class tensor : public detail::view_base<T, detail::row_major<Rank>, Options...> 
                           detail::site where = detail::site::here())
       : tensor(other.data(), other.size(), name, where) {}
 
-  // Adds const or changes the options. Faults if the view does not meet the new ones.
+  // Converts from a tensor that lacks const or has other options. Faults if it does not meet the
+  // new options.
   template <class U, class... Others, class = typename detail::if_adds_qualifiers<U, T>::type>
   FAULTLINE_INLINE tensor(const tensor<U, Rank, Others...>& other,
                           detail::site where = detail::site::here())
-      : base(base::convert(indexer_of(other).whole, indexer_of(other).whole.mapping, where)) {}
+      : base(base::convert(indexer_of(other).state, indexer_of(other).state.mapping, where)) {}
 
-  // Faults unless the strides are row-major.
+  // Converts from a strided view. Faults unless its strides are contiguous and row-major.
   template <class U, class... Others>
   FAULTLINE_INLINE explicit tensor(const strided<U, Rank, Others...>& other,
                                    detail::site where = detail::site::here())
-      : base(base::convert(indexer_of(other).whole, {indexer_of(other).whole.mapping.extents},
+      : base(base::convert(indexer_of(other).state, {indexer_of(other).state.mapping.extents},
                            where)) {}
 
   // Elements [first, first + count) of a span. Faults unless they are all inside it.
-  FAULTLINE_INLINE tensor subspan(detail::index_at first, detail::any_integer count) const {
+  FAULTLINE_INLINE tensor subspan(detail::index_with_site first, detail::any_integer count) const {
     static_assert(Rank == 1, "faultline: subspan is for spans. Use subview(dim, first, count).");
     T* const corner =
         detail::start_of_range(this->state_, 0, first.value, count.value, first.where);
     return tensor(state_type{this->state_, corner, detail::row_major<1>{{{count.value}}}});
   }
 
-  // A pointer to element n of a span, bounded by the span.
-  FAULTLINE_INLINE ptr<T> operator+(detail::offset_at n) const {
+  // A pointer to element n of a span, with the span's bounds. Nothing is checked until it is
+  // accessed.
+  FAULTLINE_INLINE ptr<T> operator+(detail::offset_with_site n) const {
     static_assert(Rank == 1, "faultline: write x[i] + j, or x.data() + n.");
-    return detail::advanced(this->data(), n);
+    return detail::add_offset(this->data(), n);
   }
 };
 
-// A view with any strides, in elements. They may be zero or negative; `data` points to element
-// [0, ..., 0].
+// A view with a stride for each of its `Rank` dimensions. Strides count elements, and may be zero
+// or negative. It does not own the data, and checks each index against its extent. options.hpp has
+// the Options.
 template <class T, int Rank, class... Options>
 class strided : public detail::view_base<T, detail::any_strides<Rank>, Options...> {
   using mapping_type = detail::any_strides<Rank>;
@@ -82,30 +90,34 @@ class strided : public detail::view_base<T, detail::any_strides<Rank>, Options..
   using state_type = detail::view_state<T, mapping_type, Options...>;
 
  public:
+  // Uninitialised, as a pointer is. `strided<T, Rank> x{}` is absent and empty.
   strided() = default;
+
+  // For Faultline's own use: wraps a state that has already been validated.
   FAULTLINE_INLINE explicit strided(const state_type& state) : base(state) {}
 
-  // Takes one extent and one stride for each dimension, in braces, and a name for reports. Unless
-  // the elements are const or fl::overlapping is given, it faults if two would share an address
-  // through a stride of 0.
+  // Binds `data`, which points to element [0, ..., 0], with one extent and one stride for each
+  // dimension, in braces. It faults where fl::tensor does, and also if a stride of 0 makes writable
+  // elements share an address, unless fl::overlapping is given.
   FAULTLINE_INLINE strided(detail::binding_source<T> data, detail::integer_list<Rank> extents,
                            detail::integer_list<Rank> strides, detail::name_argument name = {},
                            detail::site where = detail::site::here())
       : base(state_type::bind(data, {extents.values, strides.values}, name, where)) {}
 
-  // Both add const or change the options, and fault if the view does not meet the new ones.
+  // Converts from a strided view or a tensor, and may add const or change the options. Faults if
+  // the view does not meet the new options.
   template <class U, class... Others, class = typename detail::if_adds_qualifiers<U, T>::type>
   FAULTLINE_INLINE strided(const strided<U, Rank, Others...>& other,
                            detail::site where = detail::site::here())
-      : base(base::convert(indexer_of(other).whole, indexer_of(other).whole.mapping, where)) {}
+      : base(base::convert(indexer_of(other).state, indexer_of(other).state.mapping, where)) {}
 
   template <class U, class... Others, class = typename detail::if_adds_qualifiers<U, T>::type>
   FAULTLINE_INLINE strided(const tensor<U, Rank, Others...>& other,
                            detail::site where = detail::site::here())
-      : base(base::convert(indexer_of(other).whole,
-                           mapping_type::from(indexer_of(other).whole.mapping), where)) {}
+      : base(base::convert(indexer_of(other).state,
+                           mapping_type::from(indexer_of(other).state.mapping), where)) {}
 
-  // This exists only to explain itself.
+  // Never usable: it is here for its static_assert message.
   template <class U, class... Others>
   FAULTLINE_INLINE operator tensor<U, Rank, Others...>() const {
     static_assert(detail::always_false<U>,
@@ -115,17 +127,19 @@ class strided : public detail::view_base<T, detail::any_strides<Rank>, Options..
   }
 };
 
-// A view of rank 1: fl::span<float>(data, count, "name").
+// A contiguous view of rank 1: fl::span<float>(data, count, "name").
 template <class T, class... Options>
 using span = tensor<T, 1, Options...>;
 
-// fl::cast for all the elements of a contiguous view, flat.
+// A pointer to U at the start of a contiguous view, whose bounds are the whole view. See fl::cast
+// of a pointer.
 template <class U, class T, int Rank, class... Options>
 FAULTLINE_INLINE auto cast(const tensor<T, Rank, Options...>& view) {
   return faultline::cast<U>(view.data());
 }
 
-// fl::cast for a row that decays to a pointer.
+// A pointer to U at the start of a contiguous row of rank 1, such as x[i], whose bounds are that
+// row.
 template <class U, class State, int Fixed>
 FAULTLINE_INLINE auto cast(const detail::row<State, Fixed>& row) {
   return faultline::cast<U>(row + 0);

@@ -3,8 +3,8 @@
 //   float4 v = fl::load<float4>(x, b, t, c);
 //   fl::store(v, y, m, n);
 //
-// Each faults if what it covers is out of bounds, absent or misaligned. On the host, that throws
-// fl::error.
+// Each faults if the elements that it covers are out of bounds, null or misaligned. On the host, a
+// fault throws fl::error.
 #pragma once
 
 #include <faultline/detail/view/wide_access.hpp>
@@ -18,14 +18,15 @@
 namespace faultline {
 inline namespace FAULTLINE_MODE {
 
-// Reads a Vector that starts at x(first, rest...), where x is a view, an array or a pointer. All of
-// it must lie inside the row, and be aligned for its type. With no type, it reads one element.
+// Reads a Vector that starts at x(first, rest...), where x is a view, an array or a pointer. Faults
+// unless all of it lies inside the row and it is aligned for its type. With no Vector, it reads one
+// element.
 template <class Vector = void, class Indexable, class... Index>
-FAULTLINE_INLINE auto load(Indexable&& x, detail::index_at first, Index... rest) {
+FAULTLINE_INLINE auto load(Indexable&& x, detail::index_with_site first, Index... rest) {
   using T = detail::element_of<Indexable>;
   using Result = detail::stl::remove_cv_t<
       detail::stl::conditional_t<detail::stl::is_void_v<Vector>, T, Vector>>;
-  using Value = detail::moved_as<Result, T>;
+  using Value = detail::transfer_type<Result, T>;
   const auto* const address = detail::wide_address<Value, access_kind::read>(x, first, rest...);
   if constexpr (detail::needs_memcpy<Value, T>) {
     Value value;
@@ -36,12 +37,14 @@ FAULTLINE_INLINE auto load(Indexable&& x, detail::index_at first, Index... rest)
   }
 }
 
-// Writes the bytes of `value` from x(first, rest...) on, under the same rules.
+// Writes the bytes of `given`, such as a float4, starting at x(first, rest...). Faults unless all
+// of it lies inside the row and it is aligned for its type.
 template <class Given, class Indexable, class... Index>
-FAULTLINE_INLINE void store(Given given, Indexable&& x, detail::index_at first, Index... rest) {
+FAULTLINE_INLINE void store(Given given, Indexable&& x, detail::index_with_site first,
+                            Index... rest) {
   namespace stl = detail::stl;
   using T = detail::element_of<Indexable>;
-  using Vector = detail::moved_as<Given, T>;
+  using Vector = detail::transfer_type<Given, T>;
   const Vector value = given;
   static_assert(!stl::is_const_v<T>,
                 "faultline: these elements are const. Store to a writable view.");
@@ -57,31 +60,34 @@ FAULTLINE_INLINE void store(Given given, Indexable&& x, detail::index_at first, 
   }
 }
 
-// Checks a tile of a view or an array where `condition` holds, and returns its corner's address
-// either way. That address must be aligned to `Alignment` bytes.
+// Returns the raw address of x's element at `corner`, where x is a view or an array. If `condition`
+// holds, it first faults unless the tile of that corner and `shape` is inside x, and the address is
+// aligned to `Alignment` bytes.
 template <detail::size_t Alignment = 1, class Indexable>
 FAULTLINE_INLINE auto checked_raw_if(bool condition, Indexable&& x,
-                                     detail::tile_of<Indexable> corner,
-                                     detail::tile_of<Indexable> shape,
+                                     detail::tile_argument_t<Indexable> corner,
+                                     detail::tile_argument_t<Indexable> shape,
                                      detail::site where = detail::site::here()) {
   using detail::indexer_of;
   return indexer_of(x).template tile<Alignment>(condition, corner.values, shape.values, where);
 }
 
-// The same with no condition.
+// Returns the raw address of x's element at `corner`. Faults unless the tile of that corner and
+// `shape` is inside x, and the address is aligned to `Alignment` bytes.
 //
 //   wmma::load_matrix_sync(a, fl::checked_raw<32>(x, {m, k}, {16, 16}), x.stride(0));
 template <detail::size_t Alignment = 1, class Indexable>
-FAULTLINE_INLINE auto checked_raw(Indexable&& x, detail::tile_of<Indexable> corner,
-                                  detail::tile_of<Indexable> shape,
+FAULTLINE_INLINE auto checked_raw(Indexable&& x, detail::tile_argument_t<Indexable> corner,
+                                  detail::tile_argument_t<Indexable> shape,
                                   detail::site where = detail::site::here()) {
   return faultline::checked_raw_if<Alignment>(true, x, corner, shape, where);
 }
 
-// The check alone, for a tile that is reached by other means, such as a running offset.
+// Makes the checks of fl::checked_raw and returns nothing. It is for a tile that the kernel
+// addresses in another way, such as by a running offset.
 template <detail::size_t Alignment = 1, class Indexable>
-FAULTLINE_INLINE void check_tile(Indexable&& x, detail::tile_of<Indexable> corner,
-                                 detail::tile_of<Indexable> shape,
+FAULTLINE_INLINE void check_tile(Indexable&& x, detail::tile_argument_t<Indexable> corner,
+                                 detail::tile_argument_t<Indexable> shape,
                                  detail::site where = detail::site::here()) {
   faultline::checked_raw<Alignment>(x, corner, shape, where);
 }

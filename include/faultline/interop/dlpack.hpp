@@ -95,7 +95,7 @@ inline foreign_tensor describe(const DLManagedTensorVersioned& managed) {
 }
 #endif
 #else
-// Only declared, so that a call adds no error to the refusal above.
+// Declared but not defined, so that a call adds no second error after the static_assert above.
 foreign_tensor describe(const DLTensor& tensor);
 foreign_tensor describe(const DLManagedTensor& managed);
 #endif
@@ -104,9 +104,10 @@ foreign_tensor describe(const DLManagedTensor& managed);
 
 inline namespace FAULTLINE_MODE {
 
-// A view or a pointer over a DLTensor, a DLManagedTensor or a DLManagedTensorVersioned, which it
-// does not own. In every build it throws fl::error if the tensor does not suit View. The options
-// are a placement and fl::allow_strides, in either order.
+// Makes a View, which is a view type or an fl::ptr, over a DLTensor, a DLManagedTensor or a
+// DLManagedTensorVersioned. It does not own the data. In every build it throws fl::error if the
+// dtype, rank, layout or device does not suit View. The options are fl::on_cpu or
+// fl::on_any_device, and fl::allow_strides, in either order.
 template <class View, class Tensor, class First = detail::no_option,
           class Second = detail::no_option>
 typename detail::binding_target<View>::type from_dlpack(const Tensor& tensor,

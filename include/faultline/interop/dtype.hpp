@@ -1,4 +1,4 @@
-// Which dtype of another library's tensor an element type can be bound to.
+// The dtype that a PyTorch or DLPack tensor must have to be bound with a given element type.
 #pragma once
 
 #include <string>
@@ -17,7 +17,8 @@ struct __nv_fp8_e5m2;
 
 namespace faultline {
 
-// The dtype of a class, as PyTorch spells it in Python. Specialise it for a class of your own:
+// The dtype that elements of the class T have, as PyTorch spells it in Python. Specialise it to
+// bind tensors with a class of your own:
 //
 //   template <>
 //   inline constexpr const char* fl::dtype_name<cutlass::half_t> = "float16";
@@ -35,7 +36,7 @@ inline constexpr const char* dtype_name<__nv_fp8_e5m2> = "float8_e5m2";
 
 namespace detail {
 
-// `lanes` scalars side by side, as in "float32x4".
+// The dtype of a vector of `lanes` scalars, such as "float32x4".
 inline std::string vector_dtype(const std::string& scalar, std::size_t lanes) {
   return lanes == 1 ? scalar : scalar + 'x' + std::to_string(lanes);
 }
@@ -45,7 +46,7 @@ inline constexpr bool is_complex = false;
 template <class T>
 inline constexpr bool is_complex<T, std::void_t<decltype(std::declval<T>().imag())>> = true;
 
-// float4, __half2 and their like.
+// Whether T is a vector type such as float4 or __half2: it has members x and y of one type.
 template <class T, class = void>
 inline constexpr bool is_vector = false;
 template <class T>

@@ -12,31 +12,38 @@
 namespace faultline {
 inline namespace FAULTLINE_MODE {
 
-// An accessor policy whose data handle is an fl::ptr. mdspan gives it the offset and not the
-// indices, so it sees an access that leaves the buffer, but not one that runs into the next row.
+// An mdspan accessor policy whose data handle is an fl::ptr. mdspan passes it the offset and not
+// the indices, so it catches an access that leaves the buffer, but not one that runs into the next
+// row.
 template <class T>
 struct accessor {
-  using element_type = T;
-  using reference = T&;
-  using data_handle_type = ptr<T>;
-  using offset_policy = accessor;
+  using element_type = T;           // The mdspan's element type.
+  using reference = T&;             // What an access returns.
+  using data_handle_type = ptr<T>;  // A pointer with its bounds and name.
+  using offset_policy = accessor;   // A submdspan is checked in the same way.
 
+  // The accessor has no state: the bounds are in the data handle.
   accessor() = default;
 
+  // Converts from an accessor whose elements lack const or volatile.
   template <class U, class = typename detail::if_adds_qualifiers<U, T>::type>
   FAULTLINE_INLINE constexpr accessor(accessor<U> /*other*/) noexcept {}
 
+  // Element i from p. Faults if it is outside p's bounds.
   FAULTLINE_INLINE reference access(const data_handle_type& p, detail::size_t i) const {
     return p[i];
   }
+
+  // p + i, with p's bounds. Nothing is checked until it is accessed.
   FAULTLINE_INLINE data_handle_type offset(const data_handle_type& p, detail::size_t i) const {
-    return detail::advanced(p, detail::offset_at(i, {}));
+    return detail::add_offset(p, detail::offset_with_site(i, {}));
   }
 };
 
-// An fl::tensor for layout_right, and an fl::strided for any other strided layout. Options, such
-// as fl::offset32, go in angle brackets. With fl::accessor the view must fit in the pointer, whose
-// name it takes if given none.
+// Makes a view of an mdspan's elements: an fl::tensor for layout_right, and an fl::strided for any
+// other strided layout. Options, such as fl::offset32, go in angle brackets. If the mdspan uses
+// fl::accessor, it faults unless the view fits in that pointer, and `name` defaults to the
+// pointer's.
 template <class... Options, class T, class Extents, class Layout, class Accessor>
 FAULTLINE_INLINE auto from_mdspan(const cuda::std::mdspan<T, Extents, Layout, Accessor>& m,
                                   detail::name_argument name = {},
@@ -74,22 +81,25 @@ FAULTLINE_INLINE cuda::std::array<int64_t, Rank> as_array(const coordinates<Rank
 
 inline namespace FAULTLINE_MODE {
 
-// An mdspan with layout_right and fl::accessor, which keeps the view's bounds and name.
+// Converts a tensor to an mdspan with layout_right and fl::accessor, which keeps its bounds and
+// name.
 template <class T, int Rank, class... Options>
 FAULTLINE_INLINE auto to_mdspan(const tensor<T, Rank, Options...>& x) {
   using extents = detail::mdspan_extents<Rank>;
   return cuda::std::mdspan<T, extents, cuda::std::layout_right, accessor<T>>(
-      x.data(), extents(detail::as_array(indexer_of(x).whole.mapping.extents)));
+      x.data(), extents(detail::as_array(indexer_of(x).state.mapping.extents)));
 }
 
-// The same with layout_stride. It faults unless the strides are positive.
+// Converts a strided view to an mdspan with layout_stride and fl::accessor. Faults unless the
+// strides are positive, as mdspan requires.
 template <class T, int Rank, class... Options>
 FAULTLINE_INLINE auto to_mdspan(const strided<T, Rank, Options...>& x,
                                 [[maybe_unused]] detail::site where = detail::site::here()) {
-  detail::any_strides<Rank> layout = indexer_of(x).whole.mapping;
+  detail::any_strides<Rank> layout = indexer_of(x).state.mapping;
   for (int d = 0; d < Rank; ++d) {
     detail::int64_t& stride = layout.strides.at[d];
-    if (stride <= 0 && (layout.extents.at[d] == 1 || x.size() == 0)) stride = 1;  // Never used.
+    // A stride that no access uses may be anything, so give it a legal value.
+    if (stride <= 0 && (layout.extents.at[d] == 1 || x.size() == 0)) stride = 1;
     if constexpr (detail::check_bounds) {
       if (stride <= 0) {
         detail::fail_assertion(where, "mdspan needs positive strides, dim, stride", d, stride);

@@ -1,5 +1,5 @@
-// Where an adapter expects another library's tensor to be. By default that is the current CUDA
-// device, where a launch would go.
+// Options that say where fl::from_torch and fl::from_dlpack expect a tensor to be. The default is
+// the current CUDA device, where a launch would go.
 //
 //   fl::from_torch<fl::span<float>>(tensor, "x", fl::on_cpu)
 #pragma once
@@ -15,12 +15,13 @@
 namespace faultline {
 namespace detail {
 
-// Who can reach a tensor's memory. Pinned and managed memory are open to both sides.
+// Where a tensor's memory is, and whether the host and a GPU can access it. Both can access pinned
+// and managed memory.
 struct memory_location {
   std::string name;  // Such as "cpu" or "cuda:1".
   bool host = false;
   bool gpu = false;
-  int owner = -1;  // The CUDA device, where the memory belongs to one.
+  int owning_device = -1;  // The CUDA device, where the memory belongs to one.
 
   static memory_location cpu() { return {"cpu", true, false, -1}; }
   static memory_location cuda(int device) {
@@ -29,7 +30,8 @@ struct memory_location {
   static memory_location other(const std::string& name) { return {name, false, false, -1}; }
 };
 
-// Each of these three says why a tensor must not be where it is, or returns an empty text.
+// Each placement's why_unsuitable returns the error message for a tensor in the wrong place, or an
+// empty string.
 
 struct cpu_placement {
   static std::string why_unsuitable(const memory_location& found) {
@@ -61,7 +63,7 @@ struct current_device_placement {
       return "It is on " + found.name +
              ", but there is no current device: " + cudaGetErrorString(status) + '.';
     }
-    if (found.gpu && (found.owner < 0 || found.owner == device)) return {};
+    if (found.gpu && (found.owning_device < 0 || found.owning_device == device)) return {};
     const std::string current = memory_location::cuda(device).name;
     if (!found.gpu) return any_device_placement::why_unsuitable(found, current);
     return "It is on " + found.name + ", but the current device is " + current +
@@ -77,10 +79,12 @@ struct current_device_placement {
 
 }  // namespace detail
 
-// In host memory, for plain C++ code.
+// An option of fl::from_torch and fl::from_dlpack: the tensor must be in host memory, for use in
+// plain C++ code.
 inline constexpr detail::cpu_placement on_cpu{};
 
-// On any CUDA device, for a kernel that reads a peer's memory.
+// An option of fl::from_torch and fl::from_dlpack: the tensor may be on any CUDA device, for a
+// kernel that accesses a peer's memory.
 inline constexpr detail::any_device_placement on_any_device{};
 
 }  // namespace faultline

@@ -2,8 +2,8 @@
 //
 //   auto x = fl::from_torch<fl::tensor<const float, 3>>(tensor, "x");
 //
-// at::Tensor needs PyTorch 2.4, and the stable one 2.10. This includes neither class's header, so
-// it serves builds that may not see ATen.
+// at::Tensor needs PyTorch 2.4, and torch::stable::Tensor needs 2.10. Neither class's header is
+// included here, so a stable ABI build, which must not include ATen, can use this one.
 #pragma once
 
 #include <optional>
@@ -19,9 +19,10 @@
 namespace faultline {
 inline namespace FAULTLINE_MODE {
 
-// A view or a pointer over a tensor, which it does not keep alive. In every build it throws
-// fl::error if the tensor does not suit View. An undefined tensor gives an absent view. The
-// options are a placement and fl::allow_strides, in either order.
+// Makes a View, which is a view type or an fl::ptr, over a tensor that it does not keep alive. In
+// every build it throws fl::error if the dtype, rank, layout or device does not suit View. An
+// undefined tensor gives an absent view. The options are fl::on_cpu or fl::on_any_device, and
+// fl::allow_strides, in either order.
 template <class View, class Tensor, class First = detail::no_option,
           class Second = detail::no_option>
 typename detail::binding_target<View>::type from_torch([[maybe_unused]] const Tensor& tensor,
@@ -37,11 +38,11 @@ typename detail::binding_target<View>::type from_torch([[maybe_unused]] const Te
     return detail::bind_foreign<View, detail::binding_options<First, Second>>(
         detail::describe_torch(tensor, writes), name, where);
   }
-#endif  // An older PyTorch has been refused, and a call adds no error to that one.
+#endif  // An older PyTorch has failed a static_assert, and needs no second error here.
   return detail::bind_absent<View, detail::binding_options<First, Second>>(name, where);
 }
 
-// So does an optional that is empty.
+// Takes an optional tensor. An empty one gives an absent view, which faults if it is accessed.
 template <class View, class Tensor, class First = detail::no_option,
           class Second = detail::no_option>
 typename detail::binding_target<View>::type from_torch(const std::optional<Tensor>& tensor,

@@ -13,9 +13,9 @@ FAULTLINE_INLINE bool is_aligned(const volatile void* p, uint64_t alignment) {
   return address_of(p) % alignment == 0;
 }
 
-// Whether element `index` from `base` is aligned. The low 32 bits are enough to tell, and in them
-// an index that is a known multiple drops out, which leaves one test of the base for a whole
-// kernel.
+// Whether element `index` from the address `base` is aligned. The low 32 bits are enough to tell.
+// In 32 bits nvcc also drops an index that is a known multiple of the alignment, which leaves one
+// test of the base for the whole kernel.
 template <class T>
 FAULTLINE_INLINE bool is_element_aligned(uint32_t base, uint32_t index, uint32_t alignment) {
   return (base + index * uint32_t{size_of<T>}) % alignment == 0;
@@ -25,8 +25,9 @@ FAULTLINE_INLINE char* as_bytes(const volatile void* p) {
   return static_cast<char*>(const_cast<void*>(p));
 }
 
-// The address `count` elements of T after p, which may be outside every buffer. A kernel keeps it a
-// pointer throughout, so that nvcc still knows its memory space.
+// The address `count` elements of T after p, which may be outside every buffer. A kernel uses
+// pointer arithmetic, so that nvcc still knows the memory space. The host uses integers, since a
+// pointer outside its buffer would be undefined behaviour.
 template <class T>
 FAULTLINE_INLINE char* add_elements(char* p, int64_t count) {
 #ifdef __CUDA_ARCH__

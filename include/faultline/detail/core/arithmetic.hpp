@@ -38,7 +38,8 @@ FAULTLINE_INLINE constexpr uint64_t saturating_add(uint64_t a, uint64_t b) {
   return a + b < a ? uint64_max : a + b;
 }
 
-// a - b, or 0 where that is negative. A negative b counts as larger than any a.
+// a - b, or 0 if b is larger. Both are compared as unsigned, so a negative b is larger than any
+// valid a.
 FAULTLINE_INLINE constexpr uint64_t saturating_sub(int64_t a, int64_t b) {
   const auto x = static_cast<uint64_t>(a);
   const auto y = static_cast<uint64_t>(b);
@@ -49,11 +50,12 @@ FAULTLINE_INLINE constexpr uint64_t saturating_mul(uint64_t a, uint64_t b) {
   return product_overflows(a, b) ? uint64_max : a * b;
 }
 
-// Elements to bytes. A count too far out to convert stays far outside every buffer.
+// Converts a count of elements of `size` bytes to bytes. The result is clamped to about 2^62 either
+// way, so that a huge count cannot wrap back inside a buffer.
 FAULTLINE_INLINE constexpr int64_t to_bytes(int64_t count, int64_t size) {
-  const int64_t most = (int64_t{1} << 62) / size;
-  if (count > most) return most * size;
-  if (count < -most) return -most * size;
+  const int64_t max_count = (int64_t{1} << 62) / size;
+  if (count > max_count) return max_count * size;
+  if (count < -max_count) return -max_count * size;
   return count * size;
 }
 
@@ -78,7 +80,8 @@ FAULTLINE_INLINE constexpr bool inside(int64_t first, int64_t count, int64_t ext
          static_cast<uint64_t>(first) <= static_cast<uint64_t>(extent - count);
 }
 
-// The same for a range that is not empty. Only one compare depends on `first`.
+// Whether [first, first + count) lies in [0, extent), for a count above 0. It is cheaper than
+// inside() in a loop, since only one compare depends on `first`.
 FAULTLINE_INLINE constexpr bool covers(int64_t extent, int64_t first, int64_t count) {
   return static_cast<uint64_t>(first) < saturating_sub(extent, wrapping_sub(count, 1));
 }

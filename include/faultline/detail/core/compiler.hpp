@@ -1,7 +1,8 @@
-// What differs between compilers: the marks on functions, and the standard library.
+// What differs between compilers: function attributes, and the standard library.
 #pragma once
 
-// FAULTLINE_INLINE marks the access path, and FAULTLINE_OUTLINED what must stay out of it.
+// FAULTLINE_INLINE is for functions that every access runs. FAULTLINE_OUTLINED is for rare, large
+// ones, which would cost a kernel registers if they were inlined.
 #ifdef __CUDACC__
 #define FAULTLINE_HOST_DEVICE __host__ __device__
 #define FAULTLINE_INLINE __host__ __device__ __forceinline__
@@ -12,10 +13,10 @@
 #define FAULTLINE_OUTLINED
 #endif
 
-// FAULTLINE_FAILURE marks what a check calls when it fails. It never returns, so the compiler may
-// drop every later check that an earlier one implies. A kernel inlines it, because its arguments
-// would not fit in a thread's registers all at once. It is static because each CUDA file has its
-// own pointer to the fault channel.
+// FAULTLINE_FAILURE marks a function that a check calls when it fails. It never returns, so the
+// compiler may drop every later check that an earlier one implies. A kernel inlines it, because its
+// arguments would not all fit in a thread's registers at once. It is static because each CUDA file
+// has its own pointer to the memory where faults are recorded.
 #ifdef __CUDA_ARCH__
 #define FAULTLINE_FAILURE [[noreturn, maybe_unused]] static __host__ __device__ __forceinline__
 #elif defined(__GNUC__)
@@ -25,8 +26,8 @@
 #define FAULTLINE_FAILURE [[noreturn, maybe_unused]] static FAULTLINE_HOST_DEVICE
 #endif
 
-// FAULTLINE_COLD stands in place of `inline` on the host's reporting code. Not optimising that for
-// speed saves each file that compiles it seconds.
+// FAULTLINE_COLD replaces `inline` on the host's reporting code. The compiler does not optimise
+// cold code for speed, which saves seconds in each file that compiles it.
 #ifdef __GNUC__
 #define FAULTLINE_VISIBLE __attribute__((visibility("default")))
 #define FAULTLINE_HIDDEN __attribute__((visibility("hidden")))
@@ -60,10 +61,10 @@
 #endif
 
 // Libraries built with different releases of these headers may share a process, where the linker
-// keeps one copy of an inline function for all of them. So `detail` is first declared inside a
-// namespace for this release, and every other file reopens it as faultline::detail. Raise the
-// number with any change to the layout of a checked type, the channel, the runtime's state or
-// fl::fault.
+// keeps one copy of each inline function for all of them. To give each release its own symbols,
+// `detail` is first declared inside an inline namespace named after this number, and every other
+// file reopens it as faultline::detail. Raise the number with any change to the layout of a checked
+// type, the fault channel, the runtime's state or fl::fault.
 #define FAULTLINE_DETAIL_ABI_NUMBER 8
 #define FAULTLINE_DETAIL_PASTE_TOKENS(a, b) a##b
 #define FAULTLINE_DETAIL_PASTE(a, b) FAULTLINE_DETAIL_PASTE_TOKENS(a, b)
@@ -72,10 +73,10 @@
 #define FAULTLINE_DETAIL_ABI FAULTLINE_DETAIL_PASTE(faultline_v, FAULTLINE_DETAIL_ABI_NUMBER)
 
 #ifndef _MSC_VER  // Windows shares no inline function between libraries.
-namespace faultline {
-inline namespace FAULTLINE_DETAIL_ABI {
-namespace detail {}
-}  // namespace FAULTLINE_DETAIL_ABI
+    namespace faultline {
+  inline namespace FAULTLINE_DETAIL_ABI {
+  namespace detail {}
+  }  // namespace FAULTLINE_DETAIL_ABI
 }  // namespace faultline
 #endif
 
@@ -85,7 +86,7 @@ namespace faultline::detail {
 #ifdef __CUDACC_RTC__
 namespace stl = ::cuda::std;
 #else
-namespace stl = ::std;
+  namespace stl = ::std;
 #endif
 
 using stl::int64_t;
@@ -96,7 +97,7 @@ using stl::uint64_t;
 #ifdef __CUDA_ARCH__
 inline constexpr bool on_device = true;
 #else
-inline constexpr bool on_device = false;
+  inline constexpr bool on_device = false;
 #endif
 
 // For a static_assert that fails only when its template is used.

@@ -7,7 +7,8 @@ namespace faultline::detail {
 
 inline constexpr int max_rank = 8;
 
-// In the facts of a fault, the extent of a leading dimension that its record leaves out.
+// Stands for the extent of a leading dimension that a fault's record should leave out. A row that
+// has been assigned to uses it, since its leading indices no longer apply.
 inline constexpr int64_t no_dimension = -0x7fffffffffffffff - 1;
 
 template <int Rank>
@@ -17,8 +18,8 @@ struct coordinates {
   int64_t at[Rank];
 };
 
-// Calls f(0), ..., f(Count - 1). A loop would be unrolled too, but only after nvcc has judged the
-// kernel's own loops, whose unrolling and hoisting would then differ from the raw kernel's.
+// Calls f(Dim), ..., f(Count - 1). nvcc would unroll a loop too, but only after it has decided how
+// to unroll and hoist the kernel's own loops, which would then differ from the raw kernel's.
 template <int Count, int Dim = 0, class Function>
 FAULTLINE_INLINE constexpr void each_dim([[maybe_unused]] Function f) {
   if constexpr (Dim < Count) {
@@ -27,8 +28,9 @@ FAULTLINE_INLINE constexpr void each_dim([[maybe_unused]] Function f) {
   }
 }
 
-// The dimensions as a pack. A view's extents pass through the functions below, so they have no
-// lambda, no variable subscript and no branch: see the top of view/view_checks.hpp.
+// Dimension numbers as a parameter pack. The functions below use packs, and no lambda, variable
+// subscript or branch, because a view's extents pass through them. Any of those would stop nvcc
+// from removing checks from loops: see the top of view/view_checks.hpp.
 template <int... Dim>
 using dims = stl::integer_sequence<int, Dim...>;
 template <int Count>
@@ -40,6 +42,7 @@ FAULTLINE_INLINE constexpr auto last_dims(const coordinates<Rank>& all, dims<Dim
   return coordinates<count>{{all.at[Rank - count + Dim]...}};
 }
 
+// The last `Count` numbers of `all`.
 template <int Count, int Rank>
 FAULTLINE_INLINE constexpr coordinates<Count> last_dims(const coordinates<Rank>& all) {
   return detail::last_dims(all, first_dims<Count>{});
@@ -51,7 +54,7 @@ FAULTLINE_INLINE constexpr int64_t at_dim(const coordinates<Rank>& all, int dim,
   return ((all.at[Dim] * int64_t{Dim == dim}) + ...);
 }
 
-// all.at[dim]
+// all.at[dim], computed without a variable subscript.
 template <int Rank>
 FAULTLINE_INLINE constexpr int64_t at_dim(const coordinates<Rank>& all, int dim) {
   return detail::at_dim(all, dim, first_dims<Rank>{});
@@ -63,7 +66,7 @@ FAULTLINE_INLINE constexpr coordinates<Rank> with_dim(const coordinates<Rank>& a
   return {{(number * int64_t{Dim == dim} + all.at[Dim] * int64_t{Dim != dim})...}};
 }
 
-// `all` with another number for one dimension.
+// A copy of `all` in which dimension `dim` has `number`.
 template <int Rank>
 FAULTLINE_INLINE constexpr coordinates<Rank> with_dim(const coordinates<Rank>& all, int dim,
                                                       int64_t number) {

@@ -14,7 +14,8 @@ inline constexpr size_t size_of = sizeof(char_if_void<T>);
 template <class T>
 inline constexpr size_t align_of = alignof(char_if_void<T>);
 
-// The alignment of an access to T for which the user has asked `Requested` bytes.
+// The alignment to check when the user asks for `Requested` bytes: that or T's, whichever is
+// larger.
 template <class T, size_t Requested>
 FAULTLINE_INLINE constexpr uint32_t required_alignment() {
   static_assert(Requested != 0 && (Requested & (Requested - 1)) == 0 && Requested <= 32768,
@@ -38,7 +39,7 @@ FAULTLINE_INLINE const char* function_signature() {
 #endif
 }
 
-// A literal that contains "T = " and the name of T. The host cuts the name out.
+// A string literal that contains "T = " and the name of T. The host extracts the name for a report.
 template <class T>
 FAULTLINE_INLINE const char* type_signature() {
   return function_signature<stl::remove_cv_t<T>>();

@@ -7,7 +7,8 @@
 
 namespace faultline::detail {
 
-// The built-in number that a class, such as fl::i32 or an integral_constant, converts to.
+// Never defined. Overload resolution among these finds the built-in number that a class, such as
+// fl::i32 or an integral_constant, converts to.
 FAULTLINE_HOST_DEVICE int promote(int);
 FAULTLINE_HOST_DEVICE unsigned promote(unsigned);
 FAULTLINE_HOST_DEVICE long promote(long);
@@ -25,12 +26,16 @@ struct promoted<T, stl::void_t<decltype(detail::promote(stl::declval<T>()))>> {
   using type =
       stl::conditional_t<stl::is_arithmetic_v<T>, T, decltype(detail::promote(stl::declval<T>()))>;
 };
+
+// builtin_t<T> is the built-in number that T converts to, or T itself if it is one or converts to
+// none.
 template <class T>
 struct builtin : promoted<T> {};
 template <class T>
 using builtin_t = typename builtin<T>::type;
 
-// What a T is in memory. A checked fl::i32 is larger than the int that it stands for.
+// stored_t<T> is T as it is laid out in a buffer. That is T itself, except that a checked fl::i32
+// or fl::u32, which is a larger class, becomes its int or unsigned.
 template <class T>
 struct stored {
   using type = T;
@@ -47,7 +52,7 @@ template <>
 inline constexpr bool is_integer<__uint128_t> = true;
 #endif
 
-// Any integer as a signed 64-bit one. No valid index is lost and no bad one becomes valid.
+// Converts any integer to int64_t. A valid index keeps its value, and an invalid one stays invalid.
 template <class Integer>
 FAULTLINE_INLINE constexpr int64_t widen(const Integer& i) {
   static_assert(is_integer<Integer>,
@@ -63,7 +68,8 @@ FAULTLINE_INLINE constexpr int64_t widen(const Integer& i) {
   }
 }
 
-// Whether an index's type fits in an int, in an unsigned, or in neither. A check compares in that.
+// Whether an index's type fits in an int, in an unsigned, or in neither. A bounds check compares in
+// that width, since 32-bit compares are cheaper.
 enum class index_width : unsigned char { narrow_signed, narrow_unsigned, wide };
 
 template <class Integer>
@@ -76,7 +82,7 @@ inline constexpr index_width width_of = sizeof(builtin_t<Integer>) > sizeof(int)
                                             ? index_width::wide
                                             : narrow_width_of<builtin_t<Integer>>;
 
-// A count, or an offset whose place does not matter.
+// A parameter that takes an integer of any type, where no source location is needed.
 struct any_integer {
   int64_t value;
 
@@ -84,17 +90,19 @@ struct any_integer {
   FAULTLINE_INLINE constexpr any_integer(Integer i) : value(detail::widen(i)) {}
 };
 
-// An index, and the place where the user wrote it.
-struct index_at {
+// A parameter that takes an index of any integer type, and captures the caller's source location as
+// it converts. operator[] and variadic functions have no other way to get that location.
+struct index_with_site {
   int64_t value;
   index_width width;
   site where;
 
   template <class Integer>
-  FAULTLINE_INLINE constexpr index_at(Integer i, site caller = site::here())
+  FAULTLINE_INLINE constexpr index_with_site(Integer i, site caller = site::here())
       : value(detail::widen(i)), width(width_of<Integer>), where(caller) {}
 };
 
+// One integer for each dimension as coordinates, with a clear error for the wrong number of them.
 template <int Rank, class... Integer>
 FAULTLINE_INLINE constexpr coordinates<Rank> indices(const Integer&... i) {
   static_assert(sizeof...(Integer) == Rank,
@@ -115,7 +123,7 @@ struct subscripts {
 };
 
 template <int Rank, class... Integer>
-FAULTLINE_INLINE constexpr subscripts<Rank> subscripts_of(const index_at& first,
+FAULTLINE_INLINE constexpr subscripts<Rank> subscripts_of(const index_with_site& first,
                                                           const Integer&... rest) {
   [[maybe_unused]] const coordinates<Rank> values = detail::indices<Rank>(first.value, rest...);
   if constexpr (1 + sizeof...(Integer) == Rank) {

@@ -1,4 +1,4 @@
-// Integers and lists of them as text, for messages. For the host alone.
+// Formats integers and lists of them for messages. Host code only.
 #pragma once
 
 #include <string>
@@ -12,7 +12,7 @@ FAULTLINE_COLD std::string plural(int64_t count, const char* noun) {
   return std::to_string(count) + ' ' + noun + (count == 1 ? "" : "s");
 }
 
-// Puts `separator` between the texts that `text_of_item` gives.
+// Joins text_of_item(item) for each item of the list, with `separator` between them.
 template <class List, class Function>
 FAULTLINE_COLD std::string join(const List& list, const char* separator, Function text_of_item) {
   std::string out;
@@ -27,7 +27,7 @@ FAULTLINE_COLD std::string join(const Integers& list, const char* separator = ",
   return join(list, separator, [](auto item) { return std::to_string(item); });
 }
 
-// "[2, 3]".
+// A list of integers as "[2, 3]".
 template <class Integers>
 FAULTLINE_COLD std::string bracketed(const Integers& list) {
   return '[' + join(list) + ']';

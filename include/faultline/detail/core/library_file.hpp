@@ -1,4 +1,4 @@
-// Tells the files of NVIDIA's template libraries from the user's, by their paths.
+// Recognises the source files of NVIDIA's template libraries by their paths.
 #pragma once
 
 #include <faultline/detail/core/compiler.hpp>
@@ -13,8 +13,9 @@ FAULTLINE_INLINE constexpr uint64_t packed_text(const char (&text)[Size]) {
   return packed;
 }
 
-// Whether a kernel's source file belongs to CUB, Thrust or libcu++. C++17 cannot demand that a
-// default argument be worked out at compile time, so the loop is unrolled, and folds in any case.
+// Whether a path has /cub/, /thrust/ or cuda/std/ in it. Always false on the host. C++17 cannot
+// force a default argument to be evaluated at compile time, so the loop is unrolled, which lets the
+// optimiser reduce it to a constant.
 FAULTLINE_INLINE constexpr bool is_library_file([[maybe_unused]] const char* path) {
 #ifdef __CUDA_ARCH__
   constexpr uint64_t cub = packed_text("/cub/");

@@ -5,7 +5,8 @@
 
 namespace faultline::detail {
 
-// Neither side can read the other's literals, so the sign says whose this is.
+// The address of a string literal. The host cannot read a kernel's literals, nor a kernel the
+// host's, so the sign records which side it belongs to.
 struct literal_address {
   int64_t value;  // Positive for a kernel's literal, negative for the host's, and 0 for none.
 

@@ -6,11 +6,12 @@
 
 namespace faultline::detail {
 
-// The memory that a view spans, in elements. A number that would overflow is uint64_max.
-struct reach {
-  uint64_t size;   // The number of elements.
-  uint64_t below;  // The distance from element [0, ..., 0] down to the lowest element,
-  uint64_t above;  // and up to the highest.
+// The range of memory that a view's elements occupy, counted in elements. A number that would
+// overflow is uint64_max.
+struct memory_span {
+  uint64_t size;   // The number of elements in the view, not counting gaps.
+  uint64_t below;  // The distance from element [0, ..., 0] down to the lowest element.
+  uint64_t above;  // The distance from element [0, ..., 0] up to the highest element.
 };
 
 template <int Rank, int... Dim>
@@ -24,9 +25,10 @@ FAULTLINE_INLINE constexpr uint64_t wrapping_size(const coordinates<Rank>& exten
   return detail::wrapping_size(extents, first_dims<Rank>{});
 }
 
-// Whether the product of the extents is above `limit`, give or take a part in a million. On a GPU,
-// floats cost a fraction of 128-bit products. A float product that reaches infinity and is then
-// multiplied by 0 is NaN, which rightly compares as not above. Doubles never reach infinity here.
+// Whether the product of the extents is above `limit`, to within a part in a million. It uses
+// floats, which on a GPU cost a fraction of 128-bit products. If a float product overflows to
+// infinity and a later extent is 0, the result is NaN, which correctly compares as not above. The
+// host's doubles cannot overflow here.
 template <int Rank>
 FAULTLINE_INLINE constexpr bool roughly_exceeds(const coordinates<Rank>& extents, float limit) {
   stl::conditional_t<on_device, float, double> size = 1;
@@ -34,7 +36,8 @@ FAULTLINE_INLINE constexpr bool roughly_exceeds(const coordinates<Rank>& extents
   return size > limit;
 }
 
-// True for every product of 2^64 or more, and false for every one up to 2^63.
+// Whether the product of the extents may overflow 64 bits. True for every product of 2^64 or more,
+// and false for every one up to 2^63.
 template <int Rank>
 FAULTLINE_INLINE constexpr bool may_wrap(const coordinates<Rank>& extents) {
   return Rank > 1 && roughly_exceeds(extents, 0x1.8p63F);
@@ -45,6 +48,7 @@ FAULTLINE_INLINE constexpr uint64_t saturated_size(const coordinates<Rank>& exte
   return may_wrap(extents) ? uint64_max : wrapping_size(extents);
 }
 
+// The mapping of an fl::tensor: contiguous, with the last index varying fastest.
 template <int Rank>
 struct row_major {
   static constexpr int rank = Rank;
@@ -52,7 +56,8 @@ struct row_major {
 
   coordinates<Rank> extents;
 
-  // The same mapping with its extents as run-time values, which those of an fl::array are not.
+  // This mapping with its extents as run-time values. Only an fl::array's mapping, whose extents
+  // are template arguments, has anything to convert.
   FAULTLINE_INLINE constexpr row_major dynamic() const { return *this; }
 
   FAULTLINE_INLINE constexpr int64_t stride(int dim) const {
@@ -62,7 +67,7 @@ struct row_major {
     return product;
   }
 
-  FAULTLINE_INLINE constexpr reach get_reach() const {
+  FAULTLINE_INLINE constexpr memory_span span() const {
     const uint64_t size = saturated_size(extents);
     return {size, 0, size - 1};
   }
@@ -70,9 +75,10 @@ struct row_major {
   // The numbers that offset() multiplies an index by.
   FAULTLINE_INLINE constexpr coordinates<Rank> factors() const { return extents; }
 
-  // c + b * T * C + t * C, and not (b * T + t) * C + c. Kernels mostly loop over a middle index,
-  // and this way the compiler hoists the rest, as it does for a hand-written `first + t * C`. With
-  // each_dim in place of these loops, nvcc would factor the sum back into the second form.
+  // The offset of an element, as c + b * T * C + t * C and not (b * T + t) * C + c. Kernels mostly
+  // loop over a middle index, and in this form the compiler hoists the other terms, as it does for
+  // a hand-written `first + t * C`. Keep the plain loops: with each_dim, nvcc factors the sum back
+  // into the second form.
   template <class Offset>
   static FAULTLINE_INLINE constexpr Offset offset(const coordinates<Rank>& index,
                                                   const Offset (&factors)[Rank]) {
@@ -96,6 +102,7 @@ struct row_major {
   }
 };
 
+// The mapping of an fl::strided: an extent and a stride for each dimension.
 template <int Rank>
 struct any_strides {
   static constexpr int rank = Rank;
@@ -114,8 +121,8 @@ struct any_strides {
   FAULTLINE_INLINE constexpr any_strides dynamic() const { return *this; }
   FAULTLINE_INLINE constexpr int64_t stride(int dim) const { return strides.at[dim]; }
 
-  FAULTLINE_INLINE constexpr reach get_reach() const {
-    reach r{saturated_size(extents), 0, 0};
+  FAULTLINE_INLINE constexpr memory_span span() const {
+    memory_span r{saturated_size(extents), 0, 0};
     for (int d = 0; d < Rank; ++d) {
       const uint64_t length =
           saturating_mul(static_cast<uint64_t>(extents.at[d]) - 1, magnitude(strides.at[d]));
@@ -125,7 +132,8 @@ struct any_strides {
     return r;
   }
 
-  // The stride of a dimension of extent 1 is never used, and an empty view uses none.
+  // Whether the strides are row-major. Strides that are never used do not count: that of a
+  // dimension of extent 1, and all those of an empty view.
   FAULTLINE_INLINE constexpr bool contiguous() const {
     bool same = true;
     for (int d = 0; d < Rank; ++d) {

@@ -1,8 +1,10 @@
-// Turns a link of objects built with different switches into an error. Inline namespaces are not
-// enough: a user's struct that holds a view has one name in both modes, and two layouts.
+// Makes it a link error to mix objects that were built with different FAULTLINE_CHECK switches.
+// Inline namespaces are not enough: a user's struct that holds a view has the same name in both
+// modes, but two layouts.
 //
-// Each object defines one hidden symbol in a COMDAT group named after its mode. The linker keeps
-// one copy of each group, so two modes define the symbol twice, and its name is the message.
+// Each object defines one hidden symbol, in a COMDAT group named after its mode. The linker keeps
+// one copy of each group, so with two modes the symbol is defined twice. The symbol's name, which
+// the linker prints, is the error message.
 #pragma once
 
 #include <faultline/detail/core/switches.hpp>

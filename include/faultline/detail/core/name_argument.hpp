@@ -10,10 +10,11 @@
 
 namespace faultline::detail {
 
-// In a kernel the text must outlive the launch, as a literal does. The host copies it.
+// A name as a C string, a std::string or a std::string_view. In a kernel the text must outlive the
+// launch, as a literal does. On the host it is copied.
 struct name_argument {
   const char* text = nullptr;
-  size_t max_length = ~size_t{0};  // The name ends here, or at a null character before.
+  size_t max_length = ~size_t{0};  // The name ends here, or at an earlier null character.
 
   name_argument() = default;
   FAULTLINE_INLINE constexpr name_argument(const char* name) : text(name) {}

@@ -1,5 +1,5 @@
-// Classifies floating-point numbers by their bits. Under -ffast-math a compiler assumes that none
-// is NaN or infinite, and deletes std::isnan and every comparison that would tell.
+// Classifies floating-point numbers by their bits. Under -ffast-math a compiler assumes that no
+// number is NaN or infinite, and deletes std::isnan and every comparison that would detect one.
 #pragma once
 
 #include <faultline/detail/core/compiler.hpp>
@@ -20,7 +20,7 @@ FAULTLINE_INLINE T hidden_from_optimiser(const T& value) {
 struct real_bits {
   uint64_t bits;  // Those of a double.
 
-  // Every floating-point type keeps its NaNs and infinities as a double.
+  // Converts to double first, which keeps the NaNs and infinities of every floating-point type.
   template <class Number>
   static FAULTLINE_INLINE real_bits of(const Number& number) {
     const auto as_double = static_cast<double>(detail::hidden_from_optimiser(number));

@@ -1,10 +1,12 @@
-// A place in the user's source.
+// A location in the user's source: a file, a function and a line.
 //
-// A defaulted `site` is evaluated at the call, so a parameter that converts implicitly learns the
-// caller's line even in an operator or a variadic function. nvcc gives the library's line instead
-// if the call makes it substitute into an expression, as enable_if_t<condition> does on any
-// candidate, even a losing one. So such parameters accept everything and then static_assert, and
-// constraints elsewhere are spelled `typename trait<T>::type`, which is safe.
+// A default argument of site::here() is evaluated at the call. So a parameter type whose converting
+// constructor has one captures the caller's line, even in an operator or a variadic function.
+//
+// nvcc gives Faultline's line instead if overload resolution makes it substitute template arguments
+// into an expression. enable_if_t<condition> does that, even on a candidate that loses. So these
+// parameter types accept any argument and then static_assert, and other constraints are written
+// `typename trait<T>::type`, which does not have the problem.
 #pragma once
 
 #include <faultline/detail/core/compiler.hpp>

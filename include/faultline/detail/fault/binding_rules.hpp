@@ -58,7 +58,7 @@ FAULTLINE_INLINE constexpr int first_negative_dim(const Mapping& mapping) {
 template <class Mapping>
 FAULTLINE_INLINE violation first_violation(const void* data, const Mapping& mapping,
                                            binding_rules rules, parent_bounds parent) {
-  const reach span = mapping.get_reach();
+  const memory_span span = mapping.span();
   if (rules.valid_shape && first_negative_dim(mapping) >= 0) return violation::negative_extent;
   if (span.size == 0) return violation::none;
   const uint64_t max_elements = int64_max / rules.element_size;

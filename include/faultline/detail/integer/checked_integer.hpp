@@ -1,9 +1,10 @@
 // fl::i32 and fl::u32 when offsets are checked.
 //
-// They convert to the built-in type, so each operator here competes with a built-in one. To learn
-// the caller's line, its parameter has to be made by a constructor, and a user-defined conversion
-// would lose that competition. So `integer` derives from the parameter's type, `operand`: a
-// conversion to a base ranks as a standard one, and still runs the base's constructor.
+// They convert to int or unsigned, so each operator here competes with a built-in one. To capture
+// the caller's line, an operator's parameter has to be made by a constructor, but a user-defined
+// conversion would lose to the built-in operator. So `integer` derives from the parameter's type,
+// `operand`: a conversion to a base class ranks as a standard conversion, and still runs the base's
+// constructor.
 #pragma once
 
 #include <faultline/detail/integer/operands.hpp>
@@ -11,8 +12,9 @@
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-// An int brings no names to argument-dependent lookup, so this namespace holds only the operators,
-// the overloads of CUDA's reserved names, and the last resort in min_max.hpp.
+// Argument-dependent lookup searches this namespace for a checked integer, but searches nothing for
+// the int of a release build. So that both builds call the same functions, it holds only operators,
+// overloads of CUDA's reserved names, and the fallback min and max of min_max.hpp.
 namespace checked_integer {
 template <class T>
 class integer;
@@ -22,7 +24,8 @@ using checked_integer::integer;
 
 }  // namespace FAULTLINE_MODE
 
-// These are specialised by hand, because the class's own bases use them before it is complete.
+// These traits are specialised explicitly, because `integer` is still incomplete when its bases
+// first use them.
 template <class T>
 struct builtin<integer<T>> {
   using type = T;
@@ -34,36 +37,38 @@ struct stored<integer<T>> {
 
 inline namespace FAULTLINE_MODE {
 
-// A 32-bit result stays checked. Any other has the built-in operator's type.
+// The result type of an operator: a checked integer for int and unsigned, and otherwise T itself.
 template <class T>
 using checked_t =
     stl::conditional_t<stl::is_same_v<T, int> || stl::is_same_v<T, unsigned>, integer<T>, T>;
 
 template <class T>
-FAULTLINE_INLINE constexpr checked_t<T> stay_checked(T value) {
+FAULTLINE_INLINE constexpr checked_t<T> as_checked(T value) {
   return value;
 }
 
-// `a op b`, where one side was a checked integer and is now a T, and the other is an Other.
+// Evaluates `a op b`. One operand is the T inside a checked integer, and the other has type Other.
 template <class Operation, class T, class Other, bool OtherIsLeft, class Left, class Right>
 FAULTLINE_INLINE constexpr auto evaluate(Left& a, Right& b, [[maybe_unused]] const site& where) {
-  if constexpr (treatment_of<Operation, T, Other, OtherIsLeft>() == treatment::forwarded) {
+  if constexpr (handling_of<Operation, T, Other, OtherIsLeft>() == handling::forwarded) {
     return Operation::of(static_cast<const Left&>(a), static_cast<const Right&>(b));
   } else {
-    return stay_checked(operate<Operation>(detail::integer_in(a), detail::integer_in(b), where));
+    return as_checked(apply_checked<Operation>(detail::to_builtin_integer(a),
+                                               detail::to_builtin_integer(b), where));
   }
 }
 
-// `variable op= other`. Whatever is not checked is done to the built-in integer itself.
+// Evaluates `variable op= other`. If the operation is not one that is checked, it is applied to the
+// built-in integer as it stands.
 template <class Operation, class Assignment, class T, class Other>
 FAULTLINE_INLINE constexpr void assign(T& variable, Other& other,
                                        [[maybe_unused]] const site& where) {
-  constexpr treatment how = treatment_of<Assignment, T, Other, false>();
-  if constexpr (how == treatment::checked) {
-    variable = operate<Operation, T>(variable, detail::integer_in(other), where);
+  constexpr handling how = handling_of<Assignment, T, Other, false>();
+  if constexpr (how == handling::checked) {
+    variable = apply_checked<Operation, T>(variable, detail::to_builtin_integer(other), where);
   } else {
-    static_assert(brings_operator<Assignment, T, const Other&, false> ||
-                      !brings_operator<Assignment, T, Other&, false>,
+    static_assert(overloads_operator<Assignment, T, const Other&, false> ||
+                      !overloads_operator<Assignment, T, Other&, false>,
                   "faultline: this operator may change its right operand. Make the left one an "
                   "int or an unsigned.");
     Assignment::of(variable, other);
@@ -72,6 +77,7 @@ FAULTLINE_INLINE constexpr void assign(T& variable, Other& other,
 
 namespace checked_integer {
 
+// A checked integer as an operator's parameter: its value, and the line of the expression.
 template <class T>
 struct operand {
   T value;
@@ -83,7 +89,8 @@ struct operand {
       : value(i), where(caller) {}
 };
 
-// The left side of an assignment, where no built-in operator competes.
+// A checked integer on the left of a compound assignment, and the line of the expression. No
+// built-in operator competes there, so this need not be a base class.
 template <class T>
 struct assigned_operand {
   integer<T>& variable;
@@ -107,8 +114,8 @@ struct assigned_operand {
     return detail::evaluate<operations::name, T, Other, true>(a, b.value, b.where);  \
   }
 
-// The operators that cannot overflow are defined so that their results stay checked.
-#define FAULTLINE_DETAIL_DEFINE(name, op) FAULTLINE_DETAIL_BINARY(name, op, if_treated)
+// Operators that cannot overflow are defined too, so that their results are still checked integers.
+#define FAULTLINE_DETAIL_DEFINE(name, op) FAULTLINE_DETAIL_BINARY(name, op, if_handled)
 FAULTLINE_DETAIL_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
 FAULTLINE_DETAIL_NOT_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
 #undef FAULTLINE_DETAIL_DEFINE
@@ -118,10 +125,11 @@ FAULTLINE_DETAIL_COMPARING(FAULTLINE_DETAIL_DEFINE)
 #undef FAULTLINE_DETAIL_DEFINE
 #undef FAULTLINE_DETAIL_BINARY
 
+// `variable op= checked integer`, where the variable is a built-in integer.
 #define FAULTLINE_DETAIL_DEFINE(name, op)                                                  \
   template <class T, class Variable, class = typename if_checked_variable<Variable>::type> \
   FAULTLINE_INLINE constexpr Variable& operator op## = (Variable & a, operand<T> b) {      \
-    return a = operate<operations::name, Variable>(a, b.value, b.where);                   \
+    return a = apply_checked<operations::name, Variable>(a, b.value, b.where);             \
   }
 FAULTLINE_DETAIL_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
 #undef FAULTLINE_DETAIL_DEFINE
@@ -131,18 +139,24 @@ FAULTLINE_INLINE constexpr integer<T> operator-(operand<T> a) {
   return checked_arithmetic<T, '-'>(0, a.value, a.where);
 }
 
+// fl::i32 and fl::u32 when offsets are checked. It behaves as T does, but +, -, *, <<, their
+// assignments, ++ and -- fault if the result is not the true value.
 template <class T>
 class integer : public operand<T> {
  public:
+  // Uninitialised, as an int is. With `{}` it is 0.
   integer() = default;
 
-  // As with the built-in type, an implicit conversion may wrap. fl::narrow is the checked one.
+  // Converts from an integer. As with the built-in type this may wrap: use fl::narrow to check it.
   FAULTLINE_INLINE constexpr integer(T v) : operand<T>(v) {}
   template <class U>
   FAULTLINE_INLINE constexpr integer(const integer<U>& other)
       : operand<T>(static_cast<T>(other.value)) {}
 
+  // Converts to the built-in type, on which arithmetic is not checked.
   FAULTLINE_INLINE constexpr operator T() const { return this->value; }
+
+  // Unary + and ~, which cannot overflow. The result is still checked.
   FAULTLINE_INLINE constexpr integer operator+() const { return *this; }
   FAULTLINE_INLINE constexpr integer operator~() const { return ~this->value; }
 
@@ -156,6 +170,7 @@ class integer : public operand<T> {
   FAULTLINE_DETAIL_NOT_OVERFLOWING(FAULTLINE_DETAIL_DEFINE)
 #undef FAULTLINE_DETAIL_DEFINE
 
+  // Increment and decrement, which fault on overflow.
   friend FAULTLINE_INLINE constexpr integer& operator++(assigned_operand<T> a) {
     return step<1>(a);
   }

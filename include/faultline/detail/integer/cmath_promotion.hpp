@@ -1,7 +1,9 @@
-// <cmath> computes in double when an argument is an integer, as in std::pow(1.1F, 3). A class that
-// only converts to int would get the overload for float, and so other digits.
+// Makes <cmath> treat a checked integer as an integer. It computes in double when an argument is
+// one, as in std::pow(1.1F, 3). A class that merely converts to int would get the overload for
+// float, and so a different result from the release build.
 //
-// libstdc++ asks a trait outside namespace std. Other libraries have none: see docs/reference.md.
+// libstdc++ decides this with a trait that can be specialised. Other standard libraries have none,
+// and docs/reference.md lists that as a difference between the modes.
 #pragma once
 
 #include <faultline/detail/integer/checked_integer.hpp>

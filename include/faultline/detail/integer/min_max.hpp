@@ -1,5 +1,5 @@
-// min and max of checked integers. They never win over a function of the user's that takes an int.
-// The brackets protect their names from macros.
+// min and max of checked integers. A user's own min or max that takes an int is always a better
+// match. The parentheses around the names keep macros named min and max from expanding.
 #pragma once
 
 #include <faultline/detail/integer/checked_integer.hpp>
@@ -9,19 +9,21 @@ inline namespace FAULTLINE_MODE {
 namespace checked_integer {
 
 template <class Given, class T>
-struct if_stands_for : stl::enable_if<stl::is_same_v<stored_t<Given>, T>> {};
+struct if_stored_as : stl::enable_if<stl::is_same_v<stored_t<Given>, T>> {};
 
-// A T or a checked T. It takes a conversion to get here, which is the worst kind of match.
+// A parameter that takes a T or a checked T. It needs a user-defined conversion, which is the worst
+// kind of match, so any other overload wins.
 template <class T>
 struct checked_or_plain {
   T value;
 
-  template <class Given, class = typename if_stands_for<Given, T>::type>
+  template <class Given, class = typename if_stored_as<Given, T>::type>
   FAULTLINE_INLINE constexpr checked_or_plain(Given given) : value(given) {}
 };
 
-// For `using std::min; min(i, 3)`, where std::min deduces two types. As templates these lose a tie,
-// and min<int> does not name them.
+// The fallback for `using std::min; min(i, 3)`, where std::min fails because it deduces two types.
+// They are templates so that they lose a tie, and take a non-type parameter so that min<int> does
+// not name them.
 #define FAULTLINE_DETAIL_DEFINE(T)                                                           \
   template <int = 0>                                                                         \
   FAULTLINE_INLINE constexpr integer<T>(min)(checked_or_plain<T> a, checked_or_plain<T> b) { \
@@ -41,8 +43,9 @@ FAULTLINE_DETAIL_DEFINE(unsigned)
 
 #ifdef __CUDACC__
 
-// These stand beside CUDA's own for int and unsigned, so whatever hides those hides these too. Like
-// them they compare in the common type, and are not templates, so that they win over std::min.
+// These are global, as CUDA's min and max for int and unsigned are, so a declaration that hides
+// those hides these too. Like CUDA's, they compare in the common type, and are not templates, so
+// that they win over std::min.
 #define FAULTLINE_DETAIL_PAIR(Common, Left, Right)                                      \
   FAULTLINE_INLINE constexpr faultline::detail::integer<Common>(min)(Left a, Right b) { \
     return (faultline::detail::checked_integer::min)(static_cast<Common>(a),            \

@@ -14,9 +14,10 @@
 #pragma pop_macro("min")
 #endif
 
-// libcu++ may be included after this header, when it is too late to add to it. So its template is
-// specialised ahead of it, which declares the namespace `cuda`. That is not done where a program
-// may mean cv::cuda or at::cuda by the name. In a CUDA file, ATen includes libcu++ itself.
+// Decide whether to specialise cuda::std::numeric_limits. libcu++ may be included after this
+// header, so the specialisation is normally made in advance, which declares the namespace `cuda`.
+// That is skipped where a program may mean cv::cuda or at::cuda by that name. ATen is no problem in
+// a CUDA file, where it includes libcu++ itself.
 #if defined(CCCL_VERSION) || defined(_LIBCUDACXX_CUDA_API_VERSION)
 #define FAULTLINE_DETAIL_LIBCUDACXX_LIMITS 1
 #elif __has_include(<opencv2/core/cuda.hpp>) || (__has_include(<ATen/ATen.h>) && !defined(__CUDACC__))
@@ -27,8 +28,9 @@
 #define FAULTLINE_DETAIL_LIBCUDACXX_LIMITS 0
 #endif
 
-// <cuda/std/limits> takes a second to compile, and declares `half` and its kin, as every header of
-// libcu++ does in CUDA 12. A declaration of the template is enough, in libcu++'s inline namespace.
+// Avoid including <cuda/std/limits>: it takes a second to compile, and declares `half` and similar
+// names, as every libcu++ header does in CUDA 12. It is enough to declare the template, in
+// libcu++'s inline namespace.
 #if FAULTLINE_DETAIL_LIBCUDACXX_LIMITS
 #if defined(__CUDACC__) && __CUDACC_VER_MAJOR__ == 12 && !defined(_LIBCUDACXX_CUDA_ABI_VERSION)
 #define FAULTLINE_DETAIL_LIBCUDACXX_ABI __4
@@ -78,7 +80,7 @@ class checked_limits : public Limits {
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline::detail
 
-// Each library passes a const or volatile type on to these.
+// Both libraries forward const and volatile types to these, so those need no specialisation.
 #ifndef __CUDACC_RTC__
 template <class T>
 // NOLINTNEXTLINE(bugprone-std-namespace-modification): the standard allows it for our own type.

@@ -59,7 +59,7 @@ void* describe_argument(launch_argument& argument,
     argument.binding_number = state.binding.table_number;
     set_flat_layout(argument.layout, state.buffer, size, state.buffer_bytes / size);
   } else if constexpr (is_view<Plain>) {
-    const auto state = indexer_of(given).whole;
+    const auto state = indexer_of(given).state;
     argument.form = argument_form::bound;
     argument.is_writable = !stl::is_const_v<typename Plain::element_type>;
     argument.address = detail::as_bytes(state.data);

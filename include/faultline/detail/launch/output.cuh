@@ -38,7 +38,7 @@ void describe_output(marked_output& output, const ptr<T>& p) {
 
 template <class T, class Mapping, class... Options>
 void describe_output(marked_output& output, const view_base<T, Mapping, Options...>& view) {
-  const auto state = indexer_of(view).whole;
+  const auto state = indexer_of(view).state;
   output.address = detail::as_bytes(state.data);
   output.sweep.first_index = 0;
   detail::set_view_layout(output.sweep.layout, state);

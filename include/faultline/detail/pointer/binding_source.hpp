@@ -1,7 +1,7 @@
-// Binding: from a raw pointer or an fl::ptr, to a new fl::ptr or a view.
+// Binding, which is making an fl::ptr or a view from a raw pointer or another fl::ptr.
 #pragma once
 
-#include <faultline/detail/pointer/offset_at.hpp>
+#include <faultline/detail/pointer/offset_with_site.hpp>
 #include <faultline/detail/pointer/validate_binding.hpp>
 
 #if FAULTLINE_ANY_CHECK
@@ -19,9 +19,9 @@ template <class T>
 using ptr = T*;
 #endif
 
-// p + n, written at n's site and not here.
+// p + n. A report gives the line that n captured, and not this one.
 template <class T>
-FAULTLINE_INLINE ptr<T> advanced(ptr<T> p, const offset_at& n) {
+FAULTLINE_INLINE ptr<T> add_offset(ptr<T> p, const offset_with_site& n) {
 #if FAULTLINE_ANY_CHECK
   return p + n;
 #else
@@ -29,20 +29,22 @@ FAULTLINE_INLINE ptr<T> advanced(ptr<T> p, const offset_at& n) {
 #endif
 }
 
-// What a binding is made from: a raw pointer, or a checked one that brings its bounds and name.
+// The data of a new binding: a raw pointer, or a checked one with its bounds and name.
 template <class T>
 struct binding_source {
   T* data;
   bool present;  // False for null, and for null plus an offset, whose address is not null.
   parent_bounds parent{};
-  // A view of up to this many elements needs no further test. A raw pointer is taken at its word.
-  uint32_t elements_ahead;
+  // A view of up to this many elements is known to fit, and needs no further test. A raw pointer
+  // has no bounds, so if it is aligned and not null it gets int32_max.
+  uint32_t elements_to_end;
   binding_info parent_binding{};
 
   FAULTLINE_INLINE binding_source(T* raw)
       : data(raw),
         present(raw != nullptr),
-        elements_ahead(present && is_aligned(detail::as_bytes(raw), align_of<T>) ? int32_max : 0) {}
+        elements_to_end(present && is_aligned(detail::as_bytes(raw), align_of<T>) ? int32_max : 0) {
+  }
 
 #if FAULTLINE_ANY_CHECK
   template <class U>
@@ -54,19 +56,20 @@ struct binding_source {
     data = state.unchecked<T>();
     present = state.buffer != nullptr;
     parent = {state.position, state.limit, true};
-    elements_ahead = state.elements_ahead;
+    elements_to_end = state.elements_to_end;
     parent_binding = state.binding;
   }
 #endif
 
-  // A new binding, or the parent's if there is one and no name is given.
+  // The name and location for reports: the parent pointer's if there is one and no name is given,
+  // and otherwise new ones.
   FAULTLINE_INLINE binding_info binding_for(name_argument name, const site& where) const {
     const bool inherits = name.text == nullptr && parent.known;
     return inherits ? retyped<T>(parent_binding) : named_binding<T>(name, where);
   }
 };
 
-// A pointer to `data`, which is element `position` of `count`. It validates nothing.
+// A pointer to `data`, which is element `position` of a buffer of `count`. It validates nothing.
 template <class T>
 FAULTLINE_INLINE ptr<T> make_pointer(T* data, [[maybe_unused]] bool present,
                                      [[maybe_unused]] int64_t position,
@@ -79,6 +82,7 @@ FAULTLINE_INLINE ptr<T> make_pointer(T* data, [[maybe_unused]] bool present,
 #endif
 }
 
+// Implements fl::bind: validates `count` elements from the source, and returns a pointer to them.
 template <class T>
 FAULTLINE_INLINE ptr<T> bind_pointer(const binding_source<T>& source,
                                      [[maybe_unused]] int64_t count,
@@ -87,7 +91,7 @@ FAULTLINE_INLINE ptr<T> bind_pointer(const binding_source<T>& source,
   if constexpr (any_check) {
     const binding_info binding = source.binding_for(name, where);
     detail::validate_binding(source.data, source.present, row_major<1>{{{count}}}, rules_for<T>(),
-                             source.parent, source.elements_ahead, binding, name, where);
+                             source.parent, source.elements_to_end, binding, name, where);
     return detail::make_pointer(source.data, source.present, 0, count, binding);
   } else {
     return source.data;

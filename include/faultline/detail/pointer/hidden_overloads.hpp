@@ -1,8 +1,10 @@
-// The error for a call of atomicAdd, memcpy or their kin, from where ours cannot be seen.
+// The compile error for a call of atomicAdd, memcpy or similar on an fl::ptr, from a scope that
+// cannot see Faultline's overload.
 //
-// Our overloads for fl::ptr are global, so that a user's function which hides CUDA's or C's hides
-// them too. If argument-dependent lookup found them, they would replace the user's in silence. It
-// finds only this, the worst possible match, which says what to do.
+// The overloads for fl::ptr are global, as CUDA's and C's functions are. So a user's function that
+// hides those hides Faultline's too. If argument-dependent lookup could find them, a checked build
+// would silently call them in place of the user's function. It finds only the overload below, which
+// is the worst possible match, and whose static_assert says what to do.
 #pragma once
 
 #include <faultline/detail/core/compiler.hpp>
@@ -27,7 +29,8 @@ FAULTLINE_INLINE auto explain_hidden_overload() {
 
 }  // namespace faultline::detail
 
-#define FAULTLINE_DETAIL_IF_HIDDEN(name)                                                       \
+// Declares that overload for one function name.
+#define FAULTLINE_DETAIL_ERROR_IF_HIDDEN(name)                                                 \
   template <class Never = void>                                                                \
   FAULTLINE_INLINE auto name(any_argument, any_argument, any_argument = {}, any_argument = {}, \
                              any_argument = {}) {                                              \

@@ -13,48 +13,53 @@ template <class T, check_type Check, access_kind Access, size_t Alignment, class
 FAULTLINE_FAILURE void fail_pointer(site where, pointer_state state, int64_t i, Count... count);
 
 struct pointer_state {
-  char* address;  // It moves as a raw pointer does.
-  // The index of `address` in the buffer, in elements of T, where no offset can wrap back into
-  // range. After a cast, the buffer may start with a partial element, which is not counted.
+  char* address;  // The value that a raw pointer would have.
+  // The index of `address` in the buffer, in elements of T. Checks use this and not the address,
+  // since a huge offset in bytes could wrap back into the buffer. After a cast, the buffer may
+  // start with a partial element, which is not counted.
   int64_t position;
-  // The whole elements in the buffer, or 0 if the pointer is null or misaligned. So one compare
-  // with this tests all three.
+  // The number of whole elements in the buffer, or 0 if the pointer is null or misaligned. So one
+  // compare with this tests bounds, null and alignment.
   int64_t limit;
   char* buffer;  // Null if the pointer is absent.
   int64_t buffer_bytes;
   binding_info binding;
-  uint32_t bound_element_size;  // A report counts in the elements that were bound.
-  // The user's last arithmetic on the pointer. A fault in a helper is then traced to its caller.
+  uint32_t bound_element_size;  // The element size before any cast, in which a report counts.
+  // The line of the user's last arithmetic on the pointer, which traces a fault in a helper
+  // function to its caller.
   int formed_line;  // 0 if there has been none.
   literal_address formed_file;
-  // The arithmetic before that, for a helper that moves its argument as it uses it: *(p + i).
+  // The line of the arithmetic before that. It is reported when the last was on the faulting line
+  // itself, as in *(p + i).
   literal_address earlier_file;
   int earlier_line;
-  // The elements from `address` to the end of the buffer, up to int32_max, or 0 if it is outside.
-  // The host works it out for a kernel's arguments, which makes a view of one cheap to check.
-  uint32_t elements_ahead;
+  // The number of elements from `address` to the end of the buffer, up to int32_max, or 0 if it is
+  // outside. For a kernel's argument the host has already computed it, so checking a view made from
+  // that argument is cheap.
+  uint32_t elements_to_end;
 
-  // At `data`, which is element `position` of `count` in a buffer that has been validated.
+  // The state of a pointer to `data`, which is element `position` of a validated buffer of `count`.
   template <class T>
   static FAULTLINE_INLINE pointer_state at_element(T* data, bool present, int64_t position,
                                                    int64_t count, const binding_info& binding) {
     const int64_t bytes = wrapping_mul(count, size_of<T>);
     char* const address = detail::as_bytes(data);
-    if (!present) {  // It keeps its address, so that a test for null agrees with a release build.
+    if (!present) {  // Keep the address, so that a test for null agrees with a release build.
       const int64_t from_null = floor_div(static_cast<int64_t>(address_of(address)), size_of<T>);
       return {address, from_null, 0, nullptr, bytes, binding, size_of<T>, 0, {}, {}, 0, 0};
     }
     return {address, position, count,      add_elements<T>(address, -position),
             bytes,   binding,  size_of<T>, 0,
-            {},      {},       0,          count_ahead(position, count)};
+            {},      {},       0,          count_to_end(position, count)};
   }
 
+  // The same address and buffer, with `position` and `limit` counted in elements of To.
   template <class From, class To>
   FAULTLINE_INLINE pointer_state recast() const {
     if constexpr (size_of<From> == size_of<To> && align_of<From> == align_of<To>) {
       return *this;
     } else if constexpr (size_of<To> % size_of<From> == 0 && align_of<To> >= align_of<From>) {
-      // The usual cast, to a vector, needs no byte offsets.
+      // The usual cast, to a vector of From, needs no byte offsets.
       constexpr int64_t lanes = size_of<To> / size_of<From>;
       const int64_t leading = floor_mod(position, lanes);
       const auto vectors = static_cast<int64_t>(saturating_sub(limit, leading) / lanes);
@@ -62,7 +67,7 @@ struct pointer_state {
       pointer_state cast = *this;
       cast.position = floor_div(position, lanes);
       cast.limit = usable ? vectors : 0;
-      cast.elements_ahead = count_ahead(cast.position, cast.limit);
+      cast.elements_to_end = count_to_end(cast.position, cast.limit);
       return cast;
     } else {
       return at_byte<To>(leading_bytes<From>() + to_bytes(position, size_of<From>));
@@ -73,10 +78,11 @@ struct pointer_state {
   FAULTLINE_INLINE void advance(int64_t count) {
     address = add_elements<T>(address, count);
     position = wrapping_add(position, count);
-    elements_ahead = count_ahead(position, limit);
+    elements_to_end = count_to_end(position, limit);
   }
 
-  // Arithmetic that is not the user's has an empty site: see offset_at.hpp.
+  // Records the line of the user's arithmetic. That of a library has an empty site, and is skipped:
+  // see offset_with_site.hpp.
   FAULTLINE_INLINE void note_arithmetic(const site& where) {
     if (where.line == 0) return;
     earlier_line = formed_line;
@@ -85,7 +91,8 @@ struct pointer_state {
     formed_file = literal_address::of(where.file);
   }
 
-  // For a report of an access at `where`, to which arithmetic on that same line adds nothing.
+  // The state to report for an access at `where`. If the last arithmetic was on that same line, it
+  // tells the user nothing, so the arithmetic before it is reported.
   FAULTLINE_INLINE pointer_state formed_before(const site& where) const {
     pointer_state state = *this;
     if (formed_line == where.line && formed_file.value == literal_address::of(where.file).value) {
@@ -107,14 +114,15 @@ struct pointer_state {
                         wrapping_mul(position, size_of<T>));
   }
 
-  // The whole elements in the buffer, whether or not they are aligned.
+  // The number of whole elements in the buffer. Unlike `limit`, it ignores alignment.
   template <class T>
   FAULTLINE_INLINE int64_t extent() const {
     return static_cast<int64_t>(saturating_sub(buffer_bytes, leading_bytes<T>()) / size_of<T>);
   }
 
-  // Checks element i, and returns its address. `is_variable` tells p[i] from (p + n)[i]. Only a
-  // temporary is likely to have been moved on the access's own line, so only it pays for that test.
+  // Checks element i, and returns its address. `is_variable` is true for p[i] and false for a
+  // temporary, as in (p + n)[i]. Only a temporary is likely to have been moved on the access's own
+  // line, so only its failure path pays for formed_before.
   template <class T, access_kind Access = access_through<T>>
   FAULTLINE_INLINE T* element(int64_t i, const site& where, bool is_variable = false) const {
     if (check_bounds ? !inside(wrapping_add(position, i), limit)
@@ -158,12 +166,12 @@ struct pointer_state {
   }
 
  private:
-  static FAULTLINE_INLINE uint32_t count_ahead(int64_t position, int64_t limit) {
+  static FAULTLINE_INLINE uint32_t count_to_end(int64_t position, int64_t limit) {
     const uint64_t ahead = saturating_sub(limit, position);
     return static_cast<uint32_t>(ahead < int32_max ? ahead : int32_max);
   }
 
-  // A pointer to T at `offset` bytes into the same buffer.
+  // The state of a pointer to T at `offset` bytes into the same buffer.
   template <class T>
   FAULTLINE_INLINE pointer_state at_byte(int64_t offset) const {
     constexpr int64_t size = size_of<T>;
@@ -174,12 +182,12 @@ struct pointer_state {
     const bool usable = buffer != nullptr && leading <= buffer_bytes &&
                         (!check_alignment || is_aligned(moved.address, align_of<T>));
     moved.limit = usable ? (buffer_bytes - leading) / size : 0;
-    moved.elements_ahead = count_ahead(moved.position, moved.limit);
+    moved.elements_to_end = count_to_end(moved.position, moved.limit);
     return moved;
   }
 };
 
-// Reports `count` elements from state[i], or one if no count is given.
+// Reports a failed check of `count` elements from state[i], or of one if no count is given.
 template <class T, check_type Check, access_kind Access, size_t Alignment, class... Count>
 FAULTLINE_FAILURE void fail_pointer(site where, pointer_state state, int64_t i, Count... count) {
   constexpr auto spec =
@@ -192,8 +200,9 @@ FAULTLINE_FAILURE void fail_pointer(site where, pointer_state state, int64_t i, 
       static_cast<int64_t>(detail::address_of(state.unchecked<T>(i)) - address_of(state.buffer) +
                            static_cast<uint64_t>(elements) * size_of<T>);
 
-  // `limit` is 0 for a misaligned pointer, so its bounds are tested again, in bytes. `end` has
-  // not wrapped if both the index and the count are from 0 to 2^61 bytes.
+  // Decide between out of bounds and misaligned. `limit` is 0 for a misaligned pointer, so the
+  // bounds are tested again, in bytes. `end` cannot have wrapped if both the index and the count
+  // are from 0 to 2^61 bytes.
   const bool end_is_exact = inside(index | elements, (int64_t{1} << 61) / int64_t{size_of<T>});
   const bool end_is_inside = end <= state.buffer_bytes;
   const bool in_bounds = !check_bounds || (end_is_exact && end_is_inside);

@@ -1,5 +1,6 @@
-// Tests in 32 bits that nearly every valid view passes. Failing one proves nothing. Every thread
-// runs one for each view that it makes, so a short thread's time depends on them.
+// Quick 32-bit tests of a new view. A view that passes is valid, and nearly every valid view
+// passes. One that fails goes on to the full test in validate_binding.hpp. Every thread runs a
+// quick test for each view that it makes, so their cost matters in short kernels.
 #pragma once
 
 #include <faultline/detail/fault/binding_rules.hpp>
@@ -14,7 +15,8 @@ FAULTLINE_INLINE bool fit_in_bits(const coordinates<Rank>& numbers) {
   return inside(bits, int64_t{1} << Bits);
 }
 
-// Whether every number is an int. The compiler sees through this form where they were ints.
+// Whether every number fits in an int. Written this way, the compiler removes the test where the
+// numbers were ints to begin with.
 template <int Rank>
 FAULTLINE_INLINE bool are_ints(const coordinates<Rank>& numbers) {
   bool too_large = false;
@@ -32,7 +34,8 @@ FAULTLINE_INLINE uint32_t high_half_of_product(uint32_t a, uint32_t b) {
 #endif
 }
 
-// sum + a * b. nvcc would otherwise widen both factors, and multiply in 64 bits.
+// sum + a * b in one instruction. Without the asm, nvcc widens both factors and multiplies in 64
+// bits.
 FAULTLINE_INLINE uint64_t add_product(uint64_t sum, uint32_t a, uint32_t b) {
 #ifdef __CUDA_ARCH__
   asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(sum) : "r"(a), "r"(b));
@@ -42,11 +45,12 @@ FAULTLINE_INLINE uint64_t add_product(uint64_t sum, uint32_t a, uint32_t b) {
 #endif
 }
 
-// Whether the view has up to `max_elements` elements, which is at most int32_max. A negative extent
-// counts as 2^31 or more, and so fails. Above rank 1 a size of 0 fails too, since it may hide one.
+// Passes a view of up to `max_elements` elements, which is at most int32_max. A negative extent
+// counts as 2^31 or more, and so fails. Above rank 1 a size of 0 fails too, since an extent of 0
+// could hide a negative one.
 template <int Rank>
-FAULTLINE_INLINE bool is_plainly_valid(const row_major<Rank>& mapping, binding_rules /*rules*/,
-                                       uint32_t max_elements) {
+FAULTLINE_INLINE bool passes_quick_test(const row_major<Rank>& mapping, binding_rules /*rules*/,
+                                        uint32_t max_elements) {
   const coordinates<Rank>& extents = mapping.extents;
   if constexpr (Rank == 1) {
     return static_cast<uint64_t>(extents.at[0]) <= max_elements;
@@ -62,11 +66,12 @@ FAULTLINE_INLINE bool is_plainly_valid(const row_major<Rank>& mapping, binding_r
   }
 }
 
-// Whether the extents and strides are small and not negative, and the last element is one of the
-// first `max_elements`. The sum can wrap only if the view is empty, and then it is valid.
+// Passes a view whose extents and strides are small and not negative, and whose last element is
+// among the first `max_elements`. The sum can wrap only if the view is empty, and an empty view is
+// valid.
 template <int Rank>
-FAULTLINE_INLINE bool is_plainly_valid(const any_strides<Rank>& mapping, binding_rules rules,
-                                       uint64_t max_elements) {
+FAULTLINE_INLINE bool passes_quick_test(const any_strides<Rank>& mapping, binding_rules rules,
+                                        uint64_t max_elements) {
   constexpr int bits = Rank <= 4 ? 31 : 30;
   bool valid = fit_in_bits<bits>(mapping.extents) && fit_in_bits<bits>(mapping.strides);
   valid &= !rules.contiguous;

@@ -1,5 +1,6 @@
-// Calls the atomic that a raw pointer would get at the user's own line: CUDA's, or a global
-// overload of the user's, which may be declared after this header.
+// Checks an atomic's element, and then calls the overload that a raw pointer would have got at the
+// user's line. That is CUDA's, or a global one of the user's, which may be declared after this
+// header.
 #pragma once
 
 #include <faultline/detail/pointer/binding_source.hpp>
@@ -8,7 +9,8 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
 
-// These call each(name) for every atomic of its kind.
+// These expand to each(name) for a list of atomics: one atomic in its three scopes, all those that
+// take one value, and all of them.
 #define FAULTLINE_DETAIL_EACH_SCOPE(each, name) each(name) each(name##_block) each(name##_system)
 #define FAULTLINE_DETAIL_ATOMICS_OF_ONE_VALUE(each) \
   FAULTLINE_DETAIL_EACH_SCOPE(each, atomicAdd)      \
@@ -26,18 +28,23 @@
 
 namespace faultline::detail {
 
-// What a `rival` gives. It loses only to an exact match that is declared by now.
+// The result type of the catch-all overloads below.
 struct no_exact_match {};
 
+// For each atomic, NAME_overloads::call makes an unqualified call. Its with_catch_all is never
+// called: it resolves the same call against a template that accepts anything. That template loses
+// only to an exact match declared before this header, so a result of no_exact_match means there is
+// none.
 #define FAULTLINE_DETAIL_DEFINE(name)                                                            \
-  namespace rival {                                                                              \
+  namespace catch_all {                                                                          \
   using ::name;                                                                                  \
   template <class Pointer, class... Value>                                                       \
   __device__ no_exact_match name(Pointer, Value...);                                             \
   }                                                                                              \
   struct name##_overloads {                                                                      \
     template <class... Argument>                                                                 \
-    static __device__ auto with_rival(Argument... given) -> decltype(rival::name(given...));     \
+    static __device__ auto with_catch_all(Argument... given)                                     \
+        -> decltype(catch_all::name(given...));                                                  \
     template <class... Argument>                                                                 \
     static __device__ __forceinline__ auto call(Argument... given) -> decltype(name(given...)) { \
       return name(given...);                                                                     \
@@ -52,9 +59,10 @@ FAULTLINE_DETAIL_ATOMICS(FAULTLINE_DETAIL_DEFINE)
 
 inline namespace FAULTLINE_MODE {
 
-// This leads argument-dependent lookup to the global namespace, where uint3 is, and so to functions
-// that are declared after this header. They may take a T* or an fl::ptr<T>, which is one type in a
-// release build, but no template can deduce either from it.
+// A pointer argument whose type makes argument-dependent lookup search the global namespace,
+// because uint3 is declared there. That finds overloads which are declared after this header. It
+// converts to both T* and fl::ptr<T>, since those are one type in a release build, but a template
+// can deduce neither from it.
 template <class T, class Global = ::uint3>
 struct pointer_with_global_lookup {
   T* raw;
@@ -64,7 +72,8 @@ struct pointer_with_global_lookup {
   __device__ __forceinline__ operator ptr<T>() const { return checked; }
 };
 
-// An element that only a template for any T* can take.
+// A type that no user knows. If an atomic accepts a pointer to it, the user has a template for any
+// T*.
 template <class Global = ::uint3>
 struct unknown_element {};
 
@@ -74,10 +83,14 @@ __device__ auto can_call(int, Argument... given)
 template <class Overloads, class... Argument>
 __device__ stl::false_type can_call(long, Argument... given);
 
+// Checks p's element and calls the atomic. An exact match declared before this header is called
+// directly. Otherwise later overloads are searched too, unless one is a template for any T*: that
+// could be the best match for a raw pointer, but cannot be ranked here, so it is a compile error.
 template <class Overloads, class T, class... Value>
 __device__ __forceinline__ auto call_atomic(const ptr<T>& p, const site& where, Value... values) {
   T* const raw = detail::state_of(p).template element<T, access_kind::write>(0, where);
-  if constexpr (stl::is_same_v<decltype(Overloads::with_rival(raw, values...)), no_exact_match>) {
+  if constexpr (stl::is_same_v<decltype(Overloads::with_catch_all(raw, values...)),
+                               no_exact_match>) {
     const pointer_with_global_lookup<T> pointer{raw, p};
     if constexpr (decltype(detail::can_call<Overloads>(0, pointer, values...))::value) {
       using Unknown = unknown_element<>*;

@@ -5,10 +5,10 @@
 
 namespace faultline::detail {
 
-// Every unsized extern __shared__ array is a name for the same memory, which gets the largest
-// alignment among them. But nvcc takes two names for two objects, and reorders their accesses. So
-// all element types share one array of bytes, though one of each type would compile more like raw
-// code.
+// The start of the block's dynamic shared memory. Every unsized extern __shared__ array names this
+// same memory, which gets the largest alignment among them. But nvcc takes two names for two
+// separate objects, and reorders accesses between them. So all element types share one array of
+// bytes, although an array for each type would compile more like raw code.
 template <size_t Alignment>
 __device__ __forceinline__ unsigned char* dynamic_shared_base() {
   static_assert(Alignment <= 1024,
@@ -31,10 +31,11 @@ __device__ __forceinline__ int64_t dynamic_shared_bytes() {
   return bytes;
 }
 
-// The type of fl::rest. Device code may use a host's constant only if it is a scalar.
+// The type of fl::rest. It is an enum because device code may use a host's constant only if it is a
+// scalar.
 enum class rest_of_shared_memory : unsigned char {};
 
-// What the launch gave from `byte_offset` on.
+// The bytes of dynamic shared memory from `byte_offset` to the end, or 0 if the offset is past it.
 __device__ __forceinline__ int64_t shared_bytes_from(int64_t byte_offset) {
   const int64_t given = dynamic_shared_bytes();
   return byte_offset < given ? wrapping_sub(given, byte_offset) : 0;
@@ -42,6 +43,7 @@ __device__ __forceinline__ int64_t shared_bytes_from(int64_t byte_offset) {
 
 inline namespace FAULTLINE_MODE {
 
+// Faults unless `count` elements at `byte_offset` fit in the launch's dynamic shared memory.
 template <class T>
 __device__ __forceinline__ void check_shared_section(int64_t byte_offset, int64_t count,
                                                      name_argument name, const site& where) {

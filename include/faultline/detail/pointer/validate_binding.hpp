@@ -6,15 +6,16 @@
 
 namespace faultline::detail {
 
-// The full test, for the other strided views. Inlined, it would cost every kernel registers.
+// The full test, for a strided view that failed the quick one. It is not inlined, since that would
+// cost every kernel registers.
 template <int Rank>
-FAULTLINE_OUTLINED bool passes_every_rule(const void* data, any_strides<Rank> mapping,
-                                          binding_rules rules, parent_bounds parent) {
+FAULTLINE_OUTLINED bool passes_full_test(const void* data, any_strides<Rank> mapping,
+                                         binding_rules rules, parent_bounds parent) {
   return first_violation(data, mapping, rules, parent) == violation::none;
 }
 
-// Whether first_violation would find nothing. The rules are folded into one limit on the view's
-// size where they can be.
+// Whether the binding meets every rule: the same answer as first_violation, in fewer instructions.
+// Where it can, it turns the rules into one limit on the number of elements.
 template <class Mapping>
 FAULTLINE_INLINE bool is_valid_binding(const void* data, bool present, const Mapping& mapping,
                                        binding_rules rules, parent_bounds parent) {
@@ -24,7 +25,7 @@ FAULTLINE_INLINE bool is_valid_binding(const void* data, bool present, const Map
   }
   const uint64_t addressable = int64_max / rules.element_size;
   uint64_t max_elements = addressable;
-  if (parent.known) {  // Its extent is 0 if it is misaligned.
+  if (parent.known) {  // A misaligned parent has an extent of 0, so this tests alignment too.
     max_elements = saturating_sub(parent.extent, parent.position);
   } else if (!is_aligned(data, rules.alignment)) {
     max_elements = 0;
@@ -33,8 +34,8 @@ FAULTLINE_INLINE bool is_valid_binding(const void* data, bool present, const Map
   if (!present) max_elements = rules.required ? 0 : addressable;
 
   if constexpr (Mapping::strided) {
-    return (!rules.offset32 && is_plainly_valid(mapping, rules, max_elements)) ||
-           passes_every_rule<Mapping::rank>(data_if_present, mapping, rules, parent);
+    return (!rules.offset32 && passes_quick_test(mapping, rules, max_elements)) ||
+           passes_full_test<Mapping::rank>(data_if_present, mapping, rules, parent);
   } else if constexpr (Mapping::rank == 1) {
     return static_cast<uint64_t>(mapping.extents.at[0]) <= max_elements;
   } else {
@@ -46,7 +47,7 @@ FAULTLINE_INLINE bool is_valid_binding(const void* data, bool present, const Map
   }
 }
 
-// The facts of a refused binding. The host finds out which rule it broke.
+// What is recorded about a refused binding. From this, the host works out which rule it broke.
 template <class Mapping>
 struct refusal_facts {
   Mapping mapping;
@@ -74,7 +75,8 @@ FAULTLINE_FAILURE void fail_binding(site where, binding_info binding, const void
 }
 
 #ifndef __CUDACC_RTC__
-// The record of a binding that the host refuses before it has a binding_info.
+// The fault record for a binding that the host refuses before registering it, as a release build
+// and the adapters do.
 template <class T, class Mapping>
 fault refusal_record(const void* data, const refusal_facts<Mapping>& facts, name_argument name,
                      const site& where) {
@@ -84,8 +86,8 @@ fault refusal_record(const void* data, const refusal_facts<Mapping>& facts, name
 }
 #endif
 
-// The rules for elements of T under this build's switches. A release build keeps one check, and
-// on the host alone: that 32-bit offsets are enough.
+// The rules that apply to a binding of T under this build's switches. A release build keeps one,
+// and only on the host: the offsets of an fl::offset32 view must fit in an int.
 template <class T>
 FAULTLINE_INLINE constexpr binding_rules rules_for(bool offset32 = false, bool no_broadcast = false,
                                                    bool contiguous = false, bool required = false) {
@@ -99,16 +101,17 @@ FAULTLINE_INLINE constexpr binding_rules rules_for(bool offset32 = false, bool n
           check_bounds && required};
 }
 
-// A release build has no binding_info, so its report uses `name`. `elements_ahead` is that of
-// a binding_source, or 0.
+// Faults unless the binding meets `rules`. A checked build reports it under `binding`, and a
+// release build, which has no binding_info, under `name`. `elements_to_end` comes from a
+// binding_source, or is 0 to force the full test.
 template <class T, class Mapping>
 FAULTLINE_INLINE void validate_binding(
     [[maybe_unused]] T* data, [[maybe_unused]] bool present, [[maybe_unused]] Mapping mapping,
     [[maybe_unused]] binding_rules rules, [[maybe_unused]] parent_bounds parent,
-    [[maybe_unused]] uint32_t elements_ahead, [[maybe_unused]] const binding_info& binding,
+    [[maybe_unused]] uint32_t elements_to_end, [[maybe_unused]] const binding_info& binding,
     [[maybe_unused]] name_argument name, [[maybe_unused]] const site& where) {
 #if FAULTLINE_ANY_CHECK
-  if (FAULTLINE_DETAIL_LIKELY(is_plainly_valid(mapping, rules, elements_ahead))) return;
+  if (FAULTLINE_DETAIL_LIKELY(passes_quick_test(mapping, rules, elements_to_end))) return;
   mapping = widened_late(mapping);
   if (!is_valid_binding(detail::as_bytes(data), present, mapping, rules, parent)) {
     fail_binding<Mapping>(where, binding, present ? detail::as_bytes(data) : nullptr,

@@ -6,12 +6,14 @@
 
 namespace faultline::detail {
 
-// The macro passes this after the values, since C++17 has no way to leave out a trailing comma.
+// FAULTLINE_ASSERT passes this after the values, because a macro in C++17 cannot drop the comma
+// before an empty list.
 struct end_of_values {};
 
 inline namespace FAULTLINE_MODE {
 
-// Converts each value and moves it to the back, until end_of_values comes to the front.
+// Reports a failed assertion. Each recursive call converts the first value to a built-in number and
+// moves it to the back. When end_of_values is first, all are converted and in their original order.
 template <class First, class... Rest>
 [[noreturn]] FAULTLINE_INLINE void assertion_failed(const site& where, const char* text,
                                                     const First& first, const Rest&... rest) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <faultline/detail/core/real_bits.hpp>
-#include <faultline/detail/integer/exact.hpp>
+#include <faultline/detail/integer/exact_integer.hpp>
 #include <faultline/detail/pointer/binding_source.hpp>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): CUDA's types, whose headers are slow to compile.
@@ -12,9 +12,9 @@ struct __nv_bfloat16;
 
 namespace faultline::detail {
 
-// Whether comparisons can be trusted to see NaN and the infinities. NVIDIA's compilers keep both
-// under --use_fast_math. A host compiler has flags and pragmas that drop them with no macro to say
-// so.
+// Whether floating-point comparisons can be trusted to detect NaN and the infinities. NVIDIA's
+// compilers keep both under --use_fast_math. A host compiler has flags and pragmas that assume them
+// away, and no macro reveals those.
 #if defined(__CUDA_ARCH__) && \
     (defined(__NVCC__) || defined(__CUDACC_RTC__) || !__FINITE_MATH_ONLY__)
 inline constexpr bool comparisons_see_nan = true;
@@ -22,7 +22,8 @@ inline constexpr bool comparisons_see_nan = true;
 inline constexpr bool comparisons_see_nan = false;
 #endif
 
-// Any number as a built-in one. PyTorch's defines remove the conversions of the 16-bit types.
+// Converts a number, an enum or a pointer to a built-in number. The 16-bit floats go through CUDA's
+// functions, because PyTorch defines macros that remove their conversion operators.
 template <class T>
 FAULTLINE_INLINE auto as_builtin(const T& value) {
   if constexpr (stl::is_same_v<T, __half>) {
@@ -49,13 +50,13 @@ FAULTLINE_INLINE uint64_t as_builtin(const ptr<T>& p) {
 }
 #endif
 
-// Exact for integers of any signedness, and false if either is NaN. Where denormals are flushed
-// they count as 0, as they do in the program's own comparisons.
+// a <= b. It is exact for integers of mixed signedness, and false if either is NaN. Where denormals
+// are flushed they count as 0, as they do in the program's own comparisons.
 template <class Left, class Right>
 FAULTLINE_INLINE bool at_most(const Left& a, const Right& b) {
   if constexpr (stl::is_integral_v<Left> && stl::is_integral_v<Right>) {
-    const bool a_negative = exact::of(a).negative;
-    if (a_negative != exact::of(b).negative) return a_negative;
+    const bool a_negative = exact_integer::of(a).negative;
+    if (a_negative != exact_integer::of(b).negative) return a_negative;
     return static_cast<uint64_t>(a) <= static_cast<uint64_t>(b);
   } else {
     using Common = stl::conditional_t<stl::is_same_v<Left, Right>, Left, double>;
@@ -69,7 +70,7 @@ FAULTLINE_INLINE bool at_most(const Left& a, const Right& b) {
   }
 }
 
-// An end is rounded as the elements are, so that 0.1f is inside [0, 0.1].
+// Rounds one end of a range to the precision of Value, so that 0.1f is inside [0, 0.1].
 template <class Value, class End>
 FAULTLINE_INLINE auto rounded_like(const End& end) {
   if constexpr (stl::is_floating_point_v<End> && !comparisons_see_nan) {

@@ -5,8 +5,8 @@
 
 namespace faultline::detail {
 
-// No copy instruction needs more alignment than this, whatever the call promises.
-inline constexpr size_t widest_copy = 16;
+// The largest alignment that any copy instruction needs, even if the call promises more.
+inline constexpr size_t max_copy_alignment = 16;
 
 // The N of a cuda::aligned_size_t<N>, and 0 for a plain number.
 template <class Size>
@@ -14,7 +14,8 @@ inline constexpr size_t promised_alignment = 0;
 template <template <size_t> class AlignedSize, size_t Bytes>
 inline constexpr size_t promised_alignment<AlignedSize<Bytes>> = Bytes;
 
-// A size as CUDA's functions take it. They refuse a checked fl::i32.
+// A size in a type that CUDA's functions accept: a checked fl::i32 becomes an int, and a
+// cuda::aligned_size_t is kept.
 template <class Size>
 FAULTLINE_INLINE auto plain_size(const Size& size) {
   if constexpr (promised_alignment<Size> != 0) {
@@ -31,7 +32,7 @@ FAULTLINE_INLINE int64_t value_of_size(const Size& size) {
 
 inline namespace FAULTLINE_MODE {
 
-// The alignment that cuda::memcpy_async assumes. That of the elements counts only where both
+// The alignment that cuda::memcpy_async assumes. The elements' alignment counts only if both
 // operands have the same type, since it otherwise takes them as pointers to void.
 template <class To, class From, class Size>
 FAULTLINE_INLINE constexpr size_t cuda_copy_alignment() {
@@ -39,15 +40,16 @@ FAULTLINE_INLINE constexpr size_t cuda_copy_alignment() {
   constexpr size_t of_elements = typed ? align_of<pointee_of<To>> : 1;
   constexpr size_t larger =
       promised_alignment<Size> > of_elements ? promised_alignment<Size> : of_elements;
-  return larger < widest_copy ? larger : widest_copy;
+  return larger < max_copy_alignment ? larger : max_copy_alignment;
 }
 
-// The same for cooperative_groups::memcpy_async, where a promise replaces that of the elements.
+// The alignment that cooperative_groups::memcpy_async assumes: that of a cuda::aligned_size_t if
+// one is given, and otherwise the elements'.
 template <class To, class Size>
 FAULTLINE_INLINE constexpr size_t group_copy_alignment() {
   constexpr size_t asked =
       promised_alignment<Size> != 0 ? promised_alignment<Size> : align_of<pointee_of<To>>;
-  return asked < widest_copy ? asked : widest_copy;
+  return asked < max_copy_alignment ? asked : max_copy_alignment;
 }
 
 template <class To, class From>
@@ -65,7 +67,8 @@ FAULTLINE_INLINE copy_addresses<To, From> check_copy(To& to, int64_t written, Fr
       detail::checked_bytes<Alignment, access_kind::read>(detail::as_pointer(from), read, where)};
 }
 
-// cuda::memcpy_async moves whole units of its alignment, and so rounds a size up to one.
+// Checks a cuda::memcpy_async. It moves whole units of its alignment, so the size is rounded up to
+// a multiple of that.
 template <class To, class From, class Size>
 FAULTLINE_INLINE copy_addresses<To, From> check_cuda_copy(To& to, From& from, const Size& size,
                                                           const site& where) {
@@ -75,8 +78,8 @@ FAULTLINE_INLINE copy_addresses<To, From> check_cuda_copy(To& to, From& from, co
   return detail::check_copy<unit>(to, bytes, from, bytes, where);
 }
 
-// __pipeline_memcpy_async writes `size` bytes, aligned to that size, and does not read the last
-// `zero_fill` of them.
+// Checks a __pipeline_memcpy_async. It writes `size` bytes, aligned to that size, and does not read
+// the last `zero_fill` of them.
 template <class To, class From>
 FAULTLINE_INLINE copy_addresses<To, From> check_pipeline_copy(To& to, From& from, int64_t size,
                                                               int64_t zero_fill,

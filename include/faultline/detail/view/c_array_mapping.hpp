@@ -15,7 +15,8 @@ struct c_array_type<T, First, Rest...> {
   using type = typename c_array_type<T, Rest...>::type[First];
 };
 
-// Row-major too, but with the language's own subscripts, so that it compiles as a C array does.
+// A row-major mapping whose extents are template arguments. It uses built-in array subscripts, so
+// that an fl::array compiles to the same code as a C array.
 template <size_t First, size_t... Rest>
 struct c_array_mapping {
   static constexpr int rank = 1 + sizeof...(Rest);
@@ -41,7 +42,8 @@ struct c_array_mapping {
   }
 };
 
-// The extents of an fl::array as run-time values.
+// The extents of an fl::array as run-time values. It is a type of its own so that a row can tell
+// that its parent is an array.
 template <int Rank>
 struct array_shape : row_major<Rank> {};
 

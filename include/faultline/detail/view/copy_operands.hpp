@@ -1,4 +1,5 @@
-// The operands of memcpy and its kin: which types are taken, and the check of a range of bytes.
+// The operands of memcpy, memset and the asynchronous copies: which types are accepted, and the
+// check of a range of bytes.
 #pragma once
 
 #include <faultline/detail/view/view_base.hpp>
@@ -14,7 +15,8 @@ struct array;
 namespace detail {
 inline namespace FAULTLINE_MODE {
 
-// The pointer that an operand stands for. It is raw only if the operand is, or in a release build.
+// An operand as a pointer to its first element. The result is a raw pointer only if the operand is
+// one, or in a release build.
 template <class T>
 FAULTLINE_INLINE T* as_pointer(T* raw) {
   return raw;
@@ -32,8 +34,8 @@ FAULTLINE_INLINE ptr<T> as_pointer(const tensor<T, Rank, Options...>& view) {
   return view.data();
 }
 
-// The address of `bytes` bytes from p, once they and their alignment are checked. No bytes may be
-// anywhere, and a raw pointer has nothing to check.
+// Checks the bounds and the alignment of `bytes` bytes from a pointer, and returns the raw address.
+// A range of 0 bytes always passes, and so does a raw pointer, which has no bounds.
 template <size_t Alignment, access_kind Access, class T>
 FAULTLINE_INLINE T* checked_bytes(T* raw, int64_t /*bytes*/, const site& /*where*/) {
   return raw;
@@ -55,14 +57,14 @@ FAULTLINE_INLINE T* checked_bytes(const ptr<T>& p, int64_t bytes, const site& wh
 
 #endif
 
-// In place of declval, which clang does not let a __device__ function name.
+// Replaces std::declval, which clang does not allow in a __device__ function.
 template <class T>
 FAULTLINE_HOST_DEVICE T& any_lvalue();
 
 template <class Operand>
 using pointer_for = decltype(detail::as_pointer(any_lvalue<Operand>()));
 
-// The elements of an operand.
+// The element type of an operand.
 template <class Operand>
 using pointee_of = stl::remove_pointer_t<decltype(detail::checked_bytes<1, access_kind::unknown>(
     any_lvalue<pointer_for<Operand>>(), 0, {}))>;
@@ -72,10 +74,11 @@ inline constexpr bool is_copy_operand = false;
 template <class Operand>
 inline constexpr bool is_copy_operand<Operand, stl::void_t<pointer_for<Operand>>> = true;
 
-// The constraint on an overload of one of CUDA's or C's functions. A call whose operands are all
-// raw is left to the original. It is a trait so that the caller's line survives: see core/site.hpp.
+// Enables Faultline's overload of a CUDA or C function if every operand is supported and at least
+// one is not raw. It is a trait, and not an enable_if_t, so that nvcc captures the caller's line:
+// see core/site.hpp.
 template <class... Operand>
-struct if_takes_operands
+struct if_copy_operands
     : stl::enable_if<(is_copy_operand<Operand> && ...) &&
                      (stl::is_class_v<stl::remove_reference_t<Operand>> || ...)> {};
 

@@ -1,12 +1,12 @@
-// Reports a bad value that a kernel reached by a flat index, with its coordinates in a shape.
+// Reports a bad value that a kernel loaded by a flat index, and converts that index to coordinates.
 #pragma once
 
 #include <faultline/detail/view/view_state.hpp>
 
 namespace faultline::detail {
 
-// Divides `dividend` in place, and returns the remainder. One bit at a time is slow, but needs few
-// registers, and those that a fault needs are taken from the whole kernel.
+// Divides `dividend` in place, and returns the remainder. Going one bit at a time is slow, but
+// needs few registers, and a kernel is given as many registers as its failure path needs.
 FAULTLINE_INLINE uint64_t divide_slowly(uint64_t& dividend, uint64_t divisor) {
   uint64_t remainder = 0;
 #ifdef __CUDA_ARCH__
@@ -24,8 +24,8 @@ inline namespace FAULTLINE_MODE {
 
 #if FAULTLINE_ANY_CHECK
 
-// The value is the first of the numbers. The first dimension takes whatever the others leave of
-// the index, so one that is outside the shape shows there.
+// `numbers` are the bad value and then any ends of its range. The first coordinate is not reduced
+// modulo its extent, so an index outside the shape shows up there.
 template <check_type Check, class T, size_t Rank, class... Number>
 FAULTLINE_FAILURE void fail_flat_value(site where, ptr<T> p, int64_t flat,
                                        const any_integer (&extents)[Rank], Number... numbers) {
@@ -36,7 +36,7 @@ FAULTLINE_FAILURE void fail_flat_value(site where, ptr<T> p, int64_t flat,
           sizeof...(Number)));
   const auto write_facts = [&](raw_fault& raw) {
     raw.set_numbers(numbers...);
-    // A negative index is divided as its complement, which rounds it down.
+    // Dividing the complement of a negative index rounds the quotient down, and not towards 0.
     const int64_t sign = flat < 0 ? -1 : 0;
     auto outer = static_cast<uint64_t>(flat ^ sign);
     each_dim<rank>([&](int from_last) {

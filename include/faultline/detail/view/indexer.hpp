@@ -1,5 +1,6 @@
-// One interface to everything that can be indexed, so that fl::load and its like are written once.
-// `indexer_of(x)` gives it for a view, a row of one, an array or a pointer.
+// One interface to everything that can be indexed, so that fl::load, fl::store and similar
+// functions are written once. `indexer_of(x)` returns it for a view, a row of one, an array or a
+// pointer.
 #pragma once
 
 #include <faultline/detail/view/row_origin.hpp>
@@ -12,7 +13,7 @@ inline namespace FAULTLINE_MODE {
 template <class Parent, int Fixed>
 class row;
 
-// The state of a view after `Fixed` subscripts.
+// The state type of x[i]...[j], with `Fixed` subscripts, where x has the state type `Parent`.
 template <class Parent, int Fixed>
 struct subscripted : subscripted<decltype(Parent{}.row_at(nullptr)), Fixed - 1> {};
 template <class Parent>
@@ -20,44 +21,46 @@ struct subscripted<Parent, 0> {
   using type = Parent;
 };
 
-// What a row remembers of its parent: enough for a report, or in a release build for an address.
+// What a row keeps of the view that it came from. A checked build keeps enough to report a fault in
+// that view's terms, and a release build enough to compute an address from its start.
 template <class Parent, int Fixed>
 using origin_for = stl::conditional_t<
     Fixed == 0, no_origin,
     stl::conditional_t<any_check, row_origin<Parent, Fixed>,
                        row_path<Parent, typename subscripted<Parent, Fixed>::type>>>;
 
-// A view or an array whose state is a `Parent`, or a row of it with `Fixed` indices given.
+// The indexer of a view or an array whose state type is `Parent`, or of a row of it after `Fixed`
+// subscripts.
 template <class Parent, int Fixed>
 struct view_indexer {
   using element_type = typename Parent::element_type;
   static constexpr int rank = Parent::rank - Fixed;
 
-  typename subscripted<Parent, Fixed>::type whole;  // All that can be indexed from here.
+  typename subscripted<Parent, Fixed>::type state;  // Of the row itself, if this is a row.
   origin_for<Parent, Fixed> origin;
 
   // Checks an access to a Vector, and returns the address of its first element.
   template <class Vector, access_kind Access>
   FAULTLINE_INLINE element_type* access(const subscripts<rank>& index, const site& where) const {
-    detail::check_access<Vector, Access>(whole, index, origin, where, first_dims<rank>{});
-    return origin.locate(whole, index.values);
+    detail::check_access<Vector, Access>(state, index, origin, where, first_dims<rank>{});
+    return origin.locate(state, index.values);
   }
 
   template <class... Index>
-  FAULTLINE_INLINE element_type& element(const index_at& first, const Index&... rest) const {
+  FAULTLINE_INLINE element_type& element(const index_with_site& first, const Index&... rest) const {
     return *access<element_type, access_through<element_type>>(
         detail::subscripts_of<rank>(first, rest...), first.where);
   }
 
-  // An element, or a row where more dimensions remain.
-  FAULTLINE_INLINE decltype(auto) subscript(const index_at& i) const {
+  // x[i]: an element at rank 1, and otherwise a row.
+  FAULTLINE_INLINE decltype(auto) subscript(const index_with_site& i) const {
     if constexpr (rank == 1) {
       return element(i);
     } else {
-      detail::check_row(whole, i, origin);
-      const auto inner = whole.row_at(origin.locate(whole, {{i.value}}));
+      detail::check_row(state, i, origin);
+      const auto inner = state.row_at(origin.locate(state, {{i.value}}));
       return row<Parent, Fixed + 1>(
-          inner, origin_for<Parent, Fixed + 1>::of(inner, whole, origin, i.value));
+          inner, origin_for<Parent, Fixed + 1>::of(inner, state, origin, i.value));
     }
   }
 
@@ -65,31 +68,32 @@ struct view_indexer {
   template <size_t Alignment>
   FAULTLINE_INLINE element_type* tile(bool condition, const coordinates<rank>& corner,
                                       const coordinates<rank>& counts, const site& where) const {
-    if (condition) detail::check_tile_access<Alignment>(whole, corner, counts, origin, where);
-    return origin.locate(whole, corner);
+    if (condition) detail::check_tile_access<Alignment>(state, corner, counts, origin, where);
+    return origin.locate(state, corner);
   }
 
-  // Checks a tile that has these extents along the last dimensions, and returns its state as a
-  // view.
+  // Implements fl::tile: checks a tile that has these extents along the last dimensions, and
+  // returns the state of a view of it.
   template <int... Extents>
   FAULTLINE_INLINE auto fixed_tile(const subscripts<rank>& corner, const site& where) const {
-    detail::check_fixed_tile<Extents...>(whole, corner, origin, where, first_dims<rank>{});
-    element_type* const first = origin.locate(whole, corner.values);
-    if constexpr (sizeof...(Extents) == 1 && !decltype(whole.mapping)::strided) {
-      return whole.span_at(first, Extents...);
+    detail::check_fixed_tile<Extents...>(state, corner, origin, where, first_dims<rank>{});
+    element_type* const first = origin.locate(state, corner.values);
+    if constexpr (sizeof...(Extents) == 1 && !decltype(state.mapping)::strided) {
+      return state.span_at(first, Extents...);
     } else {
-      return whole.part_at(first, coordinates<sizeof...(Extents)>{{Extents...}});
+      return state.part_at(first, coordinates<sizeof...(Extents)>{{Extents...}});
     }
   }
 
   template <check_type Check, class... Number>
   [[noreturn]] FAULTLINE_INLINE void report_bad_value(const coordinates<rank>& index,
                                                       const site& where, Number... numbers) const {
-    const auto place = origin.place_of(whole);
-    fail_value<Check>(where, place.parent.for_report(), place.full_index(index), numbers...);
+    const auto resolved = origin.resolve(state);
+    fail_value<Check>(where, resolved.parent.for_report(), resolved.full_index(index), numbers...);
   }
 };
 
+// The indexer of an fl::ptr, which acts as a view of rank 1.
 template <class T>
 struct pointer_indexer {
   using element_type = T;
@@ -113,7 +117,7 @@ struct pointer_indexer {
 #endif
   }
 
-  // This exists only to explain itself.
+  // Never usable: it is here for its static_assert message.
   template <int... Extents>
   FAULTLINE_INLINE auto fixed_tile(const subscripts<1>& /*corner*/, const site& /*where*/) const {
     static_assert(always_false<dims<Extents...>>,
@@ -133,7 +137,7 @@ struct pointer_indexer {
 #endif
 };
 
-// Views and arrays have theirs as friends.
+// The overloads for views, rows and arrays are friends of those classes.
 template <class T>
 FAULTLINE_INLINE pointer_indexer<T> indexer_of(ptr<T> p) {
   return {p};

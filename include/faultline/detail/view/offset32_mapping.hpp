@@ -5,8 +5,9 @@
 
 namespace faultline::detail {
 
-// It keeps a copy of the extents or the strides as ints. If they were narrowed at each use, nvcc
-// would turn the whole sum back into 64-bit arithmetic.
+// A mapping that computes offsets in 32 bits. It keeps a copy of the extents or the strides as
+// ints: if they were narrowed at each use, nvcc would turn the whole sum back into 64-bit
+// arithmetic.
 template <class Mapping>
 struct offset32_mapping : Mapping {
   int narrow_factors[Mapping::rank];

@@ -5,13 +5,13 @@
 
 namespace faultline::detail {
 
-// The constraint on turning an array or a row of T into a pointer to U.
+// Enables the conversion of an array or a row of T to a pointer to U, if `Decays` is true.
 template <class T, class U, class Decays>
 struct if_decays : stl::enable_if<Decays::value && stl::is_convertible_v<T*, U*>> {};
 
 inline namespace FAULTLINE_MODE {
 
-// x[b]: a view in its own right, whose reports also give b and the shape of x.
+// The result of x[b]: a view of one rank less, whose reports also give b and the shape of x.
 template <class T, class Mapping, class... Options, int Fixed>
 class row<view_state<T, Mapping, Options...>, Fixed>
     : public view_type<T, Mapping::rank - Fixed, Mapping::strided, Options...> {
@@ -21,13 +21,16 @@ class row<view_state<T, Mapping, Options...>, Fixed>
   using origin_type = decltype(indexer_type::origin);
 
  public:
-  FAULTLINE_INLINE row(const decltype(indexer_type::whole)& state, const origin_type& origin)
+  // For Faultline's own use: x[b] makes a row.
+  FAULTLINE_INLINE row(const decltype(indexer_type::state)& state, const origin_type& origin)
       : view_type<T, remaining, Mapping::strided, Options...>(state), origin_(origin) {}
 
+  // The element at one index for each remaining dimension. Faults if any index is out of bounds.
   template <class... Index>
-  FAULTLINE_INLINE T& operator()(index_at first, Index... rest) const {
+  FAULTLINE_INLINE T& operator()(index_with_site first, Index... rest) const {
     [[maybe_unused]] T& checked = indexer_of(*this).element(first, rest...);
-    // Except in an array, an address from the row's own start takes less arithmetic.
+    // An array's checked address is the best one. For a view, an address computed from the row's
+    // start takes less arithmetic.
     if constexpr (stl::is_empty_v<Mapping>) {
       return checked;
     } else {
@@ -35,7 +38,8 @@ class row<view_state<T, Mapping, Options...>, Fixed>
     }
   }
 
-  FAULTLINE_INLINE decltype(auto) operator[](index_at i) const {
+  // Element i of a row of rank 1, and otherwise the next row down. Faults if i is out of bounds.
+  FAULTLINE_INLINE decltype(auto) operator[](index_with_site i) const {
     if constexpr (remaining == 1) {
       return (*this)(i);
     } else {
@@ -43,13 +47,16 @@ class row<view_state<T, Mapping, Options...>, Fixed>
     }
   }
 
-  // A last, contiguous row decays to a pointer, as that of a C array does.
+  // A pointer to element n of a contiguous row of rank 1, with the row's bounds.
   template <class = void>
-  FAULTLINE_INLINE ptr<T> operator+(offset_at n) const {
+  FAULTLINE_INLINE ptr<T> operator+(offset_with_site n) const {
     static_assert(decays::value,
                   "faultline: only a contiguous row of rank 1 is a pointer. Use data().");
-    return detail::advanced(this->data(), n);
+    return detail::add_offset(this->data(), n);
   }
+
+  // A contiguous row of rank 1 converts to a pointer to its first element, as that of a C array
+  // does.
   template <class U, class = typename if_decays<T, U, decays>::type>
   FAULTLINE_INLINE operator ptr<U>() const {
     return this->data();

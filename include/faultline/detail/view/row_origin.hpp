@@ -1,7 +1,9 @@
-// What a checked row x[b] remembers of x, so that x[b][t] and x(b, t) give the same record.
+// What a checked row x[b] keeps of x, so that a fault in x[b][t] gives the same record as one in
+// x(b, t).
 //
-// A row is a view, and can be assigned to through a reference to one. So its bounds and addresses
-// come from its own state alone, and its origin counts only while the two still agree.
+// A row derives from a view, so code can assign another view to it through a reference to the base.
+// Its bounds and addresses therefore come from its own state alone, and a report uses the origin
+// only if the row is unchanged.
 #pragma once
 
 #include <faultline/detail/view/view_state.hpp>
@@ -20,7 +22,7 @@ struct row_origin {
 
   parent_type parent;
   coordinates<Fixed> leading;
-  element_type* start;  // Of the row, when it was made.
+  element_type* start;  // The row's data when it was made.
 
   // The origin of `row`, which is element `i` of `outer`.
   template <class Row, class Outer, class OuterOrigin>
@@ -29,8 +31,8 @@ struct row_origin {
     if constexpr (Fixed == 1) {
       return {{outer, outer.data, {outer.mapping.dynamic()}}, {{i}}, row.data};
     } else {
-      const auto place = origin.place_of(outer);
-      return {place.parent, place.full_index(coordinates<1>{{i}}), row.data};
+      const auto resolved = origin.resolve(outer);
+      return {resolved.parent, resolved.full_index(coordinates<1>{{i}}), row.data};
     }
   }
 
@@ -39,22 +41,23 @@ struct row_origin {
     return row.unchecked(index);
   }
 
-  // Where `row` lies now. One that has changed is its own parent, with no leading dimensions.
+  // The origin to use in a report about `row`. A row that has been assigned to is reported as a
+  // view of its own, with no leading dimensions.
   template <class Row>
-  FAULTLINE_INLINE row_origin place_of(const Row& row) const {
-    if (describes(row)) return *this;
-    row_origin alone{{row, row.data, {}}, {}, row.data};
-    each_dim<Fixed>([&](int d) { alone.parent.mapping.extents.at[d] = no_dimension; });
+  FAULTLINE_INLINE row_origin resolve(const Row& row) const {
+    if (is_unchanged(row)) return *this;
+    row_origin standalone{{row, row.data, {}}, {}, row.data};
+    each_dim<Fixed>([&](int d) { standalone.parent.mapping.extents.at[d] = no_dimension; });
     each_dim<Row::rank>([&](int d) {
-      alone.parent.mapping.extents.at[Fixed + d] = row.mapping.extents.at[d];
+      standalone.parent.mapping.extents.at[Fixed + d] = row.mapping.extents.at[d];
       if constexpr (shape_type::strided) {
-        alone.parent.mapping.strides.at[Fixed + d] = row.mapping.strides.at[d];
+        standalone.parent.mapping.strides.at[Fixed + d] = row.mapping.strides.at[d];
       }
     });
-    return alone;
+    return standalone;
   }
 
-  // An index in the row as one in the parent.
+  // Converts an index in the row to one in the parent.
   template <int Rank>
   FAULTLINE_INLINE coordinates<Fixed + Rank> full_index(const coordinates<Rank>& index) const {
     coordinates<Fixed + Rank> full{};
@@ -64,9 +67,10 @@ struct row_origin {
   }
 
  private:
-  // The compiler folds this wherever it sees the row made.
+  // Whether `row` is still the row that this origin was made for. The compiler reduces this to a
+  // constant wherever it can see the row being made.
   template <class Row>
-  FAULTLINE_INLINE bool describes(const Row& row) const {
+  FAULTLINE_INLINE bool is_unchanged(const Row& row) const {
     bool same = row.data == start && row.present == parent.present;
     same &= is_same_binding(row.binding(), parent.binding());
     same &= detail::ends_with(parent.mapping, row.mapping);

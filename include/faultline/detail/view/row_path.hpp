@@ -1,5 +1,6 @@
-// What a row x[b] remembers of x in a release build, so that x[b][t][c] is addressed with one sum,
-// as a raw kernel would. A step from each row's start to the next takes more instructions.
+// What a row x[b] keeps of x in a release build, so that the address of x[b][t][c] is one sum from
+// x's start, as in a raw kernel. Stepping from each row's start to the next takes more
+// instructions.
 #pragma once
 
 #include <faultline/detail/core/mapping.hpp>
@@ -14,8 +15,8 @@ struct row_path {
 
   Parent parent;
   coordinates<Parent::rank> leading;  // The fixed indices, and then zeros.
-  Row as_made;
-  bool is_unbroken;  // Whether no row on the way here had been changed.
+  Row original_row;                   // The row's state when it was made.
+  bool outer_rows_unchanged;          // Whether no row between x and this one was assigned to.
 
   // The path to `row`, which is element `i` of `outer`.
   template <class Outer, class OuterPath>
@@ -24,27 +25,30 @@ struct row_path {
     if constexpr (fixed == 1) {
       return {outer, {{i}}, row, true};
     } else {
-      row_path longer{path.parent, path.leading, row, path.leads_to(outer)};
+      row_path longer{path.parent, path.leading, row, path.is_unchanged(outer)};
       longer.leading.at[fixed - 1] = i;
       return longer;
     }
   }
 
-  // The address of an element of `row`, which may have been assigned to since it was made. The
-  // copies keep the mappings' loops from holding the originals in memory, where nvcc would fold
-  // leads_to only after it had judged how far to unroll the kernel's own loops.
+  // The address of an element of `row`, which may have been assigned to since it was made.
+  //
+  // The states are copied on purpose. The mappings' loops would otherwise keep the originals in
+  // memory, and nvcc would fold is_unchanged only after deciding how far to unroll the kernel's
+  // loops.
   FAULTLINE_INLINE element_type* locate(const Row& row, const coordinates<Row::rank>& index) const {
-    if (!leads_to(row)) return Row(row).unchecked(index);
+    if (!is_unchanged(row)) return Row(row).unchecked(index);
     coordinates<Parent::rank> full = leading;
     each_dim<Row::rank>([&](int d) { full.at[fixed + d] = index.at[d]; });
     return Parent(parent).unchecked(full);
   }
 
-  // The compiler folds this wherever it sees the row made.
-  FAULTLINE_INLINE bool leads_to(const Row& row) const {
-    bool same = is_unbroken;
-    same &= row.data == as_made.data;
-    same &= detail::ends_with(as_made.mapping, row.mapping);
+  // Whether `row` is still the row that this path was made for. The compiler reduces this to a
+  // constant wherever it can see the row being made.
+  FAULTLINE_INLINE bool is_unchanged(const Row& row) const {
+    bool same = outer_rows_unchanged;
+    same &= row.data == original_row.data;
+    same &= detail::ends_with(original_row.mapping, row.mapping);
     return same;
   }
 };

@@ -1,21 +1,25 @@
-// The checks of a view or an array. Each takes its view_state, and most an origin: see no_origin.
+// The checks of a view or an array. Each takes a view_state, and most take an origin, which says
+// what view a report is about: see no_origin in view_state.hpp.
 //
-// A check leaves a loop such as `for (int i = t; i < n; i += 256)` if nvcc sees that its extent is
-// that very n. These rules were found by trial, and the test `main_loops` fails if one is broken:
+// nvcc removes the check from a loop such as `for (int i = t; i < n; i += 256)` if it can see that
+// the extent is that same n. It does so only if this code follows the rules below. They were found
+// by experiment, and the test `main_loops` fails if one is broken.
 //
-// - The test includes `i < 0 || i >= n`, in ints, in the `if` itself. So it is a macro.
-// - On its way there, neither number passes through a branch, even one on a constant, or through a
-//   function that has only numbers as its parameters.
+// - The condition of the `if` itself contains `i < 0 || i >= n`, in ints. That is why the test is a
+//   macro.
+// - On the way to that `if`, neither the index nor the extent passes through a branch, even one on
+//   a constant, or through a function whose parameters are all numbers.
 // - Neither is ever in an object that a lambda captures by reference, that is subscripted by a
-//   variable, or that is passed by reference to a function which does not read it. So a function
-//   that would do any of these takes its arguments by value.
+//   variable, or that is passed by reference to a function which does not read it. A function that
+//   would do any of these takes its arguments by value.
 #pragma once
 
 #include <faultline/detail/view/view_state.hpp>
 
 namespace faultline::detail {
 
-// `Counts` are those of the last dimensions, and each dimension before them has a count of 1.
+// The number of elements that an access covers along `dim`. `Counts` gives those of the last
+// dimensions, and each earlier dimension has 1.
 template <int Rank, int... Counts>
 FAULTLINE_INLINE constexpr int count_along(int dim) {
   constexpr int counts[] = {Counts...};
@@ -23,40 +27,43 @@ FAULTLINE_INLINE constexpr int count_along(int dim) {
   return dim < leading ? 1 : counts[dim - leading];
 }
 
-// How far the last element of such a run lies from its first.
+// The distance along `Dim` from the first element of such an access to its last.
 template <int Dim, int Rank, int... Counts>
-inline constexpr int tail_along = count_along<Rank, Counts...>(Dim) - 1;
+inline constexpr int last_offset_along = count_along<Rank, Counts...>(Dim) - 1;
 
-// Whether any of the elements from i to i + Tail is outside [0, extent), by one unsigned compare in
-// the width that i was given in. That is a constant once this is inlined. Where the extent was an
-// int, the compiler also drops the tests of its size.
-template <int Tail>
+// Whether any element from i to i + LastOffset is outside [0, extent). It is one unsigned compare,
+// in the width of the user's index type. `width` is a constant once this is inlined, and if the
+// extent was an int, the compiler also drops the tests for a larger one.
+template <int LastOffset>
 FAULTLINE_INLINE bool is_outside(const int64_t& i, index_width width, const int64_t& extent) {
   const auto narrow_i = static_cast<uint32_t>(i);
   const auto narrow_extent = static_cast<uint32_t>(extent);
   if (width == index_width::narrow_signed) {
     constexpr uint32_t first_negative = uint32_t{int32_max} + 1;
-    if constexpr (Tail == 0) {
+    if constexpr (LastOffset == 0) {
       return narrow_i >= (extent > int32_max ? first_negative : narrow_extent);
     } else {
       const uint32_t length = (extent >> 32) != 0 ? ~0U : narrow_extent;
-      const uint32_t starts = (length > Tail ? length : Tail) - Tail;
+      const uint32_t starts = (length > LastOffset ? length : LastOffset) - LastOffset;
       return narrow_i >= (starts < first_negative ? starts : first_negative);
     }
   }
-  if (Tail == 0 && width == index_width::narrow_unsigned) {
+  if (LastOffset == 0 && width == index_width::narrow_unsigned) {
     return narrow_i >= narrow_extent && extent <= uint32_max;
   }
-  return !covers(extent, i, int64_t{Tail} + 1);
+  return !covers(extent, i, int64_t{LastOffset} + 1);
 }
 
-// The same. An int that fails is tested again as `i < 0 || i >= n`, which must then hold. nvcc can
-// prove only that form false, and if it does, both tests go. If it does not, the second goes. The
-// second must never be the one that stays: with it in the loop, nvcc 12.6 and 13.0 can take
-// `for (int t = n - 1; t >= 0; --t)` to end after two passes.
-#define FAULTLINE_DETAIL_IS_OUTSIDE(i, width, tail, extent)            \
-  (detail::is_outside<tail>(i, width, extent) &&                       \
-   ((tail) != 0 || (width) != index_width::narrow_signed || (i) < 0 || \
+// is_outside, in a form that nvcc can remove from a loop. An int index that fails is tested again
+// as `i < 0 || i >= n`, and the other outcome is marked unreachable. That is the only form which
+// nvcc can prove false from a loop's condition. If it can, it removes both tests, and otherwise it
+// removes only the second.
+//
+// The second test must never be the one that remains: with it in the loop, nvcc 12.6 and 13.0 can
+// miscompile `for (int t = n - 1; t >= 0; --t)` to end after two passes.
+#define FAULTLINE_DETAIL_IS_OUTSIDE(i, width, last_offset, extent)            \
+  (detail::is_outside<last_offset>(i, width, extent) &&                       \
+   ((last_offset) != 0 || (width) != index_width::narrow_signed || (i) < 0 || \
     static_cast<int>(i) >= static_cast<int>(extent) || (FAULTLINE_DETAIL_UNREACHABLE(), false)))
 
 inline namespace FAULTLINE_MODE {
@@ -84,19 +91,20 @@ template <size_t Alignment, class State, class Origin>
 FAULTLINE_INLINE bool is_misaligned([[maybe_unused]] State view,
                                     [[maybe_unused]] coordinates<State::rank> index,
                                     [[maybe_unused]] Origin origin) {
-  // The base was aligned for an element when it was bound.
+  // Binding checked that the base is aligned for one element, so only a larger alignment needs a
+  // test.
   if constexpr (check_alignment && Alignment > align_of<typename State::element_type>) {
-    const auto place = origin.place_of(view);
-    return !detail::is_aligned_at(place.parent, place.full_index(index), Alignment);
+    const auto resolved = origin.resolve(view);
+    return !detail::is_aligned_at(resolved.parent, resolved.full_index(index), Alignment);
   } else {
     return false;
   }
 }
 
-// Whether `counts` elements along each dimension from `first` are all there.
+// Whether the view has data, and `counts` elements along each dimension from `first` are inside it.
 template <class State>
-FAULTLINE_INLINE bool has_tile(const State& view, const coordinates<State::rank>& first,
-                               const coordinates<State::rank>& counts) {
+FAULTLINE_INLINE bool contains_tile(const State& view, const coordinates<State::rank>& first,
+                                    const coordinates<State::rank>& counts) {
   const auto shape = view.mapping.dynamic();
   bool has = State::is_required || view.present;
   each_dim<State::rank>(
@@ -104,12 +112,13 @@ FAULTLINE_INLINE bool has_tile(const State& view, const coordinates<State::rank>
   return has;
 }
 
-// Whether neighbours along a row are apart in memory.
+// Whether the last stride is not 1, so that a row cannot be read as a vector.
 template <class State>
-FAULTLINE_INLINE bool has_row_gaps(State view) {
+FAULTLINE_INLINE bool has_strided_rows(State view) {
   return view.mapping.dynamic().stride(State::rank - 1) != 1;
 }
 
+// Reports a failed access to `Count` adjacent elements, as absent, out of bounds or misaligned.
 template <int Count, access_kind Access, size_t Alignment, class State, class Origin>
 [[noreturn]] FAULTLINE_INLINE void fail_access(State view, coordinates<State::rank> index,
                                                Origin origin, const site& where) {
@@ -118,18 +127,18 @@ template <int Count, access_kind Access, size_t Alignment, class State, class Or
   if constexpr (check_bounds && check_alignment && Alignment > align_of<T>) {
     coordinates<State::rank> counts{};
     each_dim<State::rank>([&](int d) { counts.at[d] = count_along<State::rank, Count>(d); });
-    in_bounds =
-        detail::has_tile(view, index, counts) && (Count == 1 || !detail::has_row_gaps(view));
+    in_bounds = detail::contains_tile(view, index, counts) &&
+                (Count == 1 || !detail::has_strided_rows(view));
   }
-  const auto place = origin.place_of(view);
-  const auto reported = place.parent.for_report();
+  const auto resolved = origin.resolve(view);
+  const auto reported = resolved.parent.for_report();
   const fault_kind kind = reported.kind_of_access_fault(in_bounds);
   if constexpr (Count == 1) {
     fail_view<T, check_type::view_access, Access, Alignment>(where, reported, kind,
-                                                             place.full_index(index));
+                                                             resolved.full_index(index));
   } else {
     fail_view<T, check_type::view_access, Access, Alignment>(
-        where, reported, kind, place.full_index(index), coordinates<1>{{Count}});
+        where, reported, kind, resolved.full_index(index), coordinates<1>{{Count}});
   }
 }
 
@@ -145,9 +154,10 @@ FAULTLINE_INLINE void check_access([[maybe_unused]] const State& view,
     const auto extents = view.mapping.dynamic().extents;
     if ((!State::is_required && !view.present) ||
         (FAULTLINE_DETAIL_IS_OUTSIDE(index.values.at[Dim], index.widths[Dim],
-                                     (tail_along<Dim, State::rank, count>), extents.at[Dim]) ||
+                                     (last_offset_along<Dim, State::rank, count>),
+                                     extents.at[Dim]) ||
          ...) ||
-        (count > 1 && detail::has_row_gaps(view)) ||
+        (count > 1 && detail::has_strided_rows(view)) ||
         (alignof(Vector) > alignof(T) &&
          detail::is_misaligned<alignof(Vector)>(view, index.values, origin))) {
       detail::fail_access<count, Access, alignof(Vector)>(view, index.values, origin, where);
@@ -172,34 +182,35 @@ FAULTLINE_INLINE void check_tile_access([[maybe_unused]] State view,
   if constexpr (check_bounds || check_alignment) {
     bool empty = false;
     each_dim<State::rank>([&](int d) { empty |= counts.at[d] == 0; });
-    const bool in_bounds = !check_bounds || detail::has_tile(view, first, counts);
+    const bool in_bounds = !check_bounds || detail::contains_tile(view, first, counts);
     bool good = in_bounds;
     good &= !detail::is_misaligned<alignment>(view, first, origin);
     if (!good && !empty) {
-      const auto place = origin.place_of(view);
-      const auto reported = place.parent.for_report();
+      const auto resolved = origin.resolve(view);
+      const auto reported = resolved.parent.for_report();
       fail_view<T, check_type::view_access, access_through<T>, alignment>(
-          where, reported, reported.kind_of_access_fault(in_bounds), place.full_index(first),
+          where, reported, reported.kind_of_access_fault(in_bounds), resolved.full_index(first),
           counts);
     }
   }
 }
 
-// A claim about a range, which touches no memory. So an absent view has every range: its parts are
-// absent too, and legal until they are accessed. `counts` are those of the last dimensions.
+// Reports a row, a tile or a subview that is out of bounds. `counts` are those of the last
+// dimensions. Taking a part touches no memory, so callers let any part of an absent view pass: that
+// part is absent too, and faults when it is accessed.
 template <access_kind Access, class State, class Origin, int Rank, class... Counts>
 [[noreturn]] FAULTLINE_INLINE void fail_range(State view, coordinates<Rank> first, Origin origin,
                                               const site& where, Counts... counts) {
-  const auto place = origin.place_of(view);
+  const auto resolved = origin.resolve(view);
   fail_view<typename State::element_type, check_type::view_range, Access, 1>(
-      where, place.parent.for_report(), fault_kind::out_of_bounds, place.full_index(first),
+      where, resolved.parent.for_report(), fault_kind::out_of_bounds, resolved.full_index(first),
       counts...);
 }
 
 // Checks the index of x[i].
 template <class State, class Origin>
 FAULTLINE_INLINE void check_row([[maybe_unused]] const State& view,
-                                [[maybe_unused]] const index_at& i,
+                                [[maybe_unused]] const index_with_site& i,
                                 [[maybe_unused]] const Origin& origin) {
   if constexpr (check_bounds) {
     const int64_t rows = view.mapping.dynamic().extents.at[0];
@@ -221,7 +232,8 @@ FAULTLINE_INLINE void check_fixed_tile([[maybe_unused]] const State& view,
     constexpr int rank = sizeof...(Extents);
     const auto extents = view.mapping.dynamic().extents;
     if ((FAULTLINE_DETAIL_IS_OUTSIDE(corner.values.at[Dim], corner.widths[Dim],
-                                     (tail_along<Dim, State::rank, Extents...>), extents.at[Dim]) ||
+                                     (last_offset_along<Dim, State::rank, Extents...>),
+                                     extents.at[Dim]) ||
          ...) &&
         (State::is_required || view.present)) {
       detail::fail_range<access_kind::unknown>(view, corner.values, origin, where,
@@ -249,7 +261,7 @@ FAULTLINE_INLINE auto* start_of_range(State view, int dim, int64_t first,
 
 // Checks that the view has dimension `dim`, and returns it.
 template <class State>
-FAULTLINE_INLINE int checked_dim([[maybe_unused]] State view, const index_at& dim) {
+FAULTLINE_INLINE int checked_dim([[maybe_unused]] State view, const index_with_site& dim) {
   if constexpr (check_bounds) {
     if (!inside(dim.value, State::rank)) fail_dimension(dim.where, view.for_report(), dim.value);
   }

@@ -1,5 +1,5 @@
 // What each check of a view records when it fails. The arguments are passed by value, so that on
-// the host nothing of the caller's has to live in memory.
+// the host the caller can keep its variables in registers.
 #pragma once
 
 #include <faultline/detail/fault/report_fault.hpp>
@@ -14,15 +14,15 @@ struct reported_view {
   const void* data;  // Null if it is absent.
   Mapping mapping;
 
-  // Which of an access's three tests failed, given the result of the one on its bounds.
+  // Why an access failed: null data, its bounds, or, if it was in bounds, its alignment.
   FAULTLINE_INLINE fault_kind kind_of_access_fault(bool in_bounds) const {
     if (check_bounds && data == nullptr) return fault_kind::absent;
     return in_bounds ? fault_kind::misaligned : fault_kind::out_of_bounds;
   }
 };
 
-// An access or a range at `index`. `counts` are the elements that it covers along the last of those
-// dimensions, and it covers one along each of the others.
+// Reports an access or a range at `index`. `counts` are the numbers of elements that it covers
+// along the last dimensions of the index. Along each earlier one it covers one element.
 template <class T, check_type Check, access_kind Access, size_t Alignment, class Mapping,
           int IndexRank, class... Counts>
 FAULTLINE_FAILURE void fail_view(site where, reported_view<Mapping> view, fault_kind kind,
@@ -37,7 +37,7 @@ FAULTLINE_FAILURE void fail_view(site where, reported_view<Mapping> view, fault_
   });
 }
 
-// A dimension that the view does not have.
+// Reports a dimension number that the view does not have.
 template <class Mapping>
 FAULTLINE_FAILURE void fail_dimension(site where, reported_view<Mapping> view, int64_t dim) {
   constexpr auto spec =
@@ -49,7 +49,7 @@ FAULTLINE_FAILURE void fail_dimension(site where, reported_view<Mapping> view, i
                });
 }
 
-// An element whose value is bad. The value is the first of the numbers.
+// Reports an element whose value is bad. `numbers` are the value and then any ends of its range.
 template <check_type Check, class Mapping, class... Number>
 FAULTLINE_FAILURE void fail_value(site where, reported_view<Mapping> view,
                                   coordinates<Mapping::rank> index, Number... numbers) {

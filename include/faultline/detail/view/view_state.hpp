@@ -12,24 +12,29 @@ namespace faultline::detail {
 template <class Option, class... Options>
 inline constexpr bool has_option = (stl::is_same_v<Option, Options> || ...);
 
-// data + offset, through which nvcc makes read-only loads. It ignores __restrict__ on a member,
-// inside `if constexpr`, and on a local to which its own function adds nothing. This is for const
-// elements alone: nvcc would take two such references to one writable element for references to
-// two.
+// data + offset, marked __restrict__ so that nvcc makes read-only loads through it. It needs a
+// function of its own: nvcc ignores __restrict__ on a member, inside `if constexpr`, and on a local
+// pointer to which the same function adds no offset.
+//
+// Use it only for const elements. nvcc would assume that two such references to one writable
+// element do not alias.
 template <class T, class Offset>
 FAULTLINE_INLINE T* read_only_element(T* data, Offset offset) {
   T* __restrict restricted = data;
   return restricted + offset;
 }
 
-// The same pointer, which nvcc cannot trace back. It takes the __restrict__ above to be about the
-// whole kernel argument that a pointer came from. That is right for a read-only view which is such
-// an argument, and wrong for one that a kernel makes from part of another. ptxas removes this.
+// Returns `data` in a way that nvcc cannot trace to its source. ptxas removes the extra
+// instructions.
+//
+// nvcc applies the __restrict__ of read_only_element to the whole kernel argument that a pointer
+// came from. That is right if the read-only view is that argument. It is wrong if the kernel makes
+// the view from part of an argument, and writes another part.
 template <class T>
-FAULTLINE_INLINE T* cut_off_from_source(T* data) {
+FAULTLINE_INLINE T* hide_provenance(T* data) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1000
-  // The optimiser for these targets can see through the form below. This one also hides the memory
-  // space, so the loads are generic.
+  // The optimiser for these targets sees through the form below. This form also hides the memory
+  // space, so loads through it are generic.
   asm("mov.b64 %0, %0;" : "+l"(data));
 #elif defined(__CUDA_ARCH__)
   int never = 0;
@@ -41,11 +46,13 @@ FAULTLINE_INLINE T* cut_off_from_source(T* data) {
 
 inline namespace FAULTLINE_MODE {
 
-// What only a checked view stores. As a base class, it takes no space in a release build.
+// The fields that a view has only in a checked build. It is a base class so that it takes no space
+// in a release build.
 struct checked_fields {
 #if FAULTLINE_ANY_CHECK
   binding_info binding_;
-  bool present;  // A part of an absent view is absent too, though its address is not null.
+  // False for null data. A part of an absent view is absent too, though its address is not null.
+  bool present;
 
   static FAULTLINE_INLINE checked_fields of(const binding_info& binding, bool present = true) {
     return {binding, present};
@@ -59,11 +66,12 @@ struct checked_fields {
 #endif
 };
 
-// Each check takes an origin, whose place_of gives the view and the index that a report is about.
-// This is that of a view which is no row, and so is reported as itself. See row_origin.hpp.
+// The origin of a view that is not a row. Each check takes an origin, and calls its resolve() for
+// the view and the index to report. A row reports the view that it came from (see row_origin.hpp),
+// and any other view reports itself.
 struct no_origin {
   template <class State>
-  struct place {
+  struct resolved {
     const State& parent;
 
     template <int Rank>
@@ -73,7 +81,7 @@ struct no_origin {
   };
 
   template <class State>
-  static FAULTLINE_INLINE place<State> place_of(const State& view) {
+  static FAULTLINE_INLINE resolved<State> resolve(const State& view) {
     return {view};
   }
 
@@ -83,6 +91,7 @@ struct no_origin {
   }
 };
 
+// A view's data pointer and mapping, and in a checked build its binding.
 template <class T, class Mapping, class... Options>
 struct view_state : checked_fields {
   static_assert(Mapping::rank >= 1 && Mapping::rank <= max_rank,
@@ -97,7 +106,8 @@ struct view_state : checked_fields {
   using index_type = coordinates<Mapping::rank>;
   static constexpr int rank = Mapping::rank;
   static constexpr bool is_read_only = has_option<read_only, Options...>;
-  // A required view that has no data is empty, so its extents alone refuse every access.
+  // An fl::required view with null data is always empty, so its bounds checks already refuse every
+  // access, and it needs no test for null.
   static constexpr bool is_required = has_option<required, Options...>;
   static constexpr bool is_array =
       stl::is_empty_v<Mapping> || stl::is_same_v<Mapping, array_shape<rank>>;
@@ -113,10 +123,10 @@ struct view_state : checked_fields {
                         is_required);
   }
 
-  // The data of a new view, from a pointer or a view that is not itself read-only.
-  static FAULTLINE_INLINE T* adopted(T* source) {
+  // The data pointer for a new view whose source is a pointer, or a view without fl::read_only.
+  static FAULTLINE_INLINE T* data_for_new_view(T* source) {
     if constexpr (is_read_only) {
-      return detail::cut_off_from_source(source);
+      return detail::hide_provenance(source);
     } else {
       return source;
     }
@@ -125,13 +135,15 @@ struct view_state : checked_fields {
   static FAULTLINE_INLINE view_state bind(const binding_source<T>& source, const Mapping& mapping,
                                           name_argument name, const site& where) {
     const binding_info binding = source.binding_for(name, where);
-    const view_state state{checked_fields::of(binding, source.present), adopted(source.data),
-                           mapping};
+    const view_state state{checked_fields::of(binding, source.present),
+                           data_for_new_view(source.data), mapping};
     detail::validate_binding(source.data, source.present, mapping, rules(), source.parent,
-                             source.elements_ahead, binding, name, where);
+                             source.elements_to_end, binding, name, where);
     return state;
   }
 
+  // The view as a fault's report needs it. An array's binding has no element type, so that is added
+  // here.
   FAULTLINE_INLINE auto for_report() const {
     binding_info reported = binding();
     if constexpr (is_array) reported.type = type_signature<T>();
@@ -149,18 +161,19 @@ struct view_state : checked_fields {
     }
   }
 
-  // The view of one rank less that begins at `start`.
+  // The state of the row, of one rank less, that begins at `start`.
   FAULTLINE_INLINE auto row_at(T* start) const {
     const auto inner = mapping.dynamic().template inner<rank - 1>();
     return view_state<T, stl::remove_const_t<decltype(inner)>, Options...>{*this, start, inner};
   }
 
-  // The view of `count` neighbours in memory that begins at `first`.
+  // The state of a span of `count` contiguous elements that begins at `first`.
   FAULTLINE_INLINE auto span_at(T* first, int64_t count) const {
     return view_state<T, row_major<1>, Options...>{*this, first, row_major<1>{{{count}}}};
   }
 
-  // The view with these extents along the last dimensions that begins at `corner`.
+  // The state of a strided part that begins at `corner`, with these extents along the last
+  // dimensions.
   template <int Rank>
   FAULTLINE_INLINE auto part_at(T* corner, const coordinates<Rank>& extents) const {
     const auto strides = last_dims<Rank>(any_strides<rank>::from(mapping.dynamic()).strides);
@@ -171,7 +184,7 @@ struct view_state : checked_fields {
   // A pointer to element [0, ..., 0], bounded by the lowest and the highest element.
   FAULTLINE_INLINE ptr<T> pointer() const {
     if constexpr (any_check) {
-      const reach span = mapping.dynamic().get_reach();
+      const memory_span span = mapping.dynamic().span();
       const auto below = static_cast<int64_t>(span.size != 0 ? span.below : 0);
       const auto count = static_cast<int64_t>(span.size != 0 ? span.below + span.above + 1 : 0);
       return detail::make_pointer(data, present, below, count, binding());

@@ -8,7 +8,8 @@
 
 namespace faultline::detail {
 
-inline std::string explain_gaps(const foreign_tensor& t, bool as_pointer) {
+// The error message for a tensor that had to be contiguous, and is not.
+inline std::string explain_not_contiguous(const foreign_tensor& t, bool as_pointer) {
   std::string text = t.layout_text() + " is not contiguous";
   int64_t stored = 1;
   for (int d = 0; d < t.rank; ++d) {
@@ -22,14 +23,16 @@ inline std::string explain_gaps(const foreign_tensor& t, bool as_pointer) {
   return as_pointer ? text + " If the kernel takes its strides, pass fl::allow_strides." : text;
 }
 
-// Whether the bytes from its lowest element to its highest are too many to count.
+// Whether the distance from the tensor's lowest element to its highest, in bytes, overflows an
+// int64_t.
 inline bool is_too_large(const foreign_tensor& t) {
   if (t.size() <= 0) return false;
-  const reach span = t.get_reach();
+  const memory_span span = t.span();
   const uint64_t elements = saturating_add(saturating_add(span.below, span.above), 1);
   return elements >= static_cast<uint64_t>(int64_max / (t.element_bits / 8));
 }
 
+// The error message for a tensor that does not fit in its storage.
 inline std::string explain_storage(const foreign_tensor& t, const foreign_storage& storage) {
   return t.layout_text() + " at offset " + std::to_string(storage.offset) +
          " reaches outside its storage of " + plural(storage.bytes, "byte") +
@@ -38,9 +41,10 @@ inline std::string explain_storage(const foreign_tensor& t, const foreign_storag
 
 inline namespace FAULTLINE_MODE {
 
-// Why the tensor is not of the kind that Target takes, or nothing.
+// The error message for a tensor whose dtype, rank or layout does not suit Target, or an empty
+// string.
 template <class Target>
-std::string mismatch(const foreign_tensor& t, bool allow_strides) {
+std::string explain_mismatch(const foreign_tensor& t, bool allow_strides) {
   using T = typename Target::element_type;
   if (!t.why_unbindable.empty()) return t.why_unbindable;
   if constexpr (!stl::is_void_v<T>) {
@@ -69,10 +73,11 @@ std::string mismatch(const foreign_tensor& t, bool allow_strides) {
     return t.layout_text() + " is too large: its size in bytes must be below 2^63.";
   }
   const bool has_gaps = Target::contiguous && !allow_strides && !t.contiguous();
-  return has_gaps ? explain_gaps(t, Target::flat) : std::string();
+  return has_gaps ? explain_not_contiguous(t, Target::flat) : std::string();
 }
 
-// Throws a record of `t`. `message` replaces the record's own, unless it is empty.
+// Adds the tensor's shape and memory space to a record, and throws it. `message` replaces the
+// record's own, unless it is empty.
 [[noreturn]] inline void refuse(const foreign_tensor& t, fault f, const std::string& message) {
   if (!message.empty()) f.message = message;
   f.space = t.memory.host ? memory_space::host : memory_space::global;
@@ -84,7 +89,8 @@ std::string mismatch(const foreign_tensor& t, bool allow_strides) {
 #endif
 }
 
-// For a reason that is not one of the binding_rules, so the record is told of none.
+// Refuses a tensor for a reason that binding_rules does not cover. The record is made with every
+// rule off, and `message` gives the reason.
 template <class T>
 [[noreturn]] void refuse_with_message(const foreign_tensor& t, const std::string& message,
                                       name_argument name, const site& where) {
@@ -93,6 +99,7 @@ template <class T>
   refuse(t, refusal_record<T>(t.data, no_rules, name, where), message);
 }
 
+// Registers the binding. One made with fl::on_cpu does not set up fault reporting on a device.
 template <class T, class Options>
 binding_info foreign_binding(name_argument name, const site& where) {
   if constexpr (Options::is_for_host) {
@@ -102,6 +109,7 @@ binding_info foreign_binding(name_argument name, const site& where) {
   }
 }
 
+// Validates the tensor, and makes a View of it. Throws fl::error if it does not suit View.
 template <class View, class Options>
 typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_argument name,
                                                  const site& where) {
@@ -111,7 +119,7 @@ typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_a
                 "faultline: fl::allow_strides is for an fl::ptr. A view with strides is an "
                 "fl::strided.");
 
-  std::string message = mismatch<Target>(t, Options::allow_strides);
+  std::string message = explain_mismatch<Target>(t, Options::allow_strides);
   if (message.empty()) message = Options::placement::why_unsuitable(t.memory);
   if (!message.empty()) refuse_with_message<T>(t, message, name, where);
 
@@ -120,7 +128,7 @@ typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_a
   any_strides<Target::rank> mapping{};
   int64_t below = 0;  // How far a pointer's lowest element lies below element [0, ..., 0].
   if constexpr (Target::flat) {
-    const reach span = t.get_reach();
+    const memory_span span = t.span();
     const int64_t count =
         t.size() > 0 ? static_cast<int64_t>(span.below + span.above + 1) : t.size();
     mapping = {{{count * scale}}, {{1}}};
@@ -137,7 +145,8 @@ typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_a
     storage = {t.storage->offset * scale - below, t.storage->bytes / int64_t{size_of<T>}, true};
   }
   const violation broken = first_violation(t.data, mapping, rules, storage);
-  // Null data would pass for absent, which a tensor with a storage is not.
+  // A tensor whose storage was freed has null data. Refuse it here, or it would pass as an absent
+  // view.
   if (t.storage && (broken == violation::exceeds_parent || (t.data == nullptr && t.size() > 0))) {
     refuse_with_message<T>(t, explain_storage(t, *t.storage), name, where);
   }
@@ -154,7 +163,7 @@ typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_a
   }
 }
 
-// A view of nothing, which keeps its name for the report of an access.
+// An absent view, for a missing tensor. It keeps its name for the report of any access to it.
 template <class View, class Options>
 typename binding_target<View>::type bind_absent(name_argument name, const site& where) {
   using T = typename binding_target<View>::element_type;

@@ -16,7 +16,8 @@ struct foreign_storage {
   int64_t bytes;
 };
 
-// It borrows the extents and the strides, so it must not outlive the tensor.
+// A PyTorch or DLPack tensor. It points to that tensor's extents and strides, so it must not
+// outlive it.
 struct foreign_tensor {
   const void* data = nullptr;
   int rank = 0;
@@ -27,11 +28,11 @@ struct foreign_tensor {
   memory_location memory;
   std::optional<foreign_storage> storage;
   bool writable = true;
-  std::string why_unbindable;  // Empty unless no view at all can be made of it.
+  std::string why_unbindable;  // An error message, if no view of any type can be made of it.
 
   std::vector<int64_t> shape() const { return {extents, extents + rank}; }
 
-  // It saturates, and is -1 if an extent is negative.
+  // The number of elements, at most int64_max, or -1 if an extent is negative.
   int64_t size() const {
     uint64_t product = 1;
     for (int d = 0; d < rank; ++d) {
@@ -41,7 +42,8 @@ struct foreign_tensor {
     return product < int64_max ? static_cast<int64_t>(product) : int64_max;
   }
 
-  // The stride of a dimension of extent 1 is never used, and an empty tensor uses none.
+  // Whether the strides are row-major. Strides that are never used do not count: that of a
+  // dimension of extent 1, and all those of an empty tensor.
   bool contiguous() const {
     if (strides == nullptr || size() <= 0) return true;
     int64_t dense = 1;
@@ -51,13 +53,13 @@ struct foreign_tensor {
     return true;
   }
 
-  // What its elements span. It has no meaning if an extent is negative.
-  reach get_reach() const {
+  // The range of memory that the elements occupy. It has no meaning if an extent is negative.
+  memory_span span() const {
     const auto count = static_cast<uint64_t>(size());
     if (strides == nullptr) return {count, 0, count - 1};
-    reach whole{count, 0, 0};
+    memory_span whole{count, 0, 0};
     for (int d = 0; d < rank; ++d) {
-      const reach along = any_strides<1>{{{extents[d]}}, {{strides[d]}}}.get_reach();
+      const memory_span along = any_strides<1>{{{extents[d]}}, {{strides[d]}}}.span();
       whole.below = saturating_add(whole.below, along.below);
       whole.above = saturating_add(whole.above, along.above);
     }

@@ -1,4 +1,4 @@
-// What an adapter needs to know of the view or the pointer that it is asked for.
+// What an adapter needs to know about the view or pointer type that it is asked to make.
 #pragma once
 
 #include <faultline/views.hpp>
@@ -26,18 +26,18 @@ struct view_target {
 
   static FAULTLINE_INLINE View make(const binding_source<T>& data, const any_strides<rank>& mapping,
                                     name_argument name, const site& where) {
-    return View(state_type::bind(data, own_mapping(mapping), name, where));
+    return View(state_type::bind(data, to_view_mapping(mapping), name, where));
   }
 
-  // For data that has been validated already.
+  // Makes the view with no checks, for data that the adapter has already validated.
   static View make_unchecked(T* data, const any_strides<rank>& mapping,
                              const binding_info& binding) {
     const checked_fields fields = checked_fields::of(binding, data != nullptr);
-    return View(state_type{fields, data, own_mapping(mapping)});
+    return View(state_type{fields, data, to_view_mapping(mapping)});
   }
 
  private:
-  static FAULTLINE_INLINE Mapping own_mapping(const any_strides<rank>& mapping) {
+  static FAULTLINE_INLINE Mapping to_view_mapping(const any_strides<rank>& mapping) {
     if constexpr (Mapping::strided) {
       return mapping;
     } else {
@@ -54,7 +54,7 @@ template <class T, int Rank, class... Options>
 struct binding_target<strided<T, Rank, Options...>>
     : view_target<strided<T, Rank, Options...>, T, any_strides<Rank>, Options...> {};
 
-// A pointer takes a tensor of any rank, as one row.
+// An fl::ptr accepts a tensor of any rank, and treats it as one flat row.
 template <class T>
 struct binding_target<ptr<T>> {
   using type = ptr<T>;
@@ -66,7 +66,7 @@ struct binding_target<ptr<T>> {
   static constexpr bool is_required = false;
   static constexpr bool no_broadcast = false;
 
-  // `data` has `below` of the row's elements before it.
+  // `below` is the number of the row's elements that lie before `data`, as with negative strides.
   static type make_unchecked(T* data, const any_strides<1>& mapping, const binding_info& binding,
                              int64_t below = 0) {
     return detail::make_pointer(data, data != nullptr, below, mapping.extents.at[0], binding);

@@ -1,4 +1,5 @@
-// What a torch::stable::Tensor has no member for, and the refusal of one that is too old.
+// Queries that torch::stable::Tensor has no member for, and the error for a version of it that is
+// too old.
 #pragma once
 
 #include <torch/csrc/inductor/aoti_torch/c/shim.h>
@@ -20,8 +21,8 @@ inline constexpr bool
     has_const_data_ptr<Tensor, std::void_t<decltype(std::declval<Tensor>().const_data_ptr())>> =
         true;
 
-// Whether it is a stable tensor as PyTorch 2.8 and 2.9 have it. Later headers give that one too, if
-// TORCH_TARGET_VERSION asks for it.
+// Whether Tensor is the torch::stable::Tensor of PyTorch 2.8 and 2.9, which has too few members.
+// Later headers define that version too, if TORCH_TARGET_VERSION asks for it.
 template <class Tensor, class = void>
 inline constexpr bool is_old_stable_tensor = false;
 template <class Tensor>
@@ -30,7 +31,8 @@ inline constexpr bool is_old_stable_tensor<
     std::enable_if_t<std::is_same_v<decltype(std::declval<Tensor>().get()), AtenTensorHandle>>> =
     !has_const_data_ptr<Tensor>;
 
-// It depends on the tensor alone, so a file gets one error however many views it binds.
+// Fails to compile. It depends only on the tensor's type, so a file gets one error however many
+// views it binds.
 template <class Tensor>
 void refuse_old_stable_tensor() {
 #if FAULTLINE_DETAIL_TORCH_AT_LEAST(2, 10)
@@ -49,7 +51,7 @@ template <class Tensor>
 struct stable_abi;
 
 #if FAULTLINE_DETAIL_TORCH_AT_LEAST(2, 10)
-// The answer of one of the stable ABI's C functions.
+// Calls one of the stable ABI's C getters and returns its result. Throws if it fails.
 template <class Result>
 Result stable_abi_query(AOTITorchError (*getter)(AtenTensorHandle, Result*),
                         AtenTensorHandle tensor) {

@@ -24,7 +24,8 @@ inline constexpr const char* dtype_name<c10::Float8_e5m2> = "float8_e5m2";
 
 namespace detail {
 
-// A template, since before PyTorch 2.10 toString may be declared after this header.
+// PyTorch's Python name for a dtype. It is a template because, before PyTorch 2.10, toString may be
+// declared after this header.
 template <class ScalarType>
 std::string torch_dtype(ScalarType type) {
   switch (type) {
@@ -41,7 +42,7 @@ std::string torch_dtype(ScalarType type) {
     case ScalarType::ComplexDouble: return "complex128";
     default: break;
   }
-  std::string name = toString(type);  // Python's name for the others, but for its capitals.
+  std::string name = toString(type);  // For the others, Python uses this name in lower case.
   for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return name;
 }
@@ -51,7 +52,7 @@ inline constexpr bool is_aten = false;
 template <class Tensor>
 inline constexpr bool is_aten<Tensor, std::void_t<decltype(&Tensor::is_conj)>> = true;
 
-// Why the bytes in a tensor's storage are not its values, or null.
+// The error message for a tensor whose storage does not simply hold its values, or null.
 template <class Tensor>
 const char* why_torch_unbindable(const Tensor& tensor) {
   constexpr const char* not_dense =

@@ -9,7 +9,7 @@
 
 #include <faultline/detail/core/compiler.hpp>
 
-// The refusals are not #error, which could not show the version.
+// These errors are static_asserts, because #error could not show the version.
 #ifdef TORCH_VERSION_MAJOR
 #define FAULTLINE_DETAIL_TORCH_AT_LEAST(major, minor) \
   (TORCH_VERSION_MAJOR * 1000 + TORCH_VERSION_MINOR >= (major) * 1000 + (minor))

@@ -114,7 +114,7 @@ FAULTLINE_COLD void diagnose_binding(diagnosis& found, const raw_fault& raw) {
   found.reason = fault_reason::broken_rule;
   found.broken_rule = first_violation(raw.data, mapping, raw.rules, raw.parent);
 
-  const reach span = mapping.get_reach();
+  const memory_span span = mapping.span();
   const auto highest = static_cast<int64_t>(span.above);
   const auto lowest = wrapping_sub(0, static_cast<int64_t>(span.below));
   switch (found.broken_rule) {

@@ -1,4 +1,5 @@
-// Integer arithmetic that does not wrap, to compare a built-in result with.
+// Integer arithmetic that never wraps, which gives the true value to compare a built-in result
+// with.
 #pragma once
 
 #include <faultline/detail/core/arithmetic.hpp>
@@ -6,13 +7,13 @@
 namespace faultline::detail {
 
 // An integer as a sign and a magnitude.
-struct exact {
+struct exact_integer {
   uint64_t absolute;
   bool negative;
   bool too_large;  // The magnitude needs more than 64 bits. Such a number equals no other.
 
   template <class Integer>
-  static FAULTLINE_INLINE constexpr exact of(Integer i) {
+  static FAULTLINE_INLINE constexpr exact_integer of(Integer i) {
     if constexpr (stl::is_signed_v<Integer>) {
       return {magnitude(i), i < 0, false};
     } else {
@@ -20,20 +21,20 @@ struct exact {
     }
   }
 
-  friend FAULTLINE_INLINE constexpr bool operator==(exact a, exact b) {
+  friend FAULTLINE_INLINE constexpr bool operator==(exact_integer a, exact_integer b) {
     return !a.too_large && !b.too_large && a.absolute == b.absolute &&
            (a.negative == b.negative || a.absolute == 0);
   }
-  friend FAULTLINE_INLINE constexpr exact operator+(exact a, exact b) {
+  friend FAULTLINE_INLINE constexpr exact_integer operator+(exact_integer a, exact_integer b) {
     if (a.negative == b.negative)
       return {a.absolute + b.absolute, a.negative, a.absolute + b.absolute < a.absolute};
     if (a.absolute < b.absolute) return {b.absolute - a.absolute, b.negative, false};
     return {a.absolute - b.absolute, a.negative, false};
   }
-  friend FAULTLINE_INLINE constexpr exact operator-(exact a, exact b) {
-    return a + exact{b.absolute, !b.negative, false};
+  friend FAULTLINE_INLINE constexpr exact_integer operator-(exact_integer a, exact_integer b) {
+    return a + exact_integer{b.absolute, !b.negative, false};
   }
-  friend FAULTLINE_INLINE constexpr exact operator*(exact a, exact b) {
+  friend FAULTLINE_INLINE constexpr exact_integer operator*(exact_integer a, exact_integer b) {
     return {a.absolute * b.absolute, a.negative != b.negative,
             product_overflows(a.absolute, b.absolute)};
   }
@@ -47,7 +48,7 @@ FAULTLINE_INLINE constexpr bool same_value(Left a, Right b) {
   return static_cast<uint64_t>(a) == static_cast<uint64_t>(b) && a_negative == b_negative;
 }
 
-// '+', '-' or '*'.
+// a + b, a - b or a * b, for an Operation of '+', '-' or '*'.
 template <char Operation, class Number>
 FAULTLINE_INLINE constexpr Number apply(Number a, Number b) {
   if constexpr (Operation == '+') {

@@ -1,4 +1,4 @@
-// The operand of a pointer's arithmetic, which brings the line for a record's `formed_at`.
+// The integer operand of pointer arithmetic, which captures the line for a record's `formed_at`.
 #pragma once
 
 #include <faultline/detail/core/integer_arguments.hpp>
@@ -8,8 +8,9 @@
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-// The caller's place, or an empty one inside CUB and its kin, so that the user's line is kept. The
-// path is tested here, where it is still a constant: later, the test is slow to compile.
+// The caller's location, or an empty one inside CUB, Thrust or libcu++, so that their arithmetic
+// does not replace the user's line. The path is tested here, where it is still a constant: testing
+// it later is slow to compile.
 FAULTLINE_INLINE constexpr site site_of_user(const char* file = __builtin_FILE(),
                                              int line = __builtin_LINE()) {
   if constexpr (any_check) {
@@ -18,13 +19,14 @@ FAULTLINE_INLINE constexpr site site_of_user(const char* file = __builtin_FILE()
   return {};
 }
 
-// Faultline's own arithmetic passes an empty site.
-struct offset_at {
+// An offset of any integer type, and where it was written. Faultline's own arithmetic passes an
+// empty site, which leaves the user's line in place.
+struct offset_with_site {
   int64_t value;
   site where;
 
   template <class Integer>
-  FAULTLINE_INLINE constexpr offset_at(Integer n, site caller = site_of_user())
+  FAULTLINE_INLINE constexpr offset_with_site(Integer n, site caller = site_of_user())
       : value(detail::widen(n)), where(caller) {}
 };
 

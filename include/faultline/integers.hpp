@@ -16,11 +16,6 @@
 #include <faultline/detail/integer/numeric_limits.hpp>
 #endif
 
-#ifndef __CUDACC_RTC__
-#include <faultline/json.hpp>
-#include <faultline/report.hpp>
-#endif
-
 namespace faultline {
 inline namespace FAULTLINE_MODE {
 

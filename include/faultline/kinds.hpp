@@ -1,7 +1,7 @@
 // The enumerations of the fault record, and what a thread does after a fault.
 #pragma once
 
-#include <faultline/detail/core/switches.hpp>
+#include <faultline/detail/core/compiler.hpp>
 
 namespace faultline {
 

@@ -9,12 +9,6 @@
 #pragma once
 
 #include <faultline/detail/pointer/binding_source.hpp>
-#include <faultline/kinds.hpp>
-
-#ifndef __CUDACC_RTC__
-#include <faultline/json.hpp>
-#include <faultline/report.hpp>
-#endif
 
 namespace faultline {
 inline namespace FAULTLINE_MODE {

@@ -8,7 +8,6 @@
 #pragma once
 
 #include <faultline/detail/view/wide_access.hpp>
-#include <faultline/options.hpp>
 #include <faultline/pointer.hpp>
 
 #ifndef __CUDACC_RTC__

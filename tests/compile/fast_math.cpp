@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstring>
 #include <faultline/expect.hpp>
+#include <faultline/json.hpp>
 
 namespace fl = faultline;
 

@@ -1,4 +1,4 @@
-"""Each public header gives what it always has, beside whatever names the user has."""
+"""The public headers compile beside whatever names and macros the user has."""
 
 import pytest
 from compilers import (
@@ -19,19 +19,6 @@ FLAGS = ["-std=c++17", INCLUDE, "-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_R
 
 def compiles(text):
     succeed(CXX, *FLAGS, "-fsyntax-only", "-xc++", "-", input=text)
-
-
-@pytest.mark.parametrize("header", ["pointer", "views", "array", "wide", "integers", "expect"])
-def test_a_header_that_can_throw_a_fault_can_print_it(header):
-    compiles(f"""#include <faultline/{header}.hpp>
-        auto texts(const faultline::error& e) {{
-          return faultline::to_string(e.faults()[0]) + faultline::to_json(e.faults()[0]);
-        }}""")
-
-
-@pytest.mark.parametrize("header", ["kinds", "fault", "interop/dtype", "interop/placement"])
-def test_a_header_gives_the_switches(header):
-    compiles(f"#include <faultline/{header}.hpp>\nstatic_assert(FAULTLINE_ANY_CHECK);")
 
 
 def test_the_users_namespace_for_a_version():

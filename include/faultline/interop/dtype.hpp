@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <faultline/detail/core/switches.hpp>
+#include <faultline/detail/core/compiler.hpp>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): CUDA's types, without the cost of their headers.
 struct __half;

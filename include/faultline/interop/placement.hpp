@@ -10,7 +10,7 @@
 #include <cuda_runtime_api.h>
 #endif
 
-#include <faultline/detail/core/switches.hpp>
+#include <faultline/detail/core/compiler.hpp>
 
 namespace faultline {
 namespace detail {

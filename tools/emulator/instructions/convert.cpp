@@ -85,7 +85,31 @@ void float_to_float(thread& t, const instruction& i) {
   t.set(i.operand[0], result);
 }
 
+// The variant says whether ties go away from zero. Moving an f32 outwards by far less than its last
+// place changes only how a tie rounds.
+void float_to_tf32(thread& t, const instruction& i) {
+  const double value = t.get<float>(i.operand[1]) * (i.mode.variant ? 1 + 0x1p-40 : 1);
+  t.set(i.operand[0], pack(value, tf32_format, i.mode) << (32 - tf32_format.bits));
+}
+
+void decode_convert_to_tf32(decoder& d) {
+  modifiers& mode = d.out().mode;
+  mode.variant = d.accept(".rna");
+  if (!mode.variant) {
+    mode.round = static_cast<rounding>(d.require_any({".rn", ".rz"}));
+    mode.relu = d.accept(".relu");
+  }
+  mode.finite = d.accept(".satfinite");
+  d.destination();
+  d.source(d.take_type(".f32"));
+  d.out().run = float_to_tf32;
+}
+
 void decode_convert(decoder& d) {
+  if (d.accept(".tf32")) {
+    decode_convert_to_tf32(d);
+    return;
+  }
   const std::string types = join({".u8 .s8 .e4m3x2 .e5m2x2 ", integer_types, " ", float_types});
   instruction& i = d.out();
   const type& to = *(i.result_type = &d.take_type(types));

@@ -17,7 +17,8 @@ const std::map<std::string_view, opcode>& all_opcodes() {
     for (const auto family :
          {integer_opcodes, bit_opcodes, float_opcodes, compare_opcodes, convert_opcodes,
           move_opcodes, memory_opcodes, cache_hint_opcodes, atomic_opcodes, control_opcodes,
-          collective_opcodes, async_copy_opcodes, mbarrier_opcodes, matrix_opcodes}) {
+          collective_opcodes, async_copy_opcodes, mbarrier_opcodes, wmma_opcodes, mma_opcodes,
+          matrix_move_opcodes}) {
       for (const opcode& entry : family()) merged->emplace(entry.name, entry);
     }
     return merged;
@@ -70,11 +71,11 @@ void append_system_call(symbols& names) {
   target.refusals[0] = join({"unknown external function ", target.source->name});
 }
 
+}  // namespace
+
 bool lists(std::string_view names, std::string_view name) {
   return join({names, " "}).find(join({name, " "})) != std::string::npos;
 }
-
-}  // namespace
 
 void decode(function& target, module& owner) {
   const ptx::function& source = *target.source;
@@ -129,9 +130,9 @@ int decoder::require_any(std::initializer_list<std::string_view> choices) {
   throw unsupported{message};
 }
 
-const type& decoder::take_type(std::string_view allowed) {
+const type& decoder::take_type(std::string_view allowed, const type* (*find)(std::string_view)) {
   for (const std::string_view modifier : modifiers_) {
-    const type* found = find_type(modifier);
+    const type* found = find(modifier);
     if (!found) continue;
     if (!lists(allowed, modifier)) throw unsupported{join({"unsupported type ", modifier})};
     accept(modifier);

@@ -31,7 +31,9 @@ opcodes control_opcodes();
 opcodes collective_opcodes();
 opcodes async_copy_opcodes();
 opcodes mbarrier_opcodes();
-opcodes matrix_opcodes();
+opcodes wmma_opcodes();
+opcodes mma_opcodes();
+opcodes matrix_move_opcodes();
 
 inline void do_nothing(thread&, const instruction&) {}
 
@@ -39,6 +41,9 @@ inline void do_nothing(thread&, const instruction&) {}
 handler find_system_call(std::string_view name);
 
 void decode(function& target, module& owner);
+
+// Whether a name is among the space-separated names.
+bool lists(std::string_view names, std::string_view name);
 
 // The PTX type whose literals suit a C++ operand.
 template <class T>
@@ -87,7 +92,8 @@ class decoder {
   int accept_any(std::initializer_list<std::string_view> choices);
   int require_any(std::initializer_list<std::string_view> choices);
   // The first type that is left, which must be among the space-separated names.
-  const type& take_type(std::string_view allowed);
+  const type& take_type(std::string_view allowed,
+                        const type* (*find)(std::string_view) = find_type);
   space take_space();
   u32 take_vector_length();
 
@@ -101,8 +107,9 @@ class decoder {
   void address();
   void append(slot operand);
 
-  // Sends all further operands to the instruction's list.
+  // Sends all further operands to the instruction's list, until end_list().
   void use_list();
+  void end_list() { list_ = nullptr; }
 
   std::size_t operands_left() const { return statement_->operands.size() - next_operand_; }
   const ptx::operand& peek_operand(std::size_t ahead = 0) const;

@@ -117,3 +117,21 @@ TEST_CASE("pairs of fp8") {
   CHECK_SAME(u64, 2, edge_values<float>(),
              lanes(static_cast<__half2>(__nv_fp8x2_e4m3(make_float2(a, b)))));
 }
+
+#if TEST_ARCHITECTURE >= 900
+TEST_CASE("conversions to tf32") {
+  std::vector<u32> values;
+  for (const float value : near_ties()) {
+    if (std::isfinite(value)) values.push_back(bits_as<u32>(value));
+  }
+  constexpr u32 kept = ~0x1FFFU;
+  CHECK_OVER(u32, 1, values, PTX_32("cvt.rna.tf32.f32 %0, %1;", a) & kept, (a + 0x1000) & kept);
+  CHECK_OVER(u32, 1, values, PTX_32("cvt.rn.tf32.f32 %0, %1;", a) & kept,
+             (a + 0xFFF + (a >> 13 & 1)) & kept);
+  CHECK_OVER(float, 1, values,
+             bits_as<float>(PTX_32("cvt.rz.relu.tf32.f32 %0, %1;", a) & kept) + 0.F,
+             a >> 31 ? 0 : bits_as<float>(a & kept));
+  CHECK_OVER(u32, 1, (std::vector<u32>{0x7F7F'FFFF, 0xFF80'0000}),
+             PTX_32("cvt.rna.satfinite.tf32.f32 %0, %1;", a) & kept, (a & 1U << 31) | 0x7F7F'E000);
+}
+#endif

@@ -2,8 +2,8 @@
 #include "instructions/decoder.hpp"
 #include "instructions/float_format.hpp"
 #include "instructions/symbols.hpp"
+#include "instructions/whole_warp.hpp"
 #include "machine/access.hpp"
-#include "machine/synchronise.hpp"
 
 namespace emulator {
 namespace {
@@ -16,13 +16,6 @@ constexpr u32 distinct_elements = side * side / warp_size;
 // eight elements a lane. An f16 fragment has room for sixteen, and holds its eight twice.
 u32 row_of(u32 lane) { return lane * distinct_elements / side; }
 u32 column_of(u32 lane, u32 element) { return lane * distinct_elements % side + element; }
-
-const instruction& whole_warp_instruction(const warp& w, u32 lanes) {
-  bool together = lanes == ~0U;
-  for_each_bit(lanes, [&](u32 lane) { together = together && w.lanes[lane].pc == w.lanes->pc; });
-  if (!together) throw unsupported{"undefined behaviour: wmma needs all 32 lanes of a warp"};
-  return w.lanes->current();
-}
 
 // A matrix in memory. The list holds a load's or store's operands in the order they are written,
 // and the variant says whether the matrix is column-major.
@@ -62,8 +55,7 @@ class stored_matrix {
   u64 width_;
 };
 
-void load_matrix(warp& w, u32 lanes) {
-  const instruction& i = whole_warp_instruction(w, lanes);
+void load_matrix(const warp& w, const instruction& i) {
   const std::vector<slot>& operands = *i.list;
   const stored_matrix source(w, i, operands[fragment_registers], operands.back());
   const u32 width = i.source_type->bytes();
@@ -77,8 +69,7 @@ void load_matrix(warp& w, u32 lanes) {
   }
 }
 
-void store_matrix(warp& w, u32 lanes) {
-  const instruction& i = whole_warp_instruction(w, lanes);
+void store_matrix(const warp& w, const instruction& i) {
   const std::vector<slot>& operands = *i.list;
   const stored_matrix target(w, i, operands[0], operands.back());
   for (u32 lane = 0; lane < warp_size; ++lane) {
@@ -92,8 +83,7 @@ void store_matrix(warp& w, u32 lanes) {
 
 // The list holds the fragments d, a, b and c. Each sum is rounded once, which tensor cores do not
 // promise.
-void multiply_matrices(warp& w, u32 lanes) {
-  const instruction& i = whole_warp_instruction(w, lanes);
+void multiply_matrices(const warp& w, const instruction& i) {
   const slot* d = i.list->data();
   double factors[2][side][side];
   for (u32 lane = 0; lane < warp_size; ++lane) {
@@ -115,11 +105,6 @@ void multiply_matrices(warp& w, u32 lanes) {
     }
     for (u32 k = 0; k < distinct_elements; ++k) t.set(d[k], static_cast<float>(sums[k]));
   }
-}
-
-template <collective Complete>
-void meet_whole_warp(thread& t, const instruction&) {
-  meet(t, {Complete, ~0U, 0});
 }
 
 void decode_transfer(decoder& d, bool loads) {
@@ -154,6 +139,6 @@ void decode_matrix(decoder& d) {
 
 }  // namespace
 
-opcodes matrix_opcodes() { return {{"wmma", decode_matrix}}; }
+opcodes wmma_opcodes() { return {{"wmma", decode_matrix}}; }
 
 }  // namespace emulator

@@ -31,12 +31,13 @@ def cache_folder() -> Path:
 
 
 def shown(path: str | Path) -> str:
-    """Short if it is under the working directory."""
+    """A path for a message: relative if it is under the working directory."""
     relative = os.path.relpath(path)
     return str(path) if relative.startswith("..") else relative
 
 
 def digest(*parts: str | bytes) -> str:
+    """A short hash. Each part's length is hashed too, so ("ab", "c") differs from ("a", "bc")."""
     hashed = hashlib.sha256()
     for part in map(os.fsencode, parts):
         hashed.update(b"%d:" % len(part) + part)
@@ -45,7 +46,7 @@ def digest(*parts: str | bytes) -> str:
 
 @cache
 def fingerprint() -> str:
-    """Changes with any file that goes into a checked build."""
+    """A hash of the command's own files and the library's headers, for the cache's keys."""
     files = {
         file
         for folder in (PACKAGE, NATIVE, include_folder() / "faultline")

@@ -59,7 +59,7 @@ def test_choices_are_counted_apart():
         ("tile[1][i]", "Declare it as an fl::array."),
         (
             ".rest[i]",
-            "It is open-ended or packed, so reach it by fl::cast of the pointer to its struct.",
+            "It is open-ended or packed, so use fl::cast on the pointer to its struct.",
         ),
     ],
 )

@@ -10,7 +10,7 @@ from commands import COMMAND, FLAGS, NVCC, PROGRAMS, ROOT, start, write
 
 FAULT = re.compile(r"// faults in (\w+(?:::\w+)?(?:, \w+)*)")
 CASE = r'{"\1", [](buffers b, int step) { \1<<<1, n, n * sizeof(float)>>>(b.in, b.out, step); }}'
-REQUEST = re.compile(r":(\d+):\d+: the size of `(.+?)` is not at hand.*\)(.*)")
+REQUEST = re.compile(r":(\d+):\d+: the size of `(.+?)` is not known here.*\)(.*)")
 # Each access through these stays unchecked, and so must be listed.
 LEFT = {
     *("reference_parameter", "converted_object", "swapped", "struct_member", "in_braces"),
@@ -158,7 +158,9 @@ def test_a_binding_that_is_still_missing_is_asked_for_again(tmp_path):
         "struct data { float* at[2]; };\nvoid f(data d) {\n  k<<<1, 1>>>(\n    d.at[0]);\n}\n"
     )
     write(tmp_path, {"a.cu": "__global__ void k(float* x) { x[1] = 0; }\n" + launcher})
-    request = 'a.cu:9:5: the size of `d.at[0]` is not at hand. Write fl::bind(d.at[0], COUNT, "x").'
+    request = (
+        'a.cu:9:5: the size of `d.at[0]` is not known here. Write fl::bind(d.at[0], COUNT, "x").'
+    )
     assert request in faultline(tmp_path, "port", "--write", "a.cu").succeeded().errors
     again = faultline(tmp_path, "port", "a.cu").succeeded()
     assert again.output == ""

@@ -176,7 +176,7 @@ BINDINGS = [
     "launch",
     ["k<<<1, 1>>>({}, 0);", "start(stream, k, grid, {}, 0);", "faultline::launch(k, 1, 1)({}, 0);"],
 )
-def test_a_size_at_hand_is_bound(port, launch, setup, before, after):
+def test_a_known_size_is_bound(port, launch, setup, before, after):
     checking = "#define OK(call) do { if (call) abort(); } while (0)\n#define SUM 8 + 2\n"
     text, plan = port(checking + KERNEL.format("") + launcher(f"{setup} {launch.format(before)}"))
     head = TORCH_HEAD if "torch" in after else HEAD
@@ -221,13 +221,13 @@ def test_a_size_in_doubt_is_asked_for(port, statements):
     text, plan = port(KERNEL.format("") + code)
     assert text == HEAD + PORTED_KERNEL.format("") + code
     [request] = plan.requests
-    assert request.mend == 'Write fl::bind(d, COUNT, "d").'
+    assert request.fix == 'Write fl::bind(d, COUNT, "d").'
     assert text.splitlines()[request.line - 1][request.column - 1 :].startswith("d, 0)")
 
 
 def test_a_pointer_with_many_launches_is_asked_for_once(port):
     [request] = port(KERNEL.format("") + launcher("k<<<1, 1>>>(e, 0);\n" * 3))[1].requests
-    assert request.mend.endswith(", here and on lines 10, 11.")
+    assert request.fix.endswith(", here and on lines 10, 11.")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,11 @@ from collections import Counter
 import pytest
 
 from faultline_cuda.frontend.source import Source
-from faultline_cuda.run.pointer_tracking.instrument import Options, port_for_device, port_for_host
+from faultline_cuda.run.pointer_tracking.instrument import (
+    Options,
+    instrument_for_device,
+    instrument_for_host,
+)
 from faultline_cuda.toolchain.diagnostics import Place
 
 KEYWORD = re.compile(r"__(global|device|shared)__")
@@ -26,7 +30,9 @@ def plain(text):
 
 def device(code, **options):
     given = Options(**options)
-    return port_for_device(source(code), given, port_for_host(source(code), given).twins).text
+    return instrument_for_device(
+        source(code), given, instrument_for_host(source(code), given).checked_copies
+    ).text
 
 
 def assert_has(text, expected):
@@ -60,7 +66,7 @@ def assert_has(text, expected):
     ],
 )
 def test_a_rule_for_the_host(before, after):
-    assert_has(port_for_host(source(before), Options()).text, after)
+    assert_has(instrument_for_host(source(before), Options()).text, after)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +92,7 @@ def test_a_rule_for_the_host(before, after):
 )
 def test_a_rule_for_a_kernel(before, after):
     code = f"__global__ void k(float* p, int n) {{}} void host() {{ {before} }}"
-    assert_has(port_for_host(source(code), Options()).text, after)
+    assert_has(instrument_for_host(source(code), Options()).text, after)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +130,7 @@ def test_an_access_that_no_rule_checks_is_listed(rest, reason):
     code = f"""struct {{ char tag; int values[2]; }} __attribute__((packed)) packed;
     struct s {{ __device__ s(float* p, int i) {rest} }};
     __global__ void k() {{ s(0, 0); }}"""
-    sites = port_for_device(source(code), Options(), frozenset()).census.sites
+    sites = instrument_for_device(source(code), Options(), frozenset()).coverage.sites
     assert [site.origins for site in sites if not site.is_ported] == [(reason,)]
 
 
@@ -165,7 +171,7 @@ def test_a_librarys_code_is_left_and_every_line_stays_where_it_was():
         )
         library = f'# 1 "/usr/include/b.h" 1 3\n{mine}\n'
         whole = f'# 1 "/a.cu"\n{library}# 2 "/a.cu" 2\n{mine}\n'
-        text = port_for_device(Source(whole.encode()), Options(), frozenset()).text.decode()
+        text = instrument_for_device(Source(whole.encode()), Options(), frozenset()).text.decode()
         assert library in text
         assert text.count("::at<") == 2
         for before, after in zip(whole.splitlines(), text.splitlines(), strict=True):

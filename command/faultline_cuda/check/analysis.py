@@ -21,7 +21,7 @@ from faultline_cuda.frontend.expressions import Expressions
 from faultline_cuda.frontend.packing import uses_of_packed_members
 from faultline_cuda.frontend.program import Program
 from faultline_cuda.frontend.scopes import Scopes
-from faultline_cuda.frontend.skip_list import MAX_ATTEMPTS, Failures, Limits, blamed_lines
+from faultline_cuda.frontend.skip_list import MAX_ATTEMPTS, Failures, SkipList, blamed_lines
 from faultline_cuda.frontend.source import Source
 from faultline_cuda.frontend.symbols import Function
 from faultline_cuda.frontend.tokens import Tokens
@@ -33,16 +33,18 @@ CHECKED = ("-DFAULTLINE_CHECKED=1", "-fdevice-syntax-only")
 
 
 @dataclass
-class Survey:
+class Analysis:
+    """What `check` found in one or more files."""
+
     gaps: set[Finding] = field(default_factory=set)
     choices: set[Finding] = field(default_factory=set)  # The uses of fl::unchecked.
     # Whether the compiler instantiated each kernel. If not, only its declared types are known.
     kernels: dict[Finding, bool] = field(default_factory=dict)
-    files: set[str] = field(default_factory=set)  # The user's own that were read.
+    files: set[str] = field(default_factory=set)  # The user's files that were read.
 
 
-class _FrontEnd:
-    """nvcc's pass over the device's code, up to its syntax check."""
+class _DevicePass:
+    """nvcc's pass over a file's device code, which stops before it generates any code."""
 
     def __init__(self, nvcc: Nvcc, file: Path, scratch: Path) -> None:
         flags = [*CHECKED, "-ptx", "-include", str(NATIVE / "type_probe/probe.cuh")]
@@ -59,20 +61,20 @@ class _FrontEnd:
         return self._plan.run(self._step)
 
     def answer(self, probes: Probes) -> None:
-        """A line that compiles only with no probes is judged by its declared types."""
+        """Compiles the file with its type probes. Probes are dropped from lines where they fail."""
         failures: Failures = Counter()
         for _ in range(MAX_ATTEMPTS):
             try:
-                probes.read(self.compile(probes.probed_text(Limits(self.source, failures))))
+                probes.read(self.compile(probes.probed_text(SkipList(self.source, failures))))
                 return
             except steps.StepFailed as failure:
-                if not failures:
+                if not failures:  # Raises if the file fails without any probe too.
                     self.compile(self.source.with_changes([]))
                 failures.update(blamed_lines(str(failure), self.source))
         probes.give_up()
 
 
-def _finding(source: Source, node: Node, kind: str, message: str, mend: str = "") -> Finding:
+def _finding(source: Source, node: Node, kind: str, message: str, fix: str = "") -> Finding:
     at, code = node.start_byte, source.code
     place = source.place(at)
     spans = source.spans_of([place])  # A system header's macro breaks a line into several.
@@ -80,15 +82,15 @@ def _finding(source: Source, node: Node, kind: str, message: str, mend: str = ""
     nearby = [(start, end) for start, end in spans if abs(start - around[0][0]) < 4096]
     before = " ".join(code[start : min(end, at)] for start, end in nearby)
     rest = " ".join(code[max(start, at) : end] for start, end in nearby)
-    return Finding(*place, column_of(place, before, rest), kind, message, mend)
+    return Finding(*place, column_of(place, before, rest), kind, message, fix)
 
 
 def _live_functions(program: Program, tokens: Tokens, named: Collection[Path]) -> set[Function]:
-    """Those of the named files, and those of other headers that a kernel may reach."""
+    """The functions of the named files, and those of other headers that a kernel may call."""
     spans = [each.node.byte_range for each in program.functions]
 
     def is_handed_to_a_kernel(function: Function) -> bool:
-        """As a template's argument or a pointer is, by the host's code."""
+        """Whether host code names it, as a template argument or a function pointer would."""
         calls_too = "__host__" not in function.specifiers
         return any(
             not any(start <= tokens.starts[at] < end for start, end in spans)
@@ -104,27 +106,27 @@ def _live_functions(program: Program, tokens: Tokens, named: Collection[Path]) -
     return program.reachable_from(filter(is_root, program.functions))
 
 
-def survey_if_it_compiles(nvcc: Nvcc, file: Path, named: Collection[Path], scratch: Path) -> Survey:
-    """Otherwise it raises StepFailed."""
-    front_end = _FrontEnd(nvcc, file, scratch)
-    source = front_end.source
+def analyse_or_raise(nvcc: Nvcc, file: Path, named: Collection[Path], scratch: Path) -> Analysis:
+    """Finds the gaps of a file. Raises StepFailed if its checked build does not compile."""
+    device_pass = _DevicePass(nvcc, file, scratch)
+    source = device_pass.source
     tokens = Tokens(source)
     program = Program(ambiguities.parse(tokens))
     expressions = Expressions(Scopes(program))
     live = _live_functions(program, tokens, named)
     probes = Probes(expressions)
     wording = Wording(expressions, {end for _, end in uses_of_packed_members(program, tokens)})
-    Gaps(expressions, probes, live, wording)
-    front_end.answer(probes)
+    Gaps(expressions, probes, live, wording)  # This walk only collects the questions about types.
+    device_pass.answer(probes)
     gaps = Gaps(expressions, probes, live, wording)
     misread = [wording.unparsed(node) for node in ambiguities.misread_subscripts(program.syntax)]
     bodies = [each.body.byte_range for each in live if each.body]
     found = gaps.found + [g for g in misread if any(a <= g.node.start_byte < b for a, b in bodies)]
-    return Survey(
+    return Analysis(
         {_finding(source, *gap) for gap in found},
         {_finding(source, node, "unchecked", wording.code(node)) for node in gaps.choices},
         {
-            _finding(source, each.node, "kernel", each.name): each not in gaps.undecided
+            _finding(source, each.node, "kernel", each.name): each not in gaps.uninstantiated
             for each in live
             if each.is_kernel and each.body
         },
@@ -132,11 +134,11 @@ def survey_if_it_compiles(nvcc: Nvcc, file: Path, named: Collection[Path], scrat
     )
 
 
-def survey(nvcc: Nvcc, named: Collection[Path], file: Path) -> Survey:
-    """If only the checked build fails to compile, its errors are the gaps."""
+def analyse(nvcc: Nvcc, named: Collection[Path], file: Path) -> Analysis:
+    """Finds the gaps of a file. If it compiles only in release, lists its errors as the gaps."""
     with tempfile.TemporaryDirectory(prefix="faultline-") as scratch:
         try:
-            return survey_if_it_compiles(nvcc, file, named, Path(scratch))
+            return analyse_or_raise(nvcc, file, named, Path(scratch))
         except steps.StepFailed as failure:
             output = str(failure)
         try:
@@ -146,13 +148,13 @@ def survey(nvcc: Nvcc, named: Collection[Path], file: Path) -> Survey:
     errors = set(map(explained, errors_in(output, file)))
     if not errors:
         raise does_not_compile(shown(file), output)
-    return Survey(errors)
+    return Analysis(errors)
 
 
-def merged(surveys: Iterable[Survey]) -> Survey:
-    """Files share headers, and a macro repeats an access. Each place is listed once."""
-    whole = Survey()
-    for each in surveys:
+def merged(analyses: Iterable[Analysis]) -> Analysis:
+    """Lists each place once, though files share headers and a macro can repeat an access."""
+    whole = Analysis()
+    for each in analyses:
         whole.gaps |= each.gaps
         whole.choices |= each.choices
         whole.files |= each.files

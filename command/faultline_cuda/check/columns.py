@@ -12,8 +12,9 @@ from faultline_cuda.toolchain.diagnostics import Place
 
 
 def column_of(place: Place, before: str, rest: str) -> int:
-    """The token starts `rest`, and `before` is the part of its line before it. One that a macro
-    made gets the column of the macro's name."""
+    """The column of the first token of `rest`, where `before + rest` is a preprocessed line.
+
+    A token that comes from a macro gets the column of the macro's name."""
     if not Path(place.file).is_file():  # A #line directive may name anything.
         return 1
     written = WrittenFile(Path(place.file))

@@ -10,29 +10,31 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from faultline_cuda.check.analysis import Survey, merged, survey
+from faultline_cuda.check.analysis import Analysis, analyse, merged
 from faultline_cuda.check.findings import Finding
 from faultline_cuda.check.summary import summary
-from faultline_cuda.toolchain.command_line import SOURCES
+from faultline_cuda.toolchain.command_line import SOURCE_SUFFIXES
 from faultline_cuda.toolchain.nvcc import Nvcc, source_files
 
 
-def _survey_all(nvcc: Nvcc, files: list[Path]) -> Survey:
-    """A header is compiled alone only if no source includes it, since its callers say more."""
-    surveying = partial(survey, nvcc, files)
+def _analyse_all(nvcc: Nvcc, files: list[Path]) -> Analysis:
+    """Compiles a header alone only if no source includes it, as a source instantiates more."""
+    analysing = partial(analyse, nvcc, files)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        found = merged(pool.map(surveying, [file for file in files if file.suffix in SOURCES]))
-        unread = [f for f in files if f.suffix not in SOURCES and str(f) not in found.files]
-        return merged([found, *pool.map(surveying, unread)])
+        found = merged(
+            pool.map(analysing, [file for file in files if file.suffix in SOURCE_SUFFIXES])
+        )
+        unread = [f for f in files if f.suffix not in SOURCE_SUFFIXES and str(f) not in found.files]
+        return merged([found, *pool.map(analysing, unread)])
 
 
 def _as_json(findings: set[Finding]) -> list[dict[str, object]]:
-    return [finding._asdict() for finding in sorted(findings)]
+    return [finding.as_json() for finding in sorted(findings)]
 
 
 def check(names: Sequence[str], flags: Sequence[str], as_json: bool) -> int:
     files, nvcc = source_files(names), Nvcc.with_flags(flags)
-    found = _survey_all(nvcc, files)
+    found = _analyse_all(nvcc, files)
     if as_json:
         print(json.dumps({"gaps": _as_json(found.gaps), "choices": _as_json(found.choices)}))
     else:

@@ -1,4 +1,4 @@
-"""Explains the errors of a checked build, where the compiler's words do not name the mend."""
+"""Explains the errors of a checked build, where the compiler's words do not name the fix."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ from faultline_cuda.frontend.libraries import is_library
 from faultline_cuda.toolchain.diagnostics import Place, errors_with_places
 
 PTR = r"faultline::[\w:]*ptr<"
-# The compiler's words, the code on the line, and the mend. The first that fits is taken.
-MENDS = (
+# A pattern for the compiler's message, a pattern for the code on the line, and the fix. The first
+# row that matches is used.
+FIXES = (
     (r"faultline: ", "", ""),
     (r"invalid type conversion", r"uintptr_t|size_t", "Cast fl::unchecked(p) to the integer."),
     (r"invalid type conversion", "", "Write fl::cast<U>(p) for a cast of an fl::ptr."),
@@ -46,12 +47,12 @@ MENDS = (
         "Take fl::ptr<T> there and not T*, call it with no ::, or pass fl::checked_raw(p, count).",
     ),
 )
-OTHERWISE = "It compiles only in release: see the spellings for both modes in the porting guide."
+GENERAL_FIX = "It compiles only in release: see the spellings for both modes in the porting guide."
 
 
 class CompileError(NamedTuple):
     places: list[Place]  # In the user's own code: the error's line, and those that lead to it.
-    text: str  # With its notes.
+    text: str  # The compiler's message, with its notes.
 
     @property
     def words(self) -> str:
@@ -59,14 +60,14 @@ class CompileError(NamedTuple):
 
 
 def errors_in(output: str, main: Path) -> Iterator[CompileError]:
-    """Those that name some line of the user's."""
+    """The errors that name a line of the user's own code."""
 
     def is_users(file: Path) -> bool:
         return file.is_file() and not is_library(file, main) and not file.is_relative_to("/usr")
 
     for text, places in errors_with_places(output):
-        if own := [place for place in places if is_users(Path(place.file))]:
-            yield CompileError(own, text)
+        if in_users_code := [place for place in places if is_users(Path(place.file))]:
+            yield CompileError(in_users_code, text)
 
 
 def explained(error: CompileError) -> Finding:
@@ -77,10 +78,10 @@ def explained(error: CompileError) -> Finding:
     is_users_line = f"({place.line})" in error.text.partition("\n")[0]
     column = column_of(place, code[:caret], code[caret:]) if is_users_line else 1
     fitting = (
-        mend
-        for words, spelling, mend in MENDS
+        fix
+        for words, spelling, fix in FIXES
         if re.search(words, error.text, re.DOTALL) and re.search(spelling, code)
     )
     words = re.sub(r"faultline::(\w+::)*", "fl::", error.words).rstrip(".")
     message = f"the checked build does not compile: {words}"
-    return Finding(*place, column, "compile_error", message, next(fitting, OTHERWISE))
+    return Finding(*place, column, "compile_error", message, next(fitting, GENERAL_FIX))

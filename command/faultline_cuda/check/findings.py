@@ -14,10 +14,16 @@ class Finding(NamedTuple):
     column: int
     kind: str
     message: str
-    mend: str = ""
+    fix: str = ""
+
+    def as_json(self) -> dict[str, object]:
+        """An entry of `check --json`, whose key for the fix is "mend"."""
+        fields = self._asdict()
+        fields["mend"] = fields.pop("fix")
+        return fields
 
     def __str__(self) -> str:
-        text = f"{self.message}. {self.mend}" if self.mend else self.message
+        text = f"{self.message}. {self.fix}" if self.fix else self.message
         return escaped(f"{shown(self.file)}:{self.line}:{self.column}: {text}")
 
 

@@ -33,7 +33,7 @@ PTX_ADDRESS = re.compile(r"\[\s*%(\d+)")
 SCALAR_PTX = re.compile(r"\b(?:ld|st)(?:\.(?!v\d)[\w:]+)*\.[bfsu](\d+) [^;]*\[ ?%\d+ ?\]")
 CONSTANT_SIZE = re.compile(r"(\d+ ?\* ?)?(\d+|sizeof ?\([^()]*\)|sizeof \w+)( ?\* ?\d+)?")
 POINTER_LIKE = re.compile(r"(?i)ptr|pointer|iterator")
-# What a helper of a library's can be given that may be a pointer.
+# The kinds of expression that may be a pointer, as the argument of a library's function.
 ARGUMENTS = (
     *("identifier", "field_expression", "subscript_expression", "pointer_expression"),
     *("binary_expression", "cast_expression", "call_expression", "conditional_expression"),
@@ -49,14 +49,18 @@ class Gaps:
         self.origins, self.wording = Origins(expressions, probes, live), wording
         self.found: list[Gap] = []
         self.choices: list[Node] = []  # The calls of fl::unchecked.
-        self.undecided: set[Function] = set()  # Templates that the compiler did not instantiate.
+        self.uninstantiated: set[Function] = set()  # Kernel templates that nothing instantiates.
         for function in self.scopes.functions:
             if function.outermost in live:
                 self._visit_function(function)
 
     def _visit_function(self, function: Function) -> None:
         parts = [part for part in function.node.named_children if "initializer_list" in part.type]
-        nodes = [node for part in [*parts, child(function.node, "body")] for node in self._in(part)]
+        nodes = [
+            node
+            for part in [*parts, child(function.node, "body")]
+            for node in self._evaluated_nodes(part)
+        ]
         for node in nodes:
             self.found += self._gaps_at(node)
         bases = [child(node, "argument") for node in nodes if is_element(node)]
@@ -67,19 +71,21 @@ class Gaps:
             and bases
             and not any(map(self.probes.has_answer, bases))
         ):
-            self.undecided.add(function)
+            self.uninstantiated.add(function)
 
-    def _in(self, node: Node) -> Iterator[Node]:
-        """The nodes that run. A lambda's body is a function of its own."""
+    def _evaluated_nodes(self, node: Node) -> Iterator[Node]:
+        """The nodes that are evaluated at run time. A lambda's body is visited separately."""
         if node.type == "lambda_expression":
-            yield from self._in(child(node, "captures"))
+            yield from self._evaluated_nodes(child(node, "captures"))
         if node.type in UNEVALUATED or is_constant_context(node, self.syntax.specifiers(node)):
             return
         if self._declares_a_pointer_to_rows(node):
             return
         yield node
-        for each in node.named_children * (node.type != "ERROR"):
-            yield from self._in(each)
+        if node.type == "ERROR":
+            return
+        for each in node.named_children:
+            yield from self._evaluated_nodes(each)
 
     def _declares_a_pointer_to_rows(self, node: Node) -> bool:
         """The parser reads `float (*rows)[8]` as a subscript of a call."""
@@ -101,20 +107,24 @@ class Gaps:
         if node.type == "new_expression" and (place := node.child_by_field_name("placement")):
             return self._through(node, widened(self.origins.of(place.named_children[0])))
         is_unparsed = node.type == "ERROR" and "[" in self.syntax.text(node)
-        return [self.wording.unparsed(node)] * is_unparsed
+        return [self.wording.unparsed(node)] if is_unparsed else []
 
-    def _through(self, node: Node, origins: set[Origin], own: Gap | None = None) -> list[Gap]:
-        """The gaps of one access: each `&x[i]` that escapes to it, and the access itself if it is
-        in another statement. `own` is its wording, if that is not the usual one."""
+    def _through(
+        self, node: Node, origins: set[Origin], custom_gap: Gap | None = None
+    ) -> list[Gap]:
+        """The gaps of one access through a pointer with these origins.
+
+        Each `&x[i]` that the pointer came from is a gap. So is the access, unless it is in the same
+        statement as that `&x[i]`. `custom_gap` replaces the usual wording for the access."""
         unsafe = [origin for origin in origins if not origin.is_safe]
         unsafe.sort(key=lambda origin: origin.node.start_byte)
         escapes = [o for o in unsafe if o.made_from == MadeFrom.ELEMENT and is_address_of(o.node)]
         statement = statement_around(node)
         rest = [o for o in unsafe if o not in escapes or statement_around(o.node) != statement]
         gaps = [self.wording.escape(origin.node) for origin in escapes]
-        if own is not None and not rest:
-            return [own] * bool(unsafe)
-        return gaps + [own or self.wording.access(node, origin) for origin in rest[:1]]
+        if custom_gap is not None and not rest:
+            return [custom_gap] if unsafe else []
+        return gaps + [custom_gap or self.wording.access(node, origin) for origin in rest[:1]]
 
     def _at_access(self, node: Node) -> list[Gap]:
         base = child(node, "argument")
@@ -134,7 +144,7 @@ class Gaps:
         return [gap for name in sorted(names) for gap in self._through_class(node, name)]
 
     def _only_gives_an_address(self, node: Node) -> bool:
-        """As in `&p[i].m`, or `p[i].array`. What is then done with the address is the access."""
+        """Whether the node only forms an address, as in `&p[i].m` or `p[i].array`."""
         while True:
             if node.type == "field_expression" and self.expressions.rank(node) > 0:
                 return True
@@ -146,7 +156,8 @@ class Gaps:
             node = parent
 
     def _through_class(self, node: Node, full_name: str) -> list[Gap]:
-        """A class of the user's has its accesses inside its operators."""
+        """The gaps of `a[i]` or `*a` on a class. A user's class has none here, since the accesses
+        inside its operators are listed there."""
         name = full_name.partition("<")[0].rpartition("::")[2]
         is_subscript = node.type == "subscript_expression"
         is_constant = name == "array" and self.origins.literal_index(node) is not None
@@ -160,7 +171,7 @@ class Gaps:
         return [self.wording.other_class(node, name)] if is_access else []
 
     def _has_users_subscript(self, class_name: str) -> bool:
-        """An operator[] in the user's code, its own or a base's."""
+        """Whether the user's code defines operator[] for the class or for one of its bases."""
         names = {class_name}
         for derived, bases in reversed(self.scopes.program.base_clauses):  # A base comes first.
             if derived in names:
@@ -168,19 +179,20 @@ class Gaps:
         return any(map(self.scopes.program.is_indexable_class, names))
 
     def _at_cast(self, node: Node, cast: Cast) -> list[Gap]:
-        """(float4&)x[i]"""
+        """The gap of a cast such as `(float4&)x[i]`, which reads more than was checked."""
         operand, text = self.syntax.operand_of(cast), self.syntax.text(cast.type)
         if "&" not in text or cast.keyword not in ("", "reinterpret_cast"):
             return []
         words = self.syntax.words(cast.type)
         is_scalar = names_a_number(words) and not names_a_vector(words)
-        if is_scalar and "const" in words and not cast.keyword:  # It converts the value.
+        if is_scalar and "const" in words and not cast.keyword:  # A conversion, which makes a copy.
             return []
         types = self.probes.types(operand, text)
         if types and not any(map(is_wider, types)):
             return []
         holders = self.origins.of_address(operand, node)
-        is_listed = any(not origin.is_safe for origin in holders)  # As the access that it casts.
+        # An operand that is unsafe itself is already listed, as an access.
+        is_listed = any(not origin.is_safe for origin in holders)
         if is_listed or all(origin.is_safe for origin in widened(holders)):
             return []
         return [self.wording.wide_reference(node, operand, text)]
@@ -213,7 +225,7 @@ class Gaps:
         return any(found.is_raw for found in self.probes.types(argument))
 
     def _at_argument(self, call: Call, argument: Node, touched: Touched | None) -> list[Gap]:
-        """For a raw pointer that goes to a library's function."""
+        """The gaps of a raw pointer that is passed to a library's function."""
         origins = self.origins.of(argument)
         if ONE_RESULT.fullmatch(call.name) or (touched and not (touched.size or touched.subscript)):
             return self._through(argument, origins)
@@ -223,13 +235,16 @@ class Gaps:
             types = self.probes.types(argument, f"char (*)[{size}]") if is_constant else set()
             fits_one_element = types and not any(map(is_wider, types))
             return self._through(argument, origins if fits_one_element else widened(origins))
-        # A library takes a variable, or a whole array, with its type and so its size.
+        # A variable's address or a whole array is safe to pass, since its type gives its size.
         whole = (MadeFrom.VARIABLE, MadeFrom.ARRAY)
         rest = {o for o in origins if touched or not (o.is_safe and o.made_from in whole)}
-        return self._through(argument, widened(rest), self.wording.handed(argument, call.name))
+        return self._through(
+            argument, widened(rest), self.wording.library_argument(argument, call.name)
+        )
 
     def _at_shared_address(self, call: Call) -> list[Gap]:
-        """On an fl::ptr it checks one element, which is the whole only after an fl::cast."""
+        """The gap of a __cvta_generic_to_shared. On an fl::ptr it checks one element, which covers
+        the access only if an fl::cast has given the element its full width."""
         pointer = bare(call.arguments[0])
         if self._is_raw(pointer):
             origins = self.origins.of(pointer)

@@ -1,4 +1,4 @@
-"""Follows a raw pointer back to where it was made, to tell how much of memory is known good."""
+"""Follows a raw pointer back to where it was made, to tell which accesses through it are safe."""
 
 from __future__ import annotations
 
@@ -25,14 +25,14 @@ from faultline_cuda.frontend.syntax import (
     operator,
 )
 
-CLAIMS = ("checked_raw", "checked_raw_if", "shared_address", "__cvta_generic_to_shared")
+RANGE_CHECKS = ("checked_raw", "checked_raw_if", "shared_address", "__cvta_generic_to_shared")
 MAY_BE_ARRAYS = ("identifier", "field_expression", "subscript_expression", "call_expression")
 
 
 class MadeFrom(Enum):
     CHOICE = auto()  # fl::unchecked.
-    CLAIM = auto()  # A range that was checked, as by fl::checked_raw.
-    ELEMENT = auto()  # The address of a checked element, which vouches for that one.
+    CHECKED_RANGE = auto()  # A range that was checked, as by fl::checked_raw.
+    ELEMENT = auto()  # The address of a checked element. Its neighbours were not checked.
     VARIABLE = auto()  # The address of a variable or of a member.
     ARRAY = auto()  # A C array.
     UNKNOWN = auto()
@@ -41,15 +41,17 @@ class MadeFrom(Enum):
 class Origin(NamedTuple):
     made_from: MadeFrom
     node: Node
-    is_moved: bool = False
-    is_widened: bool = False  # By a cast.
+    is_moved: bool = False  # Whether an offset has been added since.
+    is_widened: bool = False  # Whether it is used for more bytes than its element has.
 
     @property
     def is_safe(self) -> bool:
-        """Whether one element can be accessed there, or the user chose not to know."""
+        """Whether an access to one element here needs no listing: it is checked, or opted out."""
         if self.made_from in (MadeFrom.CHOICE, MadeFrom.UNKNOWN):
             return self.made_from == MadeFrom.CHOICE
-        return not self.is_moved and (self.made_from == MadeFrom.CLAIM or not self.is_widened)
+        return not self.is_moved and (
+            self.made_from == MadeFrom.CHECKED_RANGE or not self.is_widened
+        )
 
 
 def moved(origins: Iterable[Origin]) -> set[Origin]:
@@ -61,7 +63,7 @@ def widened(origins: Iterable[Origin]) -> set[Origin]:
 
 
 def is_wider(found: Type) -> bool:
-    """A cast to void* counts, since any type may follow it."""
+    """Whether a cast reads more bytes than the type has. A cast to void* may, so it counts."""
     return found.seen_bytes == 0 or found.seen_bytes > found.bytes
 
 
@@ -75,13 +77,13 @@ class Origins:
                 self._calls[function].append(call)
         stepped = self.syntax.query("(update_expression argument: (_) @found)")
         self._stepped = set(map(self.scopes.variable, stepped))
-        self._stepped |= self._stepped_by_a_callee()
+        self._stepped |= self._moved_by_a_callee()
         self._known: defaultdict[Variable, set[Origin]] = defaultdict(set)
         self._searched: set[Variable] = set()  # In this round of the search.
         self._settled: set[Variable] = set()
 
-    def _stepped_by_a_callee(self) -> set[Variable | None]:
-        """Those that a function may take by a reference that is not const."""
+    def _moved_by_a_callee(self) -> set[Variable | None]:
+        """The pointers that a callee may move, since it takes them by a non-const reference."""
         return {
             self.scopes.variable(argument)
             for function, calls in self._calls.items()
@@ -99,6 +101,7 @@ class Origins:
         return body is not None and all(is_indirect(around(use)[1]) for use in uses)
 
     def of(self, node: Node) -> set[Origin]:
+        """Every place where this pointer expression may have been made."""
         node = bare(node)
         if self.expressions.is_null(node) or node.type == "this":
             return set()
@@ -133,7 +136,7 @@ class Origins:
         return bool(forms & {Form.C_ARRAY, Form.ARRAY_OF_ARRAYS})
 
     def _of_array(self, node: Node) -> set[Origin]:
-        """An array that is itself reached through a raw pointer is no safer than that."""
+        """An array inside an object behind a raw pointer is only as safe as that pointer."""
         holders = self.of_address(node, node)
         unsafe = {origin for origin in holders if not origin.is_safe}
         is_chosen = any(origin.made_from == MadeFrom.CHOICE for origin in holders)
@@ -148,7 +151,7 @@ class Origins:
         return widened(found) if not types or any(map(is_wider, types)) else found
 
     def of_address(self, target: Node, address: Node) -> set[Origin]:
-        """For `address`, which is `&target`."""
+        """The origins of `&target`. `address` is the node that a message should quote."""
         target = bare(target)
         if target.type == "field_expression" and operator(target) == ".":
             owners = self.of_address(child(target, "argument"), address)
@@ -164,7 +167,7 @@ class Origins:
         found = self.of(base)
         if self.is_first(target):
             return found
-        if self.is_constant_inside(target):  # Of this element alone.
+        if self.is_constant_inside(target):  # The address is good for this element alone.
             return {self._as_member(origin, MadeFrom.ARRAY) for origin in found}
         return moved(found)
 
@@ -179,7 +182,7 @@ class Origins:
         return is_variable and any(found.is_checked for found in self.probes.types(callee))
 
     def literal_index(self, element: Node) -> int | None:
-        """0 for `*p` and `p->m`."""
+        """The index if it is a literal, and 0 for `*p` and `p->m`."""
         if element.type != "subscript_expression":
             return 0
         text = self.syntax.text(child(element, "indices")).strip("[]() ")
@@ -189,7 +192,7 @@ class Origins:
         return self.literal_index(element) == 0
 
     def is_constant_inside(self, element: Node) -> bool:
-        """Whether a number picks a part of an array, or of what a cast has cut into parts."""
+        """Whether the index is a literal that stays inside an array, or inside a cast object."""
         index, base = self.literal_index(element), bare(child(element, "argument"))
         if index is None:
             return False
@@ -200,7 +203,7 @@ class Origins:
         return bool(types) and all(index < found.length for found in types)
 
     def _of_variable(self, variable: Variable, node: Node) -> set[Origin]:
-        """Variables may feed each other, so the outermost search repeats until nothing is new."""
+        """Variables can be assigned from each other, so the search repeats until it is stable."""
         values = list(self._values_of(variable))
         if not (values and variable.is_followed and variable.owner):
             return {Origin(MadeFrom.UNKNOWN, node)}
@@ -222,7 +225,7 @@ class Origins:
                 return self._known[variable]
 
     def _values_of(self, variable: Variable) -> Iterator[Node]:
-        """Nothing for a parameter whose callers are not seen."""
+        """Every value that the variable is given. Nothing for a parameter with no known caller."""
         if variable.position is not None and variable.owner is not None:
             calls = self._calls[variable.owner]
             if not calls:
@@ -237,8 +240,8 @@ class Origins:
         if not call.candidates:
             if call.name == "unchecked":
                 return {Origin(MadeFrom.CHOICE, call.node)}
-            if call.name in CLAIMS:
-                return {Origin(MadeFrom.CLAIM, call.node)}
+            if call.name in RANGE_CHECKS:
+                return {Origin(MadeFrom.CHECKED_RANGE, call.node)}
             if call.name in SAME_POINTER and call.arguments:
                 return self.of(call.arguments[0])
         return {Origin(MadeFrom.UNKNOWN, call.node)}

@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from faultline_cuda.frontend.edits import Edits
 from faultline_cuda.frontend.expressions import Expressions
-from faultline_cuda.frontend.skip_list import Limits
+from faultline_cuda.frontend.skip_list import SkipList
 from faultline_cuda.frontend.symbols import Kind
 from faultline_cuda.frontend.syntax import descendants
 
@@ -34,9 +34,9 @@ class Form(IntEnum):
 
 class Type(NamedTuple):
     form: Form
-    bytes: int = 0  # Of a pointer's element, or else of the whole. 0 where that is unknown.
-    length: int = 0  # Of an array.
-    seen_bytes: int = 0  # Of the type that it is read as, by a cast or a copy.
+    bytes: int = 0  # The size of a pointer's element, or of any other type itself. 0 if unknown.
+    length: int = 0  # The first extent, if it is an array.
+    seen_bytes: int = 0  # The size of the type that a cast or a copy reads it as.
     name: str = ""
 
     @property
@@ -49,18 +49,20 @@ class Type(NamedTuple):
 
 
 class Probes:
-    """Until the compiler has answered, `types` notes the question and guesses. So an analysis runs
-    twice: once to collect the questions, and once for its result."""
+    """Questions about types, and the compiler's answers.
+
+    Until the compiler has answered, `types` records the question and returns a guess. So an
+    analysis runs twice: once to collect the questions, and once for its result."""
 
     def __init__(self, expressions: Expressions) -> None:
         self._expressions, self._syntax = expressions, expressions.syntax
         self._numbers: dict[tuple[Node, str], int] = {}
         self._answers: defaultdict[int, set[Type]] = defaultdict(set)
         self._is_answered = False
-        self._left_out: set[Node] = set()  # The compiler rejected a question on their lines.
+        self._skipped: set[Node] = set()  # Nodes on whose line a probe did not compile.
 
     def types(self, node: Node, seen_as: str = "void") -> set[Type]:
-        """One for each instantiation. `seen_as` is a pointer or a reference type."""
+        """The node's type in each instantiation. `seen_as` is a type that it is cast to."""
         number = self._numbers.setdefault((node, seen_as), len(self._numbers))
         found = self._answers[number] or self._declared_types(node)
         # A raw pointer is the guess that leads to the most questions.
@@ -70,27 +72,27 @@ class Probes:
         return bool(self._answers[self._numbers.get((node, "void"), -1)])
 
     def could_not_ask(self, node: Node) -> bool:
-        return node in self._left_out
+        return node in self._skipped
 
     def give_up(self) -> None:
         self._is_answered = True
-        self._left_out = {node for node, _ in self._numbers}
+        self._skipped = {node for node, _ in self._numbers}
 
     def _declared_types(self, node: Node) -> set[Type]:
-        """For a template that this file does not instantiate."""
+        """The type as far as declarations show it, for a template that is not instantiated."""
         rank = self._expressions.rank(node)
         if rank > 0:
             return {Type(Form.C_ARRAY if rank == 1 else Form.ARRAY_OF_ARRAYS)}
         return {Type(Form.RAW_POINTER)} if self._expressions.kind(node) == Kind.POINTER else set()
 
-    def probed_text(self, limits: Limits) -> bytes:
+    def probed_text(self, skip_list: SkipList) -> bytes:
         """e  ->  (probe<Site, decltype((e)), Seen>(), e), which keeps e's type and value."""
         edits = Edits(self._syntax.source)
         code = self._syntax.source.code
         for (node, seen_as), number in self._numbers.items():
             start, end = node.byte_range
-            if limits.leaves_statement(start, end):
-                self._left_out.add(node)
+            if skip_list.has_statement(start, end):
+                self._skipped.add(node)
                 continue
             if not any(each.type in NOT_IN_DECLTYPE for each in descendants(node)):
                 copy = code[start:end].replace("\n", " ")

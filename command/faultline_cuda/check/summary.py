@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from faultline_cuda.check.analysis import Survey
+from faultline_cuda.check.analysis import Analysis
 from faultline_cuda.check.findings import counted
 
 
-def summary(found: Survey) -> list[str]:
+def summary(found: Analysis) -> list[str]:
     lines = [
         f"the kernel {kernel.message} is a template that these files do not instantiate, so only "
         "its declared types were seen. Check a file that launches it."
@@ -15,8 +15,10 @@ def summary(found: Survey) -> list[str]:
     ]
     errors = sum(gap.kind == "compile_error" for gap in found.gaps)
     if errors:
-        return [*lines, f"{counted(errors, 'error')} to mend before every access can be listed."]
+        return [*lines, f"{counted(errors, 'error')} to fix before every access can be listed."]
     gaps = counted(len(found.gaps), "place is", "places are") if found.gaps else "no place is"
     kernels = counted(len(found.kernels), "kernel")
-    choices = f" {counted(len(found.choices), 'use')} of fl::unchecked, by choice."
-    return [*lines, f"in {kernels}, {gaps} left unchecked.{choices * bool(found.choices)}"]
+    total = f"in {kernels}, {gaps} left unchecked."
+    if found.choices:
+        total += f" {counted(len(found.choices), 'use')} of fl::unchecked, by choice."
+    return [*lines, total]

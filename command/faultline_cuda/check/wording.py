@@ -1,4 +1,4 @@
-"""What `faultline check` says of each kind of gap: what is wrong, and the mend."""
+"""What `faultline check` says of each kind of gap: what is wrong, and the fix."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ class Gap(NamedTuple):
     node: Node
     kind: str
     message: str
-    mend: str
+    fix: str
 
 
 class Wording:
@@ -34,24 +34,25 @@ class Wording:
             return "p + i"
         index = self.syntax.shown(child(element, "indices"))[1:-1].strip()
         offset = index if index.replace("_", "").replace(".", "").isalnum() else f"({index})"
-        return self.code(child(element, "argument")) + f" + {offset}" * (index != "0")
+        pointer = self.code(child(element, "argument"))
+        return pointer if index == "0" else f"{pointer} + {offset}"
 
     def access(self, node: Node, origin: Origin) -> Gap:
-        """For an access, or an argument, whose pointer comes from `origin`."""
+        """The gap of an access or an argument whose pointer comes from `origin`."""
         lead, source = f"`{self.code(node)}` goes through", self.code(origin.node)
         match origin.made_from:
             case MadeFrom.ARRAY:
                 return self._array(node, lead, origin.node)
-            case MadeFrom.CLAIM:
-                message = f"{lead} an offset from `{source}`, which nothing holds to that range"
+            case MadeFrom.CHECKED_RANGE:
+                message = f"{lead} an offset from `{source}`, which may leave the checked range"
                 return Gap(node, "raw_pointer", message, "Keep an fl::ptr, as fl::limit gives.")
             case MadeFrom.ELEMENT:
                 message = f"{lead} a raw pointer, made by `{source}`"
                 return Gap(node, "raw_pointer", message, "Keep an fl::ptr all the way here.")
             case MadeFrom.VARIABLE:
-                message = f"{lead} the address of one object, `{source}`, and may reach past it"
-                mend = 'Give it bounds with fl::bind(address, count, "name"), and then fl::cast.'
-                return Gap(node, "escape", message, mend)
+                message = f"{lead} the address of one object, `{source}`, and may go past it"
+                fix = 'Give it bounds with fl::bind(address, count, "name"), and then fl::cast.'
+                return Gap(node, "escape", message, fix)
         message = f"{lead} the raw pointer `{source}`"
         return Gap(node, "raw_pointer", message, "Make that an fl::ptr, and fl::bind it.")
 
@@ -60,57 +61,55 @@ class Wording:
             array = child(array, "argument")
         members = self.expressions.members(array) if array.type == "field_expression" else []
         if any(member.may_be_flexible for member in members) or array.end_byte in self._packed:
-            mend = (
-                "It is open-ended or packed, so reach it by fl::cast of the pointer to its struct."
-            )
-            return Gap(node, "member_array", f"{lead} the member array `{self.code(array)}`", mend)
+            fix = "It is open-ended or packed, so use fl::cast on the pointer to its struct."
+            return Gap(node, "member_array", f"{lead} the member array `{self.code(array)}`", fix)
         name, variable = self.code(array), self.expressions.scopes.variable(array)
         view = f'Write fl::view({name}, "{self.syntax.name(array)}") in its place.'
         if variable is not None and variable.is_dynamic_shared:
-            mend = f'Declare it as fl::dynamic_shared<T>(0, fl::rest, "{name}").'
-            return Gap(node, "c_array", f"{lead} the extern array `{name}`", mend)
+            fix = f'Declare it as fl::dynamic_shared<T>(0, fl::rest, "{name}").'
+            return Gap(node, "c_array", f"{lead} the extern array `{name}`", fix)
         if array.type == "call_expression":
             return Gap(node, "c_array", f"{lead} `{name}`", "Index the fl::array itself.")
         if array.type == "field_expression" or (variable is not None and variable.class_name):
             return Gap(node, "member_array", f"{lead} the member array `{name}`", view)
         is_local = variable is not None and variable.owner and variable.position is None
-        mend = "Declare it as an fl::array." if is_local else view
-        return Gap(node, "c_array", f"{lead} the C array `{name}`", mend)
+        fix = "Declare it as an fl::array." if is_local else view
+        return Gap(node, "c_array", f"{lead} the C array `{name}`", fix)
 
     def escape(self, address: Node) -> Gap:
-        message = f"`{self.code(address)}` checks one element, and more are reached through it"
-        mend = f"Write {self._as_sum(address)} and keep it an fl::ptr, with fl::cast for a cast."
-        return Gap(address, "escape", message, mend)
+        message = f"`{self.code(address)}` checks one element, and more are accessed through it"
+        fix = f"Write {self._as_sum(address)} and keep it an fl::ptr, with fl::cast for a cast."
+        return Gap(address, "escape", message, fix)
 
     def wide_reference(self, cast: Node, operand: Node, type_text: str) -> Gap:
         wide = type_text.rstrip("& ")
         message = f"`{self.code(operand)}` is read or written as a `{wide}`, which is wider"
         return Gap(cast, "escape", message, f"Write fl::cast<{wide}>({self._as_sum(operand)})[0].")
 
-    def handed(self, argument: Node, function: str) -> Gap:
-        message = f"`{self.code(argument)}` is a raw pointer, and `{function}` may reach past it"
-        mend = "Check the range that it touches: fl::checked_raw(p, count), on an fl::ptr."
-        return Gap(argument, "library", message, mend)
+    def library_argument(self, argument: Node, function: str) -> Gap:
+        message = f"`{self.code(argument)}` is a raw pointer, and `{function}` may go out of bounds"
+        fix = "Check the range that it touches: fl::checked_raw(p, count), on an fl::ptr."
+        return Gap(argument, "library", message, fix)
 
     def shared_address(self, call: Node) -> Gap:
         message = f"`{self.code(call)}` does not check all that the PTX will touch"
-        mend = "Write fl::shared_address<BYTES>(p), on an fl::ptr."
-        return Gap(call, "inline_ptx", message, mend)
+        fix = "Write fl::shared_address<BYTES>(p), on an fl::ptr."
+        return Gap(call, "inline_ptx", message, fix)
 
     def inline_ptx(self, operand: Node, origins: set[Origin]) -> Gap:
         message = f"inline PTX accesses memory at `{self.code(operand)}`"
-        mend = "Give it fl::checked_raw<ALIGNMENT>(p, count), or fl::shared_address<BYTES>(p)."
-        if any(origin.made_from == MadeFrom.CLAIM for origin in origins):
-            mend = "Add the offset before the check, as in fl::cast<char>(p) + offset."
-        return Gap(operand, "inline_ptx", message, mend)
+        fix = "Give it fl::checked_raw<ALIGNMENT>(p, count), or fl::shared_address<BYTES>(p)."
+        if any(origin.made_from == MadeFrom.CHECKED_RANGE for origin in origins):
+            fix = "Add the offset before the check, as in fl::cast<char>(p) + offset."
+        return Gap(operand, "inline_ptx", message, fix)
 
     def other_class(self, node: Node, name: str) -> Gap:
-        mend = "Use an fl::array." if name == "array" else "Use an fl::ptr or a view."
+        fix = "Use an fl::array." if name == "array" else "Use an fl::ptr or a view."
         if "TensorAccessor" in name:
-            mend = "Take an fl::strided<T, Rank>, bound by fl::from_torch."
+            fix = "Take an fl::strided<T, Rank>, bound by fl::from_torch."
         if name == "mdspan":
-            mend = "Index fl::from_mdspan(m), or give it an fl::accessor."
-        return Gap(node, "library", f"`{self.code(node)}` goes through the class `{name}`", mend)
+            fix = "Index fl::from_mdspan(m), or give it an fl::accessor."
+        return Gap(node, "library", f"`{self.code(node)}` goes through the class `{name}`", fix)
 
     def unparsed(self, node: Node) -> Gap:
         message = f"`{self.code(node)}` could not be parsed, so its accesses are not known"

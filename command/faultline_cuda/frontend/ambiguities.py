@@ -1,5 +1,9 @@
-"""The parser knows no types, so in places it must guess. This respells the code where it guessed
-wrong, in the same number of characters, so that the next parse is right."""
+"""Corrects the parser where C++ is ambiguous.
+
+tree-sitter does not know which names are types, so it sometimes guesses wrong. Each rule here finds
+one kind of wrong guess, and respells the parser's input so that the next parse is right. A new
+spelling has the length of the old one, so no position moves.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +35,7 @@ SUBSCRIPTED = """
 LANES = frozenset({"x", "y", "z", "w"})
 BEFORE_AN_OPERAND = re.compile(r"\s*[*&]")
 
-Respelling = tuple[int, str]  # A position, and what is to stand there.
+Respelling = tuple[int, str]  # A position, and the text to write over it.
 
 
 def parse(tokens: Tokens) -> Syntax:

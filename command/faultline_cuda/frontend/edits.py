@@ -10,8 +10,8 @@ from faultline_cuda.frontend.source import Source
 
 
 class _Edit(NamedTuple):
-    order: tuple[int, int, int]  # Among the edits at one position.
-    span: tuple[int, int]  # Of the code that it belongs to.
+    order: tuple[int, int, int]  # Sorts the edits that share a position.
+    span: tuple[int, int]  # The code that the edit applies to.
     removed: int
     text: str
 
@@ -26,18 +26,18 @@ class Edits:
         return self._count > 0
 
     def wrap(self, start: int, end: int, before: str, after: str) -> None:
-        """Wraps nest by their spans. Of two with one span, the later is outside."""
+        """Puts text around a span. If two wraps have the same span, the later one is outside."""
         self._count += 1
         self._at[start].append(_Edit((2, -end, -self._count), (start, end), 0, before))
         self._at[end].append(_Edit((0, -start, self._count), (start, end), 0, after))
 
     def insert(self, position: int, text: str) -> None:
-        """Goes after every wrap that ends here, and before every one that starts here."""
+        """Inserts after every wrap that ends here, and before every wrap that starts here."""
         self._count += 1
         self._at[position].append(_Edit((1, 0, self._count), (position - 1, position + 1), 0, text))
 
     def replace(self, start: int, end: int, text: str) -> None:
-        """The span must be within one line."""
+        """Replaces a span, which must be within one line so that line numbers do not change."""
         self._count += 1
         self._at[start].append(_Edit((3, 0, self._count), (start, end), end - start, text))
 

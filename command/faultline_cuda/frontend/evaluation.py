@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from faultline_cuda.frontend.functions import CLASSES
 
-# Nothing in these is evaluated when the kernel runs.
+# The kinds of node in which nothing is evaluated when the function around them runs.
 UNEVALUATED = frozenset(
     {
         *CLASSES,
@@ -31,7 +31,7 @@ UNEVALUATED = frozenset(
 
 
 def is_constant_context(node: Node, specifiers: str) -> bool:
-    """Whether the compiler itself evaluates the node."""
+    """Whether the node is evaluated at compile time, or initialises a static variable."""
     parent = node.parent
     if parent is not None and parent.type == "case_statement":
         return node == parent.child_by_field_name("value")

@@ -1,4 +1,4 @@
-"""What can be told about an expression without its type."""
+"""Classifies an expression from the declarations in view, without the compiler's types."""
 
 from __future__ import annotations
 
@@ -53,7 +53,8 @@ class Expressions:
         return self.kind(node) in ADDRESSES
 
     def members(self, node: Node) -> list[Variable]:
-        """What the m of `a.m` may be. Where a's declaration names a class that has one, it is that.
+        """The members that `a.m` may mean: the m of a's class if that is known, or else every m.
+
         The list is empty for a member that only a library declares."""
         found = self.program.members.get(self.syntax.name(node), [])
         owner = bare(child(node, "argument"))
@@ -70,7 +71,7 @@ class Expressions:
         return {member.kind for member in self.members(node)}
 
     def rank(self, node: Node) -> int:
-        """Of an array that is known to be one, or of its row. Otherwise 0."""
+        """The number of dimensions of an array or of its row. 0 unless it is known to be one."""
         node = bare(node)
         if node.type == "subscript_expression":
             return max(self.rank(child(node, "argument")) - 1, 0)
@@ -93,7 +94,7 @@ class Expressions:
     def kind(self, node: Node) -> Kind:
         node = bare(node)
         if node.id not in self._kinds:
-            self._kinds[node.id] = Kind.UNKNOWN  # `auto x = x` must not recur for ever.
+            self._kinds[node.id] = Kind.UNKNOWN  # `auto x = x` must not recurse for ever.
             self._kinds[node.id] = self._work_out_kind(node)
         return self._kinds[node.id]
 

@@ -1,4 +1,4 @@
-"""The functions and lambdas that run on the device."""
+"""Reads the declaration of a function or a lambda."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def class_name_of(syntax: Syntax, node: Node) -> str:
 
 
 def function_declared_by(syntax: Syntax, node: Node) -> Function | None:
-    """For a definition or a prototype, on either side."""
+    """The host or device function that a node defines or declares, or None if there is none."""
     declarator, outer = node.child_by_field_name("declarator"), ""
     while declarator is not None and declarator.type not in (
         "function_declarator",

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from faultline_cuda.frontend.skip_list import Limits
+from faultline_cuda.frontend.skip_list import SkipList
 from faultline_cuda.frontend.tokens import Span, Tokens
 
 DATA_POINTERS = ("data_ptr", "const_data_ptr", "mutable_data_ptr")
-# These count only with template arguments, since every container has a plain data().
+# Getters that mark a tensor only if they have template arguments: any container has a data().
 TYPED_GETTERS = (
     "data",
     "packed_accessor",
@@ -16,7 +16,7 @@ TYPED_GETTERS = (
     "packed_accessor64",
     "generic_packed_accessor",
 )
-# For each, the position of its size among the arguments.
+# CUDA's allocation functions, and the position of each one's size argument.
 ALLOCATORS = {
     "cudaMalloc": 1,
     "cudaMallocManaged": 1,
@@ -28,16 +28,18 @@ ALLOCATORS = {
 }
 
 
-def calls_of(tokens: Tokens, limits: Limits, *names: str) -> Iterator[tuple[int, Span, list[Span]]]:
-    """The name, the whole and the arguments of each call of one of CUDA's functions."""
+def calls_of(
+    tokens: Tokens, skip_list: SkipList, *names: str
+) -> Iterator[tuple[int, Span, list[Span]]]:
+    """For each call of these global functions: its name's token, its span and its arguments."""
     for name in tokens.find(*names):
         first = tokens.start_of_qualified(name)
         is_declared_here = tokens.is_identifier(first - 1)
-        is_someone_elses = name - first > 1 or tokens[first - 1] in (".", "->")
-        if tokens[name + 1] != "(" or is_declared_here or is_someone_elses:
+        is_in_another_scope = name - first > 1 or tokens[first - 1] in (".", "->")
+        if tokens[name + 1] != "(" or is_declared_here or is_in_another_scope:
             continue
         whole = Span(first, tokens.after(name + 1))
-        if not limits.leaves_statement(*tokens.positions(whole)):
+        if not skip_list.has_statement(*tokens.positions(whole)):
             yield name, whole, tokens.items(name + 1)
 
 
@@ -53,7 +55,7 @@ def tensor_before(tokens: Tokens, getter: int) -> Span | None:
 
 
 def tensor_name(tokens: Tokens, tensor: Span) -> str:
-    """`bias.value()` and `x.contiguous()` go by the names `bias` and `x`."""
+    """The name for a report: `bias` for `bias.value()`, and `x` for `x.contiguous()`."""
     first, end = tokens.without_casts(tensor)
     while tokens.words(Span(end - 4, end)) in (
         [".", "value", "(", ")"],

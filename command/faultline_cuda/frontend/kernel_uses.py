@@ -1,4 +1,4 @@
-"""Finds every launch and every other mention of a kernel, and decides which kernels get a twin."""
+"""Finds every launch and every other mention of a kernel."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from faultline_cuda.frontend.host_calls import calls_of
 from faultline_cuda.frontend.kernels import Kernel, find_kernels
-from faultline_cuda.frontend.skip_list import Limits
+from faultline_cuda.frontend.skip_list import SkipList
 from faultline_cuda.frontend.tokens import Span, Tokens
 
 SETTERS = ("cudaFuncSetAttribute", "cudaFuncSetCacheConfig", "cudaFuncSetSharedMemConfig")
@@ -27,19 +27,22 @@ class Launch:
 
     whole: Span
     callee: Span
-    name: int | None  # Of the kernel, or of a variable that holds it.
-    opener: int  # Of the arguments.
+    name: int | None  # The token that names the kernel, or a variable that holds it.
+    opener: int  # The `(` before the arguments.
     arguments: list[Span]
     has_shared_memory: bool
 
 
 @dataclass
 class Uses:
+    """The mentions of one kernel. Each number is the index of a token with its name."""
+
     launches: list[Launch] = field(default_factory=list)
     setters: list[tuple[int, Span]] = field(default_factory=list)  # The name, and the call.
     queries: list[int] = field(default_factory=list)
     addresses: list[int] = field(default_factory=list)
-    # Whether some use must have the kernel itself: its grid may be sized for it, or it is left.
+    # Whether it is given to a cooperative launch, or mentioned in skipped code. No other kernel,
+    # and no other signature, can be substituted there.
     needs_original: bool = False
 
 
@@ -95,13 +98,15 @@ def _enumerations(tokens: Tokens) -> dict[Span, str]:
 
 
 class KernelUses:
-    def __init__(self, tokens: Tokens, limits: Limits) -> None:
-        self.tokens, self._limits = tokens, limits
+    def __init__(self, tokens: Tokens, skip_list: SkipList) -> None:
+        self.tokens, self._skip_list = tokens, skip_list
         self.kernels = find_kernels(tokens)
         self._all_launches = list(
             filter(None, (_launch_at(tokens, at) for at in tokens.find("<<<")))
         )
-        self.launches = [launch for launch in self._all_launches if not self._is_left(launch.whole)]
+        self.launches = [
+            launch for launch in self._all_launches if not self._is_skipped(launch.whole)
+        ]
         self._enumerations = _enumerations(tokens)
         self._launch_at = {launch.name: launch for launch in self.launches}
         self._setter_at = self._kernels_given_to(*SETTERS)
@@ -109,13 +114,13 @@ class KernelUses:
         self._cooperative_at = self._kernels_given_to("cudaLaunchCooperativeKernel")
         self.of = {name: self._uses_of(kernel) for name, kernel in self.kernels.items()}
 
-    def _is_left(self, span: Span) -> bool:
-        return self._limits.leaves_statement(*self.tokens.positions(span))
+    def _is_skipped(self, span: Span) -> bool:
+        return self._skip_list.has_statement(*self.tokens.positions(span))
 
     def _kernels_given_to(self, *functions: str) -> dict[int | None, Span]:
         return {
             kernel_name_in(self.tokens, argument): whole
-            for _, whole, arguments in calls_of(self.tokens, self._limits, *functions)
+            for _, whole, arguments in calls_of(self.tokens, self._skip_list, *functions)
             for argument in arguments
         }
 
@@ -136,7 +141,7 @@ class KernelUses:
                 uses.setters.append((at, self._setter_at[at]))
             elif at in self._query_at:
                 uses.queries.append(at)
-            elif at in self._cooperative_at or self._is_left(Span(at, at + 1)):
+            elif at in self._cooperative_at or self._is_skipped(Span(at, at + 1)):
                 uses.needs_original |= following != "<<<"
             elif tokens[at - 2] != "decltype":
                 uses.addresses.append(at)

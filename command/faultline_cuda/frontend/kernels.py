@@ -19,7 +19,7 @@ class KernelParameter:
 class KernelDeclaration:
     whole: Span
     name: int
-    opener: int  # Of the parameters.
+    opener: int  # The `(` before the parameters.
     parameters: list[KernelParameter]
     prefix: list[str]  # The words before the name.
     is_definition: bool
@@ -27,7 +27,7 @@ class KernelDeclaration:
 
 @dataclass
 class Kernel:
-    """All the kernels of one name."""
+    """All the declarations and overloads that share a name."""
 
     name: str
     declarations: list[KernelDeclaration] = field(default_factory=list)
@@ -45,7 +45,8 @@ class Kernel:
         return all(p.is_number for d in self.declarations for p in d.parameters)
 
     def parameter(self, position: int, argument_count: int) -> KernelParameter:
-        """As far as the overloads that could take so many arguments agree."""
+        """A parameter of the overloads that take this many arguments. It is a number only if it
+        is one in all of them."""
         fitting = [d.parameters for d in self.declarations if len(d.parameters) >= argument_count]
         found = [parameters[position] for parameters in fitting]
         name = next((parameter.name for parameter in reversed(found) if parameter.name), "")

@@ -12,7 +12,7 @@ from faultline_cuda.frontend.tokens import TOKEN
 BYTE_ORDER_MARK = "\xef\xbb\xbf"
 LEXEME = re.compile(
     r"(?P<skipped>//(?:\\\r?\n|[^\n])* | /\*.*?\*/ | \\[ \t]*\r?\n) | (?P<newline>\n) | \#\# | "
-    # The group of a raw string's delimiter comes after the two above.
+    # TOKEN's first group, a raw string's delimiter, is the third group of this pattern.
     + TOKEN.pattern.replace(r"\1", r"\3"),
     TOKEN.flags,
 )
@@ -36,7 +36,7 @@ class WrittenFile:
 
     @cached_property
     def lines(self) -> list[list[Lexeme]]:
-        """As the preprocessor has them: a backslash or a comment may join several."""
+        """The logical lines: a backslash or a comment can join several lines of the file."""
         lines: list[list[Lexeme]] = [[]]
         for match in LEXEME.finditer(self.text, self.start):
             if match["newline"]:
@@ -57,6 +57,6 @@ class WrittenFile:
 
 
 def line_and_column(text: str, position: int) -> tuple[int, int]:
-    """Both from 1. A column counts characters, as an editor does."""
+    """Both count from 1. A column counts characters and not bytes, as an editor does."""
     before = text[text.rfind("\n", 0, position) + 1 : position].encode("latin-1")
     return text.count("\n", 0, position) + 1, len(before.decode("utf-8-sig", "replace")) + 1

@@ -6,9 +6,9 @@ import os
 from functools import cache
 from pathlib import Path
 
-# Folders that projects copy into their own tree.
+# The folders of libraries that projects often copy into their own tree.
 VENDORED = frozenset({"cub", "cute", "cutlass", "doctest", "Eigen", "glm", "pybind11", "thrust"})
-# What an include folder holds if it is CUDA's, PyTorch's, Python's, Faultline's or the command's.
+# A folder that holds one of these belongs to CUDA, PyTorch, Python, Faultline or this command.
 LANDMARKS = (
     "cuda_runtime_api.h",
     "ATen/ATen.h",
@@ -24,7 +24,7 @@ def _is_library_folder(folder: Path) -> bool:
 
 
 def is_library(header: Path, main: Path) -> bool:
-    """Folders above the main file say nothing: a project may itself be named cutlass."""
+    """Folders that also hold the main file are ignored: a project may itself be named cutlass."""
     shared = Path(os.path.commonpath([header, main]))
     folders = [folder for folder in header.parents if shared in folder.parents]
     return any(folder.name in VENDORED or _is_library_folder(folder) for folder in folders)

@@ -14,7 +14,7 @@ ATOMIC = re.compile(
     r"(gpu|unsafe)?[aA]tomic(Add|Sub|Exch|Min|Max|Inc|Dec|And|Or|Xor|CAS|Mul)"
     r"(_block|_system|NoReturn)?|__st(cg|cs|wb|wt)"
 )
-# PyTorch's, which take a pointer and an index.
+# PyTorch's atomics, which take a pointer and an index.
 INDEXED_ATOMICS = ("fastAtomicAdd", "fastSpecializedAtomicAdd")
 LOAD = re.compile(r"__ld(g|ca|cg|cs|cv|lu)")
 COPIES = ("memcpy", "__builtin_memcpy", "memmove")
@@ -27,25 +27,27 @@ RANGES = (
     "load_matrix_sync",
     "store_matrix_sync",
 )
-# These take a pointer and touch nothing through it that the user's code would not.
+# Functions that take a pointer, and make no access through it that needs a check.
 NO_ACCESS = re.compile(
     r"printf|__assert_fail|min|max|swap|free|forward|move|launder|assume_aligned|init"
     r"|__cvta_\w+|__is[A-Z]\w+|__builtin_\w+|__shfl\w*|__nvvm_get_smem_pointer"
 )
-# These store one number through each pointer.
+# Functions that store one number through each pointer argument.
 ONE_RESULT = re.compile(r"(__)?(sincos(pi)?|modf|frexp|remquo)f?")
-# These return their first argument.
+# Functions that return their first argument.
 SAME_POINTER = frozenset(
     {"__builtin_assume_aligned", "assume_aligned", "launder", "forward", "move"}
 )
 
 
 class Touched(NamedTuple):
-    position: int  # Of the pointer among the arguments.
-    access: str
+    """The memory that a call accesses through one pointer argument."""
+
+    position: int  # The pointer's position among the arguments.
+    access: str  # "read" or "write".
     size: str = ""  # C++, in which {n} stands for argument n. Empty for one element.
-    counts_elements: bool = False
-    subscript: str = ""  # Of the one element, in the same form as the size.
+    counts_elements: bool = False  # Whether the size is in elements, and not in bytes.
+    subscript: str = ""  # The element's index, if the call takes one. Written as `size` is.
     # For a wmma tile, the position of the fragment, whose type gives the tile's shape. The size is
     # then the pitch, followed by the layout if the call gives one.
     fragment: int | None = None
@@ -60,7 +62,7 @@ def _copy(destination: int, count: str) -> list[Touched]:
 
 
 def _async_copy(count: int, is_address: Callable[[int], bool], is_cuda: bool) -> list[Touched]:
-    """libcu++ and cooperative groups each have two forms."""
+    """For memcpy_async, of which libcu++ and cooperative groups each have two forms."""
     if count == 4:  # (dst, src, size, barrier), or (group, dst, src, size)
         has_group = is_address(2) or not (is_address(0) or is_cuda)
         return _copy(1, "{3}") if has_group else _copy(0, "{2}")
@@ -97,7 +99,7 @@ def _touched_by(
 
 
 def touched_by_call(call: Call, expressions: Expressions) -> dict[int, Touched]:
-    """By the argument's position. Empty for a function that is not one of these."""
+    """What a call accesses, by the argument's position. Empty for an unknown function."""
     callee = bare(child(call.node, "function"))
     if callee.type == "field_expression" or (call.name in INDEXED_ATOMICS and call.candidates):
         return {}

@@ -1,5 +1,8 @@
-"""Finds where the members of packed structs are used. A check takes its operand by reference, and
-the compiler would then load such a member as if it were aligned."""
+"""Finds where the members of packed structs are used.
+
+These uses must not be checked. A check takes its operand by reference, and the compiler would then
+load the member as if it were aligned.
+"""
 
 from __future__ import annotations
 
@@ -35,8 +38,7 @@ def _is_under_pragma(pragmas: list[re.Match[str]], position: int) -> bool:
 
 
 def _bodies_with_attribute(tokens: Tokens) -> list[tuple[int, int]]:
-    """The declarations that have the attribute: of a struct, before or after its body, or of one
-    member."""
+    """The span of each struct or member that is declared with __attribute__((packed))."""
     code, found = tokens.source.code, []
     for start, end, _ in tokens.attributes:
         if ATTRIBUTE.search(code, start, end):
@@ -54,7 +56,7 @@ def _needs_alignment(member: Variable) -> bool:
 
 
 def uses_of_packed_members(program: Program, tokens: Tokens) -> Iterator[tuple[int, int]]:
-    """Where each is named. A member of another struct that has the same name counts too."""
+    """The span of each mention of a packed member, or of anything else with the same name."""
     syntax = program.syntax
     pragmas, bodies = list(PRAGMA.finditer(tokens.source.text)), _bodies_with_attribute(tokens)
     if not (pragmas or bodies):

@@ -29,7 +29,7 @@ def _only(kinds: set[Kind]) -> Kind:
 
 
 class Program:
-    """Names stand for themselves here, whatever namespace or class they are in."""
+    """Names are not qualified here: `a::f` and `b::f` count as overloads of one `f`."""
 
     def __init__(self, syntax: Syntax) -> None:
         self.syntax = syntax
@@ -41,11 +41,11 @@ class Program:
         self.globals: defaultdict[str, list[Variable]] = defaultdict(list)
         self.class_names = syntax.names(CLASS_DEFINITIONS)
         self.indexable_classes: set[str] = set()
-        # Those that hand out dynamic shared memory through a conversion operator.
+        # The classes that hand out dynamic shared memory through a conversion operator.
         self.dynamic_shared_classes: set[str] = set()
         for node in syntax.query(DECLARATIONS):
             self._read_declaration(node)
-        self._read_lambdas_of_the_host()
+        self._read_device_lambdas()
         self.by_name: defaultdict[str, list[Function]] = defaultdict(list)
         for function in self.functions:
             read_parameters(syntax, function, self.aliases)
@@ -58,12 +58,13 @@ class Program:
         return variable.is_reference or is_deduced or is_aliased
 
     def may_refer_to_a_pointer(self, variable: Variable) -> bool:
-        """In such a way that the pointer can be changed through it."""
+        """Whether it may be a reference through which a pointer can be changed."""
         is_constant = "const" in variable.specifiers and variable.kind != Kind.POINTER
         return self.may_be_reference(variable) and variable.kind != Kind.NUMBER and not is_constant
 
     def _find_referring_classes(self) -> set[str]:
-        """Those that may keep or change a pointer that they are made from, and their aliases."""
+        """The classes that may hold a reference to a pointer, or take one in a constructor, and the
+        aliases of those classes."""
         members = [member for named in self.members.values() for member in named]
         found = {member.class_name for member in members if self.may_refer_to_a_pointer(member)}
         for name in self.class_names - {""}:
@@ -92,7 +93,7 @@ class Program:
         return {name: _only(found) for name, found in kinds.items()}
 
     def _read_reference_aliases(self) -> set[str]:
-        syntax, found = self.syntax, {"reference"}  # As containers call theirs.
+        syntax, found = self.syntax, {"reference"}  # The standard containers' name for T&.
         for node in syntax.query("(alias_declaration) @found"):
             if syntax.words(child(node, "type"))[-1] == "&":
                 found.add(syntax.name(node))
@@ -124,8 +125,8 @@ class Program:
         if "extern" in words and "__shared__" in words and "*" in name:
             self.dynamic_shared_classes.add(class_name_of(self.syntax, function.node))
 
-    def _read_lambdas_of_the_host(self) -> None:
-        """Those that are marked __device__, to be handed to a kernel."""
+    def _read_device_lambdas(self) -> None:
+        """Adds the lambdas in host code that are marked __device__, to be passed to a kernel."""
         for node in self.syntax.query("(lambda_expression) @found"):
             function = lambda_function(self.syntax, node, None)
             is_inside_another = any(
@@ -138,7 +139,7 @@ class Program:
     def reachable_from(
         self, roots: Iterable[Function], discarded: Container[Function] = ()
     ) -> set[Function]:
-        """A function is taken to reach all those whose names it has."""
+        """The roots and all that they may call. Any mention of a function's name is a call."""
         pending, live = list(roots), set[Function]()
         while pending:
             function = pending.pop()
@@ -156,11 +157,11 @@ class Program:
         return [(syntax.name(each.parent), syntax.words(each)) for each in clauses if each.parent]
 
     def is_indexable_class(self, name: str) -> bool:
-        """Whether the user's own code gives it, or what it is an alias of, an operator[]."""
+        """Whether the user's code defines operator[] for this class, or for the one it aliases."""
         return bool({name, *self._aliased_words.get(name, ())} & self.indexable_classes)
 
     def outside_variable(self, name: str, function: Function) -> Variable | None:
-        """What a name means if no local has it, where all its globals and members agree."""
+        """The global or member of this name. None if there are several of different kinds."""
         is_method = function.outermost.class_name or function.outermost.is_redeclaration
         found = self.globals.get(name, []) + (self.members.get(name, []) if is_method else [])
         shapes = {(each.kind, each.rank, each.is_dynamic_shared) for each in found}

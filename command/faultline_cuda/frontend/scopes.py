@@ -23,7 +23,7 @@ BLOCKS = frozenset(
         "switch_statement",
     }
 )
-# The functions of libraries that give a pointer argument a new value.
+# Library functions that may give a pointer argument a new value.
 REASSIGNING = frozenset({"swap", "exchange", "tie", "align", "ref", "forward_as_tuple"})
 
 Scope = ChainMap[str, Variable]
@@ -35,10 +35,11 @@ class Call:
     caller: Function
     name: str
     arguments: list[Node]
-    candidates: list[Function]  # Those of the user's functions that it may call.
+    candidates: list[Function]  # The user's functions that this may call.
 
     def omitted_arguments(self) -> list[str] | None:
-        """The defaults that it leaves out. None unless each is one literal for all candidates."""
+        """The default arguments that the call relies on, or None unless each is a literal on which
+        all the candidates agree."""
         count = max((len(function.parameters) for function in self.candidates), default=0)
         defaults = [
             {function.literal_defaults.get(position) for function in self.candidates}
@@ -52,9 +53,9 @@ class Scopes:
     def __init__(self, program: Program) -> None:
         self.program, self.syntax = program, program.syntax
         self.functions = [function for function in program.functions if function.body]
-        self.calls: dict[int, Call] = {}  # By the node's id, as are the next two.
-        self.lambdas: dict[int, Function] = {}
-        self._variables: dict[int, Variable] = {}
+        self.calls: dict[int, Call] = {}  # By the node's id.
+        self.lambdas: dict[int, Function] = {}  # By the node's id.
+        self._variables: dict[int, Variable] = {}  # By the id of an identifier's node.
         self._held_lambdas: dict[Variable, Function] = {}
         self._bodies: dict[int, Function] = {}
         self.locals: list[Variable] = []
@@ -68,14 +69,14 @@ class Scopes:
         }
         for function in list(self.functions):
             self._enter(function, ChainMap())
-        while self._give_up_on_references():
+        while self._unfollow_reference_arguments():
             pass
 
     def variable(self, node: Node) -> Variable | None:
         return self._variables.get(bare(node).id)
 
     def function_at(self, node: Node) -> Function:
-        """The innermost one around a node of device code."""
+        """The innermost function or lambda around a node of device code."""
         return next(self._bodies[each.id] for each in ancestors(node) if each.id in self._bodies)
 
     def may_be_launch_argument(self, variable: Variable) -> bool:
@@ -127,9 +128,9 @@ class Scopes:
                 self._held_lambdas[variable] = self.lambdas[value.id]
                 self.lambdas[value.id].name = variable.name
             if self.program.may_be_reference(variable):
-                variable.is_followed = False  # What it names may change.
+                variable.is_followed = False  # The variable that it refers to may change.
                 if value is not None and self.program.may_refer_to_a_pointer(variable):
-                    self._give_up(value)
+                    self._unfollow(value)
 
     def _declare_unfollowed(self, node: Node, function: Function, scope: Scope) -> None:
         for variable in declared_by(self.syntax, node, self.program.aliases):
@@ -146,7 +147,7 @@ class Scopes:
             if capture.type == "lambda_capture_initializer":
                 self._visit(child(capture, "right"), enclosing, scope)
                 if "&" in self.syntax.between(capture.start_byte, capture.start_byte + 1):
-                    self._give_up(child(capture, "right"))
+                    self._unfollow(child(capture, "right"))
                 name = self.syntax.name(child(capture, "left"))
                 scope[name] = Variable(name, Kind.UNKNOWN, owner=function, is_followed=False)
         self._enter(function, scope)
@@ -160,22 +161,22 @@ class Scopes:
             elif bare(child(node, "left")).type == "field_expression":
                 self.assigned_members.add(self.syntax.name(child(node, "left")))
             else:
-                self._give_up(child(node, "left"))
+                self._unfollow(child(node, "left"))
         elif kind == "pointer_expression" and operator(node) == "&":
-            self._give_up(child(node, "argument"))
+            self._unfollow(child(node, "argument"))
         elif kind in ("argument_list", "initializer_list") and self._may_make_references(node):
             for each in node.named_children:
-                self._give_up(each)
+                self._unfollow(each)
         elif kind == "gnu_asm_output_operand":
-            self._give_up(child(node, "value"))
+            self._unfollow(child(node, "value"))
         elif kind == "ERROR" or (kind.endswith("_expression") and node.has_error):
             for each in descendants(node):
-                self._give_up(each)
+                self._unfollow(each)
         if kind == "call_expression" and self.syntax.cast(node) is None:
             self._note_call(node, function)
 
     def _may_make_references(self, arguments: Node) -> bool:
-        """Whether they go to a constructor or an aggregate that may take them by reference."""
+        """Whether the arguments go to a constructor or aggregate that may keep references."""
         made = next(each for each in ancestors(arguments) if each.type != "initializer_list")
         if made.type == "init_declarator" and made.parent is not None:
             made = made.parent
@@ -183,17 +184,18 @@ class Scopes:
         if named is None:  # Braces that are returned or passed may make any class.
             return bool(self.program.referring_classes)
         words = self.syntax.words(named)
-        has_reference = "*&" in "".join(words)  # As tuple<float*&> has.
+        has_reference = "*&" in "".join(words)  # Such as tuple<float*&>.
         return has_reference or not self.program.referring_classes.isdisjoint(words)
 
-    def _give_up(self, node: Node) -> bool:
-        """`node` is something through which a variable may change. Says whether that is news."""
+    def _unfollow(self, node: Node) -> bool:
+        """Marks the variable that `node` names as one that may change unseen. Returns whether it
+        was not marked before."""
         node = bare(node)
         cast = self.syntax.cast(node)
         if cast is not None:
-            return "&" in self.syntax.words(cast.type) and self._give_up(cast.operand)
+            return "&" in self.syntax.words(cast.type) and self._unfollow(cast.operand)
         if node.type == "conditional_expression":
-            return sum(self._give_up(arm) for arm in node.named_children[1:]) > 0
+            return sum(self._unfollow(arm) for arm in node.named_children[1:]) > 0
         variable = self.variable(node)
         if variable is None or not variable.is_followed:
             return False
@@ -220,8 +222,8 @@ class Scopes:
         ]
         self.calls[node.id] = Call(node, caller, name, arguments, candidates)
 
-    def _give_up_on_references(self) -> bool:
-        """A function may reassign what it takes by reference. Says whether anything was learned."""
+    def _unfollow_reference_arguments(self) -> bool:
+        """Marks each variable that a callee may reassign. Returns whether any was newly marked."""
         learned = False
         functors = [each for each in self.functions if each.is_lambda or not each.name]
         for call in self.calls.values():
@@ -233,11 +235,11 @@ class Scopes:
                     if function.parameters
                 ]
                 if call.name in REASSIGNING or any(map(self._may_reassign, taken)):
-                    learned |= self._give_up(argument)
+                    learned |= self._unfollow(argument)
         return learned
 
     def _may_reassign(self, parameter: Variable) -> bool:
-        """`p += n` does not count, since the pointer keeps its bounds."""
+        """Whether a function may point its caller's pointer at another buffer, as += cannot."""
         owner = parameter.owner
         is_assigned = any(operator(each) == "=" for each in parameter.assignments)
         is_hidden = owner is not None and (owner.body is None or owner.returns_reference)

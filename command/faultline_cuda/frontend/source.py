@@ -1,4 +1,4 @@
-"""A preprocessed file, of which the rewriter sees only the user's own code."""
+"""A preprocessed file, with only the user's own code on view."""
 
 from __future__ import annotations
 
@@ -35,8 +35,8 @@ def _path_in_marker(quoted: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Run:
-    """Lines of one of the user's files, up to the next line marker."""
+class _Segment:
+    """Consecutive lines of one of the user's files, from one line marker to the next."""
 
     start: int  # In Source.text.
     whole_start: int  # In the whole preprocessed file.
@@ -48,12 +48,12 @@ class Source:
 
     def __init__(self, preprocessed: bytes) -> None:
         self._whole = preprocessed.decode("latin-1")
-        self._runs: list[_Run] = []
+        self._segments: list[_Segment] = []
         self.library_files: set[str] = set()
         self.text = self._gather_user_code()
-        # The same with no directives, so that any part of it can be copied into an expression.
+        # `text` with its directives blanked, so that any part can be copied into an expression.
         self.code = DIRECTIVE.sub(blanked, self.text)
-        self._starts = [run.start for run in self._runs]
+        self._starts = [segment.start for segment in self._segments]
 
     def _gather_user_code(self) -> str:
         markers = list(LINE_MARKER.finditer(self._whole))
@@ -69,13 +69,14 @@ class Source:
                 # The marker is kept, so that a copy of these lines still knows where it is from.
                 pieces.append(self._whole[marker.start() : end])
                 place = Place(path, int(marker[1]) - 1)
-                self._runs.append(_Run(length, marker.start(), place))
+                self._segments.append(_Segment(length, marker.start(), place))
                 length += end - marker.start()
         return "".join(pieces)
 
     def _user_path(self, first_marker: re.Match[str], main: Path) -> str | None:
         name = _path_in_marker(first_marker[2])
-        if name.startswith("<") or name.endswith("//"):  # <built-in>, and the working directory.
+        # gcc also writes markers for <built-in>, and for the working directory.
+        if name.startswith("<") or name.endswith("//"):
             return None
         path = Path(name).resolve()
         is_system_header = "3" in first_marker[3]
@@ -86,47 +87,49 @@ class Source:
 
     @property
     def user_files(self) -> set[str]:
-        return {run.place.file for run in self._runs}
+        return {segment.place.file for segment in self._segments}
 
-    def _run_at(self, position: int) -> _Run:
-        return self._runs[bisect_right(self._starts, position) - 1]
+    def _segment_at(self, position: int) -> _Segment:
+        return self._segments[bisect_right(self._starts, position) - 1]
 
     def place(self, position: int) -> Place:
-        run = self._run_at(position)
-        return Place(run.place.file, run.place.line + self.text.count("\n", run.start, position))
+        segment = self._segment_at(position)
+        return Place(
+            segment.place.file, segment.place.line + self.text.count("\n", segment.start, position)
+        )
 
     def spans_of(self, places: Iterable[Place]) -> list[tuple[int, int]]:
-        """Where some lines of the user's files are. A macro can break one line into several."""
+        """The spans of `text` that hold these lines. A macro can break one line into several."""
         wanted = set(places)
         files = {place.file for place in wanted}
         spans = []
-        for run, end in zip(self._runs, [*self._starts[1:], len(self.text)], strict=False):
-            if run.place.file not in files:
+        for segment, end in zip(self._segments, [*self._starts[1:], len(self.text)], strict=False):
+            if segment.place.file not in files:
                 continue
-            start = run.start
-            for number, line in enumerate(self.text[start:end].split("\n"), run.place.line):
-                is_marker = start == run.start
-                if not is_marker and line and Place(run.place.file, number) in wanted:
+            start = segment.start
+            for number, line in enumerate(self.text[start:end].split("\n"), segment.place.line):
+                is_marker = start == segment.start
+                if not is_marker and line and Place(segment.place.file, number) in wanted:
                     spans.append((start, start + len(line)))
                 start += len(line) + 1
         return spans
 
     def name(self, start: int, end: int) -> str:
-        """Part of the code as a report shows it."""
+        """Part of the code on one line, for a report or a message."""
         words = " ".join(self.code[start:end].split())
         return os.fsdecode(words.encode("latin-1"))
 
     def line_marker(self, position: int) -> str:
-        """Makes the compiler count the next line as the one at `position`."""
+        """A directive that gives the line after it the file and line number of `position`."""
         place = self.place(position)
         return f"\n# {place.line} {literal(place.file)}\n"
 
     def with_changes(self, changes: Iterable[tuple[int, int, str]]) -> bytes:
-        """The whole file. Each change is a position, the length that it removes, and new text."""
+        """The whole preprocessed file, edited. A change is (position, removed length, new text)."""
         pieces, copied = [], 0
         for position, removed, text in changes:
-            run = self._run_at(position)
-            whole_position = run.whole_start + position - run.start
+            segment = self._segment_at(position)
+            whole_position = segment.whole_start + position - segment.start
             pieces += [self._whole[copied:whole_position], text]
             copied = max(copied, whole_position + removed)
         return "".join([*pieces, self._whole[copied:]]).encode("latin-1")

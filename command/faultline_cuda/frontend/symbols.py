@@ -20,25 +20,25 @@ class Kind(Enum):
 class Variable:
     name: str
     kind: Kind
-    rank: int = 0  # Of an array.
+    rank: int = 0  # The number of dimensions, if it is an array.
     may_be_flexible: bool = False  # An array declared with [], [0] or [1].
     is_reference: bool = False
-    holds_pointers: bool = False  # As `float**` and `float* rows[4]` do.
+    holds_pointers: bool = False  # True for `float** p` and `float* rows[4]`.
     specifiers: frozenset[str] = frozenset()  # Every word of the declaration before its names.
     owner: Function | None = None  # None for a global or a member.
-    class_name: str = ""  # Of a member.
-    position: int | None = None  # Of a parameter.
+    class_name: str = ""  # Empty unless it is a member.
+    position: int | None = None  # In the parameter list. None unless it is a parameter.
     declaration: Node | None = None
     declarator: Node | None = None
     initialiser: Node | None = None
-    assignments: list[Node] = field(default_factory=list)  # With any operator.
-    # False if it may get a value in some way that the rewriter cannot follow.
+    assignments: list[Node] = field(default_factory=list)  # With =, += and the like.
+    # False if it may get a value that is not in `initialiser` or `assignments`, as by its address.
     is_followed: bool = True
     is_referent: bool = False
 
     @cached_property
     def referent(self) -> Variable:
-        """For a reference r, a stand-in for a pointer whose value is &r."""
+        """For a reference r, an imaginary pointer variable whose value is &r."""
         return replace(self, assignments=[], is_followed=True, is_referent=True)
 
     @property
@@ -62,10 +62,10 @@ class Function:
     returns_pointer: bool = False
     returns_reference: bool = False
     is_redeclaration: bool = False  # A specialisation, or a member defined outside its class.
-    enclosing: Function | None = None  # For a lambda in device code.
+    enclosing: Function | None = None  # The function around it, for a lambda in device code.
     parameters: list[Variable] = field(default_factory=list)
-    required_count: int = 0
-    literal_defaults: dict[int, str] = field(default_factory=dict)  # By position.
+    required_count: int = 0  # The parameters that have no default.
+    literal_defaults: dict[int, str] = field(default_factory=dict)  # By the parameter's position.
     is_variadic: bool = False
 
     @property
@@ -78,7 +78,7 @@ class Function:
 
     @property
     def is_constexpr(self) -> bool:
-        """A lambda counts if the function around it does."""
+        """A lambda is constexpr if the function around it is."""
         return "constexpr" in self.outermost.specifiers
 
     @property

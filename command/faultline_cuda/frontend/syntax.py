@@ -15,7 +15,7 @@ from faultline_cuda.frontend.tokens import CASTS, Tokens
 
 LANGUAGE = Language(tree_sitter_cuda.language())
 compiled_query = cache(partial(Query, LANGUAGE))
-# Words that the grammar stumbles on, and that change nothing for the rewriter.
+# Words that tree-sitter cannot parse in some places. They are blanked, as no analysis needs them.
 NOISE = re.compile(
     r"\b(?:__noinline__|__extension__|__volatile__|__volatile|register)\b"
     r"|(?:(?<=\.)|(?<=->)|(?<=::))\s*template\b"
@@ -34,13 +34,13 @@ DECLARED_VARIABLES = """
 
 
 class Cast(NamedTuple):
-    keyword: str  # Empty for a cast in parentheses.
+    keyword: str  # Such as static_cast. Empty for a C-style cast.
     type: Node
     operand: Node
 
 
 def child(node: Node, field: str) -> Node:
-    """For a field that the grammar always fills."""
+    """The child in a field that the grammar always fills."""
     found = node.child_by_field_name(field)
     if found is None:
         raise ValueError(f"a {node.type} has no {field}")
@@ -48,6 +48,7 @@ def child(node: Node, field: str) -> Node:
 
 
 def bare(node: Node) -> Node:
+    """The expression without the parentheses around it."""
     while node.type == "parenthesized_expression" and len(node.named_children) == 1:
         node = node.named_children[0]
     return node
@@ -123,8 +124,9 @@ class Syntax:
         self.variable_names = self.names(DECLARED_VARIABLES)
 
     def respell(self, changes: list[tuple[int, str]]) -> bool:
-        """For the parser alone: `text` and `words` still give the user's spelling. Says whether
-        anything changed."""
+        """Overwrites parts of the parser's input, parses again, and returns whether it changed.
+
+        `text` and `words` still give the user's spelling."""
         before = bytes(self._respelled)
         for start, spelling in changes:
             self._respelled[start : start + len(spelling)] = spelling.encode()
@@ -140,7 +142,7 @@ class Syntax:
         return {self.name(node) for node in self.query(pattern)}
 
     def between(self, start: int, end: int) -> str:
-        """On one line, with CUDA's keywords and no other attributes."""
+        """The code of a span on one line, with CUDA's keywords and no other attributes."""
         return " ".join(self._parsed[start:end].split())
 
     def text(self, node: Node) -> str:
@@ -163,7 +165,7 @@ class Syntax:
         return self.name(inner) if inner is not None else ""
 
     def shown(self, node: Node) -> str:
-        """As a report shows it."""
+        """The node's code as the user spelled it, for a report or a message."""
         node = bare(node)
         if node.type == "identifier":
             return self.name(node)
@@ -171,7 +173,7 @@ class Syntax:
 
     @cached_property
     def library_namespaces(self) -> set[str]:
-        """`faultline`, and its aliases."""
+        """`faultline`, and every alias of that namespace."""
         aliases = self.query("(namespace_alias_definition) @found")
         return {"faultline", *(self.name(a) for a in aliases if "faultline" in self.words(a))}
 
@@ -181,7 +183,7 @@ class Syntax:
         return len(words) > 1 and words[0] in self.library_namespaces
 
     def operand_of(self, cast: Cast) -> Node:
-        """The parser reads `(V&)x[i] = v` as a cast of the assignment."""
+        """What is cast. tree-sitter misreads `(V&)x[i] = v` as a cast of the whole assignment."""
         is_misread = not cast.keyword and cast.operand.type == "assignment_expression"
         return child(cast.operand, "left") if is_misread else cast.operand
 

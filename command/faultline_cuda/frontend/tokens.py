@@ -1,4 +1,4 @@
-"""The user's code as tokens. The host's rules use these, so no parse error can hide a launch."""
+"""The user's code as tokens. Host code is read this way, so no parse error can hide a launch."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ TOKEN = re.compile(
 )
 IDENTIFIER = re.compile(r"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*", re.ASCII)
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
-# The attributes that CUDA's keywords expand to, and the keyword that stands for each here.
+# The preprocessor turns __global__ into __attribute__((global)). This table turns them back.
 CUDA_KEYWORDS = {
     "global": "__global__",
     "device": "__device__",
@@ -44,8 +44,8 @@ class Span(NamedTuple):
 
 
 class Tokens:
-    """Attributes are left out, except that CUDA's become keywords again. `>` is never joined to
-    another, so that it can close a template."""
+    """Attributes are not tokens, except CUDA's, which become keywords again. `>>` is two tokens,
+    so that each can close a template's arguments."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -131,7 +131,7 @@ class Tokens:
         return index
 
     def before_template_arguments(self, index: int) -> int:
-        """The token before the `<...>` that ends at `index`, or `index` if none does."""
+        """The token before the `<...>` that ends at `index`, or `index` if none ends there."""
         depth, at = 0, index
         while self[index] == ">" and self[at] not in ("", ";", "(", "[", "{", "}"):
             depth += (self[at] == ">") - (self[at] == "<")
@@ -192,7 +192,7 @@ class Tokens:
         return [*items, Span(first, span.end)] if first < span.end else items
 
     def _after_likely_template(self, index: int) -> int:
-        """In `a < b, c > 0` the angles are comparisons, as the number after them shows."""
+        """Skips a `<...>`, unless a number follows it: `a < b, c > 0` is two comparisons."""
         end = self.after_template_arguments(index)
         return index if self[end][:1].isdigit() else end
 

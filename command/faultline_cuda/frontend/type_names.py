@@ -1,4 +1,4 @@
-"""What can be told about a type from its spelling alone."""
+"""Classifies a type by its spelling alone."""
 
 from __future__ import annotations
 
@@ -22,6 +22,6 @@ def names_a_number(words: Iterable[str]) -> bool:
 
 
 def names_a_vector(words: Iterable[str]) -> bool:
-    """One of CUDA's, to which no number converts."""
+    """Whether the type is a CUDA vector such as float4, to which no number converts."""
     names = [word for word in words if word not in QUALIFIERS]
     return names_a_number(names) and names[-1].endswith(("2", "3", "4")) and names[-1] != "dim3"

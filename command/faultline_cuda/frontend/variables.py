@@ -20,7 +20,7 @@ def _only_value(initialiser: Node | None) -> Node | None:
 
 
 def _variables_in(syntax: Syntax, declarator: Node, kind: Kind) -> list[Variable]:
-    """Reads a declarator from the outside in. What is nearest the name decides its kind."""
+    """Reads a declarator from the outside in. The `*` or `[]` nearest the name decides the kind."""
     variable = Variable("", kind, declarator=declarator)
     node: Node | None = declarator
     while node is not None and node.type not in ("identifier", "field_identifier"):
@@ -49,7 +49,7 @@ def _variables_in(syntax: Syntax, declarator: Node, kind: Kind) -> list[Variable
 
 
 def declared_by(syntax: Syntax, declaration: Node, aliases: dict[str, Kind]) -> list[Variable]:
-    """For a local, a global, a member or a parameter. `aliases` has the kinds of known types."""
+    """The variables that a declaration declares. `aliases` has the kind of each type alias."""
     declarators = declaration.children_by_field_name("declarator")
     type_node = declaration.child_by_field_name("type")
     end = declarators[0].start_byte if declarators else declaration.end_byte

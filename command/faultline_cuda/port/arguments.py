@@ -15,14 +15,14 @@ from faultline_cuda.frontend.syntax import bare, child, is_address_of
 from faultline_cuda.port.selection import Selection
 from faultline_cuda.port.spellings import Spellings
 
-# CUDA's functions that take an fl::ptr, if their names are not qualified.
+# CUDA's functions that Faultline overloads for fl::ptr. A qualified call misses the overload.
 OVERLOADED = re.compile(
     r"atomic(Add|Sub|Exch|Min|Max|Inc|Dec|And|Or|Xor|CAS)(_block|_system)?|__(ld|st)[a-z]+"
     r"|memcpy|memset|__pipeline_memcpy_async"
 )
-# These take one as it is: CUB's as an iterator.
+# Functions that accept an fl::ptr as well as a raw pointer. CUB's treat it as an iterator.
 TAKE_EITHER = re.compile(r"(Load|Store)(Direct\w+)?|assert|__cvta_generic_to_shared")
-# The rows and the columns of each kind of wmma fragment, among its M, N and K.
+# For each kind of wmma fragment, which of M, N and K are its rows and its columns.
 TILE_SHAPES = {"matrix_a": (0, 2), "matrix_b": (2, 1), "accumulator": (0, 1)}
 
 
@@ -41,7 +41,8 @@ class ExpressionRewriter(Protocol):
 
 class Arguments:
     def __init__(self, uses: ExpressionRewriter, unqualified_copies: Container[int]) -> None:
-        """`unqualified_copies` has the start of each cuda::memcpy_async that does not find ours."""
+        """`unqualified_copies` has the start of each cuda::memcpy_async that must lose its `cuda::`
+        to find Faultline's overload."""
         self._unqualified_copies = unqualified_copies
         self.uses, self.pointers, self.syntax = uses, uses.selection.pointers, uses.selection.syntax
 
@@ -62,12 +63,12 @@ class Arguments:
                 if self.pointers.rank(argument) == 0:
                     uses.either(argument)
             elif not call.candidates and TAKE_EITHER.fullmatch(call.name):
-                self._as_it_is(call, argument)
+                self._for_either_kind(call, argument)
             else:
                 is_one_element = "atomic" in call.name.lower() or ONE_RESULT.fullmatch(call.name)
                 uses.raw(argument, is_accessed=bool(is_one_element))
 
-    def _as_it_is(self, call: Call, argument: Node) -> None:
+    def _for_either_kind(self, call: Call, argument: Node) -> None:
         if call.name.startswith("__cvta") and self.uses.has_bounds(argument):
             self.uses.checked(argument)
         else:
@@ -82,14 +83,14 @@ class Arguments:
             uses.raw(pointer, is_accessed=is_one_element)
         elif is_overloaded or call.name == "memcpy_async":
             uses.checked(pointer, is_one_element)
-        elif count := "1" if is_one_element else self._tile_reach(call):
+        elif count := "1" if is_one_element else self._tile_span(call):
             uses.spell.call(pointer, "checked_raw", count)
             uses.checked(pointer, is_one_element)
         else:
             uses.raw(pointer)
 
-    def _tile_reach(self, call: Call) -> str:
-        """The elements from the first to the last that a wmma load or store touches, or nothing."""
+    def _tile_span(self, call: Call) -> str:
+        """C++ for the number of elements that a wmma load or store spans. Empty if unknown."""
         if not call.name.endswith("_matrix_sync"):
             return ""
         fragment, pitch = call.arguments[call.name.startswith("store")], call.arguments[2]

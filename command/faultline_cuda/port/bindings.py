@@ -38,7 +38,7 @@ class Bindings:
         self.variables = HostVariables(self.host)
         self.sizes = Sizes(self.variables, self.changes)
         self.requests: list[Request] = []
-        self.assumed_bound: list[Span] = []  # What goes to a parameter that was ported before.
+        self.assumed_bound: list[Span] = []  # Arguments of parameters that were already ported.
         self._places = dict(self._places_that_need_bounds())
         self._bound_variables: set[int] = set()
 
@@ -51,7 +51,8 @@ class Bindings:
                 yield from ((value, member) for value in self.host.assignments_to(member))
 
     def write(self, found_raw: Container[Span]) -> None:
-        """`found_raw` has the values that the compiler has shown to have no binding."""
+        """Binds each argument, or adds a request. `found_raw` has the arguments that a compile
+        error has shown to be raw pointers."""
         for span, parameter in self._places.items():
             edits = self._edits_for(span)
             is_new = parameter in self.selection.ported
@@ -90,7 +91,7 @@ class Bindings:
         return tokens[opener] in namespaces or (is_deduced and self._edits_for(value) == [])
 
     def _edits_for(self, span: Span) -> list[Edit] | None:
-        """None if the size is not at hand. Empty if nothing needs to change."""
+        """The edits that bind an argument: none if it is bound, and None if its size is unknown."""
         tokens = self.tokens
         if span.first >= span.end or self._is_bound(span):
             return []
@@ -139,7 +140,9 @@ class Bindings:
             right=True,
         )
         is_enclosed = tokens[end] == "(" and tokens.after(end) == span.end
-        return [head, *[self._wrapping(Span(end, span.end), "(", ")")] * (not is_enclosed), *inner]
+        if is_enclosed:
+            return [head, *inner]
+        return [head, self._wrapping(Span(end, span.end), "(", ")"), *inner]
 
     def _for_tensor(self, span: Span) -> list[Edit] | None:
         """x.data_ptr<float>()  ->  fl::from_torch<fl::ptr<float>>(x, "x", fl::allow_strides)"""
@@ -150,8 +153,9 @@ class Bindings:
             return None
         is_typed = tokens[getter + 1] == "<"
         element = self.sizes.spelling(Span(getter + 2, span.end - 3)) if is_typed else "void"
-        element = "const " * tokens[getter].startswith("const") + element
-        star = "*" * (tokens[tensor.end] == "->")
+        if tokens[getter].startswith("const"):
+            element = f"const {element}"
+        star = "*" if tokens[tensor.end] == "->" else ""
         option = "" if tokens[tensor.end - 3] == "contiguous" else f", {fl}::allow_strides"
         name = "".join(tensor_name(tokens, tensor).split())
         name = name if '"' not in name else "tensor"
@@ -161,7 +165,7 @@ class Bindings:
         ]
 
     def _for_vector(self, span: Span) -> list[Edit] | None:
-        """thrust::raw_pointer_cast(v.data()), and v.data().get()"""
+        """v.data().get()  ->  fl::bind(v.data().get(), v.size(), "v"), and raw_pointer_cast too"""
         found = VECTOR_DATA.fullmatch("".join(self.tokens.words(span)))
         if found is None:
             return None
@@ -178,7 +182,7 @@ class Bindings:
         return self._for_local(declared) if declared is not None else None
 
     def _for_local(self, declared: int) -> list[Edit] | None:
-        """A variable that only carries a pointer to its launches is bound where it is declared."""
+        """Binds a local at its declaration, if it is used only as an argument of launches."""
         tokens = self.tokens
         head = Span(tokens.start_of_statement(declared), declared)
         value = self.host.value_after(declared + 1)

@@ -19,7 +19,7 @@ BLANKS = " \t"
 
 
 class _Unit(NamedTuple):
-    """A token, or a whole use of a macro."""
+    """The smallest piece of expanded code that can be edited: a token, or a whole macro call."""
 
     copy: int | Expansion
     first: Lexeme | None
@@ -59,19 +59,19 @@ class Changes:
         return is_named and lexeme not in self._frozen
 
     def can_edit(self, span: Span) -> bool:
-        """At both its ends."""
+        """Whether the first and the last token of the span can both be edited."""
         units = self._units(span)
         return (
             bool(units) and self._is_editable(units[0].first) and self._is_editable(units[-1].last)
         )
 
     def is_from_macro(self, span: Span) -> bool:
-        """Whether a macro's body has some of it, so that its other uses may differ."""
+        """Whether part of the span is written in a macro's body, which other code shares."""
         tokens = self.project.tokens
         return any(tokens[index].hidden for index in self.project.indices(*span))
 
     def hides_formula(self, span: Span) -> bool:
-        """Whether it has a macro such as `N + 1`, which needs parentheses."""
+        """Whether the span uses a macro that expands to a formula with no parentheses, as N + 1."""
         tokens = [self.project.tokens[index] for index in self.project.indices(*span)]
         is_enclosed = tokens[0].text == "(" and tokens[-1].text == ")"
         return not is_enclosed and any(t.text in self.project.macros.formulas for t in tokens)
@@ -81,7 +81,7 @@ class Changes:
         return {each.lexeme for each in self._changes if each.lexeme and each.position in positions}
 
     def spelling(self, span: Span) -> str:
-        """As it is written, on one line and with no comments."""
+        """The span as the user wrote it, on one line and with no comments."""
         text, previous = "", None
         for copy, first, last in self._units(span):
             if first is None or last is None:
@@ -98,7 +98,7 @@ class Changes:
         self._changes.append(_Change(lexeme, unit.copy, edit, span[0]))
 
     def wrap(self, span: Span, before: str, after: str) -> None:
-        """Of two wraps that start or end together, the earlier is outside."""
+        """Puts text around a span. If two wraps start or end together, the earlier is outside."""
         units, order = self._units(span), len(self._changes)
         first, last = units[0].first, units[-1].last
         if before:
@@ -109,7 +109,7 @@ class Changes:
             self._add(last, units[-1], WrittenEdit(at, AFTER, -order, at, after), span)
 
     def replace(self, span: Span, text: str, *, left: bool = False, right: bool = False) -> None:
-        """Comments inside it stay. `left` and `right` also take the blanks on that side."""
+        """Replaces a span but keeps its comments. `left` and `right` remove the blanks there."""
         units = self._units(span)
         for unit, following in zip(units, [*units[1:], None], strict=False):
             start = end = 0
@@ -123,14 +123,14 @@ class Changes:
                 elif right or following is not None:
                     end = _after_blanks(written, end)
             given = text if unit is units[0] else ""
-            if start and written[start - 1] in BLANKS:  # It starts its line.
+            if start and written[start - 1] in BLANKS:  # The token is the first on its line.
                 given = given.lstrip(" ")
             if end and written.startswith(" ", end):
                 given = given.rstrip(" ")
             self._add(unit.first, unit, WrittenEdit(start, REPLACE, 0, end, given), span)
 
     def indentation_at(self, position: int) -> str | None:
-        """None unless the token starts a line of its file, outside any macro."""
+        """The blanks before a token that starts a line outside any macro, and otherwise None."""
         file, start = self.project.written_at(position)
         before = file.text[file.text.rfind("\n", 0, start) + 1 : start]
         is_in_macro = self.project.tokens[self.project.indices(position, position + 1)[0]].inside
@@ -143,7 +143,7 @@ class Changes:
         return found
 
     def conflicts(self) -> Iterator[tuple[Lexeme | None, int]]:
-        """What cannot be changed as asked, and a position at which it was asked."""
+        """Each written token that is frozen or whose copies disagree, with an edit's position."""
         uses = {use for token in self.project.tokens for use in token.inside}
         counts = Counter(token.lexeme for token in self.project.tokens)
         counts.update(lexeme for use in uses for lexeme in {use.first, use.last})
@@ -156,7 +156,7 @@ class Changes:
                 yield from ((lexeme, changes[0].position) for changes in copies.values())
 
     def written(self) -> dict[WrittenFile, list[WrittenEdit]]:
-        """The edits of the first copy of everything."""
+        """The edits to make in each file. With no conflicts, any copy of a token has them all."""
         edits: defaultdict[WrittenFile, list[WrittenEdit]] = defaultdict(list)
         for lexeme, copies in self._by_lexeme().items():
             if lexeme is not None:
@@ -165,14 +165,14 @@ class Changes:
 
 
 def _before_blanks(text: str, position: int) -> int:
-    """Indentation is left."""
+    """Where the blanks before `position` start, unless they are the line's indentation."""
     line = text[text.rfind("\n", 0, position) + 1 : position]
     kept = line.rstrip(BLANKS)
     return position - (len(line) - len(kept)) if kept else position
 
 
 def _after_blanks(text: str, position: int) -> int:
-    """The blanks before a comment or a backslash are left."""
+    """Where the blanks after `position` end, unless a comment or a backslash follows them."""
     end = position
     while text[end : end + 1] in tuple(BLANKS):
         end += 1

@@ -17,7 +17,7 @@ from faultline_cuda.port.mirror import include_folders
 from faultline_cuda.port.plan import Plan, Planner
 from faultline_cuda.port.project import Project
 from faultline_cuda.port.trial import Outcome, Trial
-from faultline_cuda.toolchain.command_line import SOURCES
+from faultline_cuda.toolchain.command_line import SOURCE_SUFFIXES
 from faultline_cuda.toolchain.nvcc import Nvcc, source_files
 
 
@@ -33,7 +33,7 @@ def _print_patch(plan: Plan) -> None:
 
 
 def _write(plan: Plan) -> None:
-    """All the files or none, and never over a change that was made during the builds."""
+    """Writes every file or none. A file that was edited during the builds is not overwritten."""
     for path, file in plan.files.items():
         if not os.access(path, os.W_OK):
             raise CommandError(f"{shown(path)} is read-only, so nothing was changed.")
@@ -43,8 +43,8 @@ def _write(plan: Plan) -> None:
         path.write_bytes(file.text().encode("latin-1"))
 
 
-def _tell(outcome: Outcome, project: Project, target: str) -> None:
-    plan, left = outcome.plan, merged(outcome.surveys)
+def _print_outcome(outcome: Outcome, project: Project, target: str) -> None:
+    plan, left = outcome.plan, merged(outcome.analyses)
     if plan.requests:
         bindings = counted(len(plan.requests), "binding")
         _say(f"the checked build compiles once you write {bindings}:", plan.requests)
@@ -53,13 +53,13 @@ def _tell(outcome: Outcome, project: Project, target: str) -> None:
     if plan.files and outcome.machine_code:
         verdicts = [f"  {line}" for line in outcome.machine_code]
         _say(f"in release, the machine code for sm_{target}:", verdicts)
-    mend = "Check its range with fl::checked_raw, or keep it as a choice."
-    choices = [c._replace(message=f"`{c.message}` is not checked", mend=mend) for c in left.choices]
+    fix = "Check its range with fl::checked_raw, or keep it as a choice."
+    choices = [c._replace(message=f"`{c.message}` is not checked", fix=fix) for c in left.choices]
     if listed := sorted([*plan.notes, *left.gaps, *choices]):
         _say("what is left:", listed)
     for line in summary(left):
         _say(line)
-    if headers := sorted(shown(path) for path in plan.files if path.suffix not in SOURCES):
+    if headers := sorted(shown(path) for path in plan.files if path.suffix not in SOURCE_SUFFIXES):
         _say(f"other files that include {' or '.join(headers)} may need porting too.")
     unnamed = {Path(gap.file) for gap in left.gaps}.difference(project.named)
     if others := sorted(map(shown, unnamed)):
@@ -83,5 +83,5 @@ def port(names: Sequence[str], flags: Sequence[str], writes: bool) -> int:
         _say(
             "nothing was changed: --write applies this patch. The places below are those after it."
         )
-    _tell(outcome, project, nvcc.target)
+    _print_outcome(outcome, project, nvcc.target)
     return 0

@@ -15,12 +15,12 @@ NEVER_DEFINED = re.compile(r".*(HIP|ROCM|MUSA).*|__CUDACC_RTC__|_WIN32|_MSC_VER"
 
 
 class _Branch(NamedTuple):
-    is_taken: bool | None  # None where that depends on the build.
+    is_taken: bool | None  # None if it depends on the build's flags.
     lines: list[Line]
 
 
 def directive_of(line: Line) -> str:
-    """Empty for code."""
+    """The name of the line's directive, such as "include". Empty for a line of code."""
     if line[0].text != "#":
         return ""
     return line[1].text if len(line) > 1 else "#"
@@ -43,7 +43,8 @@ def _is_balanced(lines: list[Line]) -> bool:
 
 
 def _joined(branches: list[_Branch]) -> list[Line]:
-    """Branches that each open or close a bracket cannot follow each other, so the first stands."""
+    """The lines of every branch that may be taken. If any has unbalanced brackets, the branches
+    would not parse in sequence, so only the first is kept."""
     possible = []
     for branch in branches:
         if branch.is_taken is not False:
@@ -55,7 +56,7 @@ def _joined(branches: list[_Branch]) -> list[Line]:
 
 
 def _read_branch(remaining: Iterator[Line]) -> tuple[list[Line], Line | None]:
-    """Its lines, and the directive that ends it."""
+    """The lines of one branch, and the directive that ends it."""
     lines: list[Line] = []
     for line in remaining:
         directive = directive_of(line)

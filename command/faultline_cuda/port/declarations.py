@@ -22,7 +22,7 @@ class Declarations:
         self.selection, self.fl, self.cast_arrays = selection, fl, cast_arrays
         self.syntax, self.tokens = selection.syntax, selection.host.tokens
         self.changes = selection.pointers.changes
-        self.refused: set[Holder] = set()  # Those that turned out to have no ported spelling.
+        self.refused: set[Holder] = set()  # Selected, but impossible to rewrite.
 
     def rewrite(self) -> None:
         by_declaration: defaultdict[Node, dict[Node, Holder]] = defaultdict(dict)
@@ -42,7 +42,7 @@ class Declarations:
         return [each for each in before if self.syntax.text(each) in QUALIFIERS]
 
     def _type_span(self, declaration: Node) -> Span:
-        """With the `typename` that the parser does not see."""
+        """The span of the type, including a `typename`, which is hidden from the parser."""
         start, end = child(declaration, "type").byte_range
         keyword = re.search(r"\btypename\s*$", self.syntax.source.code[max(start - 12, 0) : start])
         return (start - len(keyword[0]) if keyword else start), end
@@ -59,7 +59,7 @@ class Declarations:
             stars.append([*last, *map(self.syntax.text, self._qualifiers(declaration))])
             base = self._base_type(alias[0])
         is_array = holder in self.selection.arrays
-        inner, own = (stars, []) if found.extents else (stars[:-1], stars[-1])
+        inner, outermost = (stars, []) if found.extents else (stars[:-1], stars[-1])
         element = base + "".join(" ".join(["*", *words]) for words in inner)
         if is_array:
             extents = [self.changes.spelling(each.byte_range) for each in found.extents if each]
@@ -67,8 +67,8 @@ class Declarations:
             return f"{self.fl}::array<{element}, {listed}>"
         if holder in self.selection.gain_const and "const" not in base.split() and not inner:
             element = f"const {element}"
-        name = "restrict_ptr" if RESTRICT.intersection(own) else "ptr"
-        front = "".join(f"{word} " for word in own if word in QUALIFIERS)
+        name = "restrict_ptr" if RESTRICT.intersection(outermost) else "ptr"
+        front = "".join(f"{word} " for word in outermost if word in QUALIFIERS)
         return front + ("auto" if "auto" in base.split() else f"{self.fl}::{name}<{element}>")
 
     def _declaration(self, declaration: Node, holders: dict[Node, Holder]) -> None:
@@ -95,15 +95,17 @@ class Declarations:
                 self.refused |= set(holders.values())
 
     def _strip(self, declarator: Node, holder: Holder, found: Declarator) -> None:
-        """Leaves the name, and its initialiser."""
+        """Removes a declarator's stars and extents, which move into its new type."""
         if found.stars:
-            self.changes.replace(found.stars_span, " " * found.is_named, left=True, right=True)
+            gap = " " if found.is_named else ""
+            self.changes.replace(found.stars_span, gap, left=True, right=True)
         if found.extents:
             self.changes.replace(found.extents_span, "", left=True)
         value = declarator.child_by_field_name("value")
         rows = value.named_children if value and value.type == "initializer_list" else []
         if holder in self.selection.arrays and value and rows and rows[0].type == value.type:
-            self.changes.wrap(value.byte_range, "{", "}")  # Or the first row would fill the struct.
+            # An fl::array is a struct around the C array, so nested rows need one more brace.
+            self.changes.wrap(value.byte_range, "{", "}")
 
     def _split(self, declaration: Node, declarator: Node, front: str, new_type: str) -> bool:
         """float *p, sum;  ->  fl::ptr<float> p; float sum;"""
@@ -127,13 +129,14 @@ class Declarations:
             has_star = self.syntax.text(declarator).startswith("*") and f"{self.fl}::" in new_type
             self.changes.replace(
                 comma.byte_range,
-                f";{gap}{head}{new_type}" + " " * (not has_star),
+                f";{gap}{head}{new_type}" + ("" if has_star else " "),
                 right=not has_star,
             )
         return True
 
     def _attributes(self, declaration: Node) -> list[Span]:
-        """The parser does not see them, so one may come before the declaration's node."""
+        """The spans of a declaration's attributes. They are hidden from the parser, so one may
+        come just before the declaration's node."""
         code, (start, end) = self.syntax.source.code, declaration.byte_range
         return [
             (first, last)
@@ -142,14 +145,16 @@ class Declarations:
         ]
 
     def _needs_alignment(self, holder: Holder) -> bool:
-        """An array in registers can be cast to a vector whatever its alignment. A checked one is in
-        memory, where that counts."""
+        """Whether it is a per-thread array that is cast. A checked build keeps such an array in
+        memory and not in registers, so a vector access needs it aligned."""
         is_array = isinstance(holder, Variable) and holder.kind == Kind.ARRAY
         return is_array and holder in self.cast_arrays and not holder.specifiers & {"__shared__"}
 
     def _dynamic_shared(self, variable: Variable) -> None:
-        """extern __shared__ T s[];  ->  FAULTLINE_DYNAMIC_SHARED(T, s); which is the same in
-        release. Where the macro cannot say it, fl::dynamic_shared does."""
+        """extern __shared__ T s[];  ->  FAULTLINE_DYNAMIC_SHARED(T, s);
+
+        The macro cannot take an alignment, more dimensions or a type with a comma, so those get
+        fl::dynamic_shared."""
         declaration, fl = variable.declaration, self.fl
         assert declaration is not None and variable.declarator is not None
         found = read_declarator(self.syntax, variable.declarator)

@@ -16,7 +16,7 @@ ENDS = ("identifier", "field_identifier", "type_identifier", "function_declarato
 class Declarator(NamedTuple):
     """`* const * name [M][N]`"""
 
-    stars: list[list[str]]  # The qualifiers after each, from the left.
+    stars: list[list[str]]  # The qualifiers after each star, from the left.
     stars_span: tuple[int, int]
     extents: list[Node | None]
     extents_span: tuple[int, int]
@@ -30,7 +30,7 @@ def _is_a_plain_reference(node: Node) -> bool:
 def read_declarator(
     syntax: Syntax, declarator: Node, is_function: bool = False
 ) -> Declarator | None:
-    """None if it has parentheses, or is a reference to anything but a pointer."""
+    """Returns None for a declarator with parentheses, or a reference to a non-pointer."""
     node: Node | None = declarator
     if declarator.type == "init_declarator":
         node = declarator = child(declarator, "declarator")
@@ -60,7 +60,9 @@ def declarator_of(syntax: Syntax, variable: Variable) -> Declarator | None:
 
 
 def pointer_alias(syntax: Syntax, declaration: Node) -> tuple[Node, Declarator] | None:
-    """For `input p`, the `const float*` of the one alias of that name, outside any template."""
+    """For `input p` after `using input = const float*`, the aliased type and its declarator.
+
+    None if the name has several definitions, or is defined in a template."""
     name = syntax.name(child(declaration, "type"))
     found: list[tuple[Node, Node | None]] = []
     for alias in syntax.query("[(alias_declaration) (type_definition)] @found"):
@@ -77,7 +79,7 @@ def pointer_alias(syntax: Syntax, declaration: Node) -> tuple[Node, Declarator] 
 
 
 def faultline_type(syntax: Syntax, declaration: Node | None) -> tuple[str, list[Node]]:
-    """`array` and its arguments, for an `fl::array<T, N>`. Empty for any type of another's."""
+    """("array", [T, N]) for an `fl::array<T, N>`. Empty if the type is not Faultline's."""
     found = declaration.child_by_field_name("type") if declaration else None
     if found is None or not syntax.is_faultline(found):
         return "", []

@@ -26,7 +26,7 @@ class Eligibility:
             if function.is_constexpr or (is_in_signature and self._keeps_signature(function)):
                 return False
             if function.class_name in self.program.dynamic_shared_classes:
-                return False  # The uses of the class are replaced.
+                return False  # Each use of such a class becomes fl::dynamic_shared instead.
         if isinstance(holder, Function):
             declarator = holder.node.child_by_field_name("declarator")
             found = read_declarator(self.syntax, declarator, True) if declarator else None
@@ -51,14 +51,14 @@ class Eligibility:
         if function.is_kernel:
             return bool(self.host.why_kernel_stays_raw(function))
         is_operator_or_constructor = function.name in ("", function.class_name)
-        is_cudas = is_known_library_function(function.name)
+        is_cuda_function = is_known_library_function(function.name)
         is_special = function.is_variadic or "virtual" in function.specifiers
-        if is_operator_or_constructor or is_cudas or is_special:
+        if is_operator_or_constructor or is_cuda_function or is_special:
             return True
         return self.host.has_unseen_callers(function)
 
     def _is_generic(self, variable: Variable) -> bool:
-        """Whether it takes the type of its value, and so needs no edit."""
+        """Whether its type is deduced from its value, so that its declaration needs no edit."""
         owner, is_parameter = variable.owner, variable.position is not None
         if variable.kind != Kind.UNKNOWN or owner is None or (owner.is_kernel and is_parameter):
             return False

@@ -1,20 +1,21 @@
-"""What the host's code does with kernels, helpers and the members of structs. It is read as tokens,
-since launches often sit inside a library's macros."""
+"""Finds what host code does with kernels, device functions and the members of structs.
+
+Host code is read as tokens and not parsed, since launches often sit inside a library's macros.
+"""
 
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
 from faultline_cuda.frontend.kernel_uses import KernelUses, Launch, kernel_name_in
 from faultline_cuda.frontend.scopes import Scopes
-from faultline_cuda.frontend.skip_list import Limits
+from faultline_cuda.frontend.skip_list import SkipList
 from faultline_cuda.frontend.symbols import Function, Variable
 from faultline_cuda.frontend.tokens import Span, Tokens
 
-# These take a kernel's arguments as void*, so a raw pointer would pass for an fl::ptr.
+# These take a kernel's arguments as void*, so passing a raw pointer for an fl::ptr would compile.
 ERASE_TYPES = (
     *("cudaLaunchKernel", "cudaLaunchKernelExC", "cudaLaunchCooperativeKernel"),
     *("cuLaunchKernel", "cuLaunchKernelEx", "cudaKernelNodeParams", "kernelParams"),
@@ -25,7 +26,7 @@ COMPARISONS = ("==", "!=", "&&", "||", "?")
 class HostCode:
     def __init__(self, tokens: Tokens, scopes: Scopes) -> None:
         self.tokens, self.scopes = tokens, scopes
-        self.uses = KernelUses(tokens, Limits(tokens.source, Counter()))
+        self.uses = KernelUses(tokens, SkipList(tokens.source))
         program = scopes.program
         self._device = sorted(each.node.byte_range for each in program.functions if each.body)
         self._declared = [each.node.byte_range for each in program.functions]
@@ -35,7 +36,7 @@ class HostCode:
         return before > 0 and position < self._device[before - 1][1]
 
     def kernels_of(self, launch: Launch) -> set[str]:
-        """The kernel that it names, or those that are assigned to the variable that it names."""
+        """The kernel that a launch names. If it names a variable, the kernels assigned to that."""
         tokens = self.tokens
         name = tokens[launch.name] if launch.name is not None else ""
         if launch.name is None or name in self.uses.kernels:
@@ -55,8 +56,8 @@ class HostCode:
 
     @cached_property
     def _launches_by_a_function(self) -> list[tuple[set[str], list[Span]]]:
-        """launch(..., kernel, ..., x, n), as with cudaLaunchKernelEx: the last are the kernel's.
-        So are those of the second call in fl::launch(kernel, ...)(x, n)."""
+        """Launches by a function that is given the kernel. The kernel's arguments are the last of
+        the call, as in cudaLaunchKernelEx, or a second call's, as in fl::launch(k, ...)(x, n)."""
         tokens, program, found = self.tokens, self.scopes.program, []
         for opener in filter(tokens.partner.__contains__, tokens.find("(")):
             callee = tokens[tokens.before_template_arguments(opener - 1)]
@@ -77,7 +78,7 @@ class HostCode:
         return found
 
     def launch_arguments(self) -> Iterator[tuple[Span, list[Variable]]]:
-        """Each of the host's, with its parameter in each kernel that the launch may mean."""
+        """Each argument of a launch in host code, and the parameters that it may go to."""
         for names, arguments in self.launches_with_types():
             kernels = [
                 each
@@ -90,7 +91,7 @@ class HostCode:
                     yield argument, [each.parameters[position] for each in kernels]
 
     def why_kernel_stays_raw(self, kernel: Function) -> str:
-        """Empty if its parameters can change."""
+        """Why the kernel's parameters cannot be ported. Empty if they can."""
         uses = self.uses.of.get(kernel.name)
         if uses is None:
             return "its declaration could not be read"
@@ -102,7 +103,7 @@ class HostCode:
         return ""
 
     def has_unseen_callers(self, helper: Function) -> bool:
-        """Whether the host calls it, or something takes its address."""
+        """Whether host code calls the function, or any code takes its address."""
         tokens = self.tokens
         for at in tokens.find(helper.name) if not helper.is_lambda else ():
             position = tokens.starts[at]
@@ -124,7 +125,7 @@ class HostCode:
         return [at for at in found if not self.is_device_code(tokens.starts[at])]
 
     def assignments_to(self, member: Variable) -> list[Span]:
-        """The values that the host gives it."""
+        """The values that host code assigns to a member."""
         found = self._member_mentions(member)
         return [self.value_after(at + 1) for at in found if self.tokens[at + 1] == "="]
 
@@ -134,7 +135,7 @@ class HostCode:
         return member.class_name in types or bool(self.assignments_to(member))
 
     def can_port_member(self, member: Variable) -> bool:
-        """Whether the host only assigns it and tests it, and nothing else fills its struct."""
+        """Whether host code only assigns and tests it, and never fills its struct by position."""
         tokens = self.tokens
         for at in self._member_mentions(member):
             before = tokens.start_of_postfix(at) - 1
@@ -166,7 +167,7 @@ class HostCode:
         return next(iter(tokens.split(Span(equals + 1, end))), Span(end, end))
 
     def blocks_around(self, index: int) -> list[Span]:
-        """Innermost first."""
+        """The braced blocks that hold a token, innermost first."""
         tokens = self.tokens
         openers = [at for at in tokens.find("{") if at < index < tokens.partner.get(at, at)]
         return [Span(at, tokens.partner[at] + 1) for at in reversed(openers)]
@@ -182,6 +183,6 @@ class HostCode:
         return Span(tokens.start_of_statement(index), index + 1)
 
     def mentions(self, name: str, span: Span) -> list[int]:
-        """Of a variable, and not of a member."""
+        """The tokens of a span that name this variable. A member of the same name is ignored."""
         found = (at for at in self.tokens.find(name) if span.first <= at < span.end)
         return [at for at in found if self.tokens[at - 1] not in (".", "->", "::")]

@@ -10,7 +10,7 @@ from tree_sitter import Node
 from faultline_cuda.frontend.symbols import Kind
 from faultline_cuda.port.selection import Selection
 
-Note = tuple[Node, str, str]  # A declaration, the message and the mend.
+Note = tuple[Node, str, str]  # A declaration, the message and the fix.
 
 
 def host_notes(selection: Selection) -> list[Note]:
@@ -25,8 +25,8 @@ def _on_structs(selection: Selection) -> Iterator[Note]:
     for name, members in by_class.items():
         host, first = selection.host, members[0].declaration
         if first and host.fills_member(members[0]) and not any(map(host.assignments_to, members)):
-            mend = "Name the file that does too, or bind its pointers there."
-            yield first, f"no host code that fills `{name}` was found", mend
+            fix = "Also name the file that fills it, or bind its pointers there."
+            yield first, f"no host code that fills `{name}` was found", fix
 
 
 def _on_kernels(selection: Selection) -> Iterator[Note]:
@@ -49,5 +49,5 @@ def _on_kernels(selection: Selection) -> Iterator[Note]:
                 "Name that file too.",
             )
         elif kernel.name not in launched and selection.ported.intersection(pointers):
-            mend = "Name the file that launches it too, or bind its arguments there."
-            yield kernel.node, f"no launch of `{kernel.name}` was found", mend
+            fix = "Name the file that launches it too, or bind its arguments there."
+            yield kernel.node, f"no launch of `{kernel.name}` was found", fix

@@ -1,4 +1,4 @@
-"""Where a variable of the host's is declared, and whether its value may change."""
+"""Where a variable in host code is declared, and whether its value may change."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ class HostVariables:
         self.host, self.tokens = host, host.tokens
 
     def declaration_of(self, at: int) -> int | None:
-        """The token that declares the variable named at `at`, in the same function. None for a
-        reference, which is to something elsewhere."""
+        """The token that declares the variable named at `at`. None if it is a reference, or is not
+        declared in the same function."""
         body = self.host.body_around(at)
         for mention in reversed(self.host.mentions(self.tokens[at], Span(body.first, at))):
             if self._is_declaration(mention, body) and self.is_visible(mention, at):
@@ -47,7 +47,7 @@ class HostVariables:
         return all(first <= at < end for first, end in self.host.blocks_around(declared)[:1])
 
     def keeps_its_value(self, declared: int, span: Span) -> bool:
-        """Throughout a span, also where an alias or a lambda from before it could change it."""
+        """Whether nothing changes the variable in a span, not even an earlier alias or lambda."""
         tokens = self.tokens
         for at in self.host.mentions(tokens[declared], Span(declared + 1, span.end)):
             has_alias = tokens.words(Span(at - 2, at)) == ["=", "&"] or (
@@ -79,12 +79,12 @@ class HostVariables:
         return before in ("++", "--") or (before != "*" and self.changes_a_value(at + 1))
 
     def changes_a_value(self, operator: int) -> bool:
-        """`>>=` is two tokens, since each > may close a template's arguments."""
+        """Whether the token starts an assignment, ++ or --. `>>=` is the tokens `>` and `>=`."""
         is_shift = self.tokens.words(Span(operator, operator + 2)) == [">", ">="]
         return is_shift or bool(CHANGES_A_VALUE.fullmatch(self.tokens[operator]))
 
     def _is_taken_by_reference(self, argument: int) -> bool:
-        """By swap, or by a function whose declaration is in the user's files."""
+        """Whether the argument goes to a non-const reference: in swap, or in a user's function."""
         tokens = self.tokens
         around = (at for at in tokens.find("(") if at < argument < tokens.partner.get(at, at))
         opener = max(around, default=None)

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-NOP = 0x918  # In an instruction's low 12 bits. A kernel is padded with these.
+NOP = 0x918  # The opcode that pads a kernel. An opcode is an instruction's low 12 bits.
 Kernels = dict[str, list[bytes]]  # The code of each overload of each name.
 
 
@@ -26,7 +26,7 @@ def _demangled(names: list[str]) -> list[str]:
     result = subprocess.run(
         ["c++filt", "-p"], input="\n".join(names), capture_output=True, text=True, check=True
     )
-    # The mark of a file's own namespace changes with the file.
+    # The name of an anonymous namespace depends on the file's path, so it is removed.
     return [
         re.sub(r"(_INTERNAL_|_GLOBAL__N_)\w+::|\(anonymous namespace\)::", "", name)
         for name in result.stdout.splitlines()
@@ -55,10 +55,10 @@ def instruction_count(code: bytes) -> int:
 
 
 def _verdict(before: Kernels, after: Kernels, names: list[str]) -> str:
-    """For one kernel, or for the instantiations of one template."""
+    """Says whether the code of one kernel, or of all a template's instantiations, changed."""
     changed = [name for name in names if sorted(before[name]) != sorted(after.get(name, []))]
     if not changed:
-        return "identical" + f" in all {len(names)} instantiations" * (len(names) > 1)
+        return f"identical in all {len(names)} instantiations" if len(names) > 1 else "identical"
 
     def counts(name: str) -> tuple[int, int]:
         old, new = (sum(map(instruction_count, each.get(name, []))) for each in (before, after))

@@ -11,8 +11,8 @@ from faultline_cuda.frontend.lexemes import Lexeme
 from faultline_cuda.port.conditionals import Line
 
 MAX_DEPTH = 48
-# A macro with none of these is a constant, a type's name or a formula. It stays as it is, so that
-# a port can copy its name.
+# Only a macro whose body matches this is expanded. Any other is a constant, a type's name or a
+# formula, and keeps its name so that an edit can copy it.
 HIDES_CODE = re.compile(
     r"^$|[;{\[]|->|<<<|##"  # Nothing at all, a statement, an access, a launch or a pasted name.
     r"|\* *(?:$|[)>])"  # A pointer type.
@@ -34,8 +34,8 @@ class Expansion:
 
 class Token(NamedTuple):
     text: str
-    lexeme: Lexeme | None  # None for one that # or ## made.
-    inside: tuple[Expansion, ...] = ()  # Outermost first.
+    lexeme: Lexeme | None  # Where it is written. None if # or ## made it.
+    inside: tuple[Expansion, ...] = ()  # The macro calls that produced it, outermost first.
     hidden: frozenset[str] = frozenset()  # The macros whose bodies it comes from.
 
 
@@ -48,12 +48,12 @@ class Macro:
 @dataclass
 class Macros:
     _defined: dict[str, Macro] = field(default_factory=dict)
-    formulas: set[str] = field(default_factory=set)  # Those that lack outer parentheses.
-    names_in: dict[str, set[str]] = field(default_factory=dict)  # In any definition of each.
-    undefined: set[str] = field(default_factory=set)  # Somewhere.
+    formulas: set[str] = field(default_factory=set)  # Macros such as N + 1, with no parentheses.
+    names_in: dict[str, set[str]] = field(default_factory=dict)  # The names in each macro's body.
+    undefined: set[str] = field(default_factory=set)  # The macros that any #undef names.
 
     def define(self, line: Line) -> None:
-        """Where the branches of an #if each define it, the first stands."""
+        """Reads a #define. If several branches of an #if define a macro, the first is used."""
         name, *body = line[2:]
         parameters = None
         if body and body[0].text == "(" and body[0].start == name.end:
@@ -106,7 +106,8 @@ def _opens(pending: list[Token]) -> bool:
 
 
 def _take_arguments(pending: list[Token], macro: Macro) -> tuple[dict[str, list[Token]], Token]:
-    """By the parameter's name, and the closing parenthesis. The last one takes all that is left."""
+    """Removes a macro call's arguments from `pending`. Returns them by parameter name, and the
+    closing parenthesis. The last parameter takes all the remaining arguments."""
     names = macro.parameters or []
     values: list[list[Token]] = [[]]
     token, depth = pending.pop(), 1

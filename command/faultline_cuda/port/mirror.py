@@ -14,21 +14,21 @@ FOLDER_OPTIONS = ("-I", "--include-path", "-isystem", "--system-include")
 
 
 def folders_in(argument: Argument) -> list[str]:
-    """Of an option that adds to the include path."""
+    """The folders that an option adds to the include path."""
     if argument.name in FOLDER_OPTIONS:
         return argument.value.split(",")
     return argument.words[0][2:].split(",") if re.match(r"-I.", argument.name) else []
 
 
 def include_folders(nvcc: Nvcc) -> list[Path]:
-    """Without those under -isystem, which are a library's."""
+    """The user's include folders. Those given by -isystem belong to libraries."""
     ordinary = (each for each in nvcc.command.arguments if "system" not in each.name[:9])
     return [Path(folder).resolve() for each in ordinary for folder in folders_in(each)]
 
 
 class Mirror:
     def __init__(self, root: Path, files: Iterable[Path], texts: Mapping[Path, str]) -> None:
-        """`files` are all that may include one of `texts`."""
+        """`texts` has the edited files. `files` has every file that may include one of them."""
         self.root = root.resolve()
         self._folders = {folder for file in files for folder in file.parents}
         for folder in sorted(self._folders):
@@ -47,6 +47,7 @@ class Mirror:
         return file.removeprefix(str(self.root))
 
     def with_its_headers(self, nvcc: Nvcc) -> Nvcc:
+        """The same command, with its include folders pointing into the mirror."""
         words: list[str] = []
         for argument in nvcc.command.arguments:
             folders = [Path(folder).resolve() for folder in folders_in(argument)]
@@ -59,5 +60,5 @@ class Mirror:
 def _entries(folder: Path) -> list[Path]:
     try:
         return list(folder.iterdir())
-    except PermissionError:  # A folder above the project may only let one pass through.
+    except PermissionError:  # A folder above the project may be searchable but not listable.
         return []

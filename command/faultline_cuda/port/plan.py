@@ -31,8 +31,8 @@ from faultline_cuda.port.written_edits import EditedFile
 
 @dataclass(frozen=True)
 class Plan:
-    files: dict[Path, EditedFile]  # Those that change.
-    # The same, with a stand-in for each binding that the user must write, so that they compile.
+    files: dict[Path, EditedFile]  # The files that change.
+    # The edited files with a placeholder for each binding that the user must write, so they build.
     to_compile: dict[Path, EditedFile]
     requests: list[Finding]
     notes: list[Finding]
@@ -42,8 +42,9 @@ class Plan:
 def _one_request(places: set[Finding]) -> Finding:
     first, *others = sorted(places)
     lines = ", ".join(str(each.line) for each in others)
-    ending = f", here and on line{'s' * (len(others) > 1)} {lines}." if others else "."
-    return first._replace(mend=first.mend + ending)
+    noun = "lines" if len(others) > 1 else "line"
+    ending = f", here and on {noun} {lines}." if others else "."
+    return first._replace(fix=first.fix + ending)
 
 
 class Planner:
@@ -56,9 +57,9 @@ class Planner:
         self._frozen: set[Lexeme] = set()  # Text that must stay as it is.
         self._left_raw: set[Holder] = set()
         self._found_raw: set[Span] = set()  # Arguments that need a binding after all.
-        self._errors: dict[int, Finding] = {}  # Those that made it port less, by position.
+        self._errors: dict[int, Finding] = {}  # The errors that cost an edit, by position.
         self._unqualified_copies: set[int] = set()
-        self._selection: Selection  # That of the last plan.
+        self._selection: Selection  # The selection of the latest plan.
 
     def _select(self) -> Selection:
         pointers = Pointers(self._expressions, Changes(self.project, self._frozen), self._packed)
@@ -82,8 +83,11 @@ class Planner:
                 return self._finished(changes, bindings)
 
     def _resolve(self, conflicts: list[tuple[Lexeme | None, int]]) -> None:
-        """Text that could not be edited is first frozen, which spares it the optional edits. Where
-        an edit is still needed, its cause is left raw. The last resort is to change nothing."""
+        """Makes the next plan avoid edits that cannot be made.
+
+        First their text is frozen, which drops the optional edits to it. If an edit is still
+        needed there, the declaration that needs it stays raw. The last resort is to port nothing.
+        """
         named = self.project.named
         texts = {text for text, _ in conflicts if text and text.file.path in named}
         if not texts <= self._frozen:
@@ -94,13 +98,13 @@ class Planner:
             self._left_raw |= self._selection.chosen
 
     def _leave_raw(self, positions: list[int]) -> bool:
-        """Says whether there was anything to leave."""
+        """Keeps raw the likeliest causes of trouble at these positions. Returns whether any is."""
         found = nearest_suspects(self._selection, positions)
         self._left_raw |= found
         return bool(found)
 
     def back_off(self, errors: Iterable[Finding], plan: Plan) -> bool:
-        """Ports less where the ported files have errors. Says whether the next plan will differ."""
+        """Drops edits where the ported files have errors. Returns whether the plan will change."""
         changed = []
         for (file, line), error in {each[:2]: each for each in errors}.items():
             edited = plan.to_compile.get(Path(file))
@@ -109,7 +113,7 @@ class Planner:
         return any(changed)
 
     def _back_off_at(self, indices: list[int], plan: Plan, error: Finding) -> bool:
-        """Takes the smallest step that is left to take, for the tokens of one line."""
+        """Tries the least drastic remedy not yet tried for an error on the line of these tokens."""
         tokens, positions = self._host.tokens, list(map(self.project.position, indices))
         if unbound := {
             span for span in plan.assumed_bound if tokens.starts[span.first] in positions
@@ -137,28 +141,28 @@ class Planner:
     def _finished(self, changes: Changes, bindings: Bindings) -> Plan:
         files = self._edited(changes)
 
-        def finding(position: int, kind: str, message: str, mend: str) -> Finding:
+        def finding(position: int, kind: str, message: str, fix: str) -> Finding:
             file, start = self.project.written_at(position)
             edited = files.get(file.path) or EditedFile(file, [])
             place = line_and_column(edited.text(), edited.new_position(start))
-            return Finding(str(file.path), *place, kind, message, mend)
+            return Finding(str(file.path), *place, kind, message, fix)
 
-        # A function that gives one pointer to many launches is asked for it once.
+        # A pointer that one function passes to many launches gets a single request.
         asked: defaultdict[tuple[Span, str], set[Finding]] = defaultdict(set)
         for span, function, argument, name in bindings.requests:
-            message = f"the size of `{argument}` is not at hand"
-            mend = f'Write {self._fl}::bind({argument}, COUNT, "{name}")'
-            asked[function, argument].add(finding(span[0], "binding", message, mend))
+            message = f"the size of `{argument}` is not known here"
+            fix = f'Write {self._fl}::bind({argument}, COUNT, "{name}")'
+            asked[function, argument].add(finding(span[0], "binding", message, fix))
             # The + makes a pointer of an array, or of a class that converts to one.
             changes.wrap(span, "::faultline::bind(+(", "), 0)")
         requests = set(map(_one_request, asked.values()))
         notes = {
-            finding(node.start_byte, "host_code", message, mend)
-            for node, message, mend in host_notes(self._selection)
+            finding(node.start_byte, "host_code", message, fix)
+            for node, message, fix in host_notes(self._selection)
         }
         for position, error in self._errors.items():
             message = f"some edits were left out, since with them {error.message}"
-            notes.add(finding(position, error.kind, message, error.mend))
+            notes.add(finding(position, error.kind, message, error.fix))
         return Plan(
             files, self._edited(changes), sorted(requests), sorted(notes), bindings.assumed_bound
         )

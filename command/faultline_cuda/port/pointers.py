@@ -14,7 +14,8 @@ from faultline_cuda.frontend.type_names import names_a_vector
 from faultline_cuda.port.changes import Changes
 from faultline_cuda.port.declarators import declarator_of, faultline_type
 
-Holder = Variable | Function  # What has a pointer in its declared type: a function, as its result.
+# A declaration whose type may become an fl::ptr. For a function, that is its return type.
+Holder = Variable | Function
 POINTER_TYPES = ("ptr", "restrict_ptr")
 GIVE_A_POINTER = ("bind", "cast", "limit", "dynamic_shared")
 
@@ -22,15 +23,15 @@ GIVE_A_POINTER = ("bind", "cast", "limit", "dynamic_shared")
 class Root(NamedTuple):
     """One of the things that a pointer is made from."""
 
-    holder: Holder | None = None  # None if it has its bounds whatever is ported.
+    holder: Holder | None = None  # None if it has bounds whichever declarations are ported.
     is_const: bool = False
     is_cast: bool = False
     is_trivial: bool = False  # Null or a variable's address, which is no reason to port anything.
     array: Variable | None = None
 
 
-def _has_no_own_length(array: Variable) -> bool:
-    """A last member of length 1 may stand for any length, and an extern array has none."""
+def _may_exceed_its_length(array: Variable) -> bool:
+    """A last member of length 1 may stand for any length, and an extern array declares none."""
     return bool(array.class_name) or "extern" in array.specifiers
 
 
@@ -42,7 +43,7 @@ class Pointers:
         self._roots: dict[int, list[Root] | None] = {}
 
     def variables(self, node: Node) -> list[Variable]:
-        """What a name, or the m of `a.m`, may be."""
+        """The variables that a name, or the m of `a.m`, may mean."""
         if bare(node).type == "field_expression":
             return self.expressions.members(bare(node))
         variable = self.scopes.variable(node)
@@ -54,7 +55,7 @@ class Pointers:
         return is_plain and faultline_type(self.syntax, declaration)[0] in POINTER_TYPES
 
     def extents(self, variable: Variable) -> list[Node | None]:
-        """Of a C array or an fl::array."""
+        """The extents of a C array or an fl::array. None stands for one that is not written."""
         name, arguments = faultline_type(self.syntax, variable.declaration)
         if name == "array" and variable.kind == Kind.UNKNOWN:
             return list(arguments[1:])
@@ -70,14 +71,14 @@ class Pointers:
         return node, subscripts
 
     def rank(self, node: Node) -> int:
-        """Of an array or its row, and otherwise 0. `extern __shared__ T s[]` is a pointer."""
+        """The dimensions of an array or its row. 0 for a pointer or `extern __shared__ s[]`."""
         whole, subscripts = self.array_of(node)
         found = self.variables(whole)
-        ranks = [len(self.extents(v)) * (not v.is_dynamic_shared or v.rank > 1) for v in found]
+        ranks = [0 if v.is_dynamic_shared and v.rank <= 1 else len(self.extents(v)) for v in found]
         return max(min(ranks, default=0) - len(subscripts), 0)
 
     def is_indexed_by_numbers(self, element: Node) -> bool:
-        """As `v[3]` is, unless the array is plainly too short."""
+        """Whether every index is a literal, as in `v[3]`, and none exceeds a literal extent."""
         whole, subscripts = self.array_of(element)
         extents = self.extents(self.variables(whole)[0])
         for subscript, extent in zip(subscripts, extents, strict=False):
@@ -92,7 +93,8 @@ class Pointers:
         if whole.end_byte in self._packed or not self.changes.can_edit(whole.byte_range):
             return False
         return not any(
-            "constexpr" in each.specifiers or (each.may_be_flexible and _has_no_own_length(each))
+            "constexpr" in each.specifiers
+            or (each.may_be_flexible and _may_exceed_its_length(each))
             for each in self.variables(whole)
         )
 
@@ -107,7 +109,8 @@ class Pointers:
         return star.byte_range if is_simple and self.changes.can_edit(star.byte_range) else None
 
     def _may_convert(self, cast: Cast) -> bool:
-        """`(const double&)x[i]` makes a new value, and `(Base*)p` may move the pointer."""
+        """Whether a cast may do more than reinterpret: `(const double&)x[i]` makes a new value, and
+        `(Base*)p` may move the pointer."""
         words = self.syntax.words(cast.type)
         takes_a_temporary = words[-2:] == ["&", "&"] or (words[-1] == "&" and "const" in words)
         may_make_one = takes_a_temporary and not names_a_vector(words)
@@ -117,7 +120,7 @@ class Pointers:
         return cast.keyword != "reinterpret_cast" and (may_make_one or is_related)
 
     def roots(self, node: Node) -> list[Root] | None:
-        """None if it cannot be an fl::ptr."""
+        """What a pointer expression is made from. None if it cannot be an fl::ptr."""
         node = bare(node)
         if node.id not in self._roots:
             self._roots[node.id] = None if node.has_error else self._work_out(node)
@@ -154,14 +157,14 @@ class Pointers:
         return Root(None if self.is_checked_already(holder) else holder, is_const)
 
     def is_pointer(self, node: Node) -> bool:
-        """Whether that is certain."""
+        """Whether the expression is certainly a pointer or an array."""
         variables = self.variables(node)
         if variables and all(map(self.is_checked_already, variables)):
             return True
         return self.expressions.is_address(node) or self.rank(node) > 0
 
     def pointer_operand(self, node: Node) -> Node | None:
-        """Of a sum or a difference."""
+        """The operand of a sum or a difference that may be the pointer."""
         left, right = child(node, "left"), child(node, "right")
         if self.is_pointer(right):
             return right if operator(node) == "+" else None
@@ -203,7 +206,7 @@ class Pointers:
         return len(indices.named_children) == 1 and self.changes.can_edit(indices.byte_range)
 
     def of_element(self, element: Node) -> list[Root] | None:
-        """For the address of `p[i]`."""
+        """The roots of `&p[i]`, given `p[i]`."""
         element = bare(element)
         if element.type != "subscript_expression" or not self._can_edit_brackets(element):
             return None
@@ -217,7 +220,7 @@ class Pointers:
         variable = self.scopes.variable(target)
         if variable is None:
             return self.of_element(target) if self.rank(target) == 0 else None
-        # A reference may be to an element, whose neighbours the code goes on to reach.
+        # A reference may be to an array's element, so its address cannot be bound to one object.
         is_whole = not (variable.is_reference or self.is_pointer(target))
         is_const = "const" in variable.specifiers
         return [Root(None, is_const, is_trivial=True)] if is_whole and variable.owner else None

@@ -12,7 +12,7 @@ from faultline_cuda.port.written_edits import NEW_LINES, WrittenEdit
 
 
 def namespace_for(tokens: Tokens, syntax: Syntax) -> str:
-    """The user's own alias, or else `fl` unless that name is taken."""
+    """The namespace to write: the user's alias, or `fl` if that is free, or else `faultline`."""
     aliases = sorted(syntax.library_namespaces - {"faultline"})
     return aliases[0] if aliases else "faultline" if tokens.find("fl") else "fl"
 
@@ -22,12 +22,12 @@ def _has_guard(lines: list[Line]) -> bool:
     return kinds == ["ifndef", "define", "endif"] and lines[0][-1].text == lines[1][2].text
 
 
-def _place(file: WrittenFile) -> int:
-    """After the last include that comes before all code, or after the #if that holds it."""
+def _insertion_point(file: WrittenFile) -> int:
+    """Just after the last #include that precedes all code, or after the #if block around it."""
     lines, depth = file.lines, 0
     is_guarded = _has_guard(lines)
     last, has_include = lines[1] if is_guarded else None, False
-    for line in lines[2 * is_guarded :]:
+    for line in lines[2:] if is_guarded else lines:
         directive = directive_of(line)
         if not directive:
             break
@@ -58,9 +58,13 @@ def preamble(file: WrittenFile, edits: list[WrittenEdit], namespace: str) -> lis
     is_included = any(header in line for line in lines)
     needs_header = not is_included and ("torch" in header or not has_header)
     needs_alias = namespace != "faultline" and f"namespace{namespace}=" not in "".join(lines)
-    position = _place(file)
-    parts = [f"#include <{header}>\n"] * needs_header
-    parts += [f"namespace {namespace} = faultline;\n"] * needs_alias
-    text = "\n" * (position > file.start) + "\n".join(parts)
+    position = _insertion_point(file)
+    parts = []
+    if needs_header:
+        parts.append(f"#include <{header}>\n")
+    if needs_alias:
+        parts.append(f"namespace {namespace} = faultline;\n")
+    text = "\n" if position > file.start else ""
+    text += "\n".join(parts)
     text += "" if file.text.startswith(("\n", "\r\n"), position) else "\n"
     return [WrittenEdit(position, NEW_LINES, 0, position, text)] if parts else []

@@ -36,7 +36,7 @@ class Project:
         self._starts = list(accumulate(map(len, pieces), initial=len(marker)))
 
     def _pieces(self) -> list[str]:
-        """Tokens that touch in the file touch here, as the two halves of `>>` must."""
+        """Each token with the blank after it. Adjacent tokens stay adjacent, as in `>>`."""
         pieces = []
         for token, following in zip(self.tokens, [*self.tokens[1:], None], strict=False):
             one, other = token.lexeme, following.lexeme if following else None
@@ -68,23 +68,25 @@ class Project:
 
     def _header(self, line: Line, includer: Path, main: Path) -> Path | None:
         written = "".join(lexeme.text for lexeme in line[2:])
-        folders = [includer.parent] * written.startswith('"') + list(self._folders)
+        folders = list(self._folders)
+        if written.startswith('"'):
+            folders.insert(0, includer.parent)
         name = written[1:-1].encode("latin-1").decode(errors="surrogateescape")
         found = next(((f / name).resolve() for f in folders if (f / name).is_file()), None)
         is_users = found is not None and (found in self.named or not is_library(found, main))
         return found if is_users else None
 
     def translation_units(self) -> list[Path]:
-        """The named files that no other includes, unless they only include each other."""
+        """The named files that no other file includes. If there is none, the first named file."""
         included = {header for headers in self._includes.values() for header in headers}
         return [path for path in self.named if path not in included] or self.named[:1]
 
     def indices(self, start: int, end: int) -> range:
-        """Of the tokens in a span."""
+        """The indices of the tokens in a span."""
         return range(bisect_left(self._starts, start), bisect_left(self._starts, end))
 
     def indices_on(self, path: Path, line: int) -> list[int]:
-        """Of the tokens that are written on a line, or come from a macro that is used there."""
+        """The indices of the tokens that are written on a line, or come from a macro call there."""
         file = self.files.get(path)
         written = set(file.by_line_number.get(line, ()) if file else ())
         return [
@@ -100,7 +102,7 @@ class Project:
         return self._starts[index]
 
     def written_at(self, position: int) -> tuple[WrittenFile, int]:
-        """Where the token is, or the macro is used that gives it."""
+        """Where a token is written. For one from a macro, where the macro is called."""
         token = self.tokens[bisect_left(self._starts, position)]
         lexeme = token.inside[0].first if token.inside else token.lexeme
         assert lexeme is not None

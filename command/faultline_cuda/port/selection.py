@@ -34,7 +34,7 @@ class Selection:
         self._gather_values()
         self._group_alike()
         self.ported = self._choose_pointers()
-        self.gain_const = self._find_those_that_gain_const()
+        self.gain_const = self._find_holders_that_gain_const()
         self.arrays = self._choose_arrays()
         self.chosen: set[Holder] = self.ported | self.arrays
 
@@ -74,7 +74,8 @@ class Selection:
             for position, argument in enumerate(call.arguments):
                 is_number = self.pointers.expressions.kind(argument) == Kind.NUMBER
                 for parameter in self.parameters_at(call.candidates, position):
-                    if not (is_number and parameter.kind == Kind.POINTER):  # Another overload's.
+                    # A number cannot go to a pointer, so the call is of another overload.
+                    if not (is_number and parameter.kind == Kind.POINTER):
                         self._values[parameter].append(argument)
 
     def _group_alike(self) -> None:
@@ -83,7 +84,8 @@ class Selection:
             for position, argument in enumerate(call.arguments):
                 taken = self.parameters_at(call.candidates, position)
                 is_referred_to = any(p.is_reference and p.kind == Kind.POINTER for p in taken)
-                self._alike.append([*taken, *self.pointers.variables(argument) * is_referred_to])
+                referred_to = self.pointers.variables(argument) if is_referred_to else []
+                self._alike.append([*taken, *referred_to])
         signatures = defaultdict(list)
         for function in self.functions:
             signatures[function.name or id(function), len(function.parameters)].append(function)
@@ -107,7 +109,8 @@ class Selection:
 
     @staticmethod
     def parameters_at(functions: Iterable[Function], position: int) -> list[Variable]:
-        """Those that could take a pointer. The last of a variadic function takes all the rest."""
+        """The parameters at this position that could take a pointer. A variadic function's last
+        parameter stands for every later position."""
         found = (f.parameters[position : position + 1] or f.parameters[-1:] for f in functions)
         return [each for taken in found for each in taken if each.kind != Kind.NUMBER]
 
@@ -125,12 +128,13 @@ class Selection:
         return self._eligibility.can_be_ptr(holder, uses)
 
     def _choose_arrays(self) -> set[Variable]:
-        """One that each branch of an #if declares stays a C array, which fl::view takes."""
+        """The arrays to make fl::array. One declared in several branches of an #if stays as it is,
+        and gets an fl::view where it is used."""
         found = filter(self._eligibility.can_be_array, self.scopes.locals)
         return {each for each in found if not self.must_match_another(each)} - self.left_raw
 
     def _consistent(self, ported: set[Holder]) -> set[Holder]:
-        """Without those that are given a raw pointer, or must agree with one that stays raw."""
+        """Drops the holders that are given a raw pointer, or must match one that stays raw."""
 
         def is_checked(value: Node) -> bool:
             roots = self.pointers.roots(value)
@@ -143,7 +147,7 @@ class Selection:
         return kept
 
     def _with_bounds(self, ported: set[Holder]) -> set[Holder]:
-        """Those that bounds can reach, from a binding or an array."""
+        """The holders that get bounds, directly or not, from a binding or an array."""
         reached = set(filter(self._starts_with_bounds, ported))
         while True:
             found = {
@@ -161,7 +165,7 @@ class Selection:
         return [root for value in self._values[holder] for root in self.pointers.roots(value) or ()]
 
     def arrays_behind(self, roots: Iterable[Root]) -> set[Variable]:
-        """Those that a pointer with these roots may point into."""
+        """The arrays that a pointer with these roots may point into."""
         pending, seen = list(roots), set[Root]()
         while pending:
             root = pending.pop()
@@ -178,8 +182,8 @@ class Selection:
         is_argument = holder.position is not None and holder.owner.is_kernel
         return holder.is_dynamic_shared or (is_argument and holder.kind == Kind.POINTER)
 
-    def _find_those_that_gain_const(self) -> set[Holder]:
-        """fl::cast keeps const, where the cast that it replaces may have dropped it."""
+    def _find_holders_that_gain_const(self) -> set[Holder]:
+        """The holders whose element must become const: a C cast can drop const, fl::cast cannot."""
         gained: set[Holder] = set()
         while found := {
             holder

@@ -1,11 +1,9 @@
-"""Finds how many elements a pointer of the host's was allocated with, where that is certain."""
+"""Finds how many elements a pointer in host code was allocated with, where that is certain."""
 
 from __future__ import annotations
 
-from collections import Counter
-
 from faultline_cuda.frontend.host_calls import ALLOCATORS, calls_of
-from faultline_cuda.frontend.skip_list import Limits
+from faultline_cuda.frontend.skip_list import SkipList
 from faultline_cuda.frontend.tokens import Span
 from faultline_cuda.frontend.type_names import names_a_number
 from faultline_cuda.port.changes import Changes
@@ -17,7 +15,7 @@ class Sizes:
         self.variables, self.changes = variables, changes
         self.host, self.tokens = variables.host, variables.tokens
         allocators = [name for name in ALLOCATORS if name != "cudaMallocPitch"]
-        calls = calls_of(self.tokens, Limits(self.tokens.source, Counter()), *allocators)
+        calls = calls_of(self.tokens, SkipList(self.tokens.source), *allocators)
         self._allocations = [
             (self.tokens.without_casts(arguments[0]), arguments[1])
             for _, _, arguments in calls
@@ -28,7 +26,8 @@ class Sizes:
         return self.changes.spelling(self.tokens.positions(span))
 
     def count_of(self, pointer: Span) -> str:
-        """Empty unless one allocation in the same function gives it, and still holds."""
+        """C++ for the pointer's element count. Empty unless the same function allocates it once,
+        and neither the pointer nor the size can have changed since."""
         tokens, at = self.tokens, pointer.first
         body, words = self.host.body_around(at), tokens.words(pointer)
         found = [
@@ -42,7 +41,7 @@ class Sizes:
         declared = self.variables.declaration_of(at)
         if declared is None or declared != self.variables.declaration_of(target.end - 1):
             return ""
-        later = Span(size.end, self._end_of_effect(at, size))
+        later = Span(size.end, self._last_token_that_may_run_before(at, size))
         is_kept = self.variables.keeps_its_value(declared, later) and self._holds_at(
             size, at, later
         )
@@ -50,9 +49,9 @@ class Sizes:
             return ""
         return self._in_elements(size, declared)
 
-    def _end_of_effect(self, at: int, size: Span) -> int:
-        """A block that holds the launch and not the allocation may be a loop, whose end comes
-        before its next launch."""
+    def _last_token_that_may_run_before(self, at: int, size: Span) -> int:
+        """The end of the code that may run between the allocation and the launch. A block that
+        holds only the launch may be a loop, so all of that block counts."""
         blocks = [each for each in self.host.blocks_around(at) if each.first > size.first]
         return blocks[-1].end if blocks else at
 
@@ -98,7 +97,7 @@ class Sizes:
         return is_visible and not is_call and variables.keeps_its_value(declared, later)
 
     def _is_constant(self, name: str, inside: set[str]) -> bool:
-        """For a name that is not a local's. `inside` has the macros that led to it."""
+        """Whether a global or a macro is a constant. `inside` has the macros being expanded."""
         macros, declared = self.changes.project.macros, self.host.scopes.program.globals.get(name)
         if name in macros.undefined or name in inside:
             return False
@@ -124,7 +123,7 @@ class Sizes:
                 return "1"
             if is_product and words[-length - 1 :] == ["*", *unit]:
                 return self.spelling(Span(size.first, size.end - length - 1))
-            # With more factors, the product without it might overflow an int.
+            # sizeof(T) * a * b is computed in size_t, and a * b alone might overflow an int.
             if (
                 is_product
                 and words[: length + 1] == [*unit, "*"]

@@ -1,4 +1,4 @@
-"""The edits that turn one expression into the manual's spelling. None looks inside its operands."""
+"""The edits that give one expression its ported spelling. They do not edit its operands."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ BIND_TIGHTER = (
 
 
 def is_factor(node: Node) -> bool:
-    """Whether it can follow a + as it is."""
+    """Whether the expression can follow a + without parentheses."""
     is_product = node.type == "binary_expression" and operator(node) in ("*", "/", "%")
     return is_product or node.type in PRIMARY
 
@@ -70,7 +70,7 @@ class Spellings:
             self._in_parentheses.add(operand)
 
     def _drop_parentheses_around(self, cast: Node) -> None:
-        """`((U*)p)[i]` needed them, and a call does not."""
+        """((U*)p)[i]  ->  fl::cast<U>(p)[i], with no parentheses around the call"""
         outer = cast.parent
         if outer is None or outer.type != "parenthesized_expression" or outer.parent is None:
             return
@@ -80,8 +80,10 @@ class Spellings:
             self.changes.replace(outer.children[-1].byte_range, "", left=True)
 
     def as_sum(self, node: Node, subscripts: list[Node], strides: list[list[str]]) -> bool:
-        """&p[i]  ->  p + i;  &a[i][j]  ->  a + i * N + j. `node` is the whole, and `strides` has
-        the factors for each subscript. Says whether any term is left, since an index of 0 goes."""
+        """&p[i]  ->  p + i;  &a[i][j]  ->  a + i * N + j
+
+        `node` is the whole expression, and `strides` has the factors for each subscript. An index
+        of 0 is dropped. Returns whether any term is left."""
         changes, has_terms = self.changes, False
         edits: list[tuple[Span, str]] = []
         for subscript, factors in zip(subscripts, strides, strict=True):
@@ -121,7 +123,7 @@ class Spellings:
         return "(", f"){product}"
 
     def strides(self, array: Variable, count: int) -> list[list[str]]:
-        """The factors of each of its first `count` subscripts."""
+        """For each of an array's first `count` subscripts, the extents that multiply it."""
         factors = [self.factor(each) for each in self.pointers.extents(array)[1:] if each]
         return [factors[n:] for n in range(count)]
 
@@ -134,7 +136,7 @@ class Spellings:
         return parent.type in BIND_TIGHTER or (is_right and operator(parent) in ("+", "-"))
 
     def factor(self, node: Node) -> str:
-        """Its text, to be multiplied."""
+        """The expression's text, in parentheses if it needs them to be multiplied."""
         text = self.changes.spelling(node.byte_range)
         is_one_term = node.type in (*PRIMARY, "type_descriptor")
         is_plain = is_one_term and not self.changes.hides_formula(node.byte_range)

@@ -19,13 +19,15 @@ HOLD_STATEMENTS = (
 
 
 def nearest_suspects(selection: Selection, positions: list[int]) -> set[Holder]:
-    found = (circle & selection.chosen for circle in _circles(selection, positions))
+    found = (candidates & selection.chosen for candidates in _candidate_sets(selection, positions))
     return next(filter(None, found), set())
 
 
-def _circles(selection: Selection, positions: list[int]) -> Iterator[set[Holder]]:
-    """The arrays in the statements, which fl::view can still check. Then all that they name, the
-    signatures that they call, their functions, and all members."""
+def _candidate_sets(selection: Selection, positions: list[int]) -> Iterator[set[Holder]]:
+    """Sets of declarations that may be to blame, from the cheapest to leave raw to the dearest.
+
+    First come the arrays in these statements, which fl::view can still check. Then everything
+    that the statements name, the signatures that they call, their functions, and all members."""
     syntax, functions = selection.syntax, selection.functions
     nearest = {_statement_at(syntax.root, position) for position in positions}
     statements = [each for each in nearest if each.type not in HOLD_STATEMENTS]
@@ -59,7 +61,7 @@ def _statement_at(root: Node, position: int) -> Node:
 
 
 def _holders_in(selection: Selection, node: Node) -> set[Holder]:
-    """Those that it names or declares."""
+    """The holders that a node names or declares."""
     found: set[Holder] = set()
     for each in descendants(node):
         if each.type in ("identifier", "field_expression"):

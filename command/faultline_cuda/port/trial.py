@@ -12,7 +12,7 @@ from itertools import dropwhile, islice
 from pathlib import Path
 from typing import TypeVar
 
-from faultline_cuda.check.analysis import Survey, survey_if_it_compiles
+from faultline_cuda.check.analysis import Analysis, analyse_or_raise
 from faultline_cuda.check.compile_errors import errors_in, explained
 from faultline_cuda.check.findings import Finding
 from faultline_cuda.errors import CommandError
@@ -31,7 +31,7 @@ Result = TypeVar("Result")
 @dataclass(frozen=True)
 class Outcome:
     plan: Plan
-    surveys: list[Survey]  # Of the ported files.
+    analyses: list[Analysis]  # What `check` finds in the ported files.
     machine_code: list[str]
 
 
@@ -41,7 +41,7 @@ class _Rejected(Exception):
         self.errors = errors
 
 
-def _all(jobs: Iterable[Callable[[], Result]]) -> list[Result]:
+def _in_parallel(jobs: Iterable[Callable[[], Result]]) -> list[Result]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(lambda job: job(), jobs))
 
@@ -59,7 +59,7 @@ class Trial:
         nvcc.run("-cubin", file, "-o", cubin)
         return kernels_in(cubin)
 
-    def _as_it_is(self, unit: Path) -> Kernels:
+    def _original_machine_code(self, unit: Path) -> Kernels:
         try:
             return self._machine_code(self.nvcc, unit)
         except StepFailed as failure:
@@ -83,37 +83,41 @@ class Trial:
                 errors.append(explained(error._replace(places=named or lines)))
             raise _Rejected(errors, str(failure).replace(str(mirror.root), "")) from None
 
-    def _survey(self, mirror: Mirror, nvcc: Nvcc, file: Path) -> Survey:
+    def _analyse(self, mirror: Mirror, nvcc: Nvcc, file: Path) -> Analysis:
         named = [mirror.path_of(each).resolve() for each in self.planner.project.named]
-        found = survey_if_it_compiles(nvcc, file.resolve(), named, self._new_folder())
+        found = analyse_or_raise(nvcc, file.resolve(), named, self._new_folder())
 
         def moved(finding: Finding) -> Finding:
             return finding._replace(file=mirror.original(finding.file))
 
         kernels = {moved(kernel): answer for kernel, answer in found.kernels.items()}
-        return Survey(set(map(moved, found.gaps)), set(map(moved, found.choices)), kernels)
+        return Analysis(set(map(moved, found.gaps)), set(map(moved, found.choices)), kernels)
 
     def _build_checked(self, nvcc: Nvcc, file: Path) -> Kernels:
         nvcc.run("-DFAULTLINE_CHECKED=1", "-c", file, "-o", self._new_folder() / "checked.o")
         return {}
 
     def _attempt(self, plan: Plan, before: list[Kernels]) -> Outcome:
-        """The survey is quick and finds most errors, so it goes first. An assert puts its line into
-        the machine code, so the release build keeps the old line numbers."""
+        """Builds one plan. `check` is quick and finds most errors, so it runs first.
+
+        The release build keeps the original line numbers, since an assert puts its line into the
+        machine code."""
         mirror, numbered = self._mirror(plan, False), self._mirror(plan, True)
-        surveying = partial(self._survey, mirror)
-        surveys = _all(partial(self._in_mirror, mirror, unit, surveying) for unit in self.units)
+        analysing = partial(self._analyse, mirror)
+        analyses = _in_parallel(
+            partial(self._in_mirror, mirror, unit, analysing) for unit in self.units
+        )
         builds = [
             partial(self._in_mirror, numbered, unit, self._machine_code) for unit in self.units
         ]
         builds += [
             partial(self._in_mirror, mirror, unit, self._build_checked) for unit in self.units
         ]
-        pairs = zip(before, _all(builds), strict=False)
-        return Outcome(plan, surveys, [line for pair in pairs for line in comparison(*pair)])
+        pairs = zip(before, _in_parallel(builds), strict=False)
+        return Outcome(plan, analyses, [line for pair in pairs for line in comparison(*pair)])
 
     def run(self) -> Outcome:
-        before = _all(partial(self._as_it_is, unit) for unit in self.units)
+        before = _in_parallel(partial(self._original_machine_code, unit) for unit in self.units)
         output = ""
         for _ in range(MAX_ATTEMPTS):
             plan = self.planner.plan()

@@ -28,7 +28,7 @@ from faultline_cuda.port.pointers import Holder
 from faultline_cuda.port.selection import Selection
 from faultline_cuda.port.spellings import Spellings
 
-# The children of these are only tested, compared or dropped, so either kind of pointer will do.
+# Nodes whose children are only tested or discarded, so that either kind of pointer will do.
 TAKE_EITHER = (
     *("expression_statement", "condition_clause", "for_statement", "do_statement"),
     *("unary_expression", "comma_expression"),
@@ -43,7 +43,7 @@ class Uses:
         self.spell = Spellings(self.pointers, fl)
         self.arguments = Arguments(self, unqualified_copies)
         self.cast_arrays: set[Variable] = set()
-        self._checked_arrays: set[Variable] = set()  # Those with a use that needs a check.
+        self._checked_arrays: set[Variable] = set()  # Arrays with a use that needs a check.
         self._need_their_rows: set[Variable] = set()  # Arrays that cannot become flat.
         self._unchecked_counts = Counter[Holder | None]()
         self._declared = {each.declarator: each for each in self.scopes.locals}
@@ -56,7 +56,7 @@ class Uses:
                         self.raw(part)
 
     def better_left_raw(self) -> set[Holder]:
-        """Those that would get a new type and no check, or whose uses need the old type."""
+        """The holders that would get a new type and no check, or whose uses need the old type."""
         selection = self.selection
         only_unchecked = {
             each
@@ -76,7 +76,7 @@ class Uses:
         return self.has_bounds(node) and any(root.holder is not None for root in roots)
 
     def give(self, value: Node, holders: list[Variable] | list[Function]) -> None:
-        """For a value that goes to a variable, a parameter or a function's result."""
+        """Rewrites a value to suit the variable, parameter or return type that receives it."""
         is_ported = any(holder in self.selection.ported for holder in holders)
         all_take_it = holders and all(map(self.selection.takes_checked, holders))
         can_follow = all_take_it and self.has_bounds(value)
@@ -86,14 +86,16 @@ class Uses:
             self.raw(value)
 
     def either(self, node: Node) -> None:
+        """Rewrites an expression whose place accepts an fl::ptr as well as a raw pointer."""
         if self.becomes_checked(node):
             self.checked(node)
         else:
             self.raw(node)
 
     def raw(self, node: Node, is_accessed: bool = False) -> None:
-        """Keeps the type that the node had. `is_accessed` says that memory is touched there."""
-        if node.type == "lambda_expression":  # Its body is a function of its own.
+        """Rewrites an expression so that it keeps its old type. `is_accessed` says that it is a
+        pointer whose element is accessed."""
+        if node.type == "lambda_expression":  # Its body is rewritten separately.
             for capture in child(node, "captures").named_children:
                 for value in capture.children_by_field_name("right"):
                     self.raw(value)
@@ -115,14 +117,14 @@ class Uses:
             self._parts(node)
 
     def _parts(self, node: Node) -> None:
-        """For a node that is itself as it should be."""
+        """Rewrites the operands of a node that needs no edit itself."""
         kind, parts = node.type, node.named_children
         if is_indirect(node):
             self.access(node)
         elif node.id in self.scopes.calls:
             self.arguments.visit(self.scopes.calls[node.id])
         elif kind in ("assignment_expression", "update_expression"):
-            self._change(node)
+            self._assignment(node)
         elif kind == "init_declarator" and node in self._declared:
             self._initialiser(child(node, "value"), self._declared[node])
         elif kind == "return_statement" and parts:
@@ -151,8 +153,8 @@ class Uses:
         else:
             self.raw(value)
 
-    def _change(self, node: Node) -> None:
-        """An assignment, or ++."""
+    def _assignment(self, node: Node) -> None:
+        """Rewrites an assignment, a ++ or a --."""
         target, *values = node.named_children
         holders = self.pointers.variables(target)
         if any(map(self.selection.takes_checked, holders)):
@@ -163,8 +165,8 @@ class Uses:
             self.give(value, holders if operator(node) == "=" else [])
 
     def _unevaluated(self, node: Node) -> None:
-        """In sizeof and decltype an fl::array has the size and the elements of the C array, but not
-        its rows or its type."""
+        """Keeps the meaning of sizeof and decltype. An fl::array has the size and the elements of
+        the C array, but its own type and the type of its rows differ."""
         for name in (each for each in descendants(node) if each.type == "identifier"):
             variable = self.scopes.variable(name)
             if variable is None or is_inside(name, "struct_specifier"):
@@ -194,7 +196,8 @@ class Uses:
             self.raw(child(cast.operand, "right"))
 
     def _raw_address(self, target: Node, is_accessed: bool) -> None:
-        """`&p[i]` on an fl::ptr would be an access, where it may only have been arithmetic."""
+        """Rewrites a raw `&p[i]`. On an fl::ptr that checks the element, which would be a false
+        alarm if the address is never accessed."""
         if target.type != "subscript_expression":
             self.raw(target)
             return
@@ -229,7 +232,7 @@ class Uses:
         self._array_parts(whole, subscripts)
 
     def access(self, node: Node) -> None:
-        """For `p[i]`, `*p` or `p->m`."""
+        """Rewrites `p[i]`, `*p` or `p->m`."""
         base = child(node, "argument")
         if node.type == "subscript_expression" and self.pointers.rank(base) > 0:
             whole, subscripts = self.pointers.array_of(node)
@@ -245,7 +248,8 @@ class Uses:
         is_first = node.type != "subscript_expression" or self.syntax.words(node)[-2] == "0"
         if self.has_bounds(base):
             self.checked(base, is_one_element=is_first)
-            if operator(node) == "->" and self.syntax.cast(bare(base)):  # -> cannot see its line.
+            # operator-> cannot report its caller's line, and a subscript can.
+            if operator(node) == "->" and self.syntax.cast(bare(base)):
                 self.pointers.changes.replace(child(node, "operator").byte_range, "[0].")
         else:
             self.raw(base, is_accessed=is_first)
@@ -253,7 +257,8 @@ class Uses:
             self.raw(indices)
 
     def checked(self, node: Node, is_one_element: bool = False) -> None:
-        """Makes an fl::ptr. `is_one_element` says that only what it points to is accessed."""
+        """Rewrites an expression to be an fl::ptr. `is_one_element` says that only the element it
+        points to is accessed."""
         node = bare(node)
         if cast := self.syntax.cast(node):
             self.cast_arrays |= self.selection.arrays_behind(self.pointers.roots(node) or [])
@@ -293,16 +298,16 @@ class Uses:
         rank, strides = self.pointers.rank(whole), self.spell.strides(array, len(subscripts))
         if array.is_dynamic_shared:
             self.spell.as_sum(node, subscripts, strides)
-        elif is_one_element and len(subscripts) == rank:  # Then its row must hold it.
+        elif is_one_element and len(subscripts) == rank:  # Checked against its own row.
             self.spell.as_sum(node, subscripts[-1:], [[]])
-        else:  # It may go on into the next row, so it ranges over the whole array.
+        else:  # The pointer may move into the next row, so its bounds are the whole array.
             has_terms = self.spell.as_sum(node, subscripts, strides)
             if rank > 1 or not (has_terms or self._takes_an_array(node)):
                 self.spell.method(whole, "data")
         self._checked_array(element)
 
     def _takes_an_array(self, node: Node) -> bool:
-        """fl::cast, the copies and + do, for one of rank 1."""
+        """Whether a rank 1 fl::array needs no .data() here: in a cast, a copy or a sum."""
         whole, parent = around(node)
         is_summed = parent.type == "binary_expression" and operator(parent) == "+"
         cast = parent.parent if parent.type == "argument_list" and parent.parent else parent

@@ -27,7 +27,7 @@ class EditedFile:
         self._newline = "\r\n" if file.text.partition("\n")[0].endswith("\r") else "\n"
 
     def text(self, keeps_lines: bool = False) -> str:
-        """With `keeps_lines`, __LINE__ is everywhere what it was."""
+        """The edited file. With `keeps_lines`, all code keeps its original __LINE__."""
         old, pieces, copied = self.file.text, [], 0
         for edit in self._edits:
             text = edit.text.replace("\n", self._newline)
@@ -40,7 +40,7 @@ class EditedFile:
         return "".join(pieces) + old[copied:]
 
     def new_position(self, old_position: int) -> int:
-        """Of the text that starts there, with what is put before it."""
+        """Where the text at an old position now starts, including what was inserted before it."""
         shift = sum(
             len(edit.text.replace("\n", self._newline)) - (edit.end - edit.start)
             for edit in self._edits
@@ -59,9 +59,9 @@ class EditedFile:
         return new_line - added
 
     def patch(self, name: str) -> str:
-        """For `git apply` or `patch -p1`."""
+        """A unified diff, for `git apply` or `patch -p1`."""
         old, new = (re.findall(r".*\n|.+", text) for text in (self.file.text, self.text()))
-        ending = "\t" * (" " in name)  # It tells patch where such a name ends.
+        ending = "\t" if " " in name else ""  # A tab tells patch where a name with spaces ends.
         lines = difflib.unified_diff(old, new, f"a/{name}{ending}", f"b/{name}{ending}")
         no_newline = "\n\\ No newline at end of file\n"
         return "".join(line if line.endswith("\n") else line + no_newline for line in lines)

@@ -9,9 +9,10 @@ from pathlib import Path
 
 
 def cached(folder: Path, fill: Callable[[Path], None]) -> bool:
-    """Has `fill` make the folder, unless it is there. Says whether it was.
+    """Calls `fill` to make the folder unless it exists, and returns whether it existed.
 
-    Another run that wants the same folder waits. An interrupted one leaves only a draft."""
+    `fill` writes to a draft folder, which is renamed when it is complete, so an interrupted run
+    leaves nothing half built. Another process that wants the same folder waits for the lock."""
     if folder.is_dir():
         return True
     folder.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""`faultline run`: starts the command, passes on the builds' news, and sums up."""
+"""`faultline run`: starts the command, relays what its compilers report, and sums up."""
 
 from __future__ import annotations
 
@@ -27,14 +27,14 @@ NOTHING_WAS_CHECKED = """\
 faultline: nothing was checked: the command compiled no CUDA source, and launched no checked kernel.
   A prebuilt wheel       build it from source: faultline run pip install --no-build-isolation SOURCE
   An up-to-date build    clean it, so that its compilers run again
-  Triton, or PyTorch's   these kernels have no CUDA source to port: try compute-sanitizer"""
+  Triton, or PyTorch's   these kernels have no CUDA source to check: try compute-sanitizer"""
 
 
 def say(text: str) -> None:
     print(f"faultline: {escaped(text)}", file=sys.stderr, flush=True)
 
 
-def _pass_on_events(file: BinaryIO, events: list[Event]) -> None:
+def _relay_events(file: BinaryIO, events: list[Event]) -> None:
     while (line := file.readline()).endswith(b"\n"):
         events.append(Event(**json.loads(line)))
         if events[-1].text:
@@ -48,25 +48,29 @@ def _wait_for(
     try:
         child = subprocess.Popen(command, env=environment, close_fds=False)
     except OSError as error:
-        advice = " Put the CUDA toolkit's bin folder on PATH." * command[0].endswith("nvcc")
-        raise CommandError(f"cannot run {escaped(command[0])}: {error.strerror}.{advice}") from None
+        message = f"cannot run {escaped(command[0])}: {error.strerror}."
+        if command[0].endswith("nvcc"):
+            message += " Put the CUDA toolkit's bin folder on PATH."
+        raise CommandError(message) from None
     # The terminal sends its interrupt to the command too, which decides whether to stop.
     signal.signal(signal.SIGINT, lambda *_: None)
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: child.send_signal(received))
     with folder.events_file.open("rb") as file:
         while child.poll() is None:
-            _pass_on_events(file, events)
+            _relay_events(file, events)
             time.sleep(POLL_SECONDS)
-        _pass_on_events(file, events)
+        _relay_events(file, events)
     return child.returncode if child.returncode >= 0 else 128 - child.returncode
 
 
-def _say_what_was_left(events: Sequence[Event], cache: Path) -> None:
+def _warn_of_checked_files(events: Sequence[Event], cache: Path) -> None:
     outputs = (Path(event.output) for event in events if event.output)
     left = sorted({str(each) for each in outputs if not each.is_relative_to(cache)})
     if left := [each for each in left if Path(each).exists()]:
-        listed = ", ".join(left[:3]) + f" and {len(left) - 3} more" * (len(left) > 3)
+        listed = ", ".join(left[:3])
+        if len(left) > 3:
+            listed += f" and {len(left) - 3} more"
         say(
             f"the command left checked files: {listed}. They, and whatever was linked from them, "
             "stay checked until you clean or reinstall. Do not ship or time them."
@@ -86,21 +90,20 @@ def _say_if_nothing_was_checked(events: Sequence[Event], folder: RunFolder) -> N
 
 def _show_first_fault(faults: Sequence[records.Fault], folder: Path) -> None:
     print(file=sys.stderr)
-    more = f", of {len(faults)} distinct ones" * (len(faults) > 1)
+    more = f", of {len(faults)} distinct ones" if len(faults) > 1 else ""
     say(f"the first fault{more}. The records are in {folder}")
     print(fault_text(faults[0]), file=sys.stderr)
 
 
 def run(command: Sequence[str], *, offsets: bool, bounds: str | None) -> int:
-    """The command's exit status, or 1 if that was 0 and yet there was a fault other than a refused
-    launch."""
+    """Returns the command's exit status, or 1 if it succeeded despite a fault."""
     if not command:
         raise CommandError("give a command to run, such as: faultline run python train.py")
     if sys.platform != "linux":
         raise CommandError("checked builds need Linux.")
     cache, events = cache_folder(), list[Event]()
-    own_reports = cache / "reports" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
-    reports = Path(os.environ.get("FAULTLINE_REPORT_DIR") or own_reports).absolute()
+    default_reports = cache / "reports" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+    reports = Path(os.environ.get("FAULTLINE_REPORT_DIR") or default_reports).absolute()
     earlier = records.snapshot(reports)
     with tempfile.TemporaryDirectory(prefix="faultline-", ignore_cleanup_errors=True) as path:
         folder = RunFolder(Path(path))
@@ -108,11 +111,11 @@ def run(command: Sequence[str], *, offsets: bool, bounds: str | None) -> int:
         environment["FAULTLINE_REPORT_DIR"] = str(reports)
         status = _wait_for(command, environment, folder, events)
         faults = records.faults_since(reports, earlier, on_skip=say)
-        _say_what_was_left(events, cache)
+        _warn_of_checked_files(events, cache)
         # A build that fails has said why, and needs no second message.
         if not faults and not (status != 0 and Event(is_cuda=True) in events):
             _say_if_nothing_was_checked(events, folder)
-    # A correct program may probe for a configuration that launches.
+    # A refused launch does not fail the run: a correct program may try several configurations.
     real_faults = [fault for fault in faults if fault.record["kind"] != "bad_launch"]
     if real_faults or (faults and status != 0):
         _show_first_fault(real_faults or faults, reports)

@@ -1,6 +1,6 @@
 """The temporary folder through which a run and the compilers under it talk.
 
-A build tool often hides what its compilers print, so they leave their news here.
+A build tool often hides what its compilers print, so they append events to a file here.
 """
 
 from __future__ import annotations
@@ -18,14 +18,14 @@ class Settings:
     cache: str
     fingerprint: str
     offsets: bool
-    interceptor: str  # Its entry in LD_PRELOAD.
+    interceptor: str  # The interceptor's entry in LD_PRELOAD.
 
 
 @dataclass(frozen=True)
 class Event:
     text: str = ""  # A line for the user.
-    is_cuda: bool = False  # Whether it is the outcome for a CUDA file,
-    is_checked: bool = False  # and whether that has checks.
+    is_cuda: bool = False  # Whether this is the outcome of a CUDA file's build.
+    is_checked: bool = False  # Whether a CUDA file was built with checks.
     output: str = ""  # A checked file that has been written.
 
 
@@ -48,7 +48,7 @@ class RunFolder:
     def events_file(self) -> Path:
         return self.path / "events.jsonl"
 
-    def tell(self, event: Event) -> None:
+    def post(self, event: Event) -> None:
         with self.events_file.open("ab", buffering=0) as file:  # One write, so lines never mix.
             file.write(json.dumps(asdict(event)).encode() + b"\n")
 

@@ -41,7 +41,7 @@ def build_interceptor(cache: Path, fingerprint: str) -> Path:
 
 
 def build_runtime(settings: Settings, compiler: str, flags: Sequence[str]) -> Path:
-    """With the user's compiler, and those of their flags that change its standard library."""
+    """Builds the runtime with the user's compiler, and the flags that choose its C++ library."""
     kept = [flag for flag in flags if flag.startswith(("-D_GLIBCXX_", "-stdlib=", "--sysroot="))]
     program = Path(shutil.which(compiler) or compiler).resolve()
     identity = run_tool([compiler, "-dumpversion"]) + str(program.parent)
@@ -52,7 +52,7 @@ def build_runtime(settings: Settings, compiler: str, flags: Sequence[str]) -> Pa
         output = draft / "runtime.o"
         options = ["-xc++", "-std=c++17", "-O1", "-fPIC", "-w", f"-I{include_folder()}", *kept]
         run_tool([compiler, *options, "-c", NATIVE / "runtime/runtime.cpp", "-o", output])
-        # Every checked object gets a copy, of which the linker is to keep one.
+        # Every checked object gets a copy of the runtime. Weak symbols let the linker keep one.
         run_tool(["objcopy", "--wildcard", "--weaken-symbol=*faultline*runtime*", output])
 
     cached(folder, fill)
@@ -60,4 +60,5 @@ def build_runtime(settings: Settings, compiler: str, flags: Sequence[str]) -> Pa
 
 
 def merge(compiler: str, objects: Sequence[Path], output: Path) -> None:
+    """Links several objects into one object."""
     run_tool([compiler, "-r", "-nostdlib", *objects, "-o", output])

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
-SOURCES = (".cu", *CPP_SUFFIXES)
-# The options whose value is the next word, unless it follows an equals sign.
+SOURCE_SUFFIXES = (".cu", *CPP_SUFFIXES)
+# The options that take the next word as their value, unless they are written as option=value.
 TAKE_A_VALUE = re.compile(
     r"-[oxIDULlOmtzuT]|-M[FTQ]|-X(compiler|linker|ptxas|cudafe|nvlink|archive|fatbin|cicc|clang)"
     r"|-X(assembler|preprocessor)|-i(nclude|system|quote|dirafter|macros|sysroot)|-target|--param"
@@ -49,7 +49,7 @@ SHORT_NAMES = {
 }
 COMPILE_ONLY = ("-c", "-dc", "-dw")
 DEPENDENCY_OPTIONS = ("-MD", "-MMD", "-MF", "-MT", "-MQ", "-MP")
-# These say what to make of the objects, and so must not reach the compilation of one.
+# Options that say how to link or run the objects. They are dropped when one file is compiled.
 LINK_MODES = (
     "-lib",
     "--lib",
@@ -69,9 +69,9 @@ MAKES_NO_OBJECT = re.compile(
 
 
 class Argument(NamedTuple):
-    name: str  # Of an option, in its short form. Empty for an input file.
+    name: str  # The option's short name. Empty for an input file.
     value: str
-    words: tuple[str, ...]  # As it was written.
+    words: tuple[str, ...]  # The words as they were on the command line.
 
 
 def _takes_next_word(option: str, is_nvcc: bool) -> bool:
@@ -137,7 +137,7 @@ class CommandLine:
         return replace(self, arguments=kept)
 
     def sources(self) -> list[str]:
-        """The CUDA and C++ files."""
+        """The inputs that are CUDA or C++ sources."""
         inputs = self.inputs()
         if self.value("-x") in ("cu", "c++"):
             return [each for each in inputs if not re.search(r"\.(o|a|so[.\d]*)$", each)]
@@ -148,18 +148,18 @@ class CommandLine:
         return self.is_nvcc and (self.value("-x") or Path(source).suffix[1:]) == "cu"
 
     def object_of(self, source: str) -> Path:
-        """Where a command that only compiles puts it."""
+        """The object file that this command makes of a source, if it does not link."""
         return self.output(Path(source).stem + ".o")
 
     def output(self, default_name: str) -> Path:
         return Path(self.value("-o") or Path(self.value("-odir"), default_name))
 
     def for_one_file(self) -> CommandLine:
-        """With no inputs or outputs. It leaves -dc, which also says how to compile."""
+        """The command without inputs, outputs or link modes. -dc stays, as it changes the code."""
         return self.without("", "-o", "-odir", "-c", *DEPENDENCY_OPTIONS, *LINK_MODES)
 
     def with_objects(self, objects: dict[str, Path]) -> CommandLine:
-        """A command that compiles and links, with some of its sources already compiled."""
+        """The same link command, with each source in `objects` replaced by its object file."""
         arguments = tuple(
             Argument("", str(objects[each.value]), (str(objects[each.value]),))
             if not each.name and each.value in objects

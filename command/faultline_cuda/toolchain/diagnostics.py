@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 ERROR = re.compile(r"^(?=\S.*?[:)]:? (?:catastrophic |fatal )?error\b)", re.MULTILINE)
 WARNING = re.compile(r"^\S.*?[:)]:? (?:warning|remark)\b", re.MULTILINE)
-# As nvcc's front end, its notes on an instantiation, and gcc give a place.
+# A place as nvcc prints it, as nvcc prints it in a note on an instantiation, and as gcc does.
 PLACE = re.compile(
     r"^(?P<file>\S.*?)\((?P<line>\d+)\): "
     r"|at line (?P<line2>\d+) of (?P<file2>.+?)\s*$"
@@ -19,6 +19,8 @@ PLACE = re.compile(
 
 
 class Place(NamedTuple):
+    """A line of a source file."""
+
     file: str
     line: int
 
@@ -27,7 +29,7 @@ class Place(NamedTuple):
 
 
 def errors_with_places(output: str) -> Iterator[tuple[str, list[Place]]]:
-    """Each error with its notes, and the lines that those name."""
+    """The text of each error with its notes, and every place that the text names."""
     for error in ERROR.split(output)[1:]:
         text, places = WARNING.split(error)[0], []
         for match in PLACE.finditer(text):

@@ -38,7 +38,7 @@ def source_files(names: Sequence[str]) -> list[Path]:
 
 @dataclass(frozen=True)
 class Nvcc:
-    """The user's flags for one target, the newest that they name, and with no input or output."""
+    """nvcc with the user's flags, but with no input or output, and only their newest target."""
 
     command: CommandLine
     target: str
@@ -57,8 +57,9 @@ class Nvcc:
         if re.fullmatch(r"(c\+\+(03|11|14))?", kept.value("-std")):
             kept = CommandLine.read(program, [*kept.without("-std").words()[1:], "-std=c++17"])
         added = ["-x", "cu", f"-arch=sm_{target}", f"-I{include_folder()}"]
-        added += ["-DFAULTLINE_SEPARATE_RUNTIME=1"]  # It only saves time.
-        added += ["-rdc=true"] * given.has("-dc", "-dw")
+        added.append("-DFAULTLINE_SEPARATE_RUNTIME=1")  # Nothing is linked, so skip the runtime.
+        if given.has("-dc", "-dw"):
+            added.append("-rdc=true")
         words = kept.without("-DFAULTLINE_SEPARATE_RUNTIME").words()[1:]
         return Nvcc(CommandLine.read(program, [*words, *added]), target)
 
@@ -75,7 +76,7 @@ class Nvcc:
 
 
 def does_not_compile(name: str, output: str) -> CommandError:
-    """For a file that fails with no checks and no edit."""
+    """The error for a file that does not compile even unedited and without checks."""
     first_lines = "\n".join(output.strip().splitlines()[:12])
     return CommandError(
         f"{name} does not compile as it is. Give its nvcc flags, such as -I, after --.\n"

@@ -1,4 +1,4 @@
-"""The steps of one compilation, to be run one at a time with the rewriter between them."""
+"""The steps of one compilation, which a caller runs one at a time and edits files between."""
 
 from __future__ import annotations
 
@@ -14,17 +14,17 @@ from faultline_cuda.toolchain.command_line import CommandLine
 
 
 class StepFailed(Exception):
-    """The argument is what the compiler printed."""
+    """A compiler exited with an error. The exception's text is what it printed."""
 
 
 @dataclass(frozen=True)
 class Step:
-    command: str  # For the shell.
-    # The preprocessed file that it writes, or the one whose host's or device's code it compiles.
+    command: str  # A line for the shell.
+    # The preprocessed file that the step writes, if it is a preprocessor, or else compiles.
     file: Path | None = None
     is_preprocessor: bool = False
     is_device: bool = False
-    stubs: Path | None = None  # The file in which it writes the kernels' stubs.
+    stubs: Path | None = None  # Where the step writes each kernel's host stub.
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Steps:
     output: Path
 
     def run(self, step: Step) -> str:
-        """What the step printed."""
+        """Runs one step, and returns what it printed."""
         result = subprocess.run(
             step.command,
             shell=True,
@@ -55,11 +55,12 @@ def _nvcc_step(line: str) -> Step:
         return Step(line, Path(words[-1]), is_preprocessor=True)
     inputs = [Path(word) for word in words if word.endswith(".ii")]
     if Path(words[0]).name == "ptxas" and "-arch=compute_" in line:
-        # This only checks the PTX, and would warn of a limit that is for the driver's compiler.
+        # For a virtual target ptxas only validates the PTX, and warns if it gets a register limit.
         return Step(re.sub(r" -maxrregcount=\d+", "", line))
     if Path(words[0]).name != "cicc":
         return Step(line, inputs[0] if inputs else None)
-    # The census needs this step's warnings. The host's pass gives the user's own.
+    # Callers read types from this step's warnings, so none may be silenced or made an error. The
+    # user still gets their own warnings, from the step that compiles the host code.
     silencing = ("-w", "--promote_warnings", "--no_warnings")
     line = re.sub(rf"(?<= )({'|'.join(silencing)}|--diag_(suppress|error)[= ]\S+)(?= )", "", line)
     stubs = next((Path(word) for word in words if word.endswith(".stub.c")), None)
@@ -67,11 +68,11 @@ def _nvcc_step(line: str) -> Step:
 
 
 def of_nvcc(command: CommandLine, source: str, flags: Sequence[str], folder: Path) -> Steps:
-    """nvcc lists its own steps, and the variables that they need."""
-    output = folder / "ported.o"
+    """The steps that `nvcc --dryrun` lists, with the environment variables that they need."""
+    output = folder / "output.o"
     mode = [] if command.has("-dc", "-dw") or "-ptx" in flags else ["-c"]
     listing = ["--dryrun", "--keep", "--keep-dir", str(folder), *mode, source, "-o", str(output)]
-    # With threads, it lists steps that only it can run.
+    # -t is dropped: with several threads, nvcc lists steps that no shell can run.
     program, *given = command.without("--keep", "-keep", "--keep-dir", "-keep-dir", "-t").words()
     result = subprocess.run([program, *flags, *given, *listing], capture_output=True, check=False)
     if result.returncode != 0:
@@ -86,7 +87,7 @@ def of_nvcc(command: CommandLine, source: str, flags: Sequence[str], folder: Pat
 
 
 def host_command_of_nvcc(command: CommandLine, source: str, folder: Path) -> CommandLine:
-    """nvcc hands a C++ file to the host's compiler, in one step."""
+    """The host compiler's command that nvcc would run for a C++ file."""
     words = shlex.split(of_nvcc(command, source, [], folder).steps[-1].command)
     return CommandLine.read(words[0], words[1:]).for_one_file()
 
@@ -94,7 +95,7 @@ def host_command_of_nvcc(command: CommandLine, source: str, folder: Path) -> Com
 def of_host_compiler(
     command: CommandLine, source: str, flags: Sequence[str], folder: Path
 ) -> Steps:
-    output, preprocessed = folder / "ported.o", folder / "source.ii"
+    output, preprocessed = folder / "output.o", folder / "source.ii"
     program, *given = command.without("-x").words()
     preprocess = [program, *flags, *given, "-xc++", "-E", source, "-o", str(preprocessed)]
     # The runtime cannot be merged into an object that holds code for link-time optimisation.

@@ -11,7 +11,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-// With any target before the name and any version after it, as in x86_64-linux-gnu-g++-12.
+// A compiler's name, with an optional target and version, as in x86_64-linux-gnu-g++-12.
 static const char* const compilers =
     "/([^/]+-)?(nvcc|gcc|[gc]\\+\\+|clang|clang\\+\\+)(-[0-9.]+)?$";
 
@@ -37,6 +37,7 @@ __attribute__((constructor)) static void intercept(int argc, char** argv) {
   command[1] = script;
   command[2] = (char*)getauxval(AT_EXECFN);  // The path as it was given, which may be a link.
   for (int i = 1; i <= argc; ++i) command[i + 2] = argv[i];
-  if (access(script, R_OK) == 0) execv("/bin/sh", command);  // A process may outlive its run.
+  // The script is gone if this process has outlived `faultline run`. The compiler then runs as is.
+  if (access(script, R_OK) == 0) execv("/bin/sh", command);
   free(script);
 }

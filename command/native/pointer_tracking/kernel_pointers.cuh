@@ -29,8 +29,9 @@ static bool register_pair(void (*kernel)(Parameter...), void (*twin)(launch_tabl
   const auto describe = [](const source_name& site, void** arguments) {
     return describe_each<Parameter...>(site, arguments, std::index_sequence_for<Parameter...>{});
   };
-  runtime::register_twin(reinterpret_cast<const void*>(kernel),
-                         {reinterpret_cast<const void*>(twin), sizeof...(Parameter), describe});
+  runtime::register_checked_copy(
+      reinterpret_cast<const void*>(kernel),
+      {reinterpret_cast<const void*>(twin), sizeof...(Parameter), describe});
   return true;
 }
 
@@ -67,7 +68,7 @@ static constexpr auto paired() {
 template <class Launch>
 static cudaError_t launch_twin_if_any(const source_name& site, const void* kernel, void** arguments,
                                       Launch launch) {
-  const twin_kernel twin = runtime::twin_of(kernel);
+  const checked_copy twin = runtime::checked_copy_of(kernel);
   if (twin.address == nullptr) {
     runtime::prepare_launch_without_bounds(site);
     return launch(kernel, arguments, nullptr);

@@ -16,7 +16,7 @@ struct route_to_twin {
   template <class Launch>
   void operator()(const void* kernel, void** parameters, Launch launch) const {
     const auto with_our_calls = [&](const void* chosen, void** all, const launch_table*) {
-      launch(chosen, all, ported_launch_calls());
+      launch(chosen, all, instrumented_launch_calls());
       return cudaSuccess;
     };
     if (takes_only_numbers) {

@@ -1,7 +1,7 @@
-// What ported host code calls to note where a pointer came from: a tensor, or cudaMalloc's family.
+// What instrumented host code calls to record where a pointer came from: a tensor or an allocation.
 //
-// Every C++ file that the command builds sees this header first. So it is C++11, and includes
-// nothing that could change the meaning of the file.
+// This header is included ahead of every C++ file that the command builds. It must therefore be
+// C++11, and include nothing that could change the meaning of that file.
 #pragma once
 
 #define FAULTLINE_RUN_API __attribute__((visibility("hidden")))
@@ -27,8 +27,8 @@ class storage_watch {
 struct tensor_memory {
   const char* storage;
   size_t storage_bytes;
-  size_t first_element;  // In the storage.
-  size_t reach;          // The elements from the first to the last, gaps included.
+  size_t first_element;  // Its offset in the storage, in elements.
+  size_t span;           // The elements from the first to the last, gaps included.
   size_t element_size;
   const char* dtype;
   storage_watch* watch;  // The runtime deletes it. Null for a tensor that cannot be watched.
@@ -55,7 +55,7 @@ FAULTLINE_RUN_API bool reads_graphs();
 
 }  // namespace runtime
 
-// A file that names this says, as it is loaded, that the program looks at the nodes of its graphs.
+// A file that lists a graph's nodes instantiates this, which tells the runtime so at load time.
 template <class = void>
 static const bool is_graph_reader = runtime::note_graph_reader();
 
@@ -64,11 +64,11 @@ struct otherwise {};
 struct preferred : otherwise {};
 
 template <class Tensor>
-size_t reach_of(const Tensor& tensor) {
+size_t span_of(const Tensor& tensor) {
   if (tensor.numel() == 0) return 0;
-  long long reach = 1;
-  for (int d = 0; d < tensor.dim(); ++d) reach += (tensor.size(d) - 1) * tensor.stride(d);
-  return static_cast<size_t>(reach);
+  long long span = 1;
+  for (int d = 0; d < tensor.dim(); ++d) span += (tensor.size(d) - 1) * tensor.stride(d);
+  return static_cast<size_t>(span);
 }
 
 template <class WeakStorage>
@@ -95,7 +95,7 @@ auto note_if_tensor(const Tensor& tensor, const source_name& source, preferred)
   const void* const data = tensor.storage().data();
   const auto weak = tensor.storage().getWeakStorageImpl();
   runtime::note_tensor({static_cast<const char*>(data), tensor.storage().nbytes(),
-                        static_cast<size_t>(tensor.storage_offset()), reach_of(tensor),
+                        static_cast<size_t>(tensor.storage_offset()), span_of(tensor),
                         static_cast<size_t>(tensor.element_size()), toString(tensor.scalar_type()),
                         new weak_storage_watch<decltype(weak)>(weak, data)},
                        source);
@@ -113,7 +113,7 @@ auto note_if_tensor(const Tensor& tensor, const source_name& source, preferred)
   const auto size = static_cast<size_t>(tensor.element_size());
   runtime::note_tensor(
       {static_cast<const char*>(tensor.data_ptr()) - first * size, static_cast<size_t>(bytes),
-       first, reach_of(tensor), size, toString(tensor.scalar_type()), nullptr},
+       first, span_of(tensor), size, toString(tensor.scalar_type()), nullptr},
       source);
 }
 
@@ -136,7 +136,7 @@ X&& noted(X&& x, const source_name& source) {
   return static_cast<X&&>(x);
 }
 
-// The same for x->data_ptr().
+// x->data_ptr() becomes noted_pointee(x, ...)->data_ptr().
 template <class X>
 X&& noted_pointee(X&& x, const source_name& source) {
   faultline_run::note_if_pointer_to_tensor(x, source, preferred{});

@@ -1,4 +1,4 @@
-// The memory that ported code has noted, and the choice among it of a pointer's bound.
+// The buffers that instrumented host code has recorded, and the choice of one to bound a pointer.
 #pragma once
 
 #include <dlfcn.h>
@@ -14,7 +14,7 @@
 
 namespace faultline_run {
 
-// The driver's number for the allocation that holds `address`, which it never gives to another.
+// The driver's number for the allocation that holds `address`. Numbers are never reused.
 // It is 0 if there is no such allocation, or no driver.
 inline std::uint64_t allocation_id(std::uint64_t address) {
   using get_attribute = int(void*, int, unsigned long long);
@@ -43,7 +43,8 @@ struct known_range {
   std::uint32_t element_size = 0;
   bool is_tensor = false;
   std::shared_ptr<const storage_watch> watch;
-  std::uint64_t id = 0;  // Of an allocation, which code that is not ported may free and replace.
+  // The driver's number for an allocation. It shows when uninstrumented code has replaced that.
+  std::uint64_t id = 0;
   std::thread::id thread = std::this_thread::get_id();
 
   bool is_live() const {
@@ -79,14 +80,14 @@ class known_ranges {
     remove_if([](const known_range& range) { return !range.is_tensor; });
   }
 
-  // The bound of a pointer that was written as `source` says.
+  // Chooses the bound of a kernel argument. `source` says how the argument is written.
   std::optional<chosen_bound> choose(std::uint64_t pointer, const argument_source& source) const {
     const auto root = reinterpret_cast<std::uint64_t>(source.root_value);
     const std::uint64_t origin = root != 0 ? root : pointer;
     const known_range* const named = find_named(origin, source);
     const known_range* const found = named != nullptr ? named : find_furthest(origin);
     if (found == nullptr) return std::nullopt;
-    return chosen_bound{*found, all_that_reach(origin), next_above(origin, *found),
+    return chosen_bound{*found, all_ranges_at(origin), next_above(origin, *found),
                         named != nullptr};
   }
 
@@ -111,8 +112,8 @@ class known_ranges {
            old.thread == added.thread;
   }
 
-  // A cache that is sliced anew at each step would add views for ever. Dropping one could leave
-  // its pointers with a smaller view's bound, so the oldest two become one that covers both.
+  // Caps the views of one storage, since a program may slice a tensor anew at every step. Dropping
+  // a view could leave its pointers with a smaller bound, so the oldest two are merged instead.
   void limit_views_of(address_range storage) {
     const auto is_view = [&](const known_range& r) { return r.storage.begin == storage.begin; };
     const auto views = std::count_if(ranges_.begin(), ranges_.end(), is_view);
@@ -143,8 +144,8 @@ class known_ranges {
     return furthest;
   }
 
-  // Every range that holds `address`, or of which it is the end.
-  address_range all_that_reach(std::uint64_t address) const {
+  // The smallest range around every buffer that holds `address` or ends at it.
+  address_range all_ranges_at(std::uint64_t address) const {
     address_range all{address, 0};
     for (const known_range& range : ranges_) {
       if (range.bound.covers(address, 0) && range.is_live()) all = hull(all, range.bound);
@@ -152,7 +153,8 @@ class known_ranges {
     return all;
   }
 
-  // An address in the middle of `holder` may have been reached backwards from the next range.
+  // The next buffer above `address`. A pointer into the middle of `holder` may really be that
+  // buffer minus an offset.
   address_range next_above(std::uint64_t address, const known_range& holder) const {
     address_range next{};
     if (address == holder.bound.begin) return next;

@@ -1,5 +1,5 @@
-// The bounds of one launch's pointers, which a ported kernel takes as an extra first argument.
-// They travel with the launch, so they hold on any stream and in a captured graph.
+// The bounds of one launch's pointers, which a kernel's checked copy takes as its first argument.
+// As an argument, they stay valid on any stream and in a captured graph.
 #pragma once
 
 #include <cstdint>
@@ -30,8 +30,8 @@ struct launch_entry {
   address_range neighbour_below;
   address_range neighbour_above;
   address_range storage;
-  int binding;                 // In the host's table of bindings.
-  int binding_inside_storage;  // The same, with advice for an access that stays in the storage.
+  int binding;                 // An index into the host's table of bindings.
+  int binding_inside_storage;  // Used if a bad access stays in the storage. Its note has advice.
   std::uint32_t element_size;  // 0 for memory of no type.
   bool origin_is_certain;
 };
@@ -45,9 +45,9 @@ struct launch_table {
   unsigned char first_entry[max_arguments];  // For each argument, where its entries start.
 };
 
-// The extra last argument of a ported functor.
+// The extra last argument of an instrumented functor.
 struct functor_table {
-  otherwise tag;  // Keeps its braces from meaning anything else.
+  otherwise tag;  // Keeps this struct's braced initialiser from matching another type.
   const launch_table* table;
 };
 
@@ -56,8 +56,8 @@ struct argument_source {
   unsigned position;
   const char* parameter;  // The kernel's name for it, if that is known.
   const char* root;       // x for `x`, `x + i`, `&x[i]` or `x.data_ptr() + i`. Otherwise empty.
-  int data_ptr_line;      // In the last of those cases, and otherwise 0.
-  const volatile void* root_value;  // In the other cases, if the root is a pointer.
+  int data_ptr_line;      // The line of the data_ptr() call, if there is one. Otherwise 0.
+  const volatile void* root_value;  // The root's value, if it is a pointer variable.
 };
 
 struct launch_argument {
@@ -67,7 +67,7 @@ struct launch_argument {
   size_t object_bytes;
 };
 
-struct twin_kernel {
+struct checked_copy {
   const void* address;  // Null if the kernel has none.
   size_t parameter_count;
   launch_table (*describe)(const source_name& site, void** arguments);
@@ -75,15 +75,15 @@ struct twin_kernel {
 
 namespace runtime {
 
-// Null outside a ported launch.
+// The launch that this thread is making. Null outside an instrumented launch.
 FAULTLINE_RUN_API const source_name*& this_thread_launch_site();
-// The readable name of a kernel, or of the kernel whose twin it is. The text lives for good.
+// The readable name of a kernel. A checked copy gets its original's. The text is never freed.
 FAULTLINE_RUN_API const char* name_as_written(const char* symbol);
 
-FAULTLINE_RUN_API void register_twin(const void* kernel, const twin_kernel& twin);
-FAULTLINE_RUN_API twin_kernel twin_of(const void* kernel);
+FAULTLINE_RUN_API void register_checked_copy(const void* kernel, const checked_copy& copy);
+FAULTLINE_RUN_API checked_copy checked_copy_of(const void* kernel);
 
-// Both connect the fault channel, and say once what has no known bound.
+// Each of these two sets up fault reporting, and warns once of the arguments with no known bound.
 FAULTLINE_RUN_API launch_table describe_launch(const source_name& kernel,
                                                std::initializer_list<launch_argument> arguments,
                                                bool (*is_cuda_memory)(const void*));

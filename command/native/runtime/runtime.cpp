@@ -1,5 +1,5 @@
-// The host's runtime for ported code. The command merges this object into each one that it builds,
-// so that no link needs a new flag, and a program that it leaves behind still reports its faults.
+// The host's runtime for instrumented code. The command merges this object into each one that it
+// builds, so no link needs a new flag, and the program reports its faults when it is run alone.
 #include <fcntl.h>
 
 #include <faultline/runtime.cpp>  // NOLINT(bugprone-suspicious-include)
@@ -16,7 +16,7 @@ namespace fl = faultline::detail;
 struct FAULTLINE_VISIBLE run_state {
   std::mutex mutex;
   known_ranges ranges;
-  std::map<const void*, twin_kernel> twins;
+  std::map<const void*, checked_copy> checked_copies;  // By the original kernel's address.
   std::set<std::string> texts;  // Type names that must outlive their tensors, and notices given.
   std::map<std::string, std::string, std::less<>> kernel_names;  // By symbol.
   bool bound_by_storage = fl::read_choice("FAULTLINE_BOUNDS", {"reach", "storage"}, 0) == 1;
@@ -36,7 +36,7 @@ struct FAULTLINE_VISIBLE run_state {
 
 namespace {
 
-// The state, while no other thread has it.
+// Gives access to the state, and holds its mutex meanwhile.
 class locked_state {
  public:
   // fl::process() keeps this library loaded, and so the names that the state points to.
@@ -50,10 +50,10 @@ class locked_state {
 
 constexpr const char* from_allocation = "inferred from the size that was allocated";
 constexpr const char* from_storage = "inferred from the tensor's storage";
-constexpr const char* from_reach = "inferred from the tensor's shape and strides";
-constexpr const char* from_reach_inside_storage =
+constexpr const char* from_span = "inferred from the tensor's shape and strides";
+constexpr const char* from_span_inside_storage =
     "inferred from the tensor's shape and strides. The address is still inside its storage: if the "
-    "kernel is meant to reach there, run with --bounds storage.";
+    "kernel is meant to access that, run with --bounds storage.";
 
 launch_entry make_entry(std::uint64_t pointer, const chosen_bound& chosen, bool bound_by_storage) {
   const known_range& range = chosen.range;
@@ -61,16 +61,16 @@ launch_entry make_entry(std::uint64_t pointer, const chosen_bound& chosen, bool 
     const auto& [name, file, line] = range.source;
     return fl::process().bindings.add(name, file, line, range.type, note);
   };
-  const bool by_reach = range.is_tensor && !bound_by_storage;
+  const bool by_span = range.is_tensor && !bound_by_storage;
   const char* const whole = range.is_tensor ? from_storage : from_allocation;
-  const int number = binding(by_reach ? from_reach : whole);
+  const int number = binding(by_span ? from_span : whole);
   return {pointer,
-          by_reach ? range.bound : range.storage,
+          by_span ? range.bound : range.storage,
           chosen.neighbour_below,
           chosen.neighbour_above,
           range.storage,
           number,
-          by_reach ? binding(from_reach_inside_storage) : number,
+          by_span ? binding(from_span_inside_storage) : number,
           range.element_size,
           chosen.origin_is_certain};
 }
@@ -102,7 +102,7 @@ void notice_once(const source_name& kernel, const std::string& what) {
   if (locked_state()->texts.insert(text).second) fl::print_notice(text);
 }
 
-// Connects the fault channel, and tells `faultline run` that checked code has run.
+// Sets up fault reporting, and tells `faultline run` that checked code has run.
 void prepare_launch() {
   const bool was_reset = run_state::get().device_was_reset.exchange(false);
   fl::process().connect(was_reset ? fl::connect_mode::repairing
@@ -122,7 +122,7 @@ void note_tensor(const tensor_memory& tensor, const source_name& source) {
   range.watch.reset(tensor.watch);
   range.storage = {fl::address_of(tensor.storage), tensor.storage_bytes};
   range.bound = {range.storage.begin + tensor.first_element * tensor.element_size,
-                 tensor.reach * tensor.element_size};
+                 tensor.span * tensor.element_size};
   range.source = source;
   range.element_size = static_cast<std::uint32_t>(tensor.element_size);
   range.is_tensor = true;
@@ -172,26 +172,26 @@ bool note_graph_reader() { return run_state::get().reads_graphs = true; }
 bool reads_graphs() { return run_state::get().reads_graphs; }
 
 const char* name_as_written(const char* symbol) {
-  constexpr std::string_view twin_suffix = "_faultline";
+  constexpr std::string_view copy_suffix = "_faultline";
   const locked_state state;
   auto known = state->kernel_names.find(symbol);
   if (known == state->kernel_names.end()) {
     std::string name = fl::kernel_name(symbol);
     const size_t end = std::min(name.find('<'), name.size());
-    const size_t suffix = name.rfind(twin_suffix, end);
-    if (suffix != std::string::npos && suffix + twin_suffix.size() == end) {
-      name.erase(suffix, twin_suffix.size());
+    const size_t suffix = name.rfind(copy_suffix, end);
+    if (suffix != std::string::npos && suffix + copy_suffix.size() == end) {
+      name.erase(suffix, copy_suffix.size());
     }
     known = state->kernel_names.emplace(symbol, name).first;
   }
   return known->second.c_str();
 }
 
-void register_twin(const void* kernel, const twin_kernel& twin) {
-  locked_state()->twins[kernel] = twin;
+void register_checked_copy(const void* kernel, const checked_copy& copy) {
+  locked_state()->checked_copies[kernel] = copy;
 }
 
-twin_kernel twin_of(const void* kernel) { return locked_state()->twins[kernel]; }
+checked_copy checked_copy_of(const void* kernel) { return locked_state()->checked_copies[kernel]; }
 
 launch_table describe_launch(const source_name& kernel,
                              std::initializer_list<launch_argument> arguments,

@@ -1,8 +1,8 @@
-// Gives a ported launch what fl::launch has: the geometry's checks, and its place in the log.
+// Checks an instrumented launch's geometry and writes it to the launch log, as fl::launch does.
 //
 // A kernel that is deduced or overloaded has no address that its launch could name. But each kernel
 // has a stub, which nvcc writes and which knows the address. So the launch only notes its line, and
-// the stub does the rest: see building/stubs.py.
+// the stub does the rest: see stubs.py.
 #pragma once
 
 #include <faultline/detail/launch/cuda_calls.cuh>
@@ -16,7 +16,7 @@ namespace faultline_run {
 cudaError_t pop_configuration(dim3* grid, dim3* block, size_t* shared_bytes,
                               void* stream) __asm__("__cudaPopCallConfiguration");
 
-// Each library has its own CUDA runtime, and its own line.
+// These have internal linkage, since each library may have a CUDA runtime of its own.
 namespace {
 
 // While this lives, the thread's launches belong to `site`.
@@ -32,8 +32,8 @@ class launch_line {
   const source_name* outer_;
 };
 
-// The same calls as fl::launch makes, but a twin has its kernel's name.
-__attribute__((used)) faultline::detail::launch_calls ported_launch_calls() {
+// The CUDA calls that fl::launch makes, except that a checked copy reports its original's name.
+__attribute__((used)) faultline::detail::launch_calls instrumented_launch_calls() {
   auto calls = faultline::detail::launch_calls_of_this_file();
   calls.inspect_kernel = [](const void* kernel, faultline::detail::kernel_facts& facts) {
     const int status = faultline::detail::inspect_kernel(kernel, facts);
@@ -50,7 +50,8 @@ __attribute__((used)) faultline::detail::launch_calls ported_launch_calls() {
   return capture != cudaStreamCaptureStatusNone;
 }
 
-// While this lives, the kernel itself is to be launched. `table` is a twin's, or null.
+// Construct this just before a launch, and destroy it just after. `table` is null unless the kernel
+// is a checked copy.
 class watched_launch {
  public:
   watched_launch(const void* kernel, const faultline::detail::launch_geometry& geometry,
@@ -63,7 +64,7 @@ class watched_launch {
                  /*checks_memory=*/false,
                  /*outputs=*/nullptr,
                  faultline::detail::on_bad_launch::only_record,
-                 ported_launch_calls()} {
+                 instrumented_launch_calls()} {
     for (size_t i = 0; i < request_.argument_count; ++i) describe(arguments_[i], table->entries[i]);
     if (!runtime::reads_graphs() || !is_capturing(geometry.stream)) {
       faultline::detail::runtime::begin_launch(request_, begun_);

@@ -14,8 +14,8 @@ FAULTLINE_RUN_INLINE constexpr bool is_negative(Integer i) {
   return std::is_signed_v<Integer> && static_cast<std::int64_t>(i) < 0;
 }
 
-// A halo steps back from threadIdx.x, which is unsigned, and wraps there and back again. So an
-// unsigned operation is not checked if it has a negative operand, or one that is a difference.
+// Correct code such as `threadIdx.x - 1 + radius` wraps below zero and back, being unsigned. So an
+// unsigned operation is not checked if an operand is negative or is a difference.
 template <char Operation, bool HasDifference, class A, class B>
 FAULTLINE_RUN_INLINE constexpr void check_operation([[maybe_unused]] A a, [[maybe_unused]] B b,
                                                     [[maybe_unused]] const fl::site& where) {
@@ -29,7 +29,7 @@ FAULTLINE_RUN_INLINE constexpr void check_operation([[maybe_unused]] A a, [[mayb
   }
 }
 
-// Operands are passed by value: device code cannot have a reference to a constant of the host's.
+// Operands are passed by value: device code cannot have a reference to a host constant.
 template <class A, bool HasDifference>
 struct left_operand {
   A value;
@@ -48,7 +48,7 @@ struct left_operand {
   }
 };
 
-// Anything but an integer is handed back as it came.
+// Wraps the left operand of a + or a *. Anything but an integer is returned unchanged.
 template <bool HasDifference = false, class A>
 FAULTLINE_RUN_INLINE constexpr auto left(A a, [[maybe_unused]] const fl::site& where) {
   if constexpr (std::is_integral_v<A>) {

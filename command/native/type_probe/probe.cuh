@@ -1,5 +1,5 @@
 // Lets the compiler tell `faultline check` the type of an expression. Each probe draws one warning
-// for each type that it meets, and checking/probes.py reads the warning's template arguments.
+// for each type that it meets, and check/probes.py reads the warning's template arguments.
 #pragma once
 
 #include <cstddef>
@@ -7,10 +7,10 @@
 
 namespace faultline_check {
 
-// In the order of Form in checking/probes.py.
+// In the order of Form in check/probes.py.
 enum form { other, raw_pointer, c_array, array_of_arrays, checked, unchecked_mdspan };
 
-// The compiler prints an alias by its own name, so Faultline's types are told by what they have.
+// Faultline's types are recognised by their members, since an alias hides a type's printed name.
 template <class T>
 auto form_of_class(T* view, int)
     -> decltype(indexer_of(*view), std::integral_constant<int, checked>{});

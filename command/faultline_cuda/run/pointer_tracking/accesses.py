@@ -10,7 +10,7 @@ from tree_sitter import Node
 from faultline_cuda.frontend.evaluation import UNEVALUATED, is_constant_context
 from faultline_cuda.frontend.library_calls import NO_ACCESS, Touched, touched_by_call
 from faultline_cuda.frontend.scopes import Call
-from faultline_cuda.frontend.skip_list import DID_NOT_COMPILE, Limits
+from faultline_cuda.frontend.skip_list import DID_NOT_COMPILE, SkipList
 from faultline_cuda.frontend.source import literal
 from faultline_cuda.frontend.symbols import Function, Kind
 from faultline_cuda.frontend.syntax import (
@@ -54,7 +54,11 @@ class Site:
 
 class Accesses:
     def __init__(
-        self, provenance: Provenance, limits: Limits, selectors: MemberSelectors, sites: list[Site]
+        self,
+        provenance: Provenance,
+        limits: SkipList,
+        selectors: MemberSelectors,
+        sites: list[Site],
     ) -> None:
         self.provenance, self.limits = provenance, limits
         self.selectors, self.sites = selectors, sites
@@ -223,7 +227,7 @@ class Accesses:
             self._visit_touched(call, call.arguments[position], each)
         if not (touched or call.candidates or NO_ACCESS.fullmatch(call.name)):
             for argument in filter(self._points_out_of_the_thread, call.arguments):
-                self._leave(argument, f"it is handed to `{call.name}`, which is not ported")
+                self._leave(argument, f"it is handed to `{call.name}`, which is not instrumented")
 
     def _use_of_argument(self, call: Call, position: int) -> Use:
         taken = [each.parameters[position : position + 1] for each in call.candidates]
@@ -263,7 +267,7 @@ class Accesses:
             self._wrap(pointer, pointer, known, before, middle, touched.access)
 
     def _must_leave(self, node: Node) -> bool:
-        reason = self.limits.reason_to_leave(*statement_around(node).byte_range)
+        reason = self.limits.reason_for(*statement_around(node).byte_range)
         if self.function.is_constexpr:
             reason = "the function is constexpr"
         elif self.is_left_alone:

@@ -111,7 +111,7 @@ class _Gaps:
             count = len(function.parameters)
             offers = [each for each in self.tracking.functor_calls if len(each.arguments) == count]
             owners: list[Origin] = [self.shadows.table_owner(each.caller) for each in offers]
-            return owners or ["the functor is called by code that is not ported"]
+            return owners or ["the functor is called by code that is not instrumented"]
         group = self.shadows.helpers.of_function(function)
         calls = [c for c in group.calls if c.caller.outermost in self.live] if group else []
         if group is None or group.has_other_calls or not calls:

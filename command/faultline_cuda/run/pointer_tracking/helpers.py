@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from faultline_cuda.frontend.library_calls import is_known_library_function
 from faultline_cuda.frontend.scopes import Call, Scopes
-from faultline_cuda.frontend.skip_list import Limits
+from faultline_cuda.frontend.skip_list import SkipList
 from faultline_cuda.frontend.symbols import Function
 from faultline_cuda.frontend.tokens import Tokens
 
@@ -26,7 +26,7 @@ class Overloads:
 
 
 class Helpers:
-    def __init__(self, scopes: Scopes, tokens: Tokens, limits: Limits, is_separate: bool) -> None:
+    def __init__(self, scopes: Scopes, tokens: Tokens, limits: SkipList, is_separate: bool) -> None:
         self._scopes, self._tokens, self._limits = scopes, tokens, limits
         self._is_separate = is_separate
         groups: defaultdict[object, Overloads] = defaultdict(Overloads)
@@ -53,7 +53,7 @@ class Helpers:
         """A constexpr function may run in the compiler, where no check can."""
         outermost = function.outermost
         span = outermost.node.start_byte, outermost.node.end_byte
-        return outermost.is_constexpr or self._limits.leaves_function(*span)
+        return outermost.is_constexpr or self._limits.has_function(*span)
 
     def _file(self, call: Call) -> None:
         groups = {self.of_function(function) for function in call.candidates}
@@ -61,7 +61,7 @@ class Helpers:
         is_plain = not call.node.has_error and all(
             argument.type != "parameter_pack_expansion" for argument in call.arguments
         )
-        is_left = self.is_left_alone(call.caller) or self._limits.leaves_statement(
+        is_left = self.is_left_alone(call.caller) or self._limits.has_statement(
             call.node.start_byte, call.node.end_byte
         )
         for group in filter(None, groups):
@@ -93,7 +93,7 @@ class Helpers:
         parameters = function.parameter_list
         if parameters is None or parameters.has_error or function.is_variadic:
             return False
-        if self._limits.leaves_statement(function.node.start_byte, parameters.end_byte):
+        if self._limits.has_statement(function.node.start_byte, parameters.end_byte):
             return False
         parent = function.node.parent
         is_template = parent is not None and parent.type == "template_declaration"
@@ -112,7 +112,7 @@ class Helpers:
         program, tokens = self._scopes.program, self._tokens
         is_ambiguous = name in program.syntax.variable_names or name in program.class_names
         return any(
-            not is_ambiguous or self._limits.leaves_statement(tokens.starts[at], tokens.ends[at])
+            not is_ambiguous or self._limits.has_statement(tokens.starts[at], tokens.ends[at])
             for at in tokens.find(name)
             if not self._is_called_at(at)
         )

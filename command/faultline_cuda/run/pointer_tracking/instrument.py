@@ -12,7 +12,7 @@ from faultline_cuda.frontend.expressions import Expressions
 from faultline_cuda.frontend.packing import uses_of_packed_members
 from faultline_cuda.frontend.program import Program
 from faultline_cuda.frontend.scopes import Scopes
-from faultline_cuda.frontend.skip_list import Failures, Limits
+from faultline_cuda.frontend.skip_list import Failures, SkipList
 from faultline_cuda.frontend.source import Source, literal
 from faultline_cuda.frontend.symbols import Function
 from faultline_cuda.frontend.tokens import Tokens
@@ -39,11 +39,11 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Ported:
+class Instrumented:
     text: bytes
     is_changed: bool
-    twins: frozenset[str]
-    census: Census | None = None
+    checked_copies: frozenset[str]  # The names of the kernels that have one.
+    coverage: Census | None = None
 
 
 class _Kernels(NamedTuple):
@@ -53,7 +53,7 @@ class _Kernels(NamedTuple):
 
 
 def _port_for_both_sides(
-    tokens: Tokens, limits: Limits, edits: Edits, twins: frozenset[str] | None
+    tokens: Tokens, limits: SkipList, edits: Edits, twins: frozenset[str] | None
 ) -> _Kernels:
     host_annotations.note_tensors(tokens, limits, edits)
     host_annotations.note_allocations(tokens, limits, edits)
@@ -68,12 +68,12 @@ def _port_for_both_sides(
     return _Kernels(twins, raw, add_table_parameters(tokens, kernels, edits))
 
 
-def port_for_host(source: Source, options: Options) -> Ported:
+def instrument_for_host(source: Source, options: Options) -> Instrumented:
     """For a C++ file, or nvcc's pass over the host's code. That pass decides which kernels get a
     twin, since it sees every launch."""
     edits = Edits(source)
-    kernels = _port_for_both_sides(Tokens(source), Limits(source, options.failures), edits, None)
-    return Ported(edits.applied(), bool(edits), kernels.twins)
+    kernels = _port_for_both_sides(Tokens(source), SkipList(source, options.failures), edits, None)
+    return Instrumented(edits.applied(), bool(edits), kernels.twins)
 
 
 def _keep_name(kernel: Function, scopes: Scopes, tokens: Tokens, edits: Edits) -> None:
@@ -85,13 +85,13 @@ def _keep_name(kernel: Function, scopes: Scopes, tokens: Tokens, edits: Edits) -
             edits.replace(*span, literal(kernel.name))
 
 
-def port_for_device(source: Source, options: Options, twins: frozenset[str]) -> Ported:
+def instrument_for_device(source: Source, options: Options, twins: frozenset[str]) -> Instrumented:
     """For one of nvcc's passes over the device's code."""
-    tokens, limits, edits = Tokens(source), Limits(source, options.failures), Edits(source)
+    tokens, limits, edits = Tokens(source), SkipList(source, options.failures), Edits(source)
     kernels = _port_for_both_sides(tokens, limits, edits, twins)
     scopes = Scopes(Program(ambiguities.parse(tokens)))
     packed = uses_of_packed_members(scopes.program, tokens)
-    limits.leave_statements(packed, "it uses a member of a packed struct")
+    limits.add_statements(packed, "it uses a member of a packed struct")
     expressions = Expressions(scopes)
     helpers = Helpers(scopes, tokens, limits, options.is_separate)
     shadows = Shadows(Frames(scopes.syntax), helpers, limits, twins, kernels.functors)
@@ -113,6 +113,6 @@ def port_for_device(source: Source, options: Options, twins: frozenset[str]) -> 
     selectors.write(source, edits)
     tracking = Tracking(expressions, shadows, edits, provenance)
     tracking.write()
-    return Ported(
+    return Instrumented(
         edits.applied(), bool(edits), twins, Census(sites, tracking, kernels.launched_raw)
     )

@@ -266,4 +266,4 @@ class Provenance:
             owner = child(callee, "argument")
             found = self.at_once(owner)
             return Bounds(f"{RUN}if_indexable<{self._type_of(owner)}>({found.text})", found.origins)
-        return unknown(f"the pointer comes from `{called}`, which is not ported")
+        return unknown(f"the pointer comes from `{called}`, which is not instrumented")

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from faultline_cuda.frontend.edits import Edits
 from faultline_cuda.frontend.scopes import Call
-from faultline_cuda.frontend.skip_list import Limits
+from faultline_cuda.frontend.skip_list import SkipList
 from faultline_cuda.frontend.source import literal
 from faultline_cuda.frontend.symbols import Function, Variable
 from faultline_cuda.frontend.syntax import operator
@@ -47,7 +47,7 @@ class Shadows:
         self,
         frames: Frames,
         helpers: Helpers,
-        limits: Limits,
+        limits: SkipList,
         twins: frozenset[str],
         functors: set[int],
     ) -> None:
@@ -99,8 +99,8 @@ class Shadows:
         self.demands[group].table = True
         return f"{self.call_parameter(function)}.table"
 
-    def _is_left(self, node: Node) -> bool:
-        return self._limits.leaves_statement(node.start_byte, node.end_byte)
+    def _is_skipped(self, node: Node) -> bool:
+        return self._limits.has_statement(node.start_byte, node.end_byte)
 
     def of(self, variable: Variable, user: Function) -> str | None:
         """None where a shadow could go stale, or `user` could not see it."""
@@ -108,7 +108,7 @@ class Shadows:
         if owner is None or not variable.is_followed or variable.specifiers & SHARED_BETWEEN_CALLS:
             return None
         values = [each for each in variable.assignments if operator(each) == "="]
-        if any(map(self._is_left, [*values, *filter(None, [variable.initialiser])])):
+        if any(map(self._is_skipped, [*values, *filter(None, [variable.initialiser])])):
             return None
         if not self.frames.can_see(user, owner):
             return None

@@ -10,7 +10,7 @@ from faultline_cuda.frontend.edits import Edits
 from faultline_cuda.frontend.host_calls import calls_of
 from faultline_cuda.frontend.kernel_uses import KernelUses, Launch
 from faultline_cuda.frontend.kernels import Kernel
-from faultline_cuda.frontend.skip_list import Limits
+from faultline_cuda.frontend.skip_list import SkipList
 from faultline_cuda.frontend.tokens import Span, Tokens
 from faultline_cuda.run.rules.generated_code import RUN
 
@@ -48,14 +48,14 @@ def _can_have_twin(kernel: Kernel) -> bool:
 class TwinChoice(KernelUses):
     """Decides which kernels get a twin, and how each launch finds it."""
 
-    def __init__(self, tokens: Tokens, limits: Limits) -> None:
+    def __init__(self, tokens: Tokens, limits: SkipList) -> None:
         super().__init__(tokens, limits)
         # These did not compile with their bounds, but can still say that they have none.
         self.left_launches = [
             launch
             for launch in self._all_launches
-            if self._is_left(launch.whole)
-            and not limits.leaves_function(*tokens.positions(launch.whole))
+            if self._is_skipped(launch.whole)
+            and not limits.has_function(*tokens.positions(launch.whole))
         ]
         self.erased_launches = [
             (function, whole, arguments[ERASED_LAUNCHES[tokens[function]]])
@@ -66,7 +66,7 @@ class TwinChoice(KernelUses):
         self.library_launches = [
             at
             for at in tokens.find("launch")
-            if _is_library_launch(tokens, at) and not self._is_left(Span(at, at + 1))
+            if _is_library_launch(tokens, at) and not self._is_skipped(Span(at, at + 1))
         ]
         self.by_pointer = self._launches_by_pointer()
 
@@ -96,7 +96,11 @@ class TwinChoice(KernelUses):
     def _should_have_twin(self, name: str) -> bool:
         kernel, uses = self.kernels[name], self.of[name]
         signatures = [Span(d.whole.first, self.tokens.after(d.opener)) for d in kernel.declarations]
-        if uses.needs_original or not _can_have_twin(kernel) or any(map(self._is_left, signatures)):
+        if (
+            uses.needs_original
+            or not _can_have_twin(kernel)
+            or any(map(self._is_skipped, signatures))
+        ):
             return False
         if not kernel.is_defined:
             return bool(uses.launches) and not (uses.addresses or uses.setters or uses.queries)

@@ -10,6 +10,7 @@ RUN = "::faultline_run::"  # The namespace of the C++ in native/.
 
 
 def source_name(tokens: Tokens, name: str, index: int) -> str:
+    """An initialiser for a source_name, with the file and line of the token at `index`."""
     place = tokens.source.place(tokens.starts[index])
     return f"{{{literal(name)}, {literal(place.file)}, {place.line}}}"
 

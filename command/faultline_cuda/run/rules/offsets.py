@@ -7,18 +7,19 @@ from tree_sitter import Node
 from faultline_cuda.frontend.edits import Edits
 from faultline_cuda.frontend.evaluation import UNEVALUATED, is_constant_context
 from faultline_cuda.frontend.expressions import Expressions
-from faultline_cuda.frontend.skip_list import Limits
+from faultline_cuda.frontend.skip_list import SkipList
 from faultline_cuda.frontend.symbols import Variable
 from faultline_cuda.frontend.syntax import bare, child, operator, statement_around
 from faultline_cuda.run.rules.generated_code import RUN, code_location
 
-# An offset is followed back through these. A hash ends in %, &, ^ or >>, and may wrap before.
+# An offset is followed back through these operators. It is not followed through %, &, ^ or >>,
+# since their operand may be a hash, which wraps on purpose.
 TRANSPARENT = ("+", "-", "*", "/", "<<")
 
 
 class Offsets:
-    def __init__(self, expressions: Expressions, limits: Limits, edits: Edits) -> None:
-        self.expressions, self.limits, self.edits = expressions, limits, edits
+    def __init__(self, expressions: Expressions, skip_list: SkipList, edits: Edits) -> None:
+        self.expressions, self.skip_list, self.edits = expressions, skip_list, edits
         self.scopes, self.syntax = expressions.scopes, expressions.syntax
         self._followed: set[int | Variable] = set()
 
@@ -77,12 +78,12 @@ class Offsets:
         return values
 
     def _location(self, node: Node) -> str | None:
-        """None where the code must be left as it is."""
+        """The site for a check at this node, or None if the node must not be edited."""
         function = self.scopes.function_at(node)
         if (
             function.is_constexpr
-            or self.limits.leaves_function(*function.outermost.node.byte_range)
-            or self.limits.leaves_statement(*statement_around(node).byte_range)
+            or self.skip_list.has_function(*function.outermost.node.byte_range)
+            or self.skip_list.has_statement(*statement_around(node).byte_range)
         ):
             return None
         return code_location(self.syntax.source, function, node.start_byte)

@@ -1,7 +1,9 @@
-"""Every Python under `faultline run` imports this as it starts, and it may not be ours.
+"""Every Python under `faultline run` imports this as it starts.
 
 It keeps PyTorch's checked builds apart from its ordinary ones. TORCH_EXTENSIONS_DIR does most of
 that, but a script can name a build folder of its own, and setup.py has another.
+
+That Python may not have faultline_cuda installed, so this file uses only the standard library.
 """
 
 from __future__ import annotations
@@ -48,15 +50,15 @@ def in_checked_folder(load: Callable[..., object]) -> Callable[..., object]:
     return wrapper
 
 
-def tell(text: str) -> None:
-    """As RunFolder.tell does."""
+def post_event(text: str) -> None:
+    """Sends a line to the user, in the format of RunFolder.post."""
     events = Path(os.environ["FAULTLINE_RUN_FOLDER"], "events.jsonl")
     with events.open("ab", buffering=0) as file:
         file.write(json.dumps({"text": text}).encode() + b"\n")
 
 
 def mark_out_of_date(library: Path) -> None:
-    """So that an ordinary build does not take a checked library for an up-to-date one."""
+    """Backdates a checked library, so that the next ordinary build replaces it."""
     if library.exists():
         os.utime(library, (0, 0))
 
@@ -69,8 +71,9 @@ def with_checked_objects(build: Callable[[Any], None]) -> Callable[[Any], None]:
         build(command)
         for extension in command.extensions:
             library = Path(command.get_ext_fullpath(extension.name)).absolute()
-            atexit.register(mark_out_of_date, library)  # Once it has been installed or packed.
-            tell(
+            # At exit, so that the library is installed or packed with its real date.
+            atexit.register(mark_out_of_date, library)
+            post_event(
                 f"the extension {extension.name} is checked, in {library.parent} and wherever it "
                 "is installed, until you build it again. Do not ship or time it."
             )
@@ -105,6 +108,7 @@ class ExtensionFinder:
 
 
 def run_the_hidden_sitecustomize() -> None:
+    """Runs the user's own sitecustomize, which this file hides by coming first on the path."""
     others = [entry for entry in sys.path if Path(entry) != Path(__file__).parent]
     spec = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
     if spec is not None and spec.loader is not None:

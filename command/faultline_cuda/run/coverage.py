@@ -1,4 +1,4 @@
-"""What the user is told about one file's checks."""
+"""How many of a file's accesses are checked, and a listing of those that are not."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from faultline_cuda.toolchain.diagnostics import Place
 
 
 def distinct(accesses: Iterable[Access]) -> list[Access]:
-    """A macro may repeat an access many times on its line. It is checked if every copy is."""
+    """Merges the copies of an access that a macro repeats. It is checked only if all are."""
     worst: dict[tuple[Place, str], Access] = {}
     for access in sorted(accesses):
         worst[access.place, access.code] = access
@@ -24,8 +24,8 @@ def unchecked_listing(accesses: Iterable[Access]) -> str:
     )
 
 
-def share(checked: int, total: int) -> str:
-    """Rounded down, so that 100% means all."""
+def summary(checked: int, total: int) -> str:
+    """The percentage is rounded down, so that 100% means every access."""
     if total == 0:
         return "no accesses in its device code"
     return f"{checked} of {total} accesses checked ({100 * checked // total}%)"

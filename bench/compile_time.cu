@@ -1,5 +1,5 @@
-// A file of one kernel, for timing the compiler. WITH_FAULTLINE ports it, and WITH_CUB chooses a
-// kernel on CUB over an axpy.
+// A file of one kernel, for timing the compiler. WITH_FAULTLINE makes its pointers Faultline's, and
+// WITH_CUB replaces the axpy with a kernel that uses CUB.
 #if WITH_FAULTLINE
 #include <faultline/faultline.hpp>
 template <class T>

@@ -8,7 +8,7 @@ namespace everyday {
 
 inline constexpr int threads = 128;
 inline constexpr int taps = 4;
-inline constexpr int side = 16;  // Of a tile of scores.
+inline constexpr int side = 16;  // The height and width of a tile of scores.
 
 inline int ceil_div(int n, int d) { return (n + d - 1) / d; }
 

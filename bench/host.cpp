@@ -12,7 +12,7 @@ namespace {
 
 constexpr int side = 256;
 
-// The first binding, which sets up the channel, is not timed.
+// The first binding, which sets up fault reporting, is not timed.
 template <class Body>
 void time(benchmark::State& state, Body body) {
   std::vector<int> data(side * side);

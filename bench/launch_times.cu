@@ -1,4 +1,4 @@
-// What a launch and a binding take with the real CUDA runtime, by the host's clock.
+// The time that a launch and a binding take with the real CUDA runtime, by the host's clock.
 //
 //   launch_times launches        each way to launch a kernel that does almost nothing
 //   launch_times first-binding   once, since only a new process has a first binding
@@ -49,7 +49,7 @@ void time_launches(const std::string& what, cudaStream_t stream, Launch launch) 
       waiting += seconds_of([&] { fl::check(cudaStreamSynchronize(stream)); });
       fl::check(cudaGetLastError());
     }
-    if (repetition < 0) continue;  // It warms up.
+    if (repetition < 0) continue;  // The first repetition is a warm-up.
     on_host.push_back(launching / (bursts * burst));
     until_done.push_back((launching + waiting) / (bursts * burst));
   }

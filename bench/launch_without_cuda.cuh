@@ -1,5 +1,5 @@
-// A checked launch whose calls of the CUDA runtime all return at once, which leaves the library's
-// own host work. Its questions to the driver, one for the context and one a buffer, are still real.
+// A checked launch whose CUDA runtime calls are stubs, so that only Faultline's host work is timed.
+// Its driver queries, one for the context and one for each buffer, are still real.
 #pragma once
 
 #include <faultline/faultline.hpp>
@@ -9,10 +9,10 @@ namespace bench {
 
 namespace detail = faultline::detail;
 
-// What the launches would have given their stream.
+// Counts the kernels that the launches would have put on their stream.
 inline thread_local long kernels_not_launched = 0;
 
-struct route_to_nowhere {
+struct stub_route {
   static int inspect_kernel(const void* /*kernel*/, detail::kernel_facts& facts) {
     facts = {"_ZN9attention6kernelILi64ELi128EEEvN9faultline3ptrIKfEES4_S4_NS2_IfEEi", 1024, 32, 0,
              0};
@@ -37,7 +37,7 @@ struct route_to_nowhere {
 
 // As fl::launch, for a kernel with these parameters.
 template <class... Parameter>
-detail::launcher<route_to_nowhere, Parameter...> launch(cudaStream_t stream) {
+detail::launcher<stub_route, Parameter...> launch(cudaStream_t stream) {
   return {{}, nullptr, detail::geometry_of(132, 256, 0, stream), detail::site::here()};
 }
 

@@ -20,7 +20,7 @@
 
 namespace {
 
-// The emulator would take hours at a GPU's sizes. It gets the small ones, to try this program.
+// The emulator would take hours at a GPU's sizes, so it times the small ones to test this program.
 bool is_timed(const bench::workload& w) { return w.counted == emulator::active(); }
 
 const bench::workload& timed_workload(const std::string& name) {
@@ -30,16 +30,16 @@ const bench::workload& timed_workload(const std::string& name) {
   throw std::invalid_argument("there is no workload \"" + name + "\". --list names them.");
 }
 
-// The times of one form.
+// The measured times of a workload's baseline, or of its port.
 class samples {
  public:
   // The first run loads the kernels, and the next says how many runs fill a repetition. One
   // repetition of short runs is thrown away, while the GPU's clock rises.
-  explicit samples(const bench::form& form) : graph(form) {
+  explicit samples(const bench::enqueue_function& enqueue) : graph(enqueue) {
     constexpr double repetition_seconds = 0.02;
-    constexpr double most_runs = 2000;
+    constexpr double max_runs = 2000;
     graph.run();
-    runs_ = static_cast<int>(std::min(std::ceil(repetition_seconds / graph.run()), most_runs));
+    runs_ = static_cast<int>(std::min(std::ceil(repetition_seconds / graph.run()), max_runs));
     if (runs_ > 1) graph.run(runs_);
   }
 
@@ -71,7 +71,7 @@ void time_job(const std::string& name, const bench::job& job, bool with_port) {
   result.print();
 }
 
-// Drawing the inputs takes far longer than the kernels do, so each workload has a thread for that.
+// Making random inputs takes far longer than the kernels do, so each workload has a thread for it.
 // All have finished before anything is timed.
 void time_workloads(const std::vector<std::string>& names, bool with_ports) {
   bench::print_device();
@@ -100,7 +100,8 @@ void run_counted_workloads() {
     if (!w.counted) continue;
     std::fprintf(stderr, "workload %s\n", w.name.c_str());
     const bench::job job = w.prepare();
-    for (const bench::form& form : {job.baseline, job.port}) bench::replay(form).run();
+    for (const bench::enqueue_function& enqueue : {job.baseline, job.port})
+      bench::replay(enqueue).run();
   }
 }
 

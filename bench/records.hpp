@@ -43,7 +43,7 @@ class record {
     return *this;
   }
 
-  // It is flushed at once, so that it outlives a program that is stopped.
+  // Flushes at once, so that the line is kept even if the program is killed later.
   void print() const { std::cout << line_.str() + "}\n" << std::flush; }
 
  private:
@@ -52,7 +52,7 @@ class record {
   std::ostringstream line_;
 };
 
-// Every program that prints a time prints this too, which says whether the time is a GPU's.
+// Prints the device's record. Every timing program does, so that emulated times can be refused.
 inline void print_device() {
   cudaDeviceProp device{};
   int driver = 0;

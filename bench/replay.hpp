@@ -1,4 +1,4 @@
-// One form of a workload, captured in a graph. That leaves the host's work out of its time.
+// A workload's baseline or port, captured in a graph so that its time leaves out the host's work.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -11,7 +11,7 @@ namespace bench {
 
 class replay {
  public:
-  explicit replay(const form& enqueue) {
+  explicit replay(const enqueue_function& enqueue) {
     faultline::check(cudaStreamCreate(&stream_));
     faultline::check(cudaEventCreate(&start_));
     faultline::check(cudaEventCreate(&stop_));

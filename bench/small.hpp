@@ -8,8 +8,8 @@
 namespace small {
 
 inline constexpr int threads = 256;
-inline constexpr int per_thread = 32;  // Elements, in the two streaming loops.
-inline constexpr int tile = 64;        // A block of the product. Its sizes are multiples of this.
+inline constexpr int per_thread = 32;  // Elements for each thread of `stream` and `gather`.
+inline constexpr int tile = 64;        // The side of matmul's tile. M and N are multiples of it.
 inline constexpr int depth = 16;
 
 inline int blocks_for(int n) { return (n + threads * per_thread - 1) / (threads * per_thread); }
@@ -43,7 +43,7 @@ struct port {
 inline const port ports[] = {
     {"pointers", &pointers},
     {"views", &views},
-#ifndef CCCL_ENABLE_ASSERTIONS  // The mdspan peer has no way to check a range once.
+#ifndef CCCL_ENABLE_ASSERTIONS  // The mdspan build has no way to check a range once.
     {"ranges", &ranges},
 #endif
 };

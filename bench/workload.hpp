@@ -11,14 +11,15 @@
 
 namespace bench {
 
-using form = std::function<void(cudaStream_t)>;
+// Puts one run of a workload on a stream.
+using enqueue_function = std::function<void(cudaStream_t)>;
 
-// Inputs on the device, and the ways to run on them.
+// Inputs on the device, and the baseline and the port that run on them.
 struct job {
   std::shared_ptr<void> inputs;
-  form baseline;
-  form port;
-  double bytes;  // The least traffic that the result needs.
+  enqueue_function baseline;
+  enqueue_function port;
+  double bytes;  // The least memory traffic that the result needs.
   double flops;
 };
 
@@ -33,7 +34,8 @@ inline std::vector<workload>& workloads() {
   return all;
 }
 
-// The first size is the one that is counted. `make` takes a size's numbers as a vector.
+// Registers a workload for each size. The emulator counts the first, and a GPU times the others.
+// `make` takes a size's numbers as a vector, and returns the job.
 template <class Make>
 bool add(const std::string& family, const std::vector<std::vector<int>>& sizes, Make make) {
   for (const std::vector<int>& size : sizes) {

@@ -7,7 +7,7 @@
 
 namespace baseline::bce {
 
-constexpr int threads = 128, most_blocks = 2048;
+constexpr int threads = 128, max_blocks = 2048;
 constexpr float smooth = 1e-5F;
 
 using input = const float* __restrict__;
@@ -85,9 +85,7 @@ __global__ void __launch_bounds__(threads)
   for (int i = 4 * vectors + first; i < n; i += stride) dp[i] = slope(p[i], t[i]);
 }
 
-static int blocks_for(int n) {
-  return std::min((n + 4 * threads - 1) / (4 * threads), most_blocks);
-}
+static int blocks_for(int n) { return std::min((n + 4 * threads - 1) / (4 * threads), max_blocks); }
 
 static bool aligned(const float* p) { return reinterpret_cast<std::uintptr_t>(p) % 16 == 0; }
 

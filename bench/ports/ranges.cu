@@ -1,5 +1,5 @@
 // The small kernels, written so that a range is checked once and the loops carry no check. The
-// views are arguments, which is what gives fl::read_only its loads.
+// views are kernel arguments, since only then does fl::read_only give read-only loads.
 #include <faultline/faultline.hpp>
 
 #include "small.hpp"
@@ -40,7 +40,7 @@ __global__ void row_sums(input<float, 2> a, input<float> b, output<float> sums, 
   if (t % 32 == 0) atomicAdd(&sums[m], sum);
 }
 
-// This one makes its own views, to show what that costs a short thread.
+// This kernel makes its views itself, to show what that costs a thread with little work.
 __global__ void add_vectors(fl::restrict_ptr<const float4> a_data,
                             fl::restrict_ptr<const float4> b_data, fl::restrict_ptr<float4> c_data,
                             int n) {

@@ -8,12 +8,12 @@
 namespace bce {
 namespace {
 
-// An index may step one grid past the end, and must not wrap there.
-constexpr std::int64_t most_elements = INT_MAX - most_blocks * threads;
+// A grid-stride index may run one grid past the end, and must not overflow there.
+constexpr std::int64_t max_elements = INT_MAX - max_blocks * threads;
 
-int blocks_for(int n) { return std::min((n + 4 * threads - 1) / (4 * threads), most_blocks); }
+int blocks_for(int n) { return std::min((n + 4 * threads - 1) / (4 * threads), max_blocks); }
 
-// If any of the buffers does not start on 16 bytes, every element is in the tail.
+// How many float4s cover n floats. It is 0 unless every buffer is aligned to 16 bytes.
 template <class... Pointer>
 int vectors_in(int n, Pointer... buffers) {
   const auto bits = (reinterpret_cast<std::uintptr_t>(fl::unchecked(buffers)) | ...);
@@ -25,11 +25,11 @@ int vectors_in(int n, Pointer... buffers) {
 int size_of(const shape& s) {
   const example::extents extents{s.batch, s.channels, s.height, s.width};
   std::int64_t n = 1;
-  for (const auto extent : extents) n = std::min(n * std::abs(extent), most_elements + 1);
-  if (n > most_elements || *std::min_element(extents.begin(), extents.end()) < 0) {
+  for (const auto extent : extents) n = std::min(n * std::abs(extent), max_elements + 1);
+  if (n > max_elements || *std::min_element(extents.begin(), extents.end()) < 0) {
     throw std::invalid_argument("bce: the shape is " + example::text_of(extents) +
                                 ", and needs extents of 0 or more with at most " +
-                                std::to_string(most_elements) + " elements in all.");
+                                std::to_string(max_elements) + " elements in all.");
   }
   return static_cast<int>(n);
 }

@@ -11,7 +11,7 @@ namespace fl = faultline;
 
 namespace bce {
 
-// Of the probabilities, the targets and the gradient, which are all contiguous.
+// The shape of the probabilities, the targets and the gradient, which are all contiguous.
 struct shape {
   int batch, channels, height, width;
 };
@@ -26,12 +26,12 @@ struct summary {
   float mass;  // Dice's denominator, which the gradient needs.
 };
 
-inline constexpr int most_blocks = 2048;
+inline constexpr int max_blocks = 2048;
 
 // The number of elements. It throws std::invalid_argument if an int cannot index them.
 int size_of(const shape& s);
 
-// Every p and t must lie in [0, 1]. `partials` is scratch, with room for `most_blocks`. Both
+// Every p and t must lie in [0, 1]. `partials` is scratch, with room for `max_blocks`. Both
 // functions do nothing for an empty shape.
 void loss(const shape& s, fl::ptr<const float> p, fl::ptr<const float> t, fl::ptr<sums> partials,
           fl::ptr<summary> result, cudaStream_t stream = nullptr);

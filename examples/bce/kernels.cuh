@@ -22,7 +22,7 @@ __device__ __forceinline__ sums operator+(sums a, sums b) {
   return {a.entropy + b.entropy, a.overlap + b.overlap, a.mass + b.mass};
 }
 
-// Thread 0 gets the result.
+// The sum over the block's threads. Only thread 0 gets the result.
 __device__ __forceinline__ sums block_sum(sums mine) {
   using reduce = cub::BlockReduce<sums, threads>;
   __shared__ reduce::TempStorage scratch;
@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(threads)
   if (threadIdx.x == 0) partials[blockIdx.x] = total;
 }
 
-// One block. Unlike atomics, it adds in the same order on every run.
+// One block adds up the partial sums. Unlike atomics, it adds in the same order on every run.
 __global__ void __launch_bounds__(threads)
     summary_kernel(int n, int blocks, fl::restrict_ptr<const sums> partials_data,
                    fl::restrict_ptr<summary> result) {

@@ -29,10 +29,10 @@ struct problem {
   int n = size_of(size);
   host_inputs host;
   example::device_buffer<float> p{host.p}, t{host.t}, dp{p.size()};
-  example::device_buffer<sums> partials{std::size_t{most_blocks}};
+  example::device_buffer<sums> partials{std::size_t{max_blocks}};
   example::device_buffer<summary> result{std::size_t{1}};
 
-  // Changes one probability on the device alone, so the reference stays that of the good input.
+  // Overwrites one probability on the device only, so the reference still has the good input.
   void spoil(std::int64_t index, float value) const {
     fl::check(cudaMemcpy(p.data() + index, &value, sizeof value, cudaMemcpyHostToDevice));
   }
@@ -59,7 +59,7 @@ struct problem {
 
   // No term of a sum is negative, so each rounding costs at most one part in 2^24 of it. There are
   // up to 64 from the logarithms and the two reductions, and one for each of a thread's elements.
-  double tolerance() const { return std::ldexp(64 + n / (most_blocks * 128.0), -24); }
+  double tolerance() const { return std::ldexp(64 + n / (max_blocks * 128.0), -24); }
 };
 
 }  // namespace bce

@@ -8,7 +8,7 @@ namespace {
 
 using example::refuse_unless;
 
-constexpr int grid_limit = 65535;  // Of the second and third axes.
+constexpr int grid_limit = 65535;  // The limit of grid.y and grid.z.
 
 template <class View>
 void require_extent(const char* name, const View& view, int dim, std::int64_t needed,
@@ -31,7 +31,7 @@ int block_size_of(sparse<const __half> s) {
   return static_cast<int>(s.extent(2));
 }
 
-// `like` is the product's other dense tensor.
+// Checks x's shape and strides against s and `like`, the product's other dense tensor.
 void require_dense(const char* name, operand x, operand like, sparse<const __half> s) {
   require_extent(name, x, 0, s.extent(0), "the batch of s");
   require_extent(name, x, 1, like.extent(1), "the heads of the other dense tensor");

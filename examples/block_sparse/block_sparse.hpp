@@ -14,7 +14,7 @@ namespace block_sparse {
 // contiguous and a multiple of 8, and so are the other strides.
 using operand = fl::strided<const __half, 4, fl::offset32, fl::required>;
 
-// The same shape, contiguous.
+// [batch, heads, tokens, features], contiguous.
 using result = fl::tensor<__half, 4, fl::offset32, fl::required>;
 
 // [batch, blocks, block size, block size], where the block size is 32 or 64.

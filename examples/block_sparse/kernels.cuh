@@ -69,9 +69,9 @@ __global__ void __launch_bounds__(threads)
 }
 
 // A thread block computes BS tokens by `width` features of o. While it multiplies the tiles of
-// step x, it has those of step x + 1 on their way, and the table's pair for step x + 2.
+// step x, it prefetches those of step x + 1, and the table's pair for step x + 2.
 //
-// The table gives distances, so the tiles are reached by running offsets, which cost fewer
+// The table gives distances, so the tiles are addressed by running offsets, which cost fewer
 // instructions than indices. An offset can stray into another head unnoticed, so fl::check_tile
 // checks each tile's place in its view first. In release that call compiles to nothing.
 template <int BS>

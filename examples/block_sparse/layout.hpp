@@ -31,7 +31,7 @@ struct layout {
   int blocks() const { return static_cast<int>(std::count(present.begin(), present.end(), true)); }
 };
 
-// With one row, this is the attention of Museformer's summary tokens.
+// Every block is present. With one row, this is the attention of Museformer's summary tokens.
 inline layout full_layout(int rows, int columns) {
   return layout::where(1, rows, columns, [](int, int, int) { return true; });
 }

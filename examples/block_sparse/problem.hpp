@@ -42,13 +42,13 @@ struct problem {
     dsd(s_view(), v_view(), lut_view(), o_view(), on);
   }
 
-  // A model has a softmax between the two.
+  // Runs both products. A real model would have a softmax between the two.
   void run(cudaStream_t on = nullptr) const {
     run_sdd(on);
     run_dsd(on);
   }
 
-  // Each result is a sum in fp32, rounded once to fp16. o is judged on the s that it was given.
+  // Each result is an fp32 sum, rounded once to fp16. The reference for o uses the device's s.
   std::vector<example::comparison> comparisons() const {
     const auto read = [](const halves& buffer) { return example::to_doubles(buffer.to_host()); };
     const auto tolerance = [](int terms) {

@@ -17,13 +17,13 @@ using example::half8;
 
 constexpr int threads = 128;
 
-// With its bound known, no index into a tile needs a check of its own.
+// threadIdx.x with a known bound, which lets nvcc remove the checks of indices into a tile.
 __device__ __forceinline__ unsigned thread() { return fl::thread_x<threads>(); }
 
-// Eight elements on their way through. As four words, they are never taken apart in registers.
+// Eight halves being copied. Held as four words, they are never unpacked in registers.
 using chunk = uint4;
 
-// In shared memory. Each row has 16 bytes of padding, which spreads a column over the banks.
+// A tile in shared memory. Each row has 16 bytes of padding, to avoid bank conflicts.
 template <class T, int Rows, int Columns>
 using tile = fl::array<T, Rows, Columns + 16 / sizeof(T)>;
 

@@ -9,9 +9,9 @@
 
 namespace chunk_scan {
 
-// `carry` plus the values of the earlier threads in this row. It adds the whole row to `carry`.
-// CUB's scan of half a warp masks its shuffles, and so brings a second copy of the code for warps
-// that diverge, which these never do.
+// Returns `carry` plus the values of the earlier threads in this row, and adds the row to `carry`.
+// It is written by hand because CUB's scan of half a warp masks its shuffles, which adds a second
+// copy of the code for warps that diverge. These never do.
 __device__ __forceinline__ float sum_before(float value, float& carry) {
 #pragma unroll
   for (int distance = 1; distance < side; distance *= 2) {

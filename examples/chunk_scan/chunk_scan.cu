@@ -11,7 +11,7 @@ namespace {
 
 using std::to_string;
 
-constexpr int most_blocks = 65535;  // Along the grid's y and z.
+constexpr int max_blocks = 65535;  // The limit of grid.y and grid.z.
 
 [[noreturn]] void refuse(const std::string& reason) {
   throw std::invalid_argument("chunk_scan: " + reason + '.');
@@ -33,7 +33,7 @@ void require_aligned(const std::string& name, fl::ptr<const float> data) {
   example::require_aligned("chunk_scan: " + name, fl::unchecked(data));
 }
 
-// The stride of a dimension of extent 1 may be anything, and is never used.
+// The stride, or 0 for a dimension of extent 1, whose stride is never used and may be anything.
 template <class View>
 std::int64_t used_stride(const View& view, int dim) {
   return view.extent(dim) > 1 ? view.stride(dim) : 0;
@@ -51,7 +51,7 @@ pitch pitch_of(const std::string& name, const View& view, const dimensions& d) {
   return {used_stride(view, 0), token, limited("the head stride of " + name, used_stride(view, 2))};
 }
 
-// Checks a sequence's shape and layout.
+// The strides of a sequence that is read as float4, once its shape and alignment are checked.
 pitch wide_pitch(const std::string& name, const sequence<const float>& view, const dimensions& d,
                  int heads, int width) {
   require(name, view, {d.B, d.L, heads, width});
@@ -65,13 +65,13 @@ pitch wide_pitch(const std::string& name, const sequence<const float>& view, con
   return s;
 }
 
-// All but P, G and S.
+// Reads and checks every dimension except P, G and S.
 dimensions measure(const fl::strided<const float, 3>& step, const packed<float, 4>& dt,
                    const packed<float, 4>& cum) {
   dimensions d{};
-  d.B = limited("the batch size", step.extent(0), most_blocks);
+  d.B = limited("the batch size", step.extent(0), max_blocks);
   d.L = limited("the number of tokens", step.extent(1));
-  d.H = limited("the number of heads", step.extent(2), most_blocks);
+  d.H = limited("the number of heads", step.extent(2), max_blocks);
   d.Q = limited("the chunk size", dt.extent(3), INT_MAX / 2);
   if (d.Q == 0) refuse("the chunk size, which is the last extent of dt, must be at least 1");
   d.nc = ceil_div(d.L, d.Q);
@@ -83,7 +83,7 @@ dimensions measure(const fl::strided<const float, 3>& step, const packed<float, 
 dimensions measure(const inputs& in, const workspace& saved) {
   dimensions d = measure(in.step, saved.dt, saved.cum);
   d.P = limited("the head size", in.x.extent(3));
-  d.G = limited("the number of groups", in.Bm.extent(2), most_blocks);
+  d.G = limited("the number of groups", in.Bm.extent(2), max_blocks);
   d.S = limited("the state size", in.Bm.extent(3));
   if (d.P == 0 || d.S == 0 || d.P % 4 != 0 || d.S % 4 != 0) {
     refuse("the head size is " + to_string(d.P) + " and the state size " + to_string(d.S) +
@@ -110,7 +110,7 @@ auto decay_gradient() {
   return std::pair{BM, &decay_gradient_kernel<BM, BN>};
 }
 
-// The height of the tile, and the kernel.
+// The tile's height, and the backward kernel for that tile.
 auto decay_gradient(tiling tile) {
   switch (tile) {
     case tiling::t64x32: return decay_gradient<64, 32>();

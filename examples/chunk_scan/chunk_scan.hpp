@@ -39,7 +39,7 @@ struct workspace {
   packed<float, 5> prev;     // [B, nc, H, P, S]
 };
 
-// The least height of a backward tile, and so the number of tokens for each row of `part`.
+// The smallest height of a backward tile, which is the number of tokens for each row of `part`.
 inline constexpr int part_rows = 32;
 
 constexpr int ceil_div(int n, int d) { return n / d + (n % d != 0 ? 1 : 0); }

@@ -211,7 +211,7 @@ __global__ void __launch_bounds__(threads)
   float4 skip{};
   if (D_data != nullptr) skip = {D(h, p), D(h, p + 1), D(h, p + 2), D(h, p + 3)};
 
-  // Rows past the last token repeat it, so that no load waits for a branch, and are not stored.
+  // Rows past the last token reload that token, so that no load needs a branch. None is stored.
   const auto token = [&](int m) { return min(i0 + square::row() + m, at.length - 1); };
   fl::array<float4, square::M> y;
 #pragma unroll

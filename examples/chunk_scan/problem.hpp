@@ -24,7 +24,7 @@ std::size_t count(Extent... extents) {
   return (std::size_t{1} * ... * static_cast<std::size_t>(extents));
 }
 
-// In the ranges with which Mamba-2 is initialised.
+// Random inputs, in the ranges with which Mamba-2 is initialised.
 inline host_inputs<float> random_inputs(const shape& s, const variant& v, unsigned seed) {
   std::mt19937 random(seed);
   const auto draw = [&](std::size_t n, float low = -1, float high = 1) {
@@ -131,7 +131,7 @@ struct problem {
   host_results<float> results() const { return {out.to_host(), ddA.to_host()}; }
   host_results<double> expected() const { return reference(size, widened(host)); }
 
-  // Sums of P, S and Q terms, times exponentials whose arguments are as exact as the largest cum.
+  // Rounding in sums of P, S and Q terms, plus that of an exponent as large as the largest cum.
   double tolerance() const {
     const double largest_cum = double{largest_step} * fastest_rate * size.Q;
     return std::numeric_limits<float>::epsilon() * (size.P + size.S + size.Q + largest_cum);
@@ -157,7 +157,7 @@ struct problem {
             name};
   }
 
-  // A very wide projection is written only where it is used.
+  // Copies the inputs to the device. A very wide projection's unused columns are not written.
   void upload_projection() const {
     const std::size_t tokens = count(size.B, size.L);
     const std::size_t width = columns.width;

@@ -11,7 +11,7 @@ constexpr int side = 16;
 constexpr int threads = side * side;
 constexpr int depth = 16;  // Terms of the sum that are staged at a time.
 
-// With its bound known, no index into a panel needs a check of its own.
+// threadIdx.x with a known bound, which lets nvcc remove the checks of indices into a panel.
 __device__ __forceinline__ unsigned thread() { return fl::thread_x<threads>(); }
 
 __device__ __forceinline__ float4 operator*(float a, float4 v) {
@@ -79,7 +79,7 @@ struct patch {
 
   alignas(16) fl::array<float, M, N> sum{};
 
-  // Every thread calls it once both panels are staged. They may be staged again when it returns.
+  // Adds left x right. Every thread must call it, and the panels may be refilled once it returns.
   __device__ __forceinline__ void add(const panel<BM>& left, const panel<BN>& right) {
     __syncthreads();
 #pragma unroll

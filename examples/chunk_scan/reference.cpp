@@ -56,7 +56,7 @@ struct head {
     }
   }
 
-  // For tokens [first, end), into ddA[0] onwards.
+  // Writes the gradient of tokens [first, end) to ddA[0] onwards.
   void backward(int first, int end, double* ddA) const {
     std::vector<matrix> before{zeros()};
     for (int t = first; t + 1 < end; ++t) {

@@ -10,7 +10,7 @@ namespace example {
 struct comparison {
   const char* name;
   std::vector<double> actual, expected;
-  double tolerance;  // Of relative_error.
+  double tolerance;  // The largest relative_error that passes.
 
   double error() const { return relative_error(actual, expected); }
 };

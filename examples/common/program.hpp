@@ -45,7 +45,7 @@ class command_line {
     return static_cast<Enum>(found - words.begin());
   }
 
-  // Call it once every option has been asked for.
+  // Throws on an unknown option. Call it after reading all the known ones.
   void finish() const {
     if (given_.empty()) return;
     throw std::invalid_argument("there is no option " + given_.begin()->first +
@@ -66,7 +66,7 @@ class command_line {
 // `body` takes the command line, and returns whether the results were right.
 template <class Body>
 int run_program(int argc, char** argv, Body body) {
-  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // Keeps it in order with stderr.
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // Keeps stdout in order with stderr.
   try {
     command_line options(argc, argv);
     return body(options) ? right : wrong_numbers;

@@ -7,7 +7,7 @@
 
 namespace fl = faultline;
 
-// Before. The last thread strays one element, which a GPU will most likely let pass.
+// Before. Thread n goes one element past the end, which a GPU will most likely not notice.
 __global__ void scale_raw(const float* __restrict__ x, float* y, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i <= n) y[i] = 2 * x[i];

@@ -105,8 +105,8 @@ struct problem {
     const host_weights w{
         {host.wq.begin(), host.wq.end()}, to_doubles(host.w_scale), to_doubles(host.wo)};
 
-    // One rounding to fp16 after a sum in fp32. A scale has two such roundings behind it, and a
-    // level has three and then its own half a step.
+    // `once` is the error of an fp32 sum that is rounded to fp16. A scale comes from two such
+    // roundings. A quantised level comes from three, and is then off by up to half a step.
     const double once = example::half_roundoff + (s.K / 256.0 + s.O + 32) * example::float_roundoff;
     return {{"xn", actual.xn, exact.xn, once},
             {"xo", actual.xo, exact.xo, once},

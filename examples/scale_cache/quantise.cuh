@@ -12,7 +12,7 @@ namespace scale_cache {
 
 using example::half8;
 
-// The launch, the strides and the shared arrays all follow from this.
+// The block size. The launch, the loops' strides and the shared arrays all use this one constant.
 constexpr int row_threads = 256;
 
 struct alignas(8) byte8 {

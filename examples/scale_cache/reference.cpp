@@ -7,7 +7,7 @@
 namespace scale_cache {
 namespace {
 
-// Of row i of a and row j of b.
+// The dot product of row i of a and row j of b.
 double dot(const std::vector<double>& a, std::ptrdiff_t i, const std::vector<double>& b,
            std::ptrdiff_t j, int length) {
   const auto first = a.begin() + i * length;

@@ -1,5 +1,5 @@
 // The layer in double precision, with nothing rounded. Rounding to int8 is discontinuous, so the
-// two halves stand apart and the product is judged on the activations that it was really given.
+// two steps are checked separately, and the product's reference uses the device's activations.
 #pragma once
 
 #include <vector>

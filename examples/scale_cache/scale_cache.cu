@@ -66,12 +66,12 @@ void quantise(const shape& s, const inputs& in, const activations& out, cudaStre
 
 void multiply(const shape& s, const activations& in, const weights& w, fl::ptr<__half> y,
               cudaStream_t stream) {
-  constexpr int most_features = INT_MAX / (128 * 128);
-  constexpr int most_rows = 65535 * tile;
+  constexpr int max_features = INT_MAX / (128 * 128);
+  constexpr int max_rows = 65535 * tile;
   require_shape(s);
-  refuse_unless(s.K <= most_features, "scale_cache: K is ", s.K, ", and beyond ", most_features,
+  refuse_unless(s.K <= max_features, "scale_cache: K is ", s.K, ", and beyond ", max_features,
                 " the 32-bit sums can overflow. Split the features.");
-  refuse_unless(s.M <= most_rows, "scale_cache: M is ", s.M, ", and a grid holds ", most_rows,
+  refuse_unless(s.M <= max_rows, "scale_cache: M is ", s.M, ", and a grid holds ", max_rows,
                 ". Split the rows.");
   require_offsets("xq", s.M, s.K);
   require_offsets("wq", s.N, s.K);

@@ -92,7 +92,7 @@ __global__ void __launch_bounds__(N)
   const matrix<const float> u(u_data, {H, N});
   const matrix<float> gu(gu_data, {B, C});
   const int b = blockIdx.x / H, h = blockIdx.x % H, n = fl::thread_x<N>(), c = h * N + n;
-  __builtin_assume(T > 0);  // The launcher sees to it, which spares each loop its entry test.
+  __builtin_assume(T > 0);  // The launcher guarantees it, so no loop needs an entry test.
 
   alignas(16) __shared__ head us, rs, ks, vs, ds, gys;
   const float un = us[n] = u(h, n);

@@ -8,7 +8,7 @@
 
 namespace wkv {
 
-// In the ranges that trained models have.
+// Random inputs, in the ranges that trained models have.
 inline host_inputs<double> random_inputs(const shape& s, unsigned seed) {
   std::mt19937 random(seed);
   const auto draw = [&](std::size_t count, float low, float high) {

@@ -1,6 +1,6 @@
-// Not Faultline: its names, standing for what a libcu++ user would write. With this folder first
-// on the include path and CCCL_ENABLE_ASSERTIONS defined, a port becomes its own mdspan peer, so
-// the two cannot drift apart. Views are cuda::std::mdspan with int indices, arrays are
+// A stand-in for Faultline's header, which maps its names to libcu++. With this folder first on the
+// include path and CCCL_ENABLE_ASSERTIONS defined, a port compiles as checked mdspan code, so the
+// comparison uses the same kernels. Views are cuda::std::mdspan with int indices, arrays are
 // cuda::std::array, and a wide access is a reinterpret_cast of its first element.
 #pragma once
 

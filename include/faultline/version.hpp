@@ -2,9 +2,12 @@
 #pragma once
 
 // NOLINTBEGIN(modernize-macro-to-enum): they are for #if.
-#define FAULTLINE_VERSION_MAJOR 0  // The first number of major.minor.patch.
-#define FAULTLINE_VERSION_MINOR 1  // The second number.
-#define FAULTLINE_VERSION_PATCH 0  // The third number.
+// The first number of the version, which is major.minor.patch.
+#define FAULTLINE_VERSION_MAJOR 0
+// The second number of major.minor.patch.
+#define FAULTLINE_VERSION_MINOR 1
+// The third number of major.minor.patch.
+#define FAULTLINE_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)
 
 // The version as one number to compare in #if: 1.2.3 is 10203.

@@ -1,39 +1,65 @@
 # The CUDA emulator: a stand-in for libcudart that interprets PTX. See docs/emulator.md.
+#
+# It is part of Faultline's build, and can also be configured on its own for another toolkit.
+cmake_minimum_required(VERSION 3.25)
 
-set(soname libcudart.so.${CUDAToolkit_VERSION_MAJOR})
-get_target_property(real_runtime CUDA::cudart IMPORTED_LOCATION)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(cuda_emulator LANGUAGES CXX)
+  include(standalone.cmake)
+endif()
 
-execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${real_runtime}
-                OUTPUT_VARIABLE exports COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCHALL " T _*cuda[A-Za-z0-9_]+" unknown_calls "${exports}")
-list(TRANSFORM unknown_calls REPLACE " T (.+)" "UNKNOWN_CALL(\\1)")
-list(JOIN unknown_calls "\n" unknown_calls)
-configure_file(runtime/unknown_calls.cpp.in unknown_calls.cpp @ONLY)
-file(CONFIGURE OUTPUT exports.map CONTENT "${soname} { global: cu*; __cuda*; local: *; };\n")
-
-file(GLOB sources CONFIGURE_DEPENDS *.cpp ptx/*.cpp machine/*.cpp instructions/*.cpp runtime/*.cpp)
-add_library(cuda_emulator SHARED ${sources} ${CMAKE_CURRENT_BINARY_DIR}/unknown_calls.cpp)
-set_target_properties(cuda_emulator PROPERTIES
-  OUTPUT_NAME cudart
-  SOVERSION ${CUDAToolkit_VERSION_MAJOR}
-  LIBRARY_OUTPUT_DIRECTORY ${faultline_emulator_dir})
-target_include_directories(cuda_emulator PRIVATE .)
-target_include_directories(cuda_emulator SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_compile_definitions(cuda_emulator PRIVATE CUDA_EMULATOR_REAL_RUNTIME="${real_runtime}")
-# Optimised in every configuration. The host must round as it is told, and fuse nothing.
-target_compile_options(cuda_emulator PRIVATE
-  -O2 -frounding-math -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
-target_link_options(cuda_emulator PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map LINKER:-Bsymbolic)
+include(stand_in.cmake)
 find_package(Threads REQUIRED)
-target_link_libraries(cuda_emulator PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+# add_emulator_part(NAME OPTIMISATION PATTERN...): some of the library's sources. They are compiled
+# as one file, since reading the headers is most of the work for each.
+function(add_emulator_part name optimisation)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(emulator_${name} OBJECT ${sources})
+  set_target_properties(emulator_${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_link_libraries(emulator_${name} PRIVATE emulator_settings)
+  target_compile_options(emulator_${name} PRIVATE ${optimisation})
+endfunction()
+
+add_library(emulator_settings INTERFACE)
+target_include_directories(emulator_settings INTERFACE .)
+target_include_directories(emulator_settings SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
+# The host must round as it is told, and fuse nothing.
+target_compile_options(emulator_settings INTERFACE
+  -frounding-math -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
+
+# What runs for each instruction is optimised in every configuration, and the entry points in none.
+add_emulator_part(support -O1 support.cpp)
+add_emulator_part(machine -O2 machine/*.cpp)
+add_emulator_part(instructions -O2 instructions/*.cpp)
+add_emulator_part(ptx -O1 ptx/*.cpp)
+add_emulator_part(entry_points -O0 runtime/*.cpp)
+set_target_properties(emulator_instructions PROPERTIES UNITY_BUILD OFF)
+target_precompile_headers(emulator_instructions PRIVATE instructions/decoder.hpp machine/access.hpp)
+
+get_target_property(real_runtime CUDA::cudart IMPORTED_LOCATION)
+get_target_property(driver_stub CUDA::cuda_driver IMPORTED_LOCATION)
+target_compile_definitions(emulator_entry_points PRIVATE
+  CUDA_EMULATOR_REAL_RUNTIME="${real_runtime}")
+
+add_stand_in(cuda_emulator cudart unknown_calls.cpp.in ${real_runtime} ${driver_stub})
+# Of the copies of an inline function the linker keeps the first, so optimised parts come first.
+target_link_libraries(cuda_emulator PRIVATE
+  emulator_machine emulator_instructions emulator_ptx emulator_entry_points Threads::Threads)
 
 # The stand-in for libcuda: see runtime/driver.cpp. In a folder of its own, it stays hidden from
 # libraries that search for the real one.
+set(driver_dir ${faultline_emulator_dir}/driver)
 add_custom_command(TARGET cuda_emulator POST_BUILD VERBATIM
-  COMMAND ${CMAKE_COMMAND} -E make_directory ${faultline_emulator_dir}/driver
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${driver_dir}
   COMMAND ${CMAKE_CXX_COMPILER} -shared -Wl,-soname,libcuda.so.1,--no-as-needed
-          $<TARGET_FILE:cuda_emulator> -o ${faultline_emulator_dir}/driver/libcuda.so.1)
+          $<TARGET_FILE:cuda_emulator> -o ${driver_dir}/libcuda.so.1
+  COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 ${driver_dir}/libcuda.so)
+
+if(PROJECT_NAME STREQUAL "cuda_emulator")
+  add_subdirectory(libraries)
+endif()
 
 # Nothing here depends on FAULTLINE_CHECKED, so one configuration is enough to test it.
 if(FAULTLINE_BUILD_TESTS AND NOT FAULTLINE_CHECKED)

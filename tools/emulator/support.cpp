@@ -48,6 +48,8 @@ void stop(std::string_view message) {
   std::_Exit(70);
 }
 
+void stop_at_unknown_call(const char* name) { stop(join({"unknown call ", name})); }
+
 const settings& environment() {
   static const settings values{
       setting("CUDA_EMULATOR_SEED", 0, 0, UINT64_MAX),
@@ -58,6 +60,8 @@ const settings& environment() {
       setting("CUDA_EMULATOR_PINNED_LIMIT", UINT64_MAX, 0, UINT64_MAX),
       setting("CUDA_EMULATOR_STRICT_SHARED_ALIGNMENT", 0, 0, 1) == 1,
       setting("CUDA_EMULATOR_PAGEABLE_ACCESS", 0, 0, 1) == 1,
+      setting("CUDA_EMULATOR_REUSE_ADDRESSES", 0, 0, 1) == 1,
+      static_cast<u32>(setting("CUDA_EMULATOR_ARCHITECTURE", 90, 75, 129)),
   };
   return values;
 }

@@ -58,6 +58,9 @@ void print_diagnostic(std::string_view message);
 // Ends the process with status 70. It runs no handlers, so no test can take it for a CUDA error.
 [[noreturn]] void stop(std::string_view message);
 
+// For the functions that unknown_calls.cpp.in generates.
+[[noreturn]] void stop_at_unknown_call(const char* name);
+
 constexpr int most_devices = 16;
 
 struct settings {
@@ -69,6 +72,8 @@ struct settings {
   u64 pinned_limit;
   bool strict_shared_alignment;
   bool pageable_access;
+  bool reuse_addresses;
+  u32 architecture;  // The compute capability, as in 90.
 };
 
 // Read from the CUDA_EMULATOR_* variables on first use.

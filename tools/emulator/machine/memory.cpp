@@ -9,6 +9,13 @@ namespace {
 
 constexpr u64 gap_bytes = u64{1} << 24;
 
+bool is_from_malloc(memory_kind kind) {
+  return kind == memory_kind::device || kind == memory_kind::pooled;
+}
+
+// Allocations with the same room can take each other's place, and still end before the next one.
+u64 room_for(u64 bytes) { return round_up(bytes, gap_bytes / 2); }
+
 // Null if the host has no room.
 u8* fresh_pages(memory_kind kind, u64 bytes) {
   void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
@@ -34,8 +41,7 @@ const region* find_in(const std::map<u64, region>& regions, u64 address) {
 
 void region::fill(u64 address, u8 value, u64 count) const {
   u8* first = at(address);
-  const bool is_private = kind == memory_kind::device || kind == memory_kind::pooled;
-  if (value == 0 && count > eager_bytes && is_private) {
+  if (value == 0 && count > eager_bytes && is_from_malloc(kind)) {
     // A discarded page reads as zeros and costs nothing.
     const u64 page = sysconf(_SC_PAGESIZE);
     const u64 head = round_up(address - base, page) - (address - base);
@@ -55,22 +61,34 @@ u64 global_memory::reserve(u64 bytes, u64 alignment) {
   return base;
 }
 
+const region& global_memory::add(region allocation) {
+  allocation.id = ++allocations_made_;
+  return regions_[allocation.base] = allocation;
+}
+
+// The address that was freed last, of those with the same room, or else a new one.
+u64 global_memory::place_allocation(memory_kind kind, u64 bytes, u64 alignment) {
+  auto [first, last] = freed_.equal_range(room_for(bytes));
+  if (!is_from_malloc(kind) || first == last) return reserve(bytes, alignment);
+  return freed_.extract(--last).mapped();
+}
+
 const region* global_memory::allocate(memory_kind kind, int device, u64 bytes, u64 alignment) {
   u8* const first = fresh_pages(kind, bytes);
   if (!first) return nullptr;
-  const u64 base = host_can_write(kind) ? reinterpret_cast<u64>(first) : reserve(bytes, alignment);
-  return &(
-      regions_[base] = {base, bytes, first, kind, device, host_can_write(kind) ? first : nullptr});
+  if (host_can_write(kind))
+    return &add({reinterpret_cast<u64>(first), bytes, first, kind, device, first});
+  return &add({place_allocation(kind, bytes, alignment), bytes, first, kind, device});
 }
 
 const region& global_memory::register_host(int device, void* data, u64 bytes) {
   const u64 base = reserve(bytes, 4096 + reinterpret_cast<u64>(data) % 4096);
   u8* const first = static_cast<u8*>(data);
-  return regions_[base] = {base, bytes, first, memory_kind::registered, device, first};
+  return add({base, bytes, first, memory_kind::registered, device, first});
 }
 
 void global_memory::add_mapping(int device, u64 base, u64 bytes, u8* data) {
-  regions_[base] = {base, bytes, data, memory_kind::mapping, device};
+  add({base, bytes, data, memory_kind::mapping, device});
 }
 
 void global_memory::set_mapping_access(u64 base, int device, bool enabled) {
@@ -86,7 +104,7 @@ u64 global_memory::plan_allocation(int device, u64 bytes) {
 bool global_memory::allocate_planned(u64 base) {
   region allocation = planned_.at(base);
   allocation.data = fresh_pages(allocation.kind, allocation.bytes);
-  if (allocation.data) regions_[base] = allocation;
+  if (allocation.data) add(allocation);
   return allocation.data != nullptr;
 }
 
@@ -95,6 +113,10 @@ void global_memory::release(const region& allocation) {
     if (allocation.data != allocation.on_host) delete[] allocation.data;
   } else if (allocation.kind != memory_kind::mapping) {
     munmap(allocation.data, allocation.bytes);
+  }
+  if (environment().reuse_addresses && is_from_malloc(allocation.kind) &&
+      !planned_.count(allocation.base)) {
+    freed_.emplace(room_for(allocation.bytes), allocation.base);
   }
   regions_.erase(regions_.find(allocation.base));
 }
@@ -157,6 +179,13 @@ bool global_memory::is_contiguous(const region& first, u64 address, u64 count) c
   }
   return false;
 }
+
+u8* global_memory::bytes_to_read(u64 address, u64 count) const {
+  const region* first = find(address);
+  return first && is_contiguous(*first, address, count) ? first->at(address) : nullptr;
+}
+
+u8* global_memory::bytes_to_write(u64 address, u64 count) { return bytes_to_read(address, count); }
 
 const region* global_memory::find_registered(const void* data, u64 bytes) const {
   const u64 first = reinterpret_cast<u64>(data);

@@ -63,6 +63,7 @@ struct region {
   int device = 0;
   u8* on_host = nullptr;  // Where the program has these bytes. Only a fork parts it from `data`.
   u32 accessors = 0;      // For a mapping, a bit for each device that cuMemSetAccess has named.
+  u64 id = 0;             // No two allocations have the same.
 
   bool covers(u64 address, u64 count) const {
     return address - base < bytes && count <= bytes - (address - base);
@@ -71,7 +72,8 @@ struct region {
   void fill(u64 address, u8 value, u64 count) const;
 };
 
-// The global memory of all devices. Two allocations never get the same device address.
+// The global memory of all devices. Two allocations never get the same device address, unless
+// CUDA_EMULATOR_REUSE_ADDRESSES is set.
 class global_memory {
  public:
   // Null if the host has no room.
@@ -104,11 +106,19 @@ class global_memory {
   // Whether a copy may use `count` bytes from an address in `first`. They may go on through
   // adjacent mappings.
   bool is_contiguous(const region& first, u64 address, u64 count) const;
+  // The host bytes behind a range that a copy may use, or null.
+  u8* bytes_to_read(u64 address, u64 count) const;
+  u8* bytes_to_write(u64 address, u64 count);
   // A registration that overlaps the given host bytes.
   const region* find_registered(const void* data, u64 bytes) const;
 
  private:
+  const region& add(region allocation);
+  u64 place_allocation(memory_kind kind, u64 bytes, u64 alignment);
+
   std::map<u64, region> regions_;
+  std::multimap<u64, u64> freed_;  // Addresses to use again, by the room that each has.
+  u64 allocations_made_ = 0;
   std::map<u64, region> planned_;
   u32 peers_[most_devices] = {};  // By device, a bit for each peer that it can reach.
   u64 next_address_ = address_map::heap;

@@ -166,15 +166,17 @@ std::vector<variable> parse_parameters(lexer& in) {
 
 void parse_function_directive(lexer& in, function& result) {
   const std::string_view directive = in.take();
-  u64 product = 1;
+  std::vector<u64> sides;
   while (in.at_number()) {
-    product *= parse_number(in).value;
+    sides.push_back(parse_number(in).value);
     in.accept(",");
   }
+  sides.resize(3, 1);
   if (directive == ".noreturn") {
     result.no_return = true;
-  } else if (directive == ".maxntid") {
-    result.max_threads = product;
+  } else if (directive == ".maxntid" || directive == ".reqntid") {
+    result.max_threads = sides[0] * sides[1] * sides[2];
+    if (directive == ".reqntid") result.required_block = sides;
   } else if (directive != ".minnctapersm" && directive != ".maxnreg") {
     result.unknown_directive = directive;
   }

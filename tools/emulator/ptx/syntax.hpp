@@ -1,4 +1,4 @@
-// PTX as the parser leaves it. Every name is a view of the text that the program embeds.
+// PTX as the parser leaves it. Every name is a view of the module's text.
 #pragma once
 
 #include <map>
@@ -95,6 +95,7 @@ struct function {
   bool is_kernel = false;
   bool no_return = false;
   u64 max_threads = 1024;
+  std::vector<u64> required_block;  // The three sides that .reqntid gives, if it is there.
   std::string_view unknown_directive;
   std::string_view body_text;  // Empty for a declaration.
   int body_line = 0;
@@ -105,20 +106,6 @@ struct module {
   std::map<std::string_view, variable> variables;
   std::map<std::string_view, function> functions;
 };
-
-// Thrown for a file that has only machine code, and none for this device.
-struct built_for_another_gpu {};
-
-struct fatbin_contents {
-  std::string_view ptx;
-  std::string_view cubin;  // Empty unless there is uncompressed machine code for this device.
-};
-
-// Takes the wrapper that nvcc passes to __cudaRegisterFatBinary.
-fatbin_contents extract(const void* fatbin_wrapper);
-
-// The registers that ptxas gave each thread of each kernel, by mangled name.
-std::map<std::string_view, u32> read_register_counts(std::string_view cubin);
 
 // Leaves function bodies as text, so that a kernel that is never launched costs next to nothing.
 module parse_module(std::string_view text);

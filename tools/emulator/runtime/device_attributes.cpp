@@ -19,7 +19,8 @@ cudaDeviceProp properties(int device) {
   std::snprintf(p.name, sizeof p.name, "CUDA emulator");
   p.uuid.bytes[0] = static_cast<char>(device + 1);
   p.pciBusID = device + 1;
-  p.major = 9;
+  p.major = static_cast<int>(environment().architecture / 10);
+  p.minor = static_cast<int>(environment().architecture % 10);
   p.warpSize = warp_size;
   p.maxThreadsPerBlock = limits::block_threads;
   for (int axis = 0; axis < 3; ++axis) {

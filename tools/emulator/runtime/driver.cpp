@@ -32,9 +32,7 @@ thread_local context_stack earlier_contexts;
 // The real runtime loads libcuda.so.1 at its first call. Ours is empty and depends on this library,
 // so dlsym finds the functions below through it.
 bool start() {
-  Dl_info self{};
-  dladdr(&has_started, &self);
-  const std::string_view file = self.dli_fname;
+  const std::string_view file = own_file();
   const std::string path = join({file.substr(0, file.rfind('/') + 1), "driver/libcuda.so.1"});
   if (!dlopen(path.c_str(), RTLD_NOW)) stop(dlerror());
   pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
@@ -52,6 +50,13 @@ CUresult device_call(CUdevice device, Body body) {
 
 // A context's handle is the address of its id.
 CUcontext handle_of(int device) { return reinterpret_cast<CUcontext>(&context_ids[device]); }
+
+// Not a device for a handle that is no context's.
+int device_of(CUcontext handle) {
+  int device = 0;
+  while (is_device(device) && handle_of(device) != handle) ++device;
+  return device;
+}
 
 void create_context(std::atomic<u64>& id) {
   u64 none = 0;
@@ -76,6 +81,14 @@ void destroy_primary_context() { context_ids[current_device()] = 0; }
 
 void publish_fault(cudaError_t fault) { faults[current_device()] = fault; }
 
+cudaError_t published_fault() { return faults[current_device()]; }
+
+const char* own_file() {
+  Dl_info self{};
+  dladdr(&has_started, &self);
+  return self.dli_fname;
+}
+
 CUresult driver_api_status() {
   if (!has_started || is_forked_child) return CUDA_ERROR_NOT_INITIALIZED;
   return inside_host_function() ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
@@ -93,6 +106,32 @@ CUresult context_status() {
 using namespace emulator;
 
 extern "C" {
+
+CUresult cuInit(unsigned flags) {
+  if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
+  return driver_status() == cudaErrorInsufficientDriver ? CUDA_ERROR_NO_DEVICE
+                                                        : driver_api_status();
+}
+
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return driver_call([&] {
+    if (!context) return CUDA_ERROR_INVALID_VALUE;
+    *context = has_current_context ? handle_of(current_device()) : nullptr;
+    return CUDA_SUCCESS;
+  });
+}
+
+// It replaces the top of the thread's stack of contexts, and null pops it.
+CUresult cuCtxSetCurrent(CUcontext context) {
+  return driver_call([&] {
+    if (!context) return has_current_context ? cuCtxPopCurrent(nullptr) : CUDA_SUCCESS;
+    const int device = device_of(context);
+    if (!is_device(device)) return CUDA_ERROR_INVALID_CONTEXT;
+    current_device() = device;
+    has_current_context = true;
+    return CUDA_SUCCESS;
+  });
+}
 
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
   return driver_call([&] {
@@ -128,8 +167,7 @@ CUresult cuCtxGetDevice(CUdevice* device) {
 
 CUresult cuCtxPushCurrent(CUcontext context) {
   return driver_call([&] {
-    int device = 0;
-    while (is_device(device) && handle_of(device) != context) ++device;
+    const int device = device_of(context);
     if (!is_device(device)) return context ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_INVALID_VALUE;
     context_stack& stack = earlier_contexts;
     if (stack.size == std::size(stack.entries)) stop("contexts are pushed too deeply");
@@ -152,24 +190,13 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
   });
 }
 
-// The driver and the runtime give the modes the same numbers, as they do the errors below.
+// The driver and the runtime give the modes the same numbers.
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
   return driver_call([&] {
     if (!mode || *mode > CU_STREAM_CAPTURE_MODE_RELAXED) return CUDA_ERROR_INVALID_VALUE;
     const auto wanted = static_cast<cudaStreamCaptureMode>(*mode);
     *mode = static_cast<CUstreamCaptureMode>(std::exchange(own_capture_mode(), wanted));
     return CUDA_SUCCESS;
-  });
-}
-
-// Nothing can be submitted to a thread's own stream here, so it is always idle.
-CUresult cuStreamQuery(CUstream handle) {
-  if (handle != CU_STREAM_PER_THREAD) stop("cuStreamQuery knows only CU_STREAM_PER_THREAD");
-  return context_call([] {
-    cudaError_t status = faults[current_device()];
-    if (status == cudaSuccess && own_capture_mode() != cudaStreamCaptureModeRelaxed)
-      status = make_unsafe_call(*locked_runtime());
-    return static_cast<CUresult>(status);
   });
 }
 

@@ -18,6 +18,10 @@ void destroy_primary_context();
 
 // Lets other threads learn, without the lock, how the current device's latest work ended.
 void publish_fault(cudaError_t fault);
+cudaError_t published_fault();
+
+// The path of the emulator's library.
+const char* own_file();
 
 // Why the calling thread cannot use the driver API now, or CUDA_SUCCESS.
 CUresult driver_api_status();

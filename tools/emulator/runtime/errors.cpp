@@ -34,4 +34,11 @@ const char* cudaGetErrorName(cudaError_t error) { return ask_real_runtime(__func
 
 const char* cudaGetErrorString(cudaError_t error) { return ask_real_runtime(__func__, error); }
 
+// The runtime has a text for nearly all of the driver's errors, under the same number.
+CUresult cuGetErrorString(CUresult error, const char** text) {
+  if (!text) return CUDA_ERROR_INVALID_VALUE;
+  *text = cudaGetErrorString(static_cast<cudaError_t>(error));
+  return CUDA_SUCCESS;
+}
+
 }  // extern "C"

@@ -50,7 +50,10 @@ cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) 
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
                                  unsigned long long flags) {
-  if (flags != 0) stop("unknown flags in cudaGraphInstantiate");
+  constexpr u64 known =
+      cudaGraphInstantiateFlagAutoFreeOnLaunch | cudaGraphInstantiateFlagUseNodePriority;
+  if (flags & ~known) stop("unknown flags in cudaGraphInstantiate");
+  const bool frees_on_launch = flags & cudaGraphInstantiateFlagAutoFreeOnLaunch;
   return api_call(call_kind::usable, [&](runtime& state) {
     context& device = state.current();
     const std::vector<task>* tasks = nodes_of(device, graph);
@@ -60,7 +63,7 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
       if (other.source == graph && has_memory_nodes(*tasks)) return cudaErrorInvalidValue;
     }
     *executable = state.new_handle<cudaGraphExec_t>();
-    device.executables[*executable] = {graph, *tasks};
+    device.executables[*executable] = {graph, frees_on_launch, *tasks};
     return cudaSuccess;
   });
 }
@@ -73,11 +76,13 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t handle) {
   return api_call(call_kind::usable, [&](runtime& state) {
     if (!state.current().executables.count(executable)) return cudaErrorInvalidValue;
-    const std::vector<task>& tasks = state.current().executables[executable].tasks;
+    const executable_graph& launched = state.current().executables[executable];
+    const std::vector<task>& tasks = launched.tasks;
     if (has_memory_nodes(tasks) && (capture_of(state, handle) || is_held(state, handle))) {
       throw unsupported{
           "unsupported launch of a graph with memory nodes on a stream that is capturing or held"};
     }
+    if (launched.frees_on_launch) free_allocations(state, tasks);
     // In a context that has died, an earlier launch may never have reached its free nodes.
     if (state.current().fault == cudaSuccess && !can_run_memory_nodes(state, tasks))
       return cudaErrorInvalidValue;

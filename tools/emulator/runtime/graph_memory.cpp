@@ -48,6 +48,14 @@ bool has_memory_nodes(const std::vector<task>& tasks) {
                      [](const task& node) { return node.graph_allocation != 0; });
 }
 
+void free_allocations(runtime& state, const std::vector<task>& tasks) {
+  for (const task& node : tasks) {
+    if (node.type != cudaGraphNodeTypeMemAlloc) continue;
+    if (const region* found = state.memory.find(node.graph_allocation))
+      state.memory.release(*found);
+  }
+}
+
 bool can_run_memory_nodes(const runtime& state, const std::vector<task>& tasks) {
   std::set<u64> allocated;
   for (const task& node : tasks) {

@@ -15,6 +15,9 @@ task free_task(const void* pointer);
 
 bool has_memory_nodes(const std::vector<task>& tasks);
 
+// Frees whatever the tasks have allocated, and is still there.
+void free_allocations(runtime& state, const std::vector<task>& tasks);
+
 // False if the tasks would allocate memory that exists, or free memory that does not.
 bool can_run_memory_nodes(const runtime& state, const std::vector<task>& tasks);
 

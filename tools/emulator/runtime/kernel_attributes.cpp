@@ -9,8 +9,8 @@ namespace {
 
 // Without machine code, a kernel is given the most that never limits occupancy.
 u32 registers_per_thread(const symbol& name) {
-  const auto found = name.owner->register_counts.find(name.name);
-  if (found != name.owner->register_counts.end()) return found->second;
+  const auto& counts = name.owner->code.register_counts;
+  if (const auto found = counts.find(name.name); found != counts.end()) return found->second;
   return limits::multiprocessor_registers / limits::multiprocessor_threads;
 }
 
@@ -65,7 +65,7 @@ cudaError_t with_kernel(const void* stub, Use use) {
         std::min(code.entry->source->max_threads, threads_that_registers_allow(name)));
     a.numRegs = static_cast<int>(registers_per_thread(name));
     a.ptxVersion = owner.source().architecture;
-    a.binaryVersion = 90;
+    a.binaryVersion = static_cast<int>(environment().architecture);
     a.maxDynamicSharedSizeBytes =
         static_cast<int>(dynamic_shared_limit(state.current(), name, code));
     a.preferredShmemCarveout = options.carveout;
@@ -92,13 +92,37 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* result, const void* stub) 
       stub, [&](const cudaFuncAttributes& a, kernel_options&) { return answer(result, a); });
 }
 
-// The name is the string that nvcc registered, which lasts as long as the kernel's file is loaded.
+// The name lasts as long as the kernel's file or module is loaded.
 cudaError_t cudaFuncGetName(const char** name, const void* stub) {
   return api_call(call_kind::usable, [&](runtime& state) {
     const auto found = state.kernels.find(stub);
     if (found == state.kernels.end()) return cudaErrorInvalidDeviceFunction;
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it views a whole C string.
     return answer(name, found->second.name.data());
+  });
+}
+
+// The address of a kernel's stub also serves as its handle in the driver API.
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* handle, const void* stub) {
+  return with_kernel(stub, [&](const cudaFuncAttributes&, kernel_options&) {
+    return answer(handle, static_cast<cudaFunction_t>(const_cast<void*>(stub)));
+  });
+}
+
+// Where a parameter lies in a buffer of all the arguments, each at its own alignment.
+cudaError_t cudaFuncGetParamInfo(const void* stub, std::size_t index, std::size_t* offset,
+                                 std::size_t* bytes) {
+  return api_call(call_kind::usable, [&](runtime& state) {
+    const auto found = state.kernels.find(stub);
+    if (found == state.kernels.end()) return cudaErrorInvalidDeviceFunction;
+    const kernel code = state.load(*found->second.owner).prepare(found->second.name);
+    const std::vector<ptx::variable>& formals = code.entry->source->parameters;
+    if (index >= formals.size()) return cudaErrorInvalidValue;
+    u64 end = 0;
+    for (std::size_t k = 0; k <= index; ++k)
+      end = round_up(end, formals[k].alignment) + formals[k].bytes;
+    if (bytes) *bytes = formals[index].bytes;
+    return answer(offset, end - formals[index].bytes);
   });
 }
 

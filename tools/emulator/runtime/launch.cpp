@@ -35,6 +35,11 @@ bool within(dim3 size, const u32 (&most)[3]) {
   return size.x - 1 < most[0] && size.y - 1 < most[1] && size.z - 1 < most[2];
 }
 
+bool accepts_block(const ptx::function& entry, dim3 size) {
+  if (entry.required_block.empty()) return sides_of(size).volume() <= entry.max_threads;
+  return entry.required_block == std::vector<u64>{size.x, size.y, size.z};
+}
+
 cudaError_t error_for(fault_kind kind) {
   switch (kind) {
     case fault_kind::illegal_address: return cudaErrorIllegalAddress;
@@ -84,7 +89,8 @@ cudaError_t launch_kernel(runtime& state, const void* stub, const configuration&
   }
   const symbol& name = found->second;
   const kernel code = state.load(*name.owner).prepare(name.name);
-  if (threads > code.entry->source->max_threads ||
+  if (!accepts_block(*code.entry->source, shape.block) ||
+      (!arguments && !code.entry->parameters.empty()) ||
       shape.shared_bytes > dynamic_shared_limit(state.current(), name, code)) {
     return cudaErrorInvalidValue;
   }
@@ -135,7 +141,7 @@ void** __cudaRegisterFatBinary(void* fatbin) {
 void __cudaRegisterFatBinaryEnd(void**) {}
 
 // Leaves the clearing up to the next call, so that exit() need not wait for a running kernel.
-void __cudaUnregisterFatBinary(void** handle) { program_of(handle).unregistered = true; }
+void __cudaUnregisterFatBinary(void** handle) { unregister(program_of(handle)); }
 
 // A template's stub is shared by the translation units that use it. The first of them owns it.
 void __cudaRegisterFunction(void** handle, const char* stub, char*, const char* name, int, uint3*,

@@ -14,10 +14,13 @@ runtime* instance() {
   return state;
 }
 
-void forget_symbols(runtime& state, std::map<const void*, symbol>& symbols, const program& unit) {
+std::atomic<bool> any_unregistered = false;
+
+void forget_symbols(runtime& state, std::map<const void*, symbol>& symbols,
+                    const std::set<const program*>& units) {
   for (auto next = symbols.begin(); next != symbols.end();) {
     const auto entry = next++;
-    if (entry->second.owner != &unit) continue;
+    if (!units.count(entry->second.owner)) continue;
     for (context& device : state.contexts) device.options.erase(&entry->second);
     symbols.erase(entry);
   }
@@ -25,26 +28,39 @@ void forget_symbols(runtime& state, std::map<const void*, symbol>& symbols, cons
 
 }  // namespace
 
+void program::parse(ptx::device_code source) {
+  code = std::move(source);
+  parsed = ptx::parse_module(code.text);
+}
+
+void unregister(program& unit) {
+  unit.unregistered = true;
+  any_unregistered = true;
+}
+
 runtime::runtime() : contexts(environment().devices), random(environment().seed) {}
 
 context& runtime::current() { return contexts[current_device()]; }
 
 module& runtime::load(program& unit) {
-  if (!unit.parsed) {
-    const ptx::fatbin_contents contents = ptx::extract(unit.fatbin);
-    unit.register_counts = ptx::read_register_counts(contents.cubin);
-    unit.parsed = ptx::parse_module(contents.ptx);
-  }
+  if (!unit.parsed) unit.parse(ptx::read_fatbin(unit.fatbin));
   return current().modules.try_emplace(&unit, *unit.parsed, memory, current_device()).first->second;
 }
 
-void runtime::forget(const program& unit) {
-  forget_symbols(*this, kernels, unit);
-  forget_symbols(*this, variables, unit);
-  for (context& device : contexts) {
-    const auto loaded = device.modules.extract(&unit);
-    if (loaded) loaded.mapped().release_variables(memory);
+void runtime::forget_unregistered() {
+  std::set<const program*> units;
+  for (const program& unit : programs) {
+    if (unit.unregistered) units.insert(&unit);
   }
+  forget_symbols(*this, kernels, units);
+  forget_symbols(*this, variables, units);
+  for (context& device : contexts) {
+    for (const program* unit : units) {
+      const auto loaded = device.modules.extract(unit);
+      if (loaded) loaded.mapped().release_variables(memory);
+    }
+  }
+  programs.remove_if([&](const program& unit) { return units.count(&unit) != 0; });
 }
 
 int& current_device() {
@@ -67,15 +83,15 @@ bool& inside_host_function() {
   return inside;
 }
 
+cudaStream_t& own_stream() {
+  thread_local cudaStream_t handle = nullptr;
+  return handle;
+}
+
 locked_runtime::locked_runtime() : state_(instance()) {
   pthread_mutex_lock(&lock);
   notice_forks(state_->memory);
-  for (auto next = state_->programs.begin(); next != state_->programs.end();) {
-    const auto unit = next++;
-    if (!unit->unregistered) continue;
-    state_->forget(*unit);
-    state_->programs.erase(unit);
-  }
+  if (any_unregistered.exchange(false)) state_->forget_unregistered();
 }
 
 locked_runtime::~locked_runtime() { pthread_mutex_unlock(&lock); }

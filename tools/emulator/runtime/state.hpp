@@ -11,6 +11,7 @@
 #include <set>
 
 #include "machine/module.hpp"
+#include "ptx/image.hpp"
 #include "runtime/driver.hpp"
 
 namespace emulator {
@@ -32,13 +33,19 @@ constexpr u64 reserved_shared_bytes = 1024;  // For each block.
 constexpr int greatest_priority = -5;
 }  // namespace limits
 
-// One translation unit, as nvcc's start-up code registers it.
+// One translation unit as nvcc's start-up code registers it, or a module that the driver loads.
 struct program {
-  const void* fatbin = nullptr;
+  const void* fatbin = nullptr;  // It is read when the program is first used.
+  ptx::device_code code;
   std::optional<ptx::module> parsed;
-  std::map<std::string_view, u32> register_counts;  // Of the kernels that have machine code.
+  std::map<std::string, CUfunction> function_handles;  // Those that the driver has given out.
   std::atomic<bool> unregistered = false;
+
+  void parse(ptx::device_code source);
 };
+
+// Needs no lock. The next call that takes the lock forgets the program.
+void unregister(program& unit);
 
 struct symbol {
   program* owner = nullptr;
@@ -46,6 +53,7 @@ struct symbol {
 };
 
 struct runtime;
+struct stream;
 
 // It returns the error with which it kills the context, if any.
 using work = std::function<cudaError_t(runtime&)>;
@@ -65,7 +73,7 @@ struct task {
 // The streams that join a capture share its one list of tasks. A graph replays them in the order
 // of their submission, which satisfies every dependency among them.
 struct capture {
-  cudaStream_t origin;
+  const stream* origin;
   cudaStreamCaptureMode mode;
   pthread_t thread;
   cudaGraph_t graph;  // Its value is also the capture's id.
@@ -75,6 +83,7 @@ struct capture {
 
 struct executable_graph {
   cudaGraph_t source;
+  bool frees_on_launch;  // A launch first frees what the last one left allocated.
   std::vector<task> tasks;
 };
 
@@ -151,7 +160,7 @@ struct runtime {
 
   global_memory memory;
   std::list<program> programs;
-  std::map<const void*, symbol> kernels;            // By the address of the host stub.
+  std::map<const void*, symbol> kernels;            // By host stub, or by CUfunction.
   std::map<const void*, symbol> variables;          // By the address of the host shadow.
   std::vector<context> contexts;                    // By device.
   std::map<u64, address_reservation> reservations;  // By address.
@@ -166,7 +175,7 @@ struct runtime {
 
   context& current();
   module& load(program& unit);
-  void forget(const program& unit);
+  void forget_unregistered();
 
   template <class Handle>
   Handle new_handle() {
@@ -213,6 +222,7 @@ int& current_device();
 cudaError_t& last_error();
 cudaStreamCaptureMode& own_capture_mode();
 bool& inside_host_function();
+cudaStream_t& own_stream();  // What cudaStreamPerThread stands for. Null until its first use.
 
 // Holds the one lock, which a launch keeps until its kernel has ended.
 class locked_runtime {

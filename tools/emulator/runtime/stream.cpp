@@ -32,7 +32,7 @@ cudaError_t use_legacy_stream(runtime& state) {
 }
 
 // Takes the origin, and every stream that has joined it, out of capture.
-void end_capture(context& device, cudaStream_t origin) {
+void end_capture(context& device, const stream* origin) {
   for (auto& [handle, s] : device.streams) {
     if (!s.capturing || s.capturing->origin != origin) continue;
     s.capturing.reset();
@@ -94,7 +94,10 @@ cudaError_t make_unsafe_call(runtime& state) {
 }
 
 stream* find_stream(runtime& state, cudaStream_t handle) {
-  if (handle == cudaStreamPerThread) throw unsupported{"unknown stream cudaStreamPerThread"};
+  if (handle == cudaStreamPerThread) {
+    if (!own_stream()) own_stream() = state.new_handle<cudaStream_t>();
+    return &state.current().streams[own_stream()];
+  }
   const auto found = state.current().streams.find(handle);
   return found == state.current().streams.end() ? nullptr : &found->second;
 }
@@ -177,8 +180,12 @@ cudaError_t cudaStreamGetFlags(cudaStream_t handle, unsigned* flags) {
 
 cudaError_t cudaStreamDestroy(cudaStream_t handle) {
   return api_call(call_kind::usable, [&](runtime& state) {
-    end_capture(state.current(), handle);
-    return state.current().streams.erase(handle) ? cudaSuccess : cudaErrorInvalidResourceHandle;
+    context& device = state.current();
+    const auto found = device.streams.find(handle);
+    if (found == device.streams.end()) return cudaErrorInvalidResourceHandle;
+    end_capture(device, &found->second);
+    device.streams.erase(found);
+    return cudaSuccess;
   });
 }
 
@@ -232,7 +239,7 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mo
     if (!target) return cudaErrorInvalidResourceHandle;
     if (target->capturing) return cudaErrorIllegalState;
     target->capturing = std::make_shared<capture>(
-        capture{handle, mode, pthread_self(), state.new_handle<cudaGraph_t>(), false, {}});
+        capture{target, mode, pthread_self(), state.new_handle<cudaGraph_t>(), false, {}});
     return cudaSuccess;
   });
 }
@@ -275,13 +282,13 @@ cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t* graph) {
     *graph = nullptr;
     stream* target = find_stream(state, handle);
     if (!target || !target->capturing) return cudaErrorIllegalState;
-    if (target->capturing->origin != handle) {
+    if (target->capturing->origin != target) {
       target->capturing->invalidated = true;
       return cudaErrorStreamCaptureUnmatched;
     }
     capture ended = std::move(*target->capturing);
     const bool all_joined = target->follows.size() == ended.tasks.size();
-    end_capture(state.current(), handle);
+    end_capture(state.current(), target);
     if (ended.mode != cudaStreamCaptureModeRelaxed &&
         !pthread_equal(ended.thread, pthread_self())) {
       return cudaErrorStreamCaptureWrongThread;

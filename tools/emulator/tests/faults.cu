@@ -7,8 +7,6 @@
 
 using doctest::Contains;
 
-void launch_compressed_kernel();
-
 namespace {
 
 __device__ char five_bytes[5];
@@ -252,12 +250,6 @@ EMULATED_CASE("what the emulator does not know stops the run, and is named") {
   check_stops("unknown instruction", "unknown instruction brkpt");
   check_stops("unknown modifier", "unknown modifier .f4e");
   check_stops("unknown function", "unknown external function malloc");
-  check_stops("unknown runtime call", "unknown runtime call cudaDestroyTextureObject");
+  check_stops("unknown runtime call", "unknown call cudaDestroyTextureObject");
   check_stops("mask without the caller", "the mask 0x1 omits this lane");
-}
-
-SCENARIO_CASE("compressed kernel") { launch_compressed_kernel(); }
-
-EMULATED_CASE("a program with compressed PTX is told how to build") {
-  check_stops("compressed kernel", "PTX is compressed: build it with -no-compress");
 }

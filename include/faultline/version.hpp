@@ -1,4 +1,5 @@
-// Faultline's version. CMake reads it from here.
+// Faultline's version. CMake reads the last word of each of the first three definitions, so keep
+// comments off those lines.
 #pragma once
 
 // NOLINTBEGIN(modernize-macro-to-enum): they are for #if.

@@ -18,7 +18,7 @@ const std::map<std::string_view, opcode>& all_opcodes() {
          {integer_opcodes, bit_opcodes, float_opcodes, compare_opcodes, convert_opcodes,
           move_opcodes, memory_opcodes, cache_hint_opcodes, atomic_opcodes, control_opcodes,
           collective_opcodes, async_copy_opcodes, mbarrier_opcodes, wmma_opcodes, mma_opcodes,
-          matrix_move_opcodes}) {
+          wgmma_opcodes, matrix_move_opcodes}) {
       for (const opcode& entry : family()) merged->emplace(entry.name, entry);
     }
     return merged;

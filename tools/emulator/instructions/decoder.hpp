@@ -33,6 +33,7 @@ opcodes async_copy_opcodes();
 opcodes mbarrier_opcodes();
 opcodes wmma_opcodes();
 opcodes mma_opcodes();
+opcodes wgmma_opcodes();
 opcodes matrix_move_opcodes();
 
 inline void do_nothing(thread&, const instruction&) {}

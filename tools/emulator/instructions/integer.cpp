@@ -80,6 +80,15 @@ u32 dot_product(u32 a, u32 b, u32 c) {
   return c;
 }
 
+// Two 16-bit parts of a, times the lower or the upper two bytes of b.
+template <class A, class B, u32 FirstBit>
+u32 dot_product_of_two(u32 a, u32 b, u32 c) {
+  for (u32 k = 0; k < 2; ++k) {
+    c += static_cast<A>(a >> 16 * k) * static_cast<B>(b >> (FirstBit + 8 * k));
+  }
+  return c;
+}
+
 // Multi-word arithmetic, in which the variant is a set of these flags.
 enum carry_flags : u8 { carry_in = 1, carry_out = 2, subtracts = 4, high_half = 8 };
 
@@ -182,6 +191,22 @@ void decode_dot_product(decoder& d) {
   }
 }
 
+template <class A, class B>
+void decode_half_of_bytes(decoder& d) {
+  d.require_any({".lo", ".hi"}) == 0 ? d.compute<dot_product_of_two<A, B, 0>>()
+                                     : d.compute<dot_product_of_two<A, B, 16>>();
+}
+
+void decode_dot_product_of_two(decoder& d) {
+  const bool a_signed = d.take_type(".u32 .s32").is_signed();
+  const bool b_signed = d.take_type(".u32 .s32").is_signed();
+  if (a_signed) {
+    b_signed ? decode_half_of_bytes<s16, s8>(d) : decode_half_of_bytes<s16, u8>(d);
+  } else {
+    b_signed ? decode_half_of_bytes<u16, s8>(d) : decode_half_of_bytes<u16, u8>(d);
+  }
+}
+
 }  // namespace
 
 opcodes integer_opcodes() {
@@ -202,6 +227,7 @@ opcodes integer_opcodes() {
       {"sad", decode_typed},
       {"abs", decode_typed},
       {"neg", decode_typed},
+      {"dp2a", decode_dot_product_of_two},
       {"dp4a", decode_dot_product},
   };
 }

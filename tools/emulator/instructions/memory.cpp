@@ -42,6 +42,22 @@ struct store {
   }
 };
 
+// Eight words are too many for an instruction's operands, so they are in its list.
+constexpr u32 wide_count = 8;
+
+void load_wide(thread& t, const instruction& i) {
+  u32 values[wide_count];
+  place(t, i.mode.memory, t.get<u64>(i.operand[0]) + i.offset, sizeof values).read(values);
+  for (u32 k = 0; k < wide_count; ++k) t.set((*i.list)[k], values[k]);
+}
+
+void store_wide(thread& t, const instruction& i) {
+  u32 values[wide_count];
+  for (u32 k = 0; k < wide_count; ++k) values[k] = t.get<u32>((*i.list)[k]);
+  if (i.mode.variant) fence_system(t);
+  place(t, i.mode.memory, t.get<u64>(i.operand[0]) + i.offset, sizeof values).write(values);
+}
+
 struct access_shape {
   const type* element;
   u32 count;
@@ -73,6 +89,7 @@ access_shape take_shape(decoder& d) {
   d.take_space();
   take_cache_modifiers(d);
   const u32 count = d.take_vector_length();
+  if (count == wide_count) return {&d.take_type(".b32 .u32 .s32 .f32"), count};
   return {&d.take_type(join({".b8 .u8 .s8 .b16 .b32 .b64 .b128 .f32 .f64 ", integer_types})),
           count};
 }
@@ -85,6 +102,7 @@ void take_address(decoder& d, access_shape& shape) {
     d.address();
     return;
   }
+  if (shape.count == wide_count) throw unsupported{"unsupported vector length"};
   const u64 offset = d.take_operand(ptx::operand::shape::address).terms[0].value;
   if (offset > named->bytes || shape.count * shape.element->bytes() > named->bytes - offset) {
     throw unsupported{join({"undefined behaviour: an access outside the parameter ", named->name})};
@@ -97,20 +115,27 @@ void decode_load(decoder& d) {
   take_ordering(d);
   d.accept(".nc");
   access_shape shape = take_shape(d);
+  if (shape.count == wide_count) d.use_list();
   d.destinations(shape.count, *shape.element);
+  d.end_list();
   take_address(d, shape);
   take_cache_policy(d);
-  d.out().run = shape.element->is_signed() ? choose<load, s8, s16, s32>(shape)
-                                           : choose<load, u8, u16, u32>(shape);
+  if (shape.count == wide_count) {
+    d.out().run = load_wide;
+  } else {
+    d.out().run = shape.element->is_signed() ? choose<load, s8, s16, s32>(shape)
+                                             : choose<load, u8, u16, u32>(shape);
+  }
 }
 
 void decode_store(decoder& d) {
   d.out().mode.variant = take_ordering(d);
   access_shape shape = take_shape(d);
   take_address(d, shape);
+  if (shape.count == wide_count) d.use_list();
   d.sources(shape.count, *shape.element);
   take_cache_policy(d);
-  d.out().run = choose<store, u8, u16, u32>(shape);
+  d.out().run = shape.count == wide_count ? store_wide : choose<store, u8, u16, u32>(shape);
 }
 
 void fence(thread& t, const instruction& i) {

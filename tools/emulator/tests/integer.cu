@@ -74,6 +74,9 @@ TEST_CASE("saturation, distance and dot products") {
   CHECK_OVER(u32, 3, values, __dp4a(a, b, c), dot<s8, s8>(a, b, c));
   CHECK_OVER(u32, 3, edge_values<u32>(), __dp4a(a, b, c), dot<u8, u8>(a, b, c));
   CHECK_OVER(u32, 3, values, PTX_32("dp4a.s32.u32 %0, %1, %2, %3;", a, b, c), dot<s8, u8>(a, b, c));
+  CHECK_OVER(u32, 3, values, __dp2a_lo(a, b, c), s64{c} + s16(a) * s8(b) + (a >> 16) * s8(b >> 8));
+  CHECK_OVER(u32, 3, edge_values<u32>(), PTX_32("dp2a.hi.u32.s32 %0, %1, %2, %3;", a, b, c),
+             s64{c} + u16(a) * s8(b >> 16) + u16(a >> 16) * s8(b >> 24));
 }
 
 TEST_CASE("carries and borrows") {

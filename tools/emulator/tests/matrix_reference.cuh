@@ -99,16 +99,19 @@ struct thread_value_layout {
   std::vector<layout_digit> values;
 };
 
+inline int index_of(int count, const std::vector<layout_digit>& digits) {
+  int index = 0;
+  for (const layout_digit& digit : digits) {
+    index += count % digit.extent * digit.stride;
+    count /= digit.extent;
+  }
+  return index;
+}
+
 // The values of thread 0, then those of thread 1, and so on.
 inline std::vector<double> dealt_out(const host_matrix& matrix, const thread_value_layout& layout) {
   std::vector<layout_digit> digits = layout.values;
   digits.insert(digits.end(), layout.threads.begin(), layout.threads.end());
-  return tabulate(matrix.rows * matrix.columns, [&](int count) {
-    int index = 0;
-    for (const layout_digit& digit : digits) {
-      index += count % digit.extent * digit.stride;
-      count /= digit.extent;
-    }
-    return matrix.values.at(index);
-  });
+  return tabulate(matrix.rows * matrix.columns,
+                  [&](int count) { return matrix.values.at(index_of(count, digits)); });
 }

@@ -13,7 +13,7 @@ from faultline_cuda.report.record_format import KNOWN_FIELDS
 from faultline_cuda.report.records import faults_since, read_faults, snapshot
 from tests.process.subject import LAUNCHES, ROOT, SCHEMA, play
 
-# A line as the first release writes it.
+# A line as the first release writes it, with no "report".
 RELEASED = (
     '{"version":1,"kind":"out_of_bounds","name":"partial","space":"global","access":"write",'
     '"index":[0,129],"extents":[2,64],"dim":1,"file":"missing/backward.cuh","line":88,'
@@ -43,6 +43,7 @@ def names(faults):
 
 
 def library_part(fault):
+    """What `faultline report` prints, without the rows that it adds."""
     return fault_text(fault).split("\n  seen  ")[0] + "\n"
 
 
@@ -139,6 +140,15 @@ def test_a_statement_is_quoted_whole(source, line, quoted, line_end, tmp_path, m
     assert [f"{row[2]} {row[8:]}" for row in rows] == quoted
 
 
+def test_the_source_is_quoted_as_it_was_at_the_fault(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "text").write_text("kernel.cu")
+    (tmp_path / "kernel.cu").write_text("at_the_fault();")
+    play("text_from_file", "text", on_fault="exit_thread", report_dir=tmp_path)
+    (tmp_path / "kernel.cu").write_text("edited_since();")
+    assert "\n  |     at_the_fault();\n" in fault_text(read_faults(tmp_path)[-1])
+
+
 def test_real_processes_are_merged_with_their_ranks(tmp_path):
     for rank in (3, 0, 1):
         play("returns", report_dir=tmp_path, RANK=rank)
@@ -151,16 +161,30 @@ def test_the_reader_knows_every_field_of_the_schema():
     assert set(KNOWN_FIELDS) == set(SCHEMA["properties"])
 
 
-def test_the_released_format(file, capsys):
+def test_a_record_with_no_report_gets_the_short_form(file, capsys):
     assert report([append(file, RELEASED)], as_json=False) == 0
     assert capsys.readouterr() == (
-        'faultline: out-of-bounds write to "partial", dim 1: index 129, extent 64\n'
+        'faultline: out_of_bounds fault in "partial"\n'
         "  at    missing/backward.cuh:88 in decay_gradient\n"
-        "  index [0, 129] of shape [2, 64], float in global memory, bound at launch.cu:41\n"
-        "  by    block (1,2,3) thread (4,0,0) on device 0, first of 31 faults at this line\n"
+        "  index [0, 129] of shape [2, 64]\n"
+        '  also  space: "global", access: "write", dim: 1, block: [1, 2, 3], thread: [4, 0, 0], '
+        'device: 0, count: 31, pid: 7, element_type: "float", bound_at: "launch.cu:41"\n'
         "  seen  by 1 process on node, first at 2026-01-02T03:04:05.006Z\n",
         "",
     )
+
+
+def test_the_short_form_leaves_out_no_field(file):
+    texts = ["message", "hint", "bound_note", "kernel", "launched_at", "formed_at", "operation"]
+    numbers = {"width": 1001, "alignment": 1002, "value": 1003, "process_rank": 1004, "lost": 1005}
+    lists = {"operands": [1006], "range": [1007, 1008], "earlier_launches": ["earlier<<<1, 1>>>"]}
+    fields = {**{name: f"the {name}" for name in texts}, **numbers, **lists}
+    assert {*json.loads(RELEASED), *fields, "report"} == set(KNOWN_FIELDS)
+    [fault] = read_faults(append(file, record(**fields, name="", file="", index=[])))
+    text = fault_text(fault)
+    assert text.startswith("faultline: out_of_bounds fault\n  why   the message\n")
+    assert "\n  at    an unknown line in decay_gradient\n  shape [2, 64]\n" in text
+    assert [v for v in fields.values() if str(v).replace("'", '"') not in text] == []
 
 
 def test_a_job_shows_each_fault_once_and_the_earliest_first(tmp_path, capsys):
@@ -197,9 +221,11 @@ def test_what_makes_a_fault_distinct(change, file):
     assert faults[0].record.items() >= change.items()
 
 
-def test_faults_that_found_no_slot_are_mentioned(file):
+def test_faults_that_were_not_recorded_are_mentioned(file):
     [fault] = read_faults(append(file, record(lost=36)))
-    assert fault_text(fault).endswith("\n  lost  36 more faults at other lines found no free slot")
+    assert fault_text(fault).endswith(
+        "\n  lost  36 more faults at other lines could not be recorded"
+    )
 
 
 @pytest.mark.parametrize(
@@ -213,6 +239,7 @@ def test_faults_that_found_no_slot_are_mentioned(file):
         ('{"loss": 0.5}', 'no "version"'),
         (record(line="88"), '"line" is not an integer'),
         (record(count=True), '"count" is not an integer'),
+        (record(report=["a"]), '"report" is not a string'),
         (record(name=None), '"name" is not a string'),
         (record(index=[0, "\x1b[2J"]), '"index" is not a list of integers'),
         (record(time="2026-01-02T03:04:05.006+05:30"), '"time" is not a time in the form'),
@@ -244,13 +271,11 @@ def test_line_ends_a_byte_order_mark_and_blank_lines_change_nothing(form, file):
 
 
 def test_a_later_release_is_kept_and_shown(file):
-    line = record(version=2, kind="data_race", space="cluster", message="Two wrote.", warp=[3])
+    text = 'faultline: a data race on "partial"\n  warp  3'
+    line = record(version=2, kind="data_race", space="cluster", warp=[3], report=text)
     [fault] = read_faults(append(file, line))
     assert fault.record == json.loads(line)
-    text = fault_text(fault)
-    assert text.startswith('faultline: data_race in "partial"\n  why   Two wrote.\n')
-    assert "in cluster memory" in text
-    assert "\n  also  warp: [3]\n" in text
+    assert library_part(fault) == text + "\n"
 
 
 @pytest.mark.parametrize("as_json", [False, True])
@@ -258,12 +283,14 @@ def test_control_characters_never_reach_the_terminal(as_json, tmp_path, capsys):
     odd = "\x1b[2J\x00\x7f\x9b\u202e\ud800\r\nfaultline: forged"
     texts = [name for name, rule in KNOWN_FIELDS.items() if rule[0] == "a string"]
     lines = [record(**{field: odd}, line=n) for n, field in enumerate([*texts, odd], 1)]
+    lines.append(record(report=f"faultline: a\n  why   {odd}\n  by    b", line=0))
     append(tmp_path / "faultline-\x1b[2J.jsonl", *lines, "oops")
     assert report([tmp_path], as_json) == 0
     out, err = capsys.readouterr()
     assert all(line.isprintable() for line in (out + err).split("\n"))
     assert "\nfaultline: forged" not in out
-    assert out.count("decay_gradient") == len(lines) - 1
+    # One record has it as both a key and a value, and the JSON lists the odd host twice.
+    assert out.count("forged") == len(lines) + (2 if as_json else 1)
 
 
 def test_a_terminal_that_has_only_ascii(file):

@@ -46,27 +46,32 @@ TEST_CASE("the report's layout") {
   CHECK(contains(fl::to_string(fl::fault{}), "out-of-bounds access to unnamed host memory"));
 }
 
-TEST_CASE("the JSON of version 1") {
+TEST_CASE("the JSON has the fields of version 1, and then the report") {
   CHECK(fl::to_json(sample()) ==
         R"({"version":1,"kind":"out_of_bounds","name":"partial","space":"global","access":"write",)"
         R"("index":[0,129],"extents":[2,64],"dim":1,"file":"missing/backward.cuh","line":88,)"
         R"("function":"decay_gradient","block":[1,2,3],"thread":[4,0,0],"device":0,"count":31,)"
         R"("lost":0,"pid":7,"hostname":"node","time":"2026-01-02T03:04:05.006Z",)"
-        R"("element_type":"float","bound_at":"launch.cu:41"})");
+        R"("element_type":"float","bound_at":"launch.cu:41",)"
+        R"("report":"faultline: out-of-bounds write to \"partial\", dim 1: index 129, extent 64\n)"
+        R"(  at    missing/backward.cuh:88 in decay_gradient\n)"
+        R"(  index [0, 129] of shape [2, 64], float in global memory, bound at launch.cu:41\n)"
+        R"(  by    block (1,2,3) thread (4,0,0) on device 0, first of 31 faults)"
+        R"( at this line"})");
 }
 
-TEST_CASE("a rank and a note on the bound come last in the JSON, and the note has a row") {
+TEST_CASE("a rank and a note on the size have fields, and the note has a row") {
   fl::fault f = sample();
   f.hint = "A guess.", f.process_rank = 0, f.bound_note = "from a\ntable";
   CHECK(contains(fl::to_json(f),
-                 R"("hint":"A guess.","process_rank":0,"bound_note":"from a\ntable"})"));
-  CHECK(contains(fl::to_string(f), "bound at launch.cu:41\n  bound from a\\ntable\n  by    "));
+                 R"("hint":"A guess.","process_rank":0,"bound_note":"from a\ntable",)"));
+  CHECK(contains(fl::to_string(f), "bound at launch.cu:41\n  size  from a\\ntable\n  by    "));
 }
 
 TEST_CASE("the place where a pointer was formed has a field, a row and its source") {
   fl::fault f = sample();
   f.formed_at = __FILE__ ":" + std::to_string(__LINE__);
-  CHECK(contains(fl::to_json(f), R"("formed_at":")" + f.formed_at + "\"}"));
+  CHECK(contains(fl::to_json(f), R"("formed_at":")" + f.formed_at + "\","));
   CHECK(contains(fl::to_string(f), "decay_gradient\n  via   the pointer formed at " + f.formed_at +
                                        "\n  |     f.formed_at = __FILE__"));
   for (const char* odd : {"12", "a.cu:", ":1", __FILE__ ":99999999999999999999"}) {

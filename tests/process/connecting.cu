@@ -39,7 +39,7 @@ void check_and_print() {
   print_error([] { fl::check(cudaDeviceSynchronize()); });
 }
 
-// For exit_thread. It faults at `index`, and prints the index that the record has.
+// Faults at `index`, and prints the index that the record has. Run it with exit_thread.
 void print_index_of_fault(int index) {
   write_at<<<1, 1>>>(four_ints("x"), index);
   cudaDeviceSynchronize();

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <filesystem>
 #include <thread>
@@ -25,7 +26,8 @@ __global__ void overrun_array(int index) {
   fl::view(storage, "tile")[index] = 1;
 }
 
-// Its destructor uses a pointer that was bound before, so that the library hears nothing of it.
+// Its destructor launches with a pointer that was bound earlier, so it calls nothing of the
+// library.
 struct faulting_at_the_end {
   fl::ptr<int> p{};
 
@@ -85,7 +87,26 @@ SCENARIO(has_a_signal_pending) {
   print(sigismember(&signals, SIGPIPE) == 1 ? "pending" : "not pending");
 }
 
-// For exit_thread, which lets the second kernel run.
+#if FAULTLINE_ANY_CHECK
+// The process ends on a thread that is repeating a binding, just after a kernel has faulted.
+SCENARIO(is_signalled_while_binding) {
+  std::signal(SIGTERM, [](int) { std::exit(9); });  // NOLINT(bugprone-signal-handler)
+  const fl::ptr<int> p = four_ints("x");
+  std::atomic<bool> is_binding{false};
+  std::thread binder([&] {
+    for (;; is_binding = true) {
+      fl::detail::runtime::register_host_binding("repeated", fl::detail::site::here(), nullptr);
+    }
+  });
+  while (!is_binding) std::this_thread::yield();
+  write_at<<<1, 1>>>(p, 4);
+  cudaDeviceSynchronize();
+  pthread_kill(binder.native_handle(), given.at(0) == "abort" ? SIGABRT : SIGTERM);
+  binder.join();
+}
+#endif
+
+// Run with exit_thread, which lets the second kernel run.
 SCENARIO(dies_afterwards) {
   overrun("x");
   write_raw<<<1, 1>>>(nullptr);
@@ -184,7 +205,7 @@ SCENARIO(recovers) {
   print("wrote " + std::to_string(value));
 }
 
-// The heap bytes that the host's calls keep.
+// Prints the bytes of heap that the library's host calls keep.
 SCENARIO(uses_the_host_calls) {
   int data[4] = {};
   const auto before = mallinfo2().uordblks;
@@ -197,7 +218,7 @@ SCENARIO(uses_the_host_calls) {
   print(std::to_string(kept + x(1, 1)));
 }
 
-// What a correct program gains by using the library.
+// Prints whether the library has added a thread and hooks to a correct program.
 SCENARIO(is_correct) {
   cudaFree(nullptr);
   const auto threads = [] {

@@ -85,6 +85,17 @@ SCENARIO(in_order) {
   for (const fl::fault& f : fl::faults()) print(f.name + ": " + std::to_string(f.count));
 }
 
+// Two threads fault and are published. Then three more fault at the same line.
+SCENARIO(faults_again) {
+  const auto p = four_ints("x");
+  for (const int threads : {2, 3}) {
+    write_at<<<1, threads>>>(p, 4);
+    cudaDeviceSynchronize();
+    fl::faults();
+  }
+  print(fl::to_json(fl::faults().at(0)));
+}
+
 SCENARIO(crowd) {
   const auto p = four_ints("x");
   many_lines<<<1, 1>>>(p);

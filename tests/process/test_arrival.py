@@ -51,7 +51,7 @@ def test_a_program_that_hangs(tmp_path):
 
 
 @emulator_only  # A driver has threads of its own.
-@pytest.mark.skipif(PROGRAM.name == "subject_thread", reason="so has ThreadSanitizer")
+@pytest.mark.skipif(PROGRAM.name == "subject_thread", reason="ThreadSanitizer has a thread too")
 def test_the_watcher_does_not_keep_a_process_alive():
     outcome = play("ends_its_main_thread", timeout=60)
     assert (outcome.status, outcome.err.count(HEADLINE)) == (0, 1)
@@ -72,6 +72,15 @@ def test_a_forked_child_inherits_no_fault():
     assert play("forks").lines == ["child 0"]
 
 
+@pytest.mark.skipif(PROGRAM.name == "subject_thread", reason="it defers signals")
+@pytest.mark.parametrize(("ending", "status"), [("abort", ABORTED), ("exit", 9)])
+def test_a_signal_in_the_middle_of_a_binding_still_gets_the_report(ending, status):
+    """The signal finds the binding table locked in most runs, but not in all."""
+    for _ in range(5):
+        outcome = play("is_signalled_while_binding", ending, status=status, timeout=60)
+        assert outcome.err.count(HEADLINE) == 1
+
+
 def test_check_throws_the_report():
     outcome = play("checks")
     assert outcome.lines[0] == HEADLINE
@@ -88,7 +97,14 @@ def test_check_launch_adds_its_site(tmp_path):
     assert site in outcome.err
 
 
-PLACES_TO_LOOK = ["C arrays", "&p[i]", "member arrays", "freed", "unported", "faultline check"]
+PLACES_TO_LOOK = [
+    "C arrays",
+    "&p[i]",
+    "member arrays",
+    "freed",
+    "unchecked kernels",
+    "faultline check",
+]
 
 
 def says_where_to_look(outcome):
@@ -101,12 +117,12 @@ def says_where_to_look(outcome):
 def test_a_crash_that_no_check_saw_says_where_to_look(scenario):
     outcome = play(scenario)
     assert outcome.lines[0].startswith("CUDA error: an illegal memory")
-    assert "does not clear the ported code" in outcome.out
+    assert "may still come from checked code" in outcome.out
     assert says_where_to_look(outcome)
     assert outcome.lines[-1].startswith("faults 0")
 
 
-def test_so_does_a_crash_with_no_channel():
+def test_a_crash_with_no_channel_says_where_to_look():
     outcome = play("crashes_without_channel")
     assert "Call fl::init()" in outcome.out
     assert says_where_to_look(outcome)
@@ -140,7 +156,7 @@ def test_an_error_that_is_no_crash_is_passed_on():
 )
 def test_only_a_crash_gets_advice(status, is_crash):
     outcome = play("is_given_status", str(status))
-    assert says_where_to_look(outcome) == ("no fault channel" in outcome.out) == is_crash
+    assert says_where_to_look(outcome) == ("may not have been set up" in outcome.out) == is_crash
 
 
 def test_setting_up_does_not_eat_a_pending_error():

@@ -8,9 +8,9 @@ from subject import ARCHITECTURE, EMULATED, FOLDER, HEADLINE, emulator_only, rec
 
 play = partial(subject.play, program=f"{subject.PROGRAM}_connecting")
 PLUGIN = FOLDER / "libplugin_a.so"
-WARNING = "faultline: cannot set up the fault channel: "
-NO_CHANNEL = "The kernel may have had no fault channel"
-# With it, memory that is not pinned has a device pointer too.
+WARNING = "faultline: cannot set up fault reporting: "
+NO_CHANNEL = "Fault reporting may not have been set up"
+# With pageable access, as on Grace Hopper, memory that is not pinned has a device pointer too.
 grace_hopper_too = pytest.mark.parametrize(
     "pageable",
     [pytest.param(0, id="H100"), pytest.param(1, id="Grace Hopper", marks=emulator_only)],
@@ -43,7 +43,7 @@ def test_a_fault_after_a_fork_and_a_write_to_the_mailbox():
 
 
 @emulator_only
-def test_a_passing_failure_is_mended_by_the_next_binding():
+def test_a_passing_failure_is_fixed_by_the_next_binding():
     outcome = play("cannot_pin_at_first", "then can", CUDA_EMULATOR_PINNED_LIMIT=10**6)
     assert outcome.lines[:2] == ["small", HEADLINE]
     assert outcome.err.count(WARNING + "out of memory") == 1

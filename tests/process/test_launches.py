@@ -22,7 +22,7 @@ def source_at(place):
 
 
 def earlier(record):
-    """Without their places."""
+    """The record's earlier launches, without their files and lines."""
     return [launch.rsplit(", at ", 1)[0] for launch in record.get("earlier_launches", [])]
 
 
@@ -143,7 +143,7 @@ def test_a_crash_in_a_replay_names_the_launch_that_was_captured(tmp_path):
     assert earlier(record)[0] == writes("kept")[0]
 
 
-def test_an_output_that_is_left_alone_is_said_once(tmp_path):
+def test_an_output_that_is_skipped_gets_one_warning(tmp_path):
     outcome = play("marks_outputs_that_cannot_be_checked", report_dir=tmp_path)
     assert (outcome.out, records_in(tmp_path)) == ("no error\n", [])
     said = [line.split(" does not fill or scan ")[1] for line in outcome.err.splitlines()]
@@ -154,12 +154,14 @@ def test_an_output_that_is_left_alone_is_said_once(tmp_path):
 
 
 @emulator_only
-@pytest.mark.parametrize("reaches_pageable", [0, 1])
-def test_a_peer_and_pageable_memory_are_legal_where_they_can_be_reached(reaches_pageable, tmp_path):
-    settings = {"CUDA_EMULATOR_DEVICES": 2, "CUDA_EMULATOR_PAGEABLE_ACCESS": reaches_pageable}
+@pytest.mark.parametrize("pageable_access", [0, 1])
+def test_a_peer_and_pageable_memory_are_legal_where_the_device_has_access(
+    pageable_access, tmp_path
+):
+    settings = {"CUDA_EMULATOR_DEVICES": 2, "CUDA_EMULATOR_PAGEABLE_ACCESS": pageable_access}
     outcome = play("launches_with_memory_elsewhere", report_dir=tmp_path, **settings)
     *pageable, peer = records_in(tmp_path)
-    assert [record["name"] for record in pageable] == ["pageable"] * (1 - reaches_pageable)
+    assert [record["name"] for record in pageable] == ["pageable"] * (1 - pageable_access)
     assert (peer["kind"], peer["name"], peer["kernel"]) == ("bad_binding", "x", "write_at")
     assert "on device 0, and this launch is on device 1" in peer["message"]
     assert outcome.lines[-2:] == ["no error", "no error"]

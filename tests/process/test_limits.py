@@ -16,7 +16,7 @@ def test_a_million_threads_at_more_lines_than_there_are_slots(tmp_path):
         assert r["line"] == (r["block"][0] * 250 + r["thread"][0]) % 100 + 1
         assert (r["name"], r["file"], r["index"], r["lost"]) == ("x", "lines.cu", [4], 360000)
     assert [r["count"] for r in records] == [10001] + [10000] * 63
-    shown = re.findall(r"(\d+) more faults? at other lines found no free slot", outcome.err)
+    shown = re.findall(r"(\d+) more faults? at other lines could not be recorded", outcome.err)
     assert sum(map(int, shown)) == 360000
     assert int(growth) < 64 * MIB  # Nearly all of it is the emulator's threads.
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from subject import FOLDER, emulator_only, environment, play
 
-NOTE = "  The kernel may have had no fault channel, so a check may have failed with no report."
+NOTE = "  Fault reporting may not have been set up, so a check may have failed with no report."
 
 
 @pytest.mark.parametrize("number", range(7))

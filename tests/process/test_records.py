@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import resource
 import signal
 import subprocess
@@ -16,6 +17,7 @@ from subject import (
     SCHEMA,
     emulator_only,
     environment,
+    parse,
     play,
     records_in,
 )
@@ -69,9 +71,9 @@ def test_a_note_on_a_binding_reaches_the_record_and_the_report(tmp_path):
         ("int", None),
         ("float", "first note"),
     ]
-    assert outcome.err.count("\n  bound ") == 2
-    assert "bound at notes.cu:1\n  bound second note\n  by " in outcome.err
-    assert "  bound first note" in outcome.lines
+    assert outcome.err.count("\n  size  ") == 2
+    assert "bound at notes.cu:1\n  size  second note\n  by " in outcome.err
+    assert "  size  first note" in outcome.lines
 
 
 @pytest.mark.parametrize("scenario", ["returns", "host_fault"])
@@ -83,7 +85,7 @@ def test_the_rank_comes_from_the_innermost_launcher(first, scenario, tmp_path):
 
 
 @pytest.mark.parametrize("text", ["", "-1", "chief", "3x", "1.5", "9" * 30])
-def test_what_is_not_a_rank_is_passed_over(text, tmp_path):
+def test_what_is_not_a_rank_is_skipped(text, tmp_path):
     play("returns", report_dir=tmp_path / "alone", RANK=text)
     play("returns", report_dir=tmp_path / "slurm", RANK=text, SLURM_PROCID=12)
     assert "process_rank" not in records_in(tmp_path / "alone")[0]
@@ -99,6 +101,40 @@ def test_colour_on_a_terminal(settings, colour):
     assert b"out-of-bounds" in shown
     assert (b"\x1b[" in shown) == colour
     assert "\x1b" not in play("returns", TERM="xterm").err
+
+
+def test_colour_goes_on_the_headline_and_labels_and_is_not_stored(tmp_path):
+    ours, theirs = pty.openpty()
+    env = environment(TERM="xterm", report_dir=tmp_path)
+    subprocess.run([PROGRAM, "returns"], env=env, stderr=theirs, check=True)
+    shown = os.read(ours, 4096).decode().replace("\r\n", "\n")
+    headline = HEADLINE.removeprefix("faultline: ")
+    assert shown.startswith(f"\x1b[1;31mfaultline:\x1b[0m \x1b[1m{headline}\x1b[0m\n")
+    labels = re.findall(r"\n  \x1b\[36m(.{5})\x1b\[0m ", shown)
+    assert labels == ["at   ", "|    ", "index", "by   ", "hint "]
+    assert re.sub(r"\x1b\[[0-9;]+m", "", shown) == records_in(tmp_path)[0]["report"] + "\n"
+
+
+def test_a_stored_report_has_its_own_count_when_the_line_faults_again(tmp_path):
+    outcome = play("faults_again", on_fault="exit_thread", report_dir=tmp_path)
+    [stored] = records_in(tmp_path)
+    assert outcome.err == stored["report"] + "\n"
+    assert stored["count"] == 2
+    assert "first of 2 faults" in stored["report"]
+    latest = parse(outcome.out)
+    assert latest["count"] == 5
+    assert latest["report"] == stored["report"].replace("first of 2", "first of 5")
+
+
+def test_a_record_stays_small_with_the_longest_texts(tmp_path):
+    """A control character takes six bytes in a field, and five in the report."""
+    name = "\x01" * 250
+    (tmp_path / "text").write_text(name)
+    (tmp_path / name).write_text(("\x01" * 150 + ",\n") * 4 + "\x01" * 2**20)
+    reports = tmp_path / "reports"
+    play("text_from_file", "text", "3", cwd=tmp_path, on_fault="exit_thread", report_dir=reports)
+    assert records_in(reports)[1]["report"].count("\n  |     \\x01") == 4
+    assert max(map(len, next(reports.iterdir()).read_bytes().splitlines())) < 16 * 1024
 
 
 def test_a_checked_build_says_so_once():
@@ -179,11 +215,11 @@ def test_no_driver():
     assert outcome.lines[0].startswith("CUDA error: CUDA driver version is insufficient")
     assert outcome.err == ""  # A binding does not try to start CUDA, and fl::init does.
     outcome = play("binds_nothing", "but calls init", CUDA_EMULATOR_DEVICES=0)
-    assert outcome.err.count("cannot set up the fault channel: CUDA driver version") == 1
+    assert outcome.err.count("cannot set up fault reporting: CUDA driver version") == 1
 
 
 @emulator_only
 def test_no_memory_for_the_channel():
     outcome = play("returns", CUDA_EMULATOR_PINNED_LIMIT=4096)
-    assert outcome.err.count("cannot set up the fault channel: out of memory") == 1
+    assert outcome.err.count("cannot set up fault reporting: out of memory") == 1
     assert "index 4, extent 4" in outcome.out

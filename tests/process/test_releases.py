@@ -1,17 +1,29 @@
-"""Libraries built with a released version of the headers and with these share a process."""
+"""Libraries built with two releases of the headers share a process.
 
-import os
+The other release is a copy of today's headers, edited as a later release might be.
+"""
+
+import re
+import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
-from subject import BUILD, ROOT, environment, records_in
+from subject import ARCHITECTURE, ROOT, environment, records_in
 
-from tests.compile.compilers import CXX, NVCC, attempt, succeed
+from tests.compile.compilers import CXX, NVCC, succeed
 
-RELEASE = "c2b9564"
-ARCHITECTURE = (BUILD / "device.txt").read_text().split()[1]
+# Each edit is a file, a pattern that matches it once, and the replacement.
+NEW_NUMBERS = [
+    ("version.hpp", r"(#define FAULTLINE_VERSION_MINOR) (\d+)", r"\1 1\2"),
+    ("detail/core/compiler.hpp", r"(#define FAULTLINE_DETAIL_ABI_NUMBER) (\d+)", r"\1 1\2"),
+]
+# Fields trade places and no size changes, so only the ABI number can keep the releases apart.
+NEW_LAYOUTS = [
+    ("fault.hpp", r"(std::string name;)(.*)(std::string file;)", r"\3\2\1"),
+    ("detail/fault/channel.hpp", r"(int bound_line;)(.*)(int binding_number;)", r"\3\2\1"),
+]
 
 # Arguments: the libraries of the two entry points, whether to check, and how to end.
 SCRIPT = """import ctypes, os, sys
@@ -25,16 +37,21 @@ if ending == "abort":
 """
 
 
+def copy_as_another_release(folder):
+    shutil.copytree(ROOT / "include", folder)
+    for name, pattern, replacement in [*NEW_NUMBERS, *NEW_LAYOUTS]:
+        file = folder / "faultline" / name
+        text, count = re.subn(pattern, replacement, file.read_text(), flags=re.DOTALL)
+        assert count == 1, f"{name} no longer matches {pattern}"
+        file.write_text(text)
+
+
 @pytest.fixture(scope="module")
 def libraries(tmp_path_factory):
     """Unoptimised and with default visibility, so that the two share every symbol that they can."""
     folder = tmp_path_factory.mktemp("releases")
-    if attempt("git", "archive", RELEASE, "include", "-o", folder / "old.tar", cwd=ROOT).returncode:
-        assert "CI" not in os.environ, "CI needs the whole history"
-        pytest.skip(f"this checkout has no commit {RELEASE}")
-    succeed("tar", "-xf", "old.tar", cwd=folder)
-
-    for name, headers in [("old", folder / "include"), ("new", ROOT / "include")]:
+    copy_as_another_release(folder / "include")
+    for name, headers in [("old", ROOT / "include"), ("new", folder / "include")]:
         command = [
             NVCC,
             "-std=c++17",

@@ -55,10 +55,12 @@ def test_a_broken_pipe(scenario, status, broken_pipe, tmp_path):
     assert [r["name"] for r in records_in(tmp_path)] == ["x"]
 
 
-@pytest.mark.parametrize(("own", "said"), [([], "not pending"), (["its own"], "pending")])
-def test_only_the_signal_of_our_write_is_taken(own, said, broken_pipe):
-    with start("has_a_signal_pending", *own, stderr=broken_pipe) as program:
-        assert program.stdout.read().strip() == said
+@pytest.mark.parametrize(
+    ("arguments", "printed"), [([], "not pending"), (["raise it first"], "pending")]
+)
+def test_only_the_signal_of_our_write_is_taken(arguments, printed, broken_pipe):
+    with start("has_a_signal_pending", *arguments, stderr=broken_pipe) as program:
+        assert program.stdout.read().strip() == printed
 
 
 def test_a_limit_on_the_size_of_files(tmp_path):

@@ -35,7 +35,7 @@ def report(paths: Sequence[str | os.PathLike[str]], as_json: bool) -> int:
 
 
 def fault_text(fault: Fault) -> str:
-    """The library's report of the first record, and who saw the fault. It ends with no newline."""
+    """The earliest record's report, and the processes that saw the fault. No newline ends it."""
     seen = f"by {fault.process_count} {'process' if fault.process_count == 1 else 'processes'}"
     if fault.hosts:
         seen += f" on {', '.join(fault.hosts)}"
@@ -47,7 +47,7 @@ def fault_text(fault: Fault) -> str:
     text = record_text(fault.record) + row("seen", seen)
     if lost := fault.record["lost"]:
         noun = "fault" if lost == 1 else "faults"
-        text += row("lost", f"{lost} more {noun} at other lines found no free slot")
+        text += row("lost", f"{lost} more {noun} at other lines could not be recorded")
     return text
 
 

@@ -22,7 +22,7 @@ def _is_integer(value: object) -> bool:
 
 
 def _is_wide_integer(value: object) -> bool:
-    """One beyond 2^53 is written as a string."""
+    """An integer, or the string that stands for one beyond 2^53."""
     return _is_integer(value) or (isinstance(value, str) and bool(re.fullmatch("-?[0-9]+", value)))
 
 
@@ -32,7 +32,7 @@ def _is_number(value: object) -> bool:
 
 
 def _is_time(value: object) -> bool:
-    """Or empty. Any other form would be sorted wrongly."""
+    """A UTC time in the library's form, or empty. Times are sorted as text, so no other will do."""
     form = r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z)?"
     return isinstance(value, str) and bool(re.fullmatch(form, value))
 
@@ -57,7 +57,7 @@ _REQUIRED = {
 }
 _OPTIONAL = {
     **dict.fromkeys(["element_type", "bound_at", "launched_at", "formed_at", "operation"], _TEXT),
-    **dict.fromkeys(["message", "hint", "bound_note", "kernel"], _TEXT),
+    **dict.fromkeys(["message", "hint", "bound_note", "kernel", "report"], _TEXT),
     **dict.fromkeys(["width", "alignment"], _WIDE_INTEGER),
     **dict.fromkeys(["operands", "range"], _NUMBERS),
     "value": _NUMBER,

@@ -23,10 +23,10 @@ FILE_PATTERN = "faultline-*.jsonl"
 class Fault:
     """The records that share a kind, a name, a file and a line."""
 
-    record: Record  # The earliest of them.
-    hosts: tuple[str, ...]
-    process_ranks: tuple[int, ...]
-    process_count: int
+    record: Record  # The earliest of them. Its "report", if it has one, is the text for people.
+    hosts: tuple[str, ...]  # The hosts that saw the fault, sorted.
+    process_ranks: tuple[int, ...]  # The ranks that saw it, sorted. A process may have no rank.
+    process_count: int  # How many processes saw it.
 
 
 def read_faults(
@@ -64,7 +64,8 @@ def faults_since(
     for file, size in snapshot(folder).items():
         start = earlier.get(file, 0)
         if size != start:
-            records += _read(file, start if size > start else 0, on_skip)  # A shorter one is new.
+            # A file that has shrunk was replaced, so all of it is new.
+            records += _read(file, start if size > start else 0, on_skip)
     return _merge(records)
 
 

@@ -46,7 +46,7 @@ FAULTLINE_INLINE constexpr basic_mailbox<1> initial_fallback_mailbox() {
 
 #define FAULTLINE_DETAIL_FORMAT(kind, dims)                                                 \
   "faultline: " kind " fault in \"%s\" at %s:%d, block (%u,%u,%u) thread (%u,%u,%u)\n" dims \
-  "  This kernel has no fault channel. Call fl::init() before it for the full report.\n"
+  "  Fault reporting is not set up. Call fl::init() before this kernel for the full report.\n"
 #define FAULTLINE_DETAIL_DIM(d) "  dim " #d ": index %lld, extent %lld\n"
 #define FAULTLINE_DETAIL_DIMS_2 FAULTLINE_DETAIL_DIM(0) FAULTLINE_DETAIL_DIM(1)
 #define FAULTLINE_DETAIL_DIMS_4 \

@@ -41,8 +41,9 @@ FAULTLINE_RUNTIME_API void report_host_fault(const raw_fault& raw, const fault_c
 
 FAULTLINE_RUNTIME_API void report_host_fault(fault f) {
   stamp(f);
-  process().configured().faults.file_host_fault(f);
-  throw_fault(f);
+  const std::string report = render(f);
+  process().configured().faults.write_host_fault(f, report);
+  throw_error(report, {f}, 0);
 }
 
 FAULTLINE_RUNTIME_API std::vector<fault> collect_faults(const site& launch) {
@@ -53,7 +54,7 @@ FAULTLINE_RUNTIME_API void throw_device_faults(const std::vector<fault>& faults,
   std::string report = join(faults, "\n", report_text);
   if (faults.front().lost != 0) report += '\n' + loss_report(faults.front().lost);
   if (is_crash(status) && process().configured().faults.action() == on_fault::exit_thread) {
-    report += "\nfaultline: " + crash_advice(also_crashed_lead);
+    report += "\nfaultline: " + crash_advice(also_crashed_intro);
   }
   throw_error(report + process().explain_crash(status), faults, status);
 }
@@ -61,8 +62,9 @@ FAULTLINE_RUNTIME_API void throw_device_faults(const std::vector<fault>& faults,
 FAULTLINE_RUNTIME_API std::string note_on_cuda_error(int status) {
   const std::string launches = process().explain_crash(status);
   if (!is_crash(status)) return "No access that Faultline checks has faulted." + launches;
-  const char* const lead = process().connector.may_lack_channel() ? no_channel_lead : no_fault_lead;
-  return crash_advice(lead) + launches;
+  const char* const intro =
+      process().connector.may_lack_channel() ? no_channel_intro : no_fault_intro;
+  return crash_advice(intro) + launches;
 }
 
 FAULTLINE_RUNTIME_API void clear_faults() { process().configured().faults.clear(); }

@@ -24,9 +24,9 @@ namespace faultline::detail {
 // NOLINTBEGIN(misc-definitions-in-headers): only runtime.cpp has them without `inline`.
 namespace runtime {
 
-FAULTLINE_RUNTIME_API std::string report_text(const fault& f) { return render(f, false); }
+FAULTLINE_RUNTIME_API std::string report_text(const fault& f) { return render(f); }
 
-FAULTLINE_RUNTIME_API std::string json_text(const fault& f) { return json_object(f); }
+FAULTLINE_RUNTIME_API std::string json_text(const fault& f) { return json_object(f, render(f)); }
 
 FAULTLINE_RUNTIME_API fault describe_refusal(const raw_fault& raw,
                                              const unregistered_binding& binding) {

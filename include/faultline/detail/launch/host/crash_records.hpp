@@ -107,7 +107,7 @@ FAULTLINE_COLD std::vector<fault> crash_records(const launch_log& log, int devic
     f.hint = "Look at the kernels of libraries, and other unchecked launches, that came after.";
   }
   if (load_from_device(log.was_full) != 0) {
-    records.back().hint += " The log was once too full to note a launch.";
+    records.back().hint += " Some launches were not tracked, since too many ran at once.";
   }
   return records;
 }

@@ -21,8 +21,8 @@ class launch_reporter final : public launch_observer {
 
   launch_state state;
 
-  void lock_tables() override { state.sites.mutex.lock(), state.mutex.lock(); }
-  void unlock_tables() override { state.mutex.unlock(), state.sites.mutex.unlock(); }
+  void lock_tables() override { state.sites.lock(), state.mutex.lock(); }
+  void unlock_tables() override { state.mutex.unlock(), state.sites.unlock(); }
 
   void identify_launch(fault& f, const launch_log& log, const slot& s, word position) override {
     add_launch(f, log, s, position, names_);
@@ -83,8 +83,7 @@ class launch_reporter final : public launch_observer {
     for (const open_mailbox& open : faults_.mailboxes()) {
       if (open.device != device || open.has_trapped) continue;
       for (const fault& f : crash_records(open.box->launches, device, status, names_)) {
-        faults_.publish_without_keeping(f);
-        reports_ += '\n' + render(f, false);
+        reports_ += '\n' + faults_.publish_without_keeping(f);
       }
     }
   }

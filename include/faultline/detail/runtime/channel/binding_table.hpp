@@ -1,43 +1,53 @@
-// The names and sites of bindings made on the host. A kernel carries only their numbers.
+// The names and source lines of the bindings made on the host. A kernel cannot read the host's
+// strings, so it carries a binding's number in this table, and a report looks that up.
 #pragma once
 
-#include <atomic>
+#include <map>
 #include <mutex>
+#include <string>
+#include <vector>
 
 #include <faultline/detail/runtime/diagnosis/record.hpp>
 
 namespace faultline::detail {
 
-// Nothing is ever evicted, since a captured graph may hold any number for good.
+// Entries are never removed or changed, since a captured graph may hold any number for ever.
+//
+// There are two mutexes, and adding a new entry takes both. Repeating a known binding, as a hot
+// loop does, takes only the first, and reporting takes only the second. So a signal handler that
+// aborts or exits in the middle of that loop still gets its report.
 class binding_table {
  public:
   static constexpr std::size_t capacity = 65536;
 
-  // `file`, `type` and `note` live for good, and are compared by address. The note tells a reader
-  // where the bound came from. A binding that has been seen before takes no lock.
+  // Returns the binding's number, which is the same for the same arguments. `file`, `type` and
+  // `note` must never be freed, and are compared by address. The note becomes fault::bound_note.
   int add(std::string_view name, const char* file, int line, const char* type,
           const char* note = nullptr) {
-    const std::size_t hash = std::hash<std::string_view>{}(name) ^ address_of(file) * 31 ^
-                             address_of(type) ^ static_cast<std::size_t>(line) << 20;
-    bucket& chain = buckets_[hash % buckets_.size()];
-    const int known = search(chain, name, file, line, type, note);
-    return known != 0 ? known : insert(chain, name, file, line, type, note);
+    const entry wanted{std::string(name), file, type, note, line};
+    const std::scoped_lock lock(numbers_mutex_);
+    const auto known = numbers_.find(wanted);
+    return known != numbers_.end() ? known->second : insert(wanted);
   }
 
+  // Returns the number of the same binding with another element type.
   int retype(int binding, const char* type) {
     if (binding == table_full) return binding;
-    const entry& e = lookup(binding);
+    const entry& e = lookup(binding, numbers_mutex_);
     return e.type == type ? binding : add(e.name, e.file, e.line, type, e.note);
   }
 
+  // The texts are all empty for a number that is not in the table, such as 0.
   FAULTLINE_COLD binding_texts find(int binding) {
     if (binding == table_full)
       return {"(name not kept: over 65536 distinct bindings)", {}, 0, {}, {}};
-    const entry& e = lookup(binding);
+    const entry& e = lookup(binding, entries_mutex_);
     return {e.name, view_of(e.file), e.line, view_of(e.type), view_of(e.note)};
   }
 
-  std::mutex mutex;
+  // The table is locked during a fork, so that the child gets it whole.
+  void lock() { numbers_mutex_.lock(), entries_mutex_.lock(); }
+  void unlock() { entries_mutex_.unlock(), numbers_mutex_.unlock(); }
 
  private:
   static constexpr int table_full = -1;
@@ -48,41 +58,38 @@ class binding_table {
     const char* type = nullptr;
     const char* note = nullptr;
     int line = 0;
-    int number = 0;
-    const entry* older = nullptr;  // In the same bucket.
-  };
-  using bucket = std::atomic<const entry*>;
 
-  static int search(const bucket& chain, std::string_view name, const char* file, int line,
-                    const char* type, const char* note) {
-    for (const entry* e = chain.load(std::memory_order_acquire); e != nullptr; e = e->older) {
-      if (e->file == file && e->line == line && e->type == type && e->note == note &&
-          e->name == name)
-        return e->number;
+    bool operator<(const entry& other) const {
+      if (line != other.line) return line < other.line;
+      if (file != other.file) return address_of(file) < address_of(other.file);
+      if (type != other.type) return address_of(type) < address_of(other.type);
+      if (note != other.note) return address_of(note) < address_of(other.note);
+      return name < other.name;
     }
-    return 0;
-  }
+  };
 
-  FAULTLINE_COLD int insert(bucket& chain, std::string_view name, const char* file, int line,
-                            const char* type, const char* note) {
-    const std::scoped_lock lock(mutex);
-    if (const int known = search(chain, name, file, line, type, note)) return known;
+  // The caller holds numbers_mutex_.
+  FAULTLINE_COLD int insert(const entry& added) {
     if (entries_.size() == capacity) return table_full;
     const int number = static_cast<int>(entries_.size()) + 1;
-    entries_.push_back(new entry{std::string(name), file, type, note, line, number, chain.load()});
-    chain.store(entries_.back(), std::memory_order_release);
+    const entry& kept = numbers_.insert({added, number}).first->first;
+    const std::scoped_lock lock(entries_mutex_);
+    entries_.push_back(&kept);
     return number;
   }
 
-  const entry& lookup(int binding) {
+  // Either mutex is enough to read entries_, since a writer holds both.
+  const entry& lookup(int binding, std::mutex& mutex) {
     const std::scoped_lock lock(mutex);
     const std::size_t position = static_cast<std::size_t>(binding) - 1;
-    return position < entries_.size() ? *entries_[position] : none_;
+    return position < entries_.size() ? *entries_[position] : empty_entry_;
   }
 
-  std::vector<const entry*> entries_;    // Binding n is entry n - 1, and never changes.
-  std::array<bucket, 32749> buckets_{};  // A prime, so that every bit of a hash counts.
-  entry none_;
+  std::mutex numbers_mutex_;
+  std::map<entry, int> numbers_;
+  std::mutex entries_mutex_;
+  std::vector<const entry*> entries_;  // The keys of numbers_. Binding n is at position n - 1.
+  entry empty_entry_;
 };
 
 }  // namespace faultline::detail

@@ -101,20 +101,22 @@ class fault_log {
     for (mailbox_reader& reader : readers_) reader.start_epoch();
   }
 
-  // A host fault is thrown to its caller, so it goes to the report folder alone.
-  void file_host_fault(const fault& f) {
+  // A host fault is thrown to its caller, so it goes to the report folder and not to stderr.
+  void write_host_fault(const fault& f, const std::string& report) {
     const std::scoped_lock lock(mutex);
-    publisher_.write_to_report_dir(f);
+    publisher_.write_to_report_dir(f, report);
   }
 
-  // For a crash, or a refusal that is not thrown. It comes after every fault so far.
-  FAULTLINE_COLD void publish_without_keeping(fault f) {
+  // Publishes a record that fl::faults does not list: a crash, or a refused launch that is not
+  // thrown. Every earlier fault is published first. Returns the record's report.
+  FAULTLINE_COLD std::string publish_without_keeping(fault f) {
     const std::scoped_lock lock(mutex);
     read(gaps::skip);
     publish();
     stamp(f);
-    publisher_.publish(f);
+    std::string report = publisher_.publish(f);
     publisher_.print_queued(stderr_patience_ms);
+    return report;
   }
 
   // In a forked child, with the mutex held: the parent reports its own faults.

@@ -33,27 +33,27 @@ FAULTLINE_COLD std::string crash_text(int status) {
   }
 }
 
-// The first sentences of the advice, for each way in which such a crash is found.
-inline constexpr const char* no_fault_lead =
-    "No check saw this crash. That does not clear the ported code, where some accesses have no "
+// The opening sentences of the advice. The caller picks the one that fits what it knows.
+inline constexpr const char* no_fault_intro =
+    "No check saw this crash. It may still come from checked code, where some accesses have no "
     "check.";
-inline constexpr const char* no_channel_lead =
-    "The kernel may have had no fault channel, so a check may have failed with no report. "
-    "Call fl::init() before it.\n"
-    "  If there is still no report, the cause is an access with no check, which ported code can "
+inline constexpr const char* no_channel_intro =
+    "Fault reporting may not have been set up, so a check may have failed with no report. "
+    "Call fl::init() before the kernel.\n"
+    "  If there is still no report, the cause is an access with no check, which checked code can "
     "have too.";
-inline constexpr const char* also_crashed_lead =
+inline constexpr const char* also_crashed_intro =
     "a kernel also crashed, which a fault under exit_thread does not do by itself.\n"
-    "  If the faults above did not lead to it, the cause is an access with no check, which ported "
+    "  If the faults above did not lead to it, the cause is an access with no check, which checked "
     "code can have too.";
 
-FAULTLINE_COLD std::string crash_advice(const char* lead) {
-  return std::string(lead) +
+FAULTLINE_COLD std::string crash_advice(const char* intro) {
+  return std::string(intro) +
          "\n  Look next at:"
          "\n    - C arrays, and member arrays such as p[i].values[j]"
          "\n    - raw pointers, such as those from &p[i] and fl::unchecked"
          "\n    - freed memory, and a binding that claims more than was allocated"
-         "\n    - unported kernels and libraries, in this launch or an earlier one"
+         "\n    - unchecked kernels and libraries, in this launch or an earlier one"
          "\n  `faultline check FILE...` lists the accesses that a file leaves unchecked.";
 }
 

@@ -27,7 +27,8 @@ FAULTLINE_COLD std::string json_array(const List& list) {
   return '[' + join(list, ",", [](const number& n) { return json(n); }) + ']';
 }
 
-FAULTLINE_COLD std::string json_object(const fault& f) {
+// `report` is the record's text from `render`. It is stored so that no reader has to render it.
+FAULTLINE_COLD std::string json_object(const fault& f, const std::string& report) {
   std::string out;
   const auto add = [&](const char* key, const std::string& value, bool applies = true) {
     if (applies) out.append(out.empty() ? "{\"" : ",\"").append(key).append("\":").append(value);
@@ -73,6 +74,7 @@ FAULTLINE_COLD std::string json_object(const fault& f) {
   const auto quoted = [](const std::string& text) { return json(text); };
   add("earlier_launches", '[' + join(f.earlier_launches, ",", quoted) + ']',
       !f.earlier_launches.empty());
+  add_text("report", report);
   return out + '}';
 }
 

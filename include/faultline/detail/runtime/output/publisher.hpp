@@ -25,15 +25,18 @@ class publisher {
  public:
   output_options options;
 
-  // Writes the record to the report folder now, since stderr may block, and queues its report.
-  FAULTLINE_COLD void publish(const fault& f) {
-    write_to_report_dir(f);
-    queue(render(f, options.colour && isatty(STDERR_FILENO) != 0));
+  // Renders the record's report, and returns it. The report folder gets both now, since a write to
+  // stderr may block, and the same text is queued for stderr.
+  FAULTLINE_COLD std::string publish(const fault& f) {
+    std::string report = render(f);
+    write_to_report_dir(f, report);
+    queue(options.colour && isatty(STDERR_FILENO) != 0 ? with_colour(report) : report);
+    return report;
   }
 
-  FAULTLINE_COLD void write_to_report_dir(const fault& f) {
+  FAULTLINE_COLD void write_to_report_dir(const fault& f, const std::string& report) {
     if (options.report_dir.empty()) return;
-    const std::string failure = append_record(options.report_dir, f);
+    const std::string failure = append_record(options.report_dir, f, report);
     if (!failure.empty() && !std::exchange(has_warned_, true)) {
       print_notice(failure + ". Set FAULTLINE_REPORT_DIR to a writable folder with free space.");
     }

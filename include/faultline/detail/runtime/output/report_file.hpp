@@ -50,7 +50,8 @@ FAULTLINE_COLD void stamp(fault& f) {
 }
 
 // Adds one whole line or none. Returns what went wrong, or nothing.
-FAULTLINE_COLD std::string append_record(const std::string& folder, const fault& f) {
+FAULTLINE_COLD std::string append_record(const std::string& folder, const fault& f,
+                                         const std::string& report) {
   std::string host = f.hostname;
   for (char& c : host) c = c == '/' ? '_' : c;
   const std::string path = folder + "/faultline-" + host + '-' + std::to_string(f.pid) + ".jsonl";
@@ -61,7 +62,7 @@ FAULTLINE_COLD std::string append_record(const std::string& folder, const fault&
   const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   const off_t length_before = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
   std::string failure;
-  const std::string line = json_object(f) + '\n';
+  const std::string line = json_object(f, report) + '\n';
   std::string_view left = line;
   if (fd < 0 || !write_all(fd, left)) {
     const char* reason = std::strerror(errno);

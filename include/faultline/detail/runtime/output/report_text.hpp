@@ -75,25 +75,22 @@ FAULTLINE_COLD std::string launch_of(const fault& f) {
                                               : f.kernel + ", launched at " + f.launched_at;
 }
 
-FAULTLINE_COLD std::string render(const fault& f, bool colour) {
-  std::string out;
-  const auto paint = [&](const char* before, const char* code, std::string_view text) {
-    out.append(before);
-    if (colour) out.append("\x1b[").append(code).append("m");
-    out.append(text).append(colour ? "\x1b[0m" : "");
-  };
+inline constexpr std::string_view report_prefix = "faultline:";
+inline constexpr std::string_view row_indent = "\n  ";
+inline constexpr std::size_t label_width = 5;
+
+// The report: a headline, and then rows that each have a label of label_width characters. Every
+// newline in it starts a row, since those in the record's texts are escaped.
+FAULTLINE_COLD std::string render(const fault& f) {
+  std::string out = std::string(report_prefix) + ' ' + headline(f);
   const auto row = [&](const char* label, const std::string& text) {
-    if (text.empty()) return;
-    paint("\n  ", "36", label);
-    out.append(" ").append(text);
+    if (!text.empty()) out.append(row_indent).append(label).append(" ").append(text);
   };
   const auto source_rows = [&](const source_quote& quote) {
     for (std::size_t i = 0; i < quote.lines.size(); ++i) {
       row(i == quote.chosen && quote.lines.size() > 1 ? ">    " : "|    ", escape(quote.lines[i]));
     }
   };
-  paint("", "1;31", "faultline:");
-  paint(" ", "1", headline(f));
   const bool message_in_headline =
       f.kind == fault_kind::offset_overflow || f.kind == fault_kind::bad_value ||
       f.kind == fault_kind::assertion || f.kind == fault_kind::unwritten;
@@ -113,7 +110,7 @@ FAULTLINE_COLD std::string render(const fault& f, bool colour) {
     source_rows(quote_statement_at(f.formed_at));
   }
   if (!f.extents.empty()) row(f.index.empty() ? "shape" : "index", storage_of(f));
-  row("bound", escape(f.bound_note));
+  row("size ", escape(f.bound_note));
   row("by   ", thread_of(f));
   row("from ", escape(launch_of(f)));
   for (const std::string& launch : f.earlier_launches) row("after", escape(launch));
@@ -121,9 +118,30 @@ FAULTLINE_COLD std::string render(const fault& f, bool colour) {
   return out;
 }
 
+// A report from `render`, with a terminal's colours on its headline and its labels.
+FAULTLINE_COLD std::string with_colour(std::string_view report) {
+  std::string out;
+  const auto copy = [&](std::size_t bytes, const char* colour = nullptr) {
+    const std::string_view part = report.substr(0, bytes);
+    report.remove_prefix(part.size());
+    if (colour != nullptr) out.append("\x1b[").append(colour).append("m");
+    out.append(part).append(colour != nullptr ? "\x1b[0m" : "");
+  };
+  copy(report_prefix.size(), "1;31");
+  copy(1);
+  copy(report.find('\n'), "1");
+  while (!report.empty()) {
+    copy(row_indent.size());
+    copy(label_width, "36");
+    copy(report.find('\n'));
+  }
+  return out;
+}
+
+// The line for faults that came when every slot of the channel was taken.
 FAULTLINE_COLD std::string loss_report(std::uint64_t lost) {
   return "faultline: " + std::to_string(lost) + (lost == 1 ? " more fault" : " more faults") +
-         " at other lines found no free slot";
+         " at other lines could not be recorded";
 }
 
 }  // namespace faultline::detail

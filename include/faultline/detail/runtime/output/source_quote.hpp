@@ -62,8 +62,7 @@ FAULTLINE_COLD source_quote quote_statement(const std::string& path, int line) {
 FAULTLINE_COLD source_quote quote_statement_at(const std::string& place) {
   const std::size_t colon = place.find_last_not_of("0123456789");
   if (colon == std::string::npos || place[colon] != ':' || place.size() - colon > 10) return {};
-  int line = 0;
-  for (const char digit : place.substr(colon + 1)) line = line * 10 + (digit - '0');
+  const auto line = static_cast<int>(std::strtol(place.c_str() + colon + 1, nullptr, 10));
   return quote_statement(place.substr(0, colon), line);
 }
 

@@ -1,7 +1,6 @@
 // Turns numbers and untrusted bytes into text that is safe on a terminal or in JSON.
 #pragma once
 
-#include <cmath>  // Programs have had this through our headers, and may rely on it.
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <atomic>
-#include <list>
+#include <map>
 #include <mutex>
 
 #include <faultline/detail/runtime/channel/connection.hpp>
@@ -78,31 +78,20 @@ class channel_connector {
 
   context_link& link_of(context_id context) {
     const std::scoped_lock lock(mutex);
-    auto found = links_.begin();
-    while (found != links_.end() && found->context != context) ++found;
-    if (found == links_.end()) {
-      found = links_.emplace(links_.begin());
-      found->context = context;
-    }
-    return *(last_used_link_ = &found->link);
+    return *(last_used_link_ = &links_[context]);
   }
 
   void warn_once(const char* failure) {
     if (failure == nullptr || warned_.exchange(true)) return;
-    print_notice("cannot set up the fault channel: " + std::string(failure) +
+    print_notice("cannot set up fault reporting: " + std::string(failure) +
                  ". Later bindings try again. Until one succeeds, a kernel that faults will print "
                  "a short report itself, or on targets such as sm_90a only trap.");
   }
 
-  struct listed_link {
-    context_id context = 0;
-    context_link link;
-  };
-
   cuda_driver& driver_;
   mailbox_pool mailboxes_;
   std::atomic<const listed_unit*> newest_{nullptr};
-  std::list<listed_link> links_;  // Newest first.
+  std::map<context_id, context_link> links_;
   std::atomic<context_link*> last_used_link_{nullptr};
   std::atomic<bool> warned_{false};
   bool cuda_is_unusable_ = false;

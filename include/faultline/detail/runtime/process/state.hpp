@@ -79,7 +79,7 @@ class process_state {
     connector.mutex.lock();
     observer_mutex.lock();
     faults.mutex.lock();
-    bindings.mutex.lock();
+    bindings.lock();
     if (launch_observer* observer = faults.launches) observer->lock_tables();
     driver.mutex.lock();
   }
@@ -87,7 +87,7 @@ class process_state {
   void unlock_all() {
     driver.mutex.unlock();
     if (launch_observer* observer = faults.launches) observer->unlock_tables();
-    bindings.mutex.unlock();
+    bindings.unlock();
     faults.mutex.unlock();
     observer_mutex.unlock();
     connector.mutex.unlock();

@@ -14,64 +14,102 @@
 
 namespace faultline {
 
-// A value from a kernel, held without loss.
+// A number from a check, such as a bad value or an operand, held without loss.
 using number = std::variant<std::int64_t, std::uint64_t, double>;
 
 // The record grows from one release to the next, so each release has its own type.
 inline namespace FAULTLINE_DETAIL_ABI {
 
-// One faulting line, as seen by any one of the threads that faulted there. Its JSON has the same
-// fields, which docs/reports.md describes.
+// The record of one faulting line, as seen by any one of the threads that faulted there.
+// fl::to_string gives its report, and fl::to_json its JSON. docs/reports.md has more on each field.
 struct fault {
+  // The version of the record's format. Later releases only add fields and kinds.
   int version = 1;
+  // What went wrong.
   fault_kind kind = fault_kind::out_of_bounds;
+  // The name that the pointer or view was bound with. Empty if none was given.
   std::string name;
+  // Where the data is, also for a fault on the host.
   memory_space space = memory_space::host;
+  // A read or a write. It is unknown for a mutable reference, and where nothing is accessed.
   access_kind access = access_kind::unknown;
+  // The index in each dimension. It is shorter than `extents` for x[b], and empty for a binding.
   std::vector<std::int64_t> index;
+  // The shape of the view, or a pointer's number of elements.
   std::vector<std::int64_t> extents;
+  // The dimension at fault, or -1.
   int dim = -1;
+  // The source file of the access, or of the launch for a fault of a launch. Empty for p->member.
   std::string file;
+  // The line in `file`, or 0.
   int line = 0;
+  // The function that the line is in.
   std::string function;
+  // The faulting thread's blockIdx.
   std::array<unsigned, 3> block{};
+  // The faulting thread's threadIdx.
   std::array<unsigned, 3> thread{};
+  // The CUDA device, or -1 for a fault on the host.
   int device = -1;
+  // How many faults on that device had this kind, line and name. After a trap it is a lower bound.
   std::uint64_t count = 1;
+  // How many faults at other lines could not be recorded, since too many lines had faulted.
   std::uint64_t lost = 0;
+  // The id of the process.
   std::int64_t pid = 0;
+  // The name of the machine.
   std::string hostname;
+  // When the host first saw the fault, in UTC: "2026-01-02T03:04:05.006Z".
   std::string time;
 
-  // These are empty, or zero, where they do not apply.
+  // The fields below are empty, or zero, where they do not apply.
+
+  // The element type, as the compiler spells it. For an overflow, the type of the result.
   std::string element_type;
+  // "file:line" of the binding.
   std::string bound_at;
+  // "file:line" of the checked launch, or else of the fl::check_launch that first saw the fault.
   std::string launched_at;
+  // The size in bytes of an access that is not of one element.
   std::int64_t width = 0;
+  // The alignment in bytes that a misaligned address needed.
   std::int64_t alignment = 0;
+  // The operation that overflowed: "+", "-", "*", "<<" or "narrow".
   std::string operation;
+  // The operands of `operation`, or the values given to FAULTLINE_ASSERT.
   std::vector<number> operands;
+  // The bad value, an overflow's wrapped result, the number of unwritten elements, or the
+  // cudaError_t of a crash.
   std::optional<number> value;
+  // The lowest and the highest that `value` was allowed to be.
   std::vector<number> range;
+  // For people: what was found, what was needed and what to do. Its wording may change.
   std::string message;
+  // For people: a possible cause. Its wording may change.
   std::string hint;
+  // The rank that torchrun, an MPI launcher or Slurm gave the process.
   std::optional<std::int64_t> process_rank;
+  // For people: what `faultline run` inferred the buffer's size from.
   std::string bound_note;
+  // "file:line" of the pointer's last arithmetic, unless that is the line of the access.
   std::string formed_at;
+  // The kernel of a checked launch, with its namespaces and template arguments.
   std::string kernel;
+  // For people: the launches that finished before a crash, newest first.
   std::vector<std::string> earlier_launches;
 };
 
-// A fault, or a CUDA error. what() is the whole report.
+// The exception for a fault or a CUDA error. what() is the whole report.
 class FAULTLINE_VISIBLE error : public std::runtime_error {
  public:
+  // `report` becomes what(), and `cuda_status` is a cudaError_t.
   explicit error(const std::string& report, std::vector<fault> faults = {}, int cuda_status = 0)
       : std::runtime_error(report), faults_(std::move(faults)), cuda_status_(cuda_status) {}
 
-  // First fault first. Empty for a CUDA error that no check saw coming.
+  // The faults, earliest first. Empty for a CUDA error that came with no fault.
   const std::vector<fault>& faults() const noexcept { return faults_; }
 
-  // The cudaError_t that came with it, or 0.
+  // The cudaError_t that came with the faults, or 0.
   int cuda_status() const noexcept { return cuda_status_; }
 
  private:

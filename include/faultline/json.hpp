@@ -6,7 +6,8 @@
 
 namespace faultline {
 
-// One object on one line, in valid UTF-8 whatever bytes the record holds.
+// The record as one JSON object on one line, in valid UTF-8 whatever bytes it holds. The field
+// "report" has the text of fl::to_string.
 inline std::string to_json(const fault& f) { return detail::runtime::json_text(f); }
 
 }  // namespace faultline

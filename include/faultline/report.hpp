@@ -6,8 +6,8 @@
 
 namespace faultline {
 
-// The report: several lines, with no colour and no newline at the end. It quotes the faulting line
-// if the source file can be read.
+// The record's report: several lines, with no colour and no newline at the end. It quotes the
+// faulting line if the source file can be read.
 inline std::string to_string(const fault& f) { return detail::runtime::report_text(f); }
 
 }  // namespace faultline

@@ -8,7 +8,7 @@ namespace {
 // Where this file's kernels would write a fault.
 std::uintptr_t channel_of_this_file() {
   std::uintptr_t channel = 0;
-  REQUIRE(cudaMemcpyFromSymbol(&channel, fl::detail::unit_channel, sizeof channel) == cudaSuccess);
+  REQUIRE(cudaMemcpyFromSymbol(&channel, fl::detail::file_channel, sizeof channel) == cudaSuccess);
   return channel;
 }
 

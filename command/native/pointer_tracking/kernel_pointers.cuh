@@ -47,7 +47,7 @@ static constexpr auto paired() {
 
 // The program sets a kernel's limits through its address, which is never the twin's.
 [[maybe_unused]] static void copy_attributes(const void* kernel, const void* twin) {
-  faultline::detail::run_unnoticed([&] {
+  faultline::detail::call_without_side_effects([&] {
     cudaFuncAttributes wanted{};
     cudaFuncAttributes present{};
     static_cast<void>(cudaFuncGetAttributes(&wanted, kernel));

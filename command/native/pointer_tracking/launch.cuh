@@ -31,7 +31,8 @@ launch_argument passed(const X& x, const argument_source& source) {
 // It is static because each library may have a CUDA runtime of its own.
 [[maybe_unused]] static bool is_cuda_memory(const void* pointer) {
   cudaPointerAttributes found{};
-  faultline::detail::run_unnoticed([&] { return cudaPointerGetAttributes(&found, pointer); });
+  faultline::detail::call_without_side_effects(
+      [&] { return cudaPointerGetAttributes(&found, pointer); });
   return found.type != cudaMemoryTypeUnregistered;
 }
 

@@ -45,7 +45,7 @@ __attribute__((used)) faultline::detail::launch_calls instrumented_launch_calls(
 
 [[maybe_unused]] bool is_capturing(void* stream) {
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  faultline::detail::run_unnoticed(
+  faultline::detail::call_without_side_effects(
       [&] { return cudaStreamIsCapturing(static_cast<cudaStream_t>(stream), &capture); });
   return capture != cudaStreamCaptureStatusNone;
 }

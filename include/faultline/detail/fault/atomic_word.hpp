@@ -1,4 +1,4 @@
-// The unit in which a device and the host share memory.
+// The integer in which a device and the host exchange data.
 #pragma once
 
 #include <faultline/detail/core/compiler.hpp>

@@ -10,7 +10,7 @@ __device__ __forceinline__ word load_relaxed(const word& from) {
   return static_cast<const volatile word&>(from);
 }
 
-// One instruction, though only each half is sure to be atomic.
+// Loads both words in one instruction. Each word is atomic, but the pair need not be.
 __device__ __forceinline__ slot_claim load_relaxed(const slot_claim& from) {
   slot_claim claim{};
   asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
@@ -20,7 +20,7 @@ __device__ __forceinline__ slot_claim load_relaxed(const slot_claim& from) {
   return claim;
 }
 
-// The host sees this only after every earlier store of the thread.
+// The host sees this store only after every earlier store of the thread.
 __device__ __forceinline__ void store_release(unsigned& to, unsigned value) {
   asm volatile("st.release.sys.global.u32 [%0], %1;" ::"l"(__cvta_generic_to_global(&to)),
                "r"(value)

@@ -54,7 +54,8 @@ FAULTLINE_INLINE constexpr int first_negative_dim(const Mapping& mapping) {
   return dim;
 }
 
-// `data` is null for an absent view, of which only the shape is judged.
+// The first rule that a binding breaks. `data` is null for an absent view, and then only its shape
+// is checked.
 template <class Mapping>
 FAULTLINE_INLINE violation first_violation(const void* data, const Mapping& mapping,
                                            binding_rules rules, parent_bounds parent) {

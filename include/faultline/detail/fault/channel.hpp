@@ -1,7 +1,13 @@
-// The layout of the channel that carries faults from one device to the host.
+// The layout of the channel, which carries faults from one CUDA context to the host.
 //
-// Threads compete for a slot in device memory, and the winner fills the slot in mapped host memory,
-// which outlives a trap. The host only ever reads a slot, and with plain loads.
+// This folder holds what a failed check needs, and what the device and the host must agree on. A
+// check calls report_fault (report_fault.hpp) with raw facts (raw_fault.hpp), and formats nothing,
+// so that it adds few instructions to its kernel. detail/runtime/ does the rest on the host.
+//
+// A channel has two parts. The mailbox is in mapped host memory, which outlives a trap, and has a
+// slot for each distinct fault. The claims are in device memory, where threads compete for the
+// slots with atomics. The winner fills its slot (writer.cuh), and the host reads it with plain
+// loads.
 #pragma once
 
 #include <faultline/detail/fault/launch_log.hpp>
@@ -11,10 +17,10 @@ namespace faultline::detail {
 
 inline constexpr unsigned slot_count = 64;
 
-// One more slot is never claimed. It counts the faults that found all the others taken.
+// An extra slot, which is never claimed. It counts the faults that found all the others taken.
 inline constexpr unsigned overflow_slot = slot_count;
 
-// The strings of a fault.
+// Names each string of a fault, as an index into the arrays of slot_texts.
 enum text_position : unsigned char {
   file_text,
   bound_file_text,
@@ -27,18 +33,19 @@ enum text_position : unsigned char {
   text_count,
 };
 
-// The host cannot read device memory after a trap, so a kernel copies each of its own strings. Of a
-// long one, the start stays in the first half of its room, and the rest wraps around in the second.
+// The host cannot read device memory after a trap, so a kernel copies its strings into the slot.
+// Each string has two halves of space. A long string keeps its start in the first half, and the
+// rest wraps around in the second, which then holds its end.
 struct slot_texts {
   static constexpr unsigned half = max_path + 1;
 
-  // As far apart as the sources, so that a kernel finds both from one address.
+  // Padded to the size of a source, so that a kernel can address both arrays with one index.
   struct alignas(literal_address) copied_size {
     unsigned bytes;  // With the null character.
   };
 
-  alignas(16) literal_address sources[text_count];  // One store writes two.
-  copied_size copied[text_count];                   // Written only for a source in the kernel.
+  alignas(16) literal_address sources[text_count];  // Aligned so that one store writes two.
+  copied_size copied[text_count];                   // Written only for a device string.
   char bytes[text_count * 2 * half];
 
   // Where byte n of a string goes.
@@ -64,25 +71,25 @@ FAULTLINE_INLINE constexpr unsigned block_size_along(unsigned packed, unsigned a
 }
 
 struct slot {
-  // Up to the end of the fault's `dims`, a slot is also the argument list with which
-  // fallback.cuh prints it. Nothing else uses the two pointers.
+  // The fields from here to the end of `fault.dims` are also the argument list that fallback.cuh
+  // passes to vprintf, so their order is fixed. Only that file uses these two pointers.
   const char* printed_name;
   const char* printed_file;
   int line;
   unsigned block[3];
   unsigned thread[3];
-  unsigned block_size;  // From pack_block_size. It fills a gap, which printing skips.
+  unsigned block_size;  // From pack_block_size. vprintf skips it as padding.
   raw_fault fault;
 
   int bound_line;
   int binding_number;
   slot_texts texts;
-  word count;       // Of every fault that has come to this slot, in any epoch.
-  unsigned commit;  // The epoch, stored last. Nothing but the count is trusted without it.
+  word count;       // Every fault that has come to this slot. It is never reset.
+  unsigned commit;  // The epoch, stored last. Until then, only `count` is valid.
 };
 
-// What the host tells the device. It empties the channel by starting a new epoch, which needs no
-// CUDA call and so works during a capture and after a trap.
+// The part of the mailbox that the host writes. To free every slot, the host raises the epoch. That
+// needs no CUDA call, so it works during a graph capture and after a trap.
 struct alignas(slot) channel_control {
   unsigned epoch;  // From 1.
   on_fault action;
@@ -94,26 +101,27 @@ struct basic_mailbox {
   slot slots[Slots];
 };
 
-// In mapped host memory.
+// The part of a channel that is in mapped host memory.
 struct mailbox : basic_mailbox<slot_count + 1> {
   launch_log launches;
 };
 
-// Who owns a slot. It is being written while these two differ. A key has the epoch in its high
-// half, and the hash of a fault in its low half.
+// Which fault owns a slot. The slot is being written while these two keys differ. A key has the
+// epoch in its high half, and the hash of a fault in its low half.
 struct alignas(16) slot_claim {
   word claimed;  // The key of the fault that owns the slot.
   word written;  // The same key, once the slot is committed.
 };
 
-// In device memory. Slots are taken in order, so their order is that of the first faults.
+// The part of a channel that is in device memory. Slots are taken in order, so the earliest fault
+// is in the first.
 struct alignas(16) channel {
-  slot* slots;    // Those of a mailbox, whose control lies just before them.
-  word key_mask;  // All ones, or 0 in the stand-in of fallback.cuh.
+  slot* slots;    // A mailbox's slots. Its channel_control lies just before them.
+  word key_mask;  // All ones, or 0 in the fallback channel: see fallback.cuh.
   slot_claim claims[slot_count];
 };
 
-// Every channel but the stand-in is one of these.
+// Every channel except the fallback channel has this type.
 struct channel_with_launches : channel {
   launch_claims launches;
 };

@@ -5,12 +5,12 @@
 
 namespace faultline::detail {
 
-// Which check failed. The comments say what it records in raw_fault::numbers.
+// Which check failed. From `dimension` on, the comments list what goes in raw_fault::numbers.
 enum class check_type : unsigned char {
   pointer_access,
   pointer_range,  // A claim about a range, such as fl::limit, which touches no memory.
   view_access,
-  view_range,  // The same for a view: a subview, or x[b].
+  view_range,  // A claim about a range of a view: a subview, or x[b].
   dimension,   // The dimension that was asked for.
   binding,
   shared_section,  // The byte offset, and the bytes of dynamic shared memory that the launch has.
@@ -19,8 +19,8 @@ enum class check_type : unsigned char {
   value_range,     // The value, and both ends of the range.
   value_finite,    // The value.
   assertion,       // The user's values.
-  // The elements left, all that were to be written, the fewest that are reported, and the number of
-  // the launch's site.
+  // The number of unwritten elements, the number of elements, the fewest unwritten ones that are
+  // reported, and the number of the launch's site.
   unwritten,
 };
 
@@ -29,8 +29,8 @@ template <class T>
 inline constexpr access_kind access_through =
     stl::is_const_v<T> ? access_kind::read : access_kind::unknown;
 
-// The ranks and counts say how much of each array in
-// raw_fault is written, and the rest of it holds garbage.
+// Describes one check. Its ranks and counts say how much of each array in raw_fault is written, and
+// the rest of those arrays holds garbage.
 struct check_spec {
   check_type type;
   access_kind access = access_kind::unknown;
@@ -39,7 +39,7 @@ struct check_spec {
   int shape_rank = 0;
   bool strided = false;  // Otherwise the shape is row-major, and no strides are written.
   int index_rank = 0;
-  int count_rank = 0;  // For the last indices. Those before them cover one element each.
+  int count_rank = 0;  // How many of the last indices have a count. The others cover one element.
   int number_count = 0;
 
   template <class Mapping>

@@ -1,5 +1,5 @@
 // Every call of the CUDA runtime that Faultline makes to set up a channel. Each CUDA file compiles
-// and registers its own copy, since only that file can set its `unit_channel`.
+// and registers its own copy of them, since only that file can set its `file_channel`.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -10,17 +10,18 @@
 
 namespace faultline::detail {
 
-// Runs `calls`, and returns the text of their error or null. It clears any error that they leave
-// for cudaGetLastError, but one that the user has yet to collect stays pending.
+// Runs `calls` without disturbing a graph capture, and returns the text of their error or null. An
+// error of theirs is not left for cudaGetLastError, unless the user already had one pending.
 template <class Calls>
-static const char* run_unnoticed(Calls calls) {
+static const char* call_without_side_effects(Calls calls) {
   const bool was_clean = cudaPeekAtLastError() == cudaSuccess;
   const cudaError_t status = in_relaxed_capture_mode(calls);
   if (was_clean) static_cast<void>(cudaGetLastError());
   return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
 }
 
-// Gives `enqueue` a stream of its own and waits for that alone, which is legal during a capture.
+// Calls `enqueue` with a new stream and waits for only that stream, which is legal during a
+// capture.
 template <class Enqueue>
 static cudaError_t on_private_stream(Enqueue enqueue) {
   cudaStream_t stream = nullptr;
@@ -33,17 +34,17 @@ static cudaError_t on_private_stream(Enqueue enqueue) {
 }
 
 static const char* create_context() {
-  return run_unnoticed([] { return cudaFree(nullptr); });
+  return call_without_side_effects([] { return cudaFree(nullptr); });
 }
 
 static const char* current_device(int& device) {
-  return run_unnoticed([&] { return cudaGetDevice(&device); });
+  return call_without_side_effects([&] { return cudaGetDevice(&device); });
 }
 
-// cudaDeviceReset unpins a mailbox along with everything else. Whether it has a device pointer
-// would not tell, since on Grace Hopper all host memory has one.
+// Finds out whether a mailbox is still pinned, since cudaDeviceReset unpins it. Asking for its
+// device pointer would not do: on Grace Hopper all host memory has one.
 static const char* is_pinned(const mailbox* box, bool& answer) {
-  return run_unnoticed([&] {
+  return call_without_side_effects([&] {
     cudaPointerAttributes attributes{};
     const cudaError_t status = cudaPointerGetAttributes(&attributes, box);
     if (status == cudaSuccess) answer = attributes.type == cudaMemoryTypeHost;
@@ -51,9 +52,10 @@ static const char* is_pinned(const mailbox* box, bool& answer) {
   });
 }
 
-// The mailbox is in pages of our own, which stay readable whatever becomes of the context.
+// Pins the mailbox, and allocates the channel's device memory. The mailbox is registered rather
+// than allocated by CUDA, so that it stays readable after the context is destroyed.
 static const char* open_channel(channel_ends& ends) {
-  return run_unnoticed([&] {
+  return call_without_side_effects([&] {
     void* mapped = nullptr;
     channel_with_launches* allocated = nullptr;
     cudaError_t status = cudaHostRegister(ends.on_host, sizeof(mailbox), cudaHostRegisterMapped);
@@ -75,8 +77,8 @@ static const char* open_channel(channel_ends& ends) {
   });
 }
 
-// A file whose kernels cannot run on this device needs no channel there, and their launches say
-// why.
+// Whether an error means that this file's kernels cannot run on this device. That is no failure to
+// set up: such a file needs no channel, and launching one of its kernels gives the same error.
 static bool means_no_usable_code(cudaError_t status) {
   return status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion ||
          status == cudaErrorInvalidPtx || status == cudaErrorJitCompilerNotFound ||
@@ -84,20 +86,20 @@ static bool means_no_usable_code(cudaError_t status) {
 }
 
 // The kernels that this file's checked launches add, if it has any.
-enum added_kernel : unsigned char { added_mark, added_sweep, added_kernel_count };
-static const void* unit_added_kernels[added_kernel_count];
+enum added_kernel : unsigned char { added_log, added_sweep, added_kernel_count };
+static const void* added_kernels[added_kernel_count];
 
 template <added_kernel Which, class Kernel>
 static const void* list_added_kernel(Kernel* kernel) {
   const auto* const address = reinterpret_cast<const void*>(kernel);
-  __atomic_store_n(&unit_added_kernels[Which], address, __ATOMIC_RELAXED);
+  __atomic_store_n(&added_kernels[Which], address, __ATOMIC_RELAXED);
   return address;
 }
 
-// CUDA loads a kernel when it is first used, and may wait for running ones to do so. Loaded now,
-// ours never make a launch wait.
+// CUDA loads a kernel at its first use, and may wait for running kernels to do so. Loading the
+// added kernels during set-up keeps a checked launch from waiting.
 static void load_added_kernels() {
-  for (const void*& listed : unit_added_kernels) {
+  for (const void*& listed : added_kernels) {
     cudaFuncAttributes unused{};
     const void* const kernel = __atomic_load_n(&listed, __ATOMIC_RELAXED);
     if (kernel != nullptr) static_cast<void>(cudaFuncGetAttributes(&unused, kernel));
@@ -105,9 +107,9 @@ static void load_added_kernels() {
 }
 
 static const char* set_channel(channel* address) {
-  return run_unnoticed([&] {
+  return call_without_side_effects([&] {
     const cudaError_t status = on_private_stream([&](cudaStream_t stream) {
-      return cudaMemcpyToSymbolAsync(unit_channel, static_cast<const void*>(&address),
+      return cudaMemcpyToSymbolAsync(file_channel, static_cast<const void*>(&address),
                                      sizeof(void*), 0, cudaMemcpyHostToDevice, stream);
     });
     if (status == cudaSuccess) load_added_kernels();
@@ -115,13 +117,13 @@ static const char* set_channel(channel* address) {
   });
 }
 
-[[maybe_unused]] static const bool unit_registered =
-    (runtime::register_cuda_unit(
+[[maybe_unused]] static const bool file_is_registered =
+    (runtime::register_cuda_file(
          {create_context, current_device, is_pinned, open_channel, set_channel}),
      true);
 
-// A static's destructor may launch a kernel after the hook in atexit has run. With this priority,
-// the function comes after every such destructor of its executable or library.
+// A static object's destructor may launch a kernel after the atexit hook has run. Priority 101 runs
+// this function after every such destructor in its executable or library.
 __attribute__((destructor(101))) static void publish_after_destructors() {
   runtime::publish_at_exit();
 }

@@ -20,18 +20,19 @@ void throw_if_failed(CudaError status, [[maybe_unused]] const std::vector<fault>
                      const site& where) {
   static_assert(std::is_enum_v<CudaError>, "faultline: fl::check takes the cudaError_t of a call.");
   const auto code = static_cast<int>(status);
-  std::string note;
+  std::string advice;
 #if FAULTLINE_ANY_CHECK
   if (!faults.empty()) runtime::throw_device_faults(faults, code);
-  if (code != 0) note = runtime::note_on_cuda_error(code);
+  if (code != 0) advice = runtime::advice_on_cuda_error(code);
 #endif
   if (code != 0) {
     runtime::throw_cuda_error(code, cudaGetErrorName(status), cudaGetErrorString(status), where,
-                              note);
+                              advice);
   }
 }
 
 #if FAULTLINE_ANY_CHECK
+// Marks a call of fl::check_launch as in progress: see runtime::begin_launch_check.
 struct launch_check_scope {
   launch_check_scope() { runtime::begin_launch_check(); }
   launch_check_scope(const launch_check_scope&) = delete;

@@ -1,5 +1,5 @@
-// What a file's kernels use until the host gives them a channel: a stand-in with one slot, whose
-// fault the thread prints itself.
+// The fallback channel, which a file's kernels use until the host gives them a real one. It has one
+// slot, in device memory, and the faulting thread prints that slot itself.
 #pragma once
 
 #include <faultline/detail/fault/channel.hpp>
@@ -30,19 +30,17 @@ extern "C" __device__ int vprintf(const char* format, const char* arguments);
 FAULTLINE_INLINE constexpr basic_mailbox<1> initial_fallback_mailbox() {
   basic_mailbox<1> box{};
   box.control = {1, on_fault::trap};
-  // A fault with a path overwrites this.
+  // What is printed for a fault that has no file. A fault that has one overwrites it.
   char* path = box.slots[0].texts.bytes + slot_texts::position_of(file_text);
   for (const char c : "an unknown line") *path++ = c;
   return box;
 }
 
-[[maybe_unused]] static __device__ basic_mailbox<1> unit_fallback_mailbox =
-    initial_fallback_mailbox();
+[[maybe_unused]] static __device__ basic_mailbox<1> fallback_mailbox = initial_fallback_mailbox();
 
-// Its key mask is 0. So all faults share the one slot and only the first is printed, and the slot
-// never counts as written, which keeps other threads from trapping before that.
-[[maybe_unused]] static __device__ channel unit_fallback_channel{
-    unit_fallback_mailbox.slots, 0, {}};
+// A key mask of 0 has two effects. All faults share the one slot, so only the first is printed. And
+// the slot never counts as written, so other threads wait, and do not trap before it is printed.
+[[maybe_unused]] static __device__ channel fallback_channel{fallback_mailbox.slots, 0, {}};
 
 #define FAULTLINE_DETAIL_FORMAT(kind, dims)                                                 \
   "faultline: " kind " fault in \"%s\" at %s:%d, block (%u,%u,%u) thread (%u,%u,%u)\n" dims \
@@ -55,8 +53,8 @@ FAULTLINE_INLINE constexpr basic_mailbox<1> initial_fallback_mailbox() {
   FAULTLINE_DETAIL_DIMS_4 FAULTLINE_DETAIL_DIM(4) FAULTLINE_DETAIL_DIM(5)
 
 [[maybe_unused]] static __device__ __noinline__ void print_and_trap(slot* filled) {
-  // One for each number of indices that may be out of bounds, and then one for each other kind.
-  // A table takes a kernel fewer instructions than a switch does.
+  // A format for an out-of-bounds fault with 0 to max_rank indices, and then one for each other
+  // kind. A table costs a kernel fewer instructions than a switch does.
   static constexpr const char* formats[] = {
       FAULTLINE_DETAIL_FORMAT("out_of_bounds", ""),
       FAULTLINE_DETAIL_FORMAT("out_of_bounds", FAULTLINE_DETAIL_DIM(0)),

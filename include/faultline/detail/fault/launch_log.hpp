@@ -1,21 +1,24 @@
-// The layout of the log in which a device notes each checked launch as it starts and ends.
+// The layout of the launch log, in which a device records each checked launch as it starts and
+// ends.
 //
-// The device writes it, and not the host. So it is in the order in which launches ran, however far
-// ahead the host has queued them, and a replayed graph writes it too. It lies in mapped host memory
-// and outlives a crash.
+// The device writes the log, and not the host. So the log has the order in which launches ran,
+// however far ahead the host has queued them, and a replayed graph writes it too. It is in mapped
+// host memory, and outlives a crash.
 #pragma once
 
 #include <faultline/detail/fault/atomic_word.hpp>
 
 namespace faultline::detail {
 
-// Each stream has a lane of entries, so that a busy stream does not push out a quiet one's.
-inline constexpr unsigned lane_count = 32;
-inline constexpr unsigned lane_length = 4;
-inline constexpr unsigned launch_entry_count = lane_count * lane_length;
+// The entries are split into rings, and each stream uses one. So a busy stream does not overwrite
+// the history of a quiet one.
+inline constexpr unsigned ring_count = 32;
+inline constexpr unsigned ring_length = 4;
+inline constexpr unsigned launch_entry_count = ring_count * ring_length;
 
-// One argument in a launch_note. `rank` extents follow it, or for a raw pointer its address.
-struct noted_argument {
+// One argument in a launch_summary. It is followed by `rank` extents, or by a raw pointer's
+// address.
+struct argument_summary {
   int binding_number;
   unsigned short position;
   unsigned char rank;  // 0 for a raw pointer.
@@ -23,7 +26,7 @@ struct noted_argument {
 };
 
 // What the host knows of a launch. It reaches the device as a kernel's argument.
-struct launch_note {
+struct launch_summary {
   static constexpr unsigned max_argument_words = 46;
 
   word stream;
@@ -36,28 +39,28 @@ struct launch_note {
   word arguments[max_argument_words];
 
   FAULTLINE_INLINE unsigned words_in_use() const {
-    return unsigned{sizeof(launch_note) / sizeof(word)} - max_argument_words + argument_words;
+    return unsigned{sizeof(launch_summary) / sizeof(word)} - max_argument_words + argument_words;
   }
 };
 
-// Counts the slots of a channel across epochs. Slots are taken in order, so a launch can have taken
-// those from the position at its start up to the position at its end.
+// Orders the slots of a channel across epochs. Slots are taken in order, so a launch can only have
+// taken those between the first free position at its start and the first free position at its end.
 FAULTLINE_INLINE constexpr word slot_position(unsigned epoch, unsigned slot_number) {
   return word{epoch} << 32 | slot_number;
 }
 
 // What the device knows of one run of a launch.
 struct launch_run {
-  word started;  // On a clock that counts starts and ends, from 1.
-  word slots_from;
-  word slots_until;  // All ones while it runs.
+  word started;      // The value of launch_claims::clock at its start, from 1.
+  word slots_from;   // The slot_position of the first free slot at its start.
+  word slots_until;  // The same at its end. All ones while it runs.
 };
 
 struct logged_launch {
-  launch_note note;
+  launch_summary summary;
   launch_run run;
-  word checksum;  // Of those two. The host may read an entry that is, or died, half written.
-  word finished;  // On the same clock. While it runs, this is still an earlier launch's.
+  word checksum;  // Of the two fields above. The host may find an entry half written.
+  word finished;  // The clock at its end. While it runs, this is less than run.started.
 };
 
 FAULTLINE_INLINE constexpr word add_to_checksum(word sum, word value) {
@@ -73,31 +76,31 @@ struct launch_log {
   logged_launch recent[launch_entry_count];
   // A launch during which a slot was taken is copied here as it ends, since the host may not read
   // that slot until many more have run.
-  logged_launch suspects[launch_entry_count];
-  word was_full;  // Not 0 once a launch has found every entry running.
+  logged_launch with_faults[launch_entry_count];
+  word was_full;  // Nonzero once a launch has found every entry in use.
 };
 
 // Lets each kernel that Faultline adds to a launch find that launch's entry.
 struct launch_key {
-  word serial;  // From 1.
-  unsigned lane;
+  word serial;  // Numbers the checked launches of the process, from 1.
+  unsigned ring;
 };
 
-// In device memory: who has an entry of launch_log::recent, and that launch's working space.
+// In device memory: which launch owns an entry of launch_log::recent, and its scratch space.
 struct launch_claim {
   word serial;  // 0 while the entry is free.
   launch_run run;
 
-  // For the scan of one output. All are 0 between scans.
+  // The running totals of the scan of one output. All are 0 between scans.
   word unwritten_count;
   word first_unwritten_from_end;
   word blocks_done;
 };
 
 struct launch_claims {
-  word clock;
-  unsigned suspect_count;
-  unsigned lane_turns[lane_count];
+  word clock;                            // Rises by one whenever a launch starts or ends.
+  unsigned with_faults_count;            // Entries ever written to launch_log::with_faults.
+  unsigned started_in_ring[ring_count];  // Counts launches. Its remainder is the oldest entry.
   launch_claim entries[launch_entry_count];
 };
 

@@ -21,7 +21,7 @@ FAULTLINE_INLINE binding_info named_binding([[maybe_unused]] name_argument name,
 }
 
 #ifndef __CUDACC_RTC__
-// The same for data that is only for the host, which needs no fault channel.
+// As named_binding, for data that only the host will use. It does not set up a channel.
 template <class T>
 binding_info named_host_binding([[maybe_unused]] name_argument name, [[maybe_unused]] site where) {
 #if FAULTLINE_ANY_CHECK
@@ -33,14 +33,15 @@ binding_info named_host_binding([[maybe_unused]] name_argument name, [[maybe_unu
 }
 #endif
 
-// For an fl::array or a pointer into one, which is made at every use and so is kept out of the
-// host's table. It may pass from the host to a kernel, so the host leaves its own literal out.
+// The binding of an fl::array, or of a pointer into one. It is made at every use, so it is kept out
+// of the host's table. On the host it has no type, since it may be passed to a kernel, which could
+// not read the host's string.
 template <class T>
 FAULTLINE_INLINE binding_info array_binding() {
   return {nullptr, nullptr, on_device ? type_signature<T>() : nullptr, 0, 0};
 }
 
-// For a report that is made at once, on the same side, and has only a type to give.
+// A binding that has only a type. It must be reported on the side, host or device, that made it.
 template <class T>
 FAULTLINE_INLINE binding_info type_only_binding() {
   return {nullptr, nullptr, type_signature<T>(), 0, 0};

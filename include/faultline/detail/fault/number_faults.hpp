@@ -6,7 +6,7 @@
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-// An overflow or a narrowing, whose wrapped result is the last number.
+// Reports an overflow or a narrowing. The last number is the wrapped result.
 template <check_type Check, class Result, class... Number>
 FAULTLINE_FAILURE void fail_arithmetic(site where, const char* operation, Number... numbers) {
   constexpr auto spec = packed_spec::of(check_spec{Check}.with_numbers(sizeof...(Number)));

@@ -7,9 +7,9 @@
 
 namespace faultline::detail {
 
-// Targets such as sm_90a have wgmma or setmaxnreg. A function that is called picks its registers
-// with no regard to a setmaxnreg limit, so there each check inlines the steps of the writer. Only
-// the exit and the trap stay in a call, where they do not make ptxas serialise wgmma.
+// Targets such as sm_90a have wgmma or setmaxnreg. ptxas allocates a called function's registers
+// without regard to a setmaxnreg limit, so on those targets each check inlines the writer's steps.
+// Only the exit and the trap stay in a call, where they do not make ptxas serialise wgmma.
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL) || defined(__CUDA_ARCH_FEAT_SM100_ALL) ||  \
     defined(__CUDA_ARCH_FEAT_SM101_ALL) || defined(__CUDA_ARCH_FEAT_SM120_ALL) || \
     defined(__CUDA_ARCH_FAMILY_SPECIFIC__)
@@ -21,19 +21,19 @@ namespace faultline::detail {
 #endif
 inline constexpr bool has_warpgroup_instructions = FAULTLINE_DETAIL_HAS_WARPGROUPS;
 
-// fl::read_only gets its read-only loads only in a kernel that has no volatile asm, and no call
-// that may write. So the two steps that a check calls claim to write nothing, which is true as far
-// as the kernel can tell: no thread goes on after them. nvcc drops such a call unless its result is
-// used.
+// nvcc gives fl::read_only its read-only loads only in a kernel that has no volatile asm, and no
+// call that may write memory. So the two functions that a failed check calls are declared pure. The
+// kernel cannot tell otherwise, since no thread continues after them. nvcc drops a pure call unless
+// its result is used.
 #if defined(__CUDA_ARCH__) && !defined(__clang__) && !FAULTLINE_DETAIL_HAS_WARPGROUPS
 #define FAULTLINE_DETAIL_STEP_OF_A_CHECK FAULTLINE_DETAIL_WRITER_STEP __attribute__((pure))
 #else
 #define FAULTLINE_DETAIL_STEP_OF_A_CHECK FAULTLINE_DETAIL_WRITER_STEP
 #endif
 
-// ptxas applies a setmaxnreg limit only to code from which it can see a way to the kernel's exit,
-// and fails if that code has a call. This shows it such a way, after a check has written its record
-// and before its one call. That call then needs few registers, since nothing else is alive.
+// ptxas applies a setmaxnreg limit only to code that has a path to the kernel's exit, and fails if
+// that code has a call. This adds such a path, which is never taken, after a check has written its
+// record and before its one call. No other value is live by then, so the call needs few registers.
 __device__ __forceinline__ void keep_within_register_limit(const void* any_valid_pointer) {
   if (address_of(any_valid_pointer) == uint64_max) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
@@ -54,22 +54,23 @@ __device__ __forceinline__ T& after_scheduling_barrier(T& object) {
   return *address;
 }
 
-// A value that nvcc cannot foresee, and so has to ask for.
+// Returns a pointer whose value nvcc cannot know, so that it cannot fold away the call that returns
+// it.
 __device__ __forceinline__ int* unknown_address() {
   int* address = nullptr;
   asm volatile("" : "+l"(address));
   return address;
 }
 
-// Follows a call that stops the thread. ptxas takes every call to return, even one marked noreturn,
-// and would keep the kernel's registers alive through it. The functions that stop a thread are not
-// so marked, and trap in inline PTX, because nvcc would otherwise remove this.
+// Goes after a call that stops the thread. ptxas assumes that every call returns, even one marked
+// noreturn, and would keep the kernel's registers live across it. The functions that stop a thread
+// are not marked noreturn, and trap in inline PTX, because nvcc would otherwise remove this loop.
 [[noreturn]] __device__ __forceinline__ void never_reached() {
   for (;;) asm volatile("");
 }
 
-// The same for a call that claims to write nothing. To nvcc this uses the call's result for ever.
-// ptxas sees that the first loop never ends, and drops the second.
+// Goes after a pure call that stops the thread. nvcc sees the second loop use the call's result,
+// and so keeps the call. ptxas sees that the first loop never ends, and drops the second.
 [[noreturn]] __device__ __forceinline__ void never_reached(volatile int* result) {
   asm("{ spin: bra spin; }" : "+l"(result));
   for (;;) *result = 0;

@@ -1,5 +1,5 @@
 // The facts that a failed check records, as plain data that a kernel can write to host memory.
-// A check gives its kind and its inputs. runtime/diagnose.hpp works out the rest.
+// A check gives its kind and its inputs. runtime/diagnosis/ works out the rest.
 #pragma once
 
 #include <faultline/detail/core/literal_address.hpp>
@@ -48,9 +48,9 @@ struct raw_buffer {
   int formed_line;  // In fault_context::formed_file.
 };
 
-// The same number, put together from its halves. Where it was an int, a kernel then widens it only
-// once a check has failed. Otherwise it would keep the wide one beside the int all along, count its
-// loops in 64 bits, and take three instructions for each address in place of one.
+// Returns its argument, rebuilt from its two halves. If the number was an int, nvcc then widens it
+// only after a check has failed. Otherwise nvcc would keep a 64-bit copy beside the int throughout,
+// count its loops in 64 bits, and take three instructions for each address in place of one.
 FAULTLINE_INLINE int64_t widened_late(int64_t number) {
 #ifdef __CUDA_ARCH__
   const auto bits = static_cast<uint64_t>(number);
@@ -78,8 +78,8 @@ FAULTLINE_INLINE any_strides<Rank> widened_late(const any_strides<Rank>& mapping
 }
 
 struct raw_fault {
-  // These must stay first, since fallback.cuh prints them straight from the slot. A pointer has
-  // one, in the elements that it has been cast to.
+  // This must stay first, since fallback.cuh prints it straight from the slot. A pointer has one
+  // dimension, counted in the elements that it has been cast to.
   raw_dimension dims[max_rank];
 
   // Every check writes `spec`, `data` and `space`, and only some write the rest.
@@ -91,8 +91,8 @@ struct raw_fault {
   int64_t strides[max_rank];
   raw_number numbers[max_numbers];
   raw_buffer buffer;     // For the checks of a pointer.
-  binding_rules rules;   // For a refused binding,
-  parent_bounds parent;  // and this too.
+  binding_rules rules;   // For a refused binding.
+  parent_bounds parent;  // For a refused binding.
 
   template <class Mapping>
   FAULTLINE_INLINE void set_shape(const Mapping& mapping) {
@@ -119,7 +119,8 @@ struct raw_fault {
   }
 };
 
-// Everything else that a report needs. The strings belong to the side on which the check ran.
+// What a report needs besides the raw_fault. The strings are device strings if the check ran in a
+// kernel, and host strings otherwise.
 struct fault_context {
   site where;
   binding_info binding;

@@ -1,5 +1,7 @@
-// While any thread captures a graph in the global mode, a call that allocates or waits invalidates
-// that capture, unless the calling thread is in the relaxed mode.
+// Makes CUDA calls that cannot spoil another thread's graph capture.
+//
+// While any thread captures in the global mode, a call that allocates or waits invalidates that
+// capture, unless the calling thread is in the relaxed mode.
 #pragma once
 
 #include <cuda_runtime.h>

@@ -1,4 +1,4 @@
-// The one way out of a failed check: a kernel writes to the channel, and the host throws.
+// What every failed check calls. In a kernel it writes to the channel, and on the host it throws.
 #pragma once
 
 #include <faultline/detail/core/mode_guard.hpp>
@@ -32,7 +32,7 @@ raw_fault host_raw_fault(fault_kind kind, packed_spec spec, const void* data,
 }
 #endif
 
-// `write_facts` is given a raw_fault, and fills in what `spec` promises.
+// `write_facts` is given a raw_fault, and must fill in the fields that `spec` says are written.
 template <class WriteFacts>
 [[noreturn]] static FAULTLINE_INLINE void report_fault(
     [[maybe_unused]] const fault_context& context, [[maybe_unused]] fault_kind kind,

@@ -18,8 +18,8 @@
 #error "Define FAULTLINE_SEPARATE_RUNTIME as 0 or 1."
 #endif
 
-// A file compiles the runtime unless that is done elsewhere. The pass that compiles its kernels
-// never needs it.
+// Each file compiles the runtime inline, unless runtime.cpp provides it. nvcc's device pass never
+// needs it.
 #if FAULTLINE_SEPARATE_RUNTIME || defined(__CUDA_ARCH__)
 #define FAULTLINE_DETAIL_INLINE_RUNTIME 0
 #define FAULTLINE_RUNTIME_API FAULTLINE_HIDDEN
@@ -30,7 +30,7 @@
 
 namespace faultline::detail {
 
-// One context's channel, by its two addresses.
+// The host and device addresses of one context's channel.
 struct channel_ends {
   mailbox* on_host = nullptr;
   channel* on_device = nullptr;  // Null until it is open.
@@ -38,12 +38,12 @@ struct channel_ends {
 
 // The CUDA calls that the runtime needs. Each CUDA file supplies its own, so the runtime includes
 // no CUDA header. Each returns null, or what went wrong.
-struct cuda_unit {
+struct cuda_file_calls {
   const char* (*create_context)();
   const char* (*current_device)(int& device);
   const char* (*is_pinned)(const mailbox* box, bool& answer);
-  const char* (*open_channel)(channel_ends& ends);  // For the mailbox that `ends` has.
-  const char* (*set_channel)(channel* address);     // Tells this file's kernels.
+  const char* (*open_channel)(channel_ends& ends);  // The caller has set ends.on_host.
+  const char* (*set_channel)(channel* address);     // Points this file's kernels at it.
 };
 
 // A binding that is refused before it has a binding_info, as in a release build.
@@ -53,8 +53,9 @@ struct unregistered_binding {
   const char* type;
 };
 
-// libstdc++ has two layouts of std::string, and so of fl::fault. With another name for the old one,
-// a file cannot link to a runtime that was compiled for the other.
+// libstdc++ has two layouts of std::string, and so of fl::fault. Under the old one these functions
+// get other symbols, so that a file fails to connection to a runtime that was compiled for the
+// other.
 #if defined(_GLIBCXX_USE_CXX11_ABI) && !_GLIBCXX_USE_CXX11_ABI
 inline namespace old_string_abi {
 namespace runtime {}
@@ -72,36 +73,43 @@ FAULTLINE_RUNTIME_API fault describe_refusal(const raw_fault& raw,
 [[noreturn]] FAULTLINE_RUNTIME_API void throw_fault(const fault& f);
 [[noreturn]] FAULTLINE_RUNTIME_API void throw_cuda_error(int status, const char* name,
                                                          const char* meaning, const site& where,
-                                                         std::string_view note);
+                                                         std::string_view advice);
 
-// The rest use the process's state, which only a checked build has.
+// The functions below use the process's state, which only a checked build has.
 
 // Returns the binding's number in the table, and connects this thread's context if it has one.
 FAULTLINE_RUNTIME_API int register_binding(name_argument name, const site& where, const char* type);
-// The same for data that no kernel will use, so it connects nothing.
+// As register_binding, for data that no kernel will use. It connects nothing.
 FAULTLINE_RUNTIME_API int register_host_binding(name_argument name, const site& where,
                                                 const char* type);
 // Returns the number of the same binding with another element type.
 FAULTLINE_RUNTIME_API int retype_binding(int number, const char* type);
-FAULTLINE_RUNTIME_API void register_cuda_unit(const cuda_unit& unit);
+FAULTLINE_RUNTIME_API void register_cuda_file(const cuda_file_calls& file);
 
 // Both write a host fault to the report folder, and then throw it.
 [[noreturn]] FAULTLINE_RUNTIME_API void report_host_fault(const raw_fault& raw,
                                                           const fault_context& context);
 [[noreturn]] FAULTLINE_RUNTIME_API void report_host_fault(fault f);
 
-// Those that are new gain `launch` as their launch site, if it has a file.
+// Every device fault since the last clear. If `launch` has a file, it becomes the launch site of
+// each fault that has none and has not been collected before.
 FAULTLINE_RUNTIME_API std::vector<fault> collect_faults(const site& launch);
+// Throws an fl::error with the reports of `faults`, which is not empty. `status` is a cudaError_t.
 [[noreturn]] FAULTLINE_RUNTIME_API void throw_device_faults(const std::vector<fault>& faults,
                                                             int status);
-// What can be said of a CUDA error that came with no fault.
-FAULTLINE_RUNTIME_API std::string note_on_cuda_error(int status);
+// The advice to add to a CUDA error that came with no fault.
+FAULTLINE_RUNTIME_API std::string advice_on_cuda_error(int status);
+
+// These three are fl::clear_faults, fl::set_on_fault and fl::init.
 FAULTLINE_RUNTIME_API void clear_faults();
 FAULTLINE_RUNTIME_API void set_on_fault(on_fault action);
 FAULTLINE_RUNTIME_API void reconnect();
+
+// Does what the atexit hook does, if the hooks are installed.
 FAULTLINE_RUNTIME_API void publish_at_exit();
 
-// Between these two, the watcher holds a report back a little so that it can gain its launch site.
+// fl::check_launch calls these around its wait. Between them the watcher delays a new report for up
+// to a second, so that the report can include that call's line.
 FAULTLINE_RUNTIME_API void begin_launch_check();
 FAULTLINE_RUNTIME_API void end_launch_check();
 

@@ -16,20 +16,20 @@
 
 namespace faultline::detail {
 
-// One copy a translation unit, so that nothing needs -rdc. The host sets them all.
-[[maybe_unused]] static __device__ channel* unit_channel = &unit_fallback_channel;
+// Each CUDA file has its own copy, so that nothing needs -rdc. The host sets every copy.
+[[maybe_unused]] static __device__ channel* file_channel = &fallback_channel;
 
 // Nothing reads this. A thread that has no record to write stores its facts here, which takes fewer
 // instructions than skipping them.
-[[maybe_unused]] static __device__ slot unit_spare_slot;
+[[maybe_unused]] static __device__ slot spare_slot;
 
 // The control lies just before the first slot: see basic_mailbox.
 __device__ __forceinline__ const channel_control& control_of(const channel& c) {
   return reinterpret_cast<const channel_control*>(c.slots)[-1];
 }
 
-// Faults of one kind, at one line, under one name have one hash, and share a slot. Strings count by
-// their addresses here, and the host merges slots whose texts are equal.
+// Faults with the same kind, line and name have the same hash, and share a slot. Strings are hashed
+// by address, so the host later merges slots whose strings are equal.
 __device__ __forceinline__ unsigned hash_of(const fault_context& context, fault_kind kind) {
   return static_cast<unsigned>(address_of(context.where.file)) +
          static_cast<unsigned>(context.where.line) * 0x85ebca77 +
@@ -38,9 +38,9 @@ __device__ __forceinline__ unsigned hash_of(const fault_context& context, fault_
          static_cast<unsigned>(kind) * 0xb5297a4d;
 }
 
-// Counts the fault. Returns its slot to the first thread that has it, and the spare to all others.
+// Counts the fault. The first thread with this hash gets its slot, and all others the spare slot.
 [[maybe_unused]] static __device__ __forceinline__ slot* claim_slot(unsigned hash) {
-  channel& c = *unit_channel;
+  channel& c = *file_channel;
   slot* const slots = c.slots;
   const word mask = c.key_mask;
   const unsigned epoch = control_of(c).epoch;
@@ -50,9 +50,8 @@ __device__ __forceinline__ unsigned hash_of(const fault_context& context, fault_
   bool is_mine = false;
 #pragma unroll 1
   do {
-    // A slot is free if it was claimed and written with one key, of an earlier epoch. So the
-    // exchange expects the written key, with its epoch lowered if it is the present one. That fails
-    // on every slot that is not free, and needs no branch.
+    // A slot is free when claimed == written and its epoch is old. Clamping the expected epoch
+    // makes the exchange fail on any slot in use, with no branch.
     slot_claim& claim = c.claims[number];
     const word written = load_relaxed(claim.written);
     const unsigned earlier_epoch = ::umin(static_cast<unsigned>(written >> 32), epoch - 1);
@@ -65,14 +64,14 @@ __device__ __forceinline__ unsigned hash_of(const fault_context& context, fault_
   // Atomics on host memory are atomic among one device's threads, and nobody else writes a count.
   slot& s = slots[number];
   increment(s.count);
-  return is_mine ? &s : &unit_spare_slot;
+  return is_mine ? &s : &spare_slot;
 }
 
 FAULTLINE_DETAIL_STEP_OF_A_CHECK slot* claim_slot_for_check(unsigned hash) {
   return claim_slot(hash);
 }
 
-// Writes the source of the text `First` and that of the next one, in one instruction.
+// Writes the addresses of string `First` and the next string, in one instruction.
 template <text_position First>
 __device__ __forceinline__ void write_sources(slot& s, literal_address first,
                                               literal_address next) {
@@ -82,12 +81,12 @@ __device__ __forceinline__ void write_sources(slot& s, literal_address first,
 
 __device__ __forceinline__ void write_context(slot& s, const fault_context& context) {
   const auto& [where, binding, expression, formed_file, accessed_type] = context;
-  const auto own = [](const char* text) { return literal_address::of(text); };
-  write_sources<file_text>(s, own(where.file), own(binding.file));
-  write_sources<function_text>(s, own(where.function), own(expression));
+  const auto literal = [](const char* text) { return literal_address::of(text); };
+  write_sources<file_text>(s, literal(where.file), literal(binding.file));
+  write_sources<function_text>(s, literal(where.function), literal(expression));
   slot& rest = after_scheduling_barrier(s);
-  write_sources<name_text>(rest, own(binding.name), own(binding.type));
-  write_sources<formed_file_text>(rest, formed_file, own(accessed_type));
+  write_sources<name_text>(rest, literal(binding.name), literal(binding.type));
+  write_sources<formed_file_text>(rest, formed_file, literal(accessed_type));
   rest.line = where.line;
   rest.bound_line = binding.line;
   rest.binding_number = binding.table_number;
@@ -112,52 +111,56 @@ __device__ __forceinline__ void copy_text(slot_texts& texts, unsigned text) {
   texts.copied[text].bytes = n;
 }
 
-// Adds what every thread knows of itself, and hands the slot to the host.
+// Adds the thread's position and the data's memory space, and hands the slot to the host.
 FAULTLINE_DETAIL_WRITER_STEP void commit_slot(slot* filled) {
   // A fence takes more instructions after a store that may have been to shared memory.
   __builtin_assume(__isGlobal(filled));
   slot& s = *filled;
-  channel& c = *unit_channel;
+  channel& c = *file_channel;
   const auto byte_offset = static_cast<unsigned>(address_of(filled) - address_of(c.slots));
   // Divides by the size of a slot in one instruction. It is exact for a multiple of that size.
   constexpr unsigned reciprocal = 0xffff'ffff / unsigned{sizeof(slot)} + 1;
   slot_claim& claim = c.claims[__umulhi(byte_offset, reciprocal)];
-  // 0 for the stand-in, where claim_slot has already masked the low half: see fallback.cuh.
+  // For the fallback channel this is 0, so that its slot never counts as written. claim_slot has
+  // already masked the low half.
   const word key = claim.claimed & (c.key_mask | 0xffff'ffff);
 
   s.fault.space = space_of(s.fault.data);
   s.block[0] = blockIdx.x, s.block[1] = blockIdx.y, s.block[2] = blockIdx.z;
   s.thread[0] = threadIdx.x, s.thread[1] = threadIdx.y, s.thread[2] = threadIdx.z;
   s.block_size = pack_block_size(blockDim.x, blockDim.y, blockDim.z);
-  store_release(s.commit, static_cast<unsigned>(key >> 32));  // After all else in the slot,
-  store_release(claim.written, key);                          // and before any thread may trap.
+  // The commit comes after the rest of the slot. `written` comes last, since it lets threads trap.
+  store_release(s.commit, static_cast<unsigned>(key >> 32));
+  store_release(claim.written, key);
 }
 
 // A trap kills every thread, so it first waits for each slot that is still being written.
 __device__ __forceinline__ void stop_thread(const channel& c, on_fault action) {
   if (action == on_fault::exit_thread) asm volatile("exit;");
-  // `progress` is the slot's number times max_naps, plus the naps so far. So the loop also moves on
-  // whenever that many have added up, a quarter of a second or so, in case a writer never finishes.
-  constexpr unsigned max_naps = 1 << 18;
+  // `progress` is the slot's number times max_sleeps, plus the sleeps so far. After max_sleeps of
+  // them, about a quarter of a second, the loop moves to the next slot, in case a writer never
+  // finishes.
+  constexpr unsigned max_sleeps = 1 << 18;
 #pragma unroll 1
-  for (unsigned progress = 0; progress < slot_count * max_naps;) {
-    const slot_claim claim = load_relaxed(c.claims[progress / max_naps]);
-    progress += claim.claimed == claim.written ? max_naps : 1;
+  for (unsigned progress = 0; progress < slot_count * max_sleeps;) {
+    const slot_claim claim = load_relaxed(c.claims[progress / max_sleeps]);
+    progress += claim.claimed == claim.written ? max_sleeps : 1;
     __nanosleep(1000);
   }
   asm volatile("trap;");
 }
 
 [[maybe_unused]] static __device__ __noinline__ void stop_thread_in_a_call() {
-  stop_thread(*unit_channel, control_of(*unit_channel).action);
+  stop_thread(*file_channel, control_of(*file_channel).action);
 }
 
-// It never returns. Its result is only there for never_reached.
+// Completes the slot if this thread owns one, and stops the thread. It never returns, and has a
+// result only so that never_reached can use it.
 FAULTLINE_DETAIL_STEP_OF_A_CHECK int* finish_and_stop(slot* filled) {
-  const channel& c = *unit_channel;
+  const channel& c = *file_channel;
   const bool is_fallback = static_cast<unsigned>(c.key_mask) == 0;
   const on_fault action = control_of(c).action;
-  if (filled != &unit_spare_slot) {
+  if (filled != &spare_slot) {
 #pragma unroll 1
     for (unsigned i = 0; i < text_count; ++i) copy_text(filled->texts, i);
     commit_slot(filled);

@@ -19,7 +19,7 @@ inline constexpr bool is_view<tensor<T, Rank, Options...>> = true;
 template <class T, int Rank, class... Options>
 inline constexpr bool is_view<strided<T, Rank, Options...>> = true;
 
-// An mdspan with fl::accessor.
+// True for an mdspan that has fl::accessor.
 template <class T, class = void>
 inline constexpr bool has_checked_handle = false;
 template <class T>
@@ -27,7 +27,7 @@ inline constexpr bool
     has_checked_handle<T, stl::void_t<typename T::data_handle_type, typename T::mapping_type>> =
         is_checked_pointer<typename T::data_handle_type>;
 
-// Whatever its qualifiers, __restrict__ among them, and whatever its operator& does.
+// The address of any object, even one that is volatile or __restrict__, or overloads operator&.
 template <class T>
 void* any_address_of(const T& object) {
   return reinterpret_cast<void*>(reinterpret_cast<stl::uintptr_t>(__builtin_addressof(object)));
@@ -44,8 +44,8 @@ void set_view_layout(element_layout& layout, const view_state<T, Mapping, Option
   }
 }
 
-// Fills in the fields that the argument's form has, and returns where the kernel's parameter is to
-// be copied from. `Parameter` is the kernel's own type, which may be a reference.
+// Fills in `argument`, and returns the address to give cudaLaunchKernel for this parameter.
+// `Parameter` is the type that the kernel declares, which may be a reference.
 template <class Parameter>
 void* describe_argument(launch_argument& argument,
                         const stl::remove_reference_t<Parameter>& given) {

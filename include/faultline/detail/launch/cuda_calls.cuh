@@ -4,16 +4,16 @@
 
 #include <vector>
 
-#include <faultline/detail/launch/marks.cuh>
+#include <faultline/detail/launch/log_writer.cuh>
 
 namespace faultline::detail {
 
-// It asks at every launch, since cudaFuncSetAttribute may have changed a limit.
+// The result is not cached, since cudaFuncSetAttribute may change a limit at any time.
 [[maybe_unused]] static int inspect_kernel(const void* kernel, kernel_facts& facts) {
   cudaFuncAttributes found{};
   const char* symbol = "(this driver cannot name a kernel)";
   cudaError_t status = cudaSuccess;
-  const char* const failure = run_unnoticed([&] {
+  const char* const failure = call_without_side_effects([&] {
     status = cudaFuncGetAttributes(&found, kernel);
     if (status == cudaSuccess) static_cast<void>(cudaFuncGetName(&symbol, kernel));
     return status;
@@ -35,21 +35,21 @@ namespace faultline::detail {
 
 [[maybe_unused]] static device_facts inspect_device() {
   int number = 0;
-  int reaches_pageable = 0;
+  int pageable_access = 0;
   int max_shared = 0;
   static_cast<void>(cudaGetDevice(&number));
   static_cast<void>(
-      cudaDeviceGetAttribute(&reaches_pageable, cudaDevAttrPageableMemoryAccess, number));
+      cudaDeviceGetAttribute(&pageable_access, cudaDevAttrPageableMemoryAccess, number));
   static_cast<void>(
       cudaDeviceGetAttribute(&max_shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, number));
-  return {number, reaches_pageable != 0, static_cast<size_t>(max_shared)};
+  return {number, pageable_access != 0, static_cast<size_t>(max_shared)};
 }
 
 // Whether the stream is being captured into a graph that allocates memory. Such memory has an
 // address at once, but need not exist until the graph runs.
 [[maybe_unused]] static bool capture_allocates(void* stream) {
   bool allocates = false;
-  run_unnoticed([&] {
+  call_without_side_effects([&] {
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     cudaGraph_t graph = nullptr;
     size_t count = 0;
@@ -69,7 +69,8 @@ namespace faultline::detail {
   return allocates;
 }
 
-// Not <<<>>>, which gives no status, and whose stub writes a variable that all threads share.
+// Returns whether the launch succeeded. It does not use <<<>>>, which gives no status, and whose
+// stub writes a variable that all threads share.
 [[maybe_unused]] static bool start_kernel(const void* kernel, const launch_geometry& geometry,
                                           void** parameters) {
   const auto& [grid, block, shared_bytes, stream] = geometry;
@@ -81,7 +82,7 @@ namespace faultline::detail {
 template <class Unused = void>
 static launch_calls launch_calls_of_this_file() {
   return {inspect_kernel,    inspect_memory, inspect_device,
-          capture_allocates, start_kernel,   mark_kernel_of_this_file<Unused>()};
+          capture_allocates, start_kernel,   log_kernel_of_this_file<Unused>()};
 }
 
 inline launch_geometry geometry_of(dim3 grid, dim3 block, size_t shared_bytes,

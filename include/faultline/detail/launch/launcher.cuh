@@ -1,5 +1,11 @@
-// What fl::launch returns in a checked build: a kernel and its geometry, which are waiting for
-// their arguments.
+// What fl::launch returns in a checked build: a kernel and its geometry, ready to be called with
+// the arguments.
+//
+// This folder is the part of a checked launch that each CUDA file compiles. It describes the
+// arguments (arguments.hpp) and the outputs marked by fl::writes_all (output.cuh). It also has the
+// CUDA calls (cuda_calls.cuh), and the two kernels that go around the user's: one writes the launch
+// log (log_writer.cuh), and one fills and scans outputs (sweep.cuh). The checks and decisions are
+// in host/, which needs no CUDA compiler.
 #pragma once
 
 #include <faultline/detail/launch/arguments.hpp>
@@ -9,8 +15,8 @@
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-// A route chooses the kernel that is really launched, its parameters, and the CUDA calls that do
-// it. This one changes nothing.
+// A route may substitute another kernel, other parameters or other CUDA calls, as `faultline run`
+// does. This one substitutes nothing.
 struct direct_route {
   template <class Launch>
   __forceinline__ void operator()(const void* kernel, void** parameters, Launch launch) const {

@@ -23,7 +23,8 @@ void describe_elements(output_sweep& sweep, int binding_number) {
   sweep.binding_number = runtime::retype_binding(binding_number, type_signature<Element>());
 }
 
-// From where it points, or from its first element if it points before that, to its last.
+// A pointer's output runs from where it points to the end of its bounds. If it points before its
+// bounds, the output starts at their first element.
 template <class T>
 void describe_output(marked_output& output, const ptr<T>& p) {
   const pointer_state& state = detail::state_of(p);
@@ -63,7 +64,8 @@ template <class Bound, class To>
 struct if_passes_as
     : stl::enable_if<stl::is_convertible_v<const Bound&, To> || unwraps_to<Bound, To>> {};
 
-// The members that use the list are inlined, so that they see the list of their caller's library.
+// Converts to the kernel's parameter, and adds itself to waiting_outputs as it does. The members
+// that use that list are inlined, so that they see the list of their caller's library.
 template <class Bound>
 class output {
  public:
@@ -92,7 +94,7 @@ class output {
       detail::describe_output(mark_, bound_);
       mark_.sweep_kernel = sweep_kernel_;
       mark_.is_temporary = is_temporary;
-#ifndef __clang_analyzer__  // It loses track of the removal, and would warn in the user's code.
+#ifndef __clang_analyzer__  // It misses the removal, and would warn in the user's code.
       waiting_outputs::of_this_thread().add(mark_);
 #endif
     }
@@ -106,7 +108,7 @@ class output {
   __forceinline__ void stop_waiting() const {
     if (mark_.number == 0) return;
     waiting_outputs::of_this_thread().remove(mark_);
-    runtime::note_unlaunched_output(mark_, where_);
+    runtime::warn_of_unlaunched_output(mark_, where_);
   }
 
   Bound bound_;

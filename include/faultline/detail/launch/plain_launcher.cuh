@@ -7,6 +7,7 @@
 
 namespace faultline::detail {
 
+// An argument is moved into the launch if it can be, and copied otherwise.
 template <class Parameter>
 using passed_on =
     stl::conditional_t<stl::is_move_constructible_v<Parameter>, Parameter&&, Parameter&>;

@@ -1,8 +1,8 @@
-// The kernel that fills an output with a pattern before a launch, and looks for what is left of the
-// pattern after it.
+// The sweep kernel. It fills an output with a pattern before a launch, and scans for what is left
+// of the pattern after it.
 #pragma once
 
-#include <faultline/detail/launch/marks.cuh>
+#include <faultline/detail/launch/log_writer.cuh>
 
 namespace faultline::detail {
 
@@ -35,7 +35,7 @@ __device__ __forceinline__ char* element_at(const output_sweep& sweep, int64_t n
   return layout.data + offset * layout.element_size;
 }
 
-// Before the launch it fills an element. After it, it returns whether the element is unwritten.
+// Before the launch, fills an element. After the launch, returns whether the element is unwritten.
 template <class Unit>
 __device__ __forceinline__ bool sweep_element(const output_sweep& sweep, char* element, word seed,
                                               launch_phase phase) {
@@ -69,7 +69,8 @@ __device__ __forceinline__ bool sweep_element(const output_sweep& sweep, int64_t
   }
 }
 
-// It records the fault as a failed check does, but stops nothing: no bad access has been tried.
+// Records the fault as a failed check does, but does not stop the thread, since there was no bad
+// access.
 [[maybe_unused]] static __device__ void report_unwritten(const output_sweep& sweep, word count,
                                                          int64_t first) {
   const fault_context context{{}, {nullptr, nullptr, nullptr, 0, sweep.binding_number}};
@@ -78,14 +79,14 @@ __device__ __forceinline__ bool sweep_element(const output_sweep& sweep, int64_t
   slot& s = *claim_slot(hash);
 
   // Each element counts as a fault, and claim_slot has counted one.
-  channel& c = *unit_channel;
+  channel& c = *file_channel;
   const word key = word{control_of(c).epoch} << 32 | hash;
 #pragma unroll 1
   for (unsigned number = 0; number < slot_count; ++number) {
     if (load_relaxed(c.claims[number].claimed) == key)
       ::atomicAdd(&c.slots[number].count, count - 1);
   }
-  if (&s == &unit_spare_slot) return;
+  if (&s == &spare_slot) return;
 
   check_spec spec{check_type::unwritten};
   spec.shape_rank = spec.index_rank = sweep.layout.rank;
@@ -100,7 +101,7 @@ __device__ __forceinline__ bool sweep_element(const output_sweep& sweep, int64_t
   commit_slot(&s);
 }
 
-// A launch with no entry in the log has no working space, and its outputs are left alone.
+// It skips the outputs of a launch that found no entry in the log, since the entry has the totals.
 template <class = void>
 static __global__ void sweep_output(const __grid_constant__ output_sweep sweep,
                                     launch_phase phase) {
@@ -135,10 +136,12 @@ static __global__ void sweep_output(const __grid_constant__ output_sweep sweep,
   if (count >= sweep.least_to_report) report_unwritten(sweep, count, first);
 }
 
+// Its initialiser lists the kernel for load_added_kernels, as the program starts.
 template <class Unused>
 static const void* const listed_sweep_kernel = list_added_kernel<added_sweep>(sweep_output<Unused>);
 
-// As mark_kernel_of_this_file.
+// Taking the address of listed_sweep_kernel instantiates it. Its value is not used, since a launch
+// in a static initialiser may come before it is set.
 template <class Unused>
 static const void* sweep_kernel_of_this_file() {
   [[maybe_unused]] const auto* const listed_at_start = &listed_sweep_kernel<Unused>;

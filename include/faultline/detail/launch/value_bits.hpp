@@ -20,7 +20,7 @@ constexpr bool is_a_constant(const T& /*value*/) {
   return true;
 }
 
-// A bit cast is no constant if its type has a union or a pointer anywhere inside.
+// True if T holds no union and no pointer. Only then is a bit cast to T a constant expression.
 template <class T, class = void>
 inline constexpr bool has_only_numbers = false;
 template <class T>
@@ -38,7 +38,9 @@ int bits_without_padding() {
 }
 #endif
 
-// Padding may stay as it was, and so may all but a byte of a union, as in an empty std::optional.
+// A write need not change padding, and may change only one byte of a union, as for an empty
+// std::optional. So a struct counts as 8 bits, unless the compiler can show that it holds only
+// numbers.
 template <class T>
 int value_bits() {
   if constexpr (stl::is_array_v<T>) {

@@ -12,8 +12,8 @@
 namespace faultline::detail {
 
 struct waiting_output : marked_output {
-  uint64_t number;    // Of its conversion. 0 while it is not in the list.
-  bool is_temporary;  // If so, it was converted in an expression that has not ended.
+  uint64_t number;    // Numbers its conversion, from 1. It is 0 while not in the list.
+  bool is_temporary;  // Whether the fl::writes_all was a temporary, and not a named variable.
 };
 
 // The outputs that have been converted and not yet launched, newest first.
@@ -24,7 +24,8 @@ class waiting_outputs {
     return list;
   }
 
-  // On all threads, since a launcher may be made on one and called on another.
+  // Counts the conversions of all threads, since a launcher may be made on one thread and called on
+  // another.
   static FAULTLINE_HIDDEN std::atomic<uint64_t>& conversions() {
     static std::atomic<uint64_t> count{0};
     return count;
@@ -42,9 +43,10 @@ class waiting_outputs {
     output.number = 0;
   }
 
-  // Takes those that were converted for one launch. Any of the first `earlier` conversions is for
-  // a launch whose argument this one only helps to work out. If its launcher was kept in a
-  // variable, a named output may also have been converted for something else since.
+  // Removes and returns the outputs of one launch. Two kinds stay in the list. Those among the
+  // first `earlier` conversions came before the launcher was made, so they belong to an outer
+  // launch whose arguments are still being evaluated. And if both the launcher and an output are
+  // named variables, the output may have been converted for some other call in between.
   marked_output* take(uint64_t earlier, bool launcher_is_temporary) {
     marked_output* taken = nullptr;
     for (marked_output* next = newest_; next != nullptr;) {

@@ -23,8 +23,8 @@ FAULTLINE_RUNTIME_API int retype_binding(int number, const char* type) {
   return process().bindings.retype(number, type);
 }
 
-FAULTLINE_RUNTIME_API void register_cuda_unit(const cuda_unit& unit) {
-  process().connector.add(unit);
+FAULTLINE_RUNTIME_API void register_cuda_file(const cuda_file_calls& file) {
+  process().connector.add(file);
 }
 
 FAULTLINE_RUNTIME_API void report_host_fault(const raw_fault& raw, const fault_context& context) {
@@ -40,7 +40,7 @@ FAULTLINE_RUNTIME_API void report_host_fault(const raw_fault& raw, const fault_c
 }
 
 FAULTLINE_RUNTIME_API void report_host_fault(fault f) {
-  stamp(f);
+  set_process_and_time(f);
   const std::string report = render(f);
   process().configured().faults.write_host_fault(f, report);
   throw_error(report, {f}, 0);
@@ -59,7 +59,7 @@ FAULTLINE_RUNTIME_API void throw_device_faults(const std::vector<fault>& faults,
   throw_error(report + process().explain_crash(status), faults, status);
 }
 
-FAULTLINE_RUNTIME_API std::string note_on_cuda_error(int status) {
+FAULTLINE_RUNTIME_API std::string advice_on_cuda_error(int status) {
   const std::string launches = process().explain_crash(status);
   if (!is_crash(status)) return "No access that Faultline checks has faulted." + launches;
   const char* const intro =

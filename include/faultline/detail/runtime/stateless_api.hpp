@@ -9,7 +9,7 @@
 
 namespace faultline::detail {
 
-// With exceptions switched off, this does what an uncaught one would.
+// Throws an fl::error. With exceptions switched off, it prints the report and aborts.
 [[noreturn]] FAULTLINE_HIDDEN FAULTLINE_COLD void throw_error(
     const std::string& report, [[maybe_unused]] const std::vector<fault>& faults,
     [[maybe_unused]] int cuda_status) {
@@ -37,10 +37,10 @@ FAULTLINE_RUNTIME_API fault describe_refusal(const raw_fault& raw,
 FAULTLINE_RUNTIME_API void throw_fault(const fault& f) { throw_error(report_text(f), {f}, 0); }
 
 FAULTLINE_RUNTIME_API void throw_cuda_error(int status, const char* name, const char* meaning,
-                                            const site& where, std::string_view note) {
+                                            const site& where, std::string_view advice) {
   std::string report = std::string("CUDA error: ") + meaning + " (" + name + ")\n  at    " +
                        escape(place_text(view_of(where.file), where.line));
-  if (!note.empty()) report.append("\n  ").append(note);
+  if (!advice.empty()) report.append("\n  ").append(advice);
   throw_error(report, {}, status);
 }
 

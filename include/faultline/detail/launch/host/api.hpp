@@ -22,6 +22,7 @@ FAULTLINE_RUNTIME_API void end_launch(const launch_request& request, begun_launc
 FAULTLINE_RUNTIME_API fill_pattern pattern_for(const char* type, size_t alignment, int value_bits);
 
 // Warns, once for each line, that an fl::writes_all was passed to something other than fl::launch.
-FAULTLINE_RUNTIME_API void note_unlaunched_output(const marked_output& output, const site& where);
+FAULTLINE_RUNTIME_API void warn_of_unlaunched_output(const marked_output& output,
+                                                     const site& where);
 
 }  // namespace faultline::detail::runtime

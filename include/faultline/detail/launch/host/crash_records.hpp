@@ -25,7 +25,7 @@ FAULTLINE_COLD std::string sizes_text(const std::array<unsigned, 3>& sizes) {
   return sizes[1] == 1 && sizes[2] == 1 ? std::to_string(sizes[0]) : '(' + join(sizes) + ')';
 }
 
-FAULTLINE_COLD std::string argument_text(const noted_argument& argument, const word* numbers,
+FAULTLINE_COLD std::string argument_text(const argument_summary& argument, const word* numbers,
                                          binding_table& bindings) {
   const std::string position = "argument " + std::to_string(argument.position + 1);
   if (argument.rank == 0) return position + " = " + address_text(*numbers);
@@ -36,42 +36,44 @@ FAULTLINE_COLD std::string argument_text(const noted_argument& argument, const w
 }
 
 // scale<<<4, 256>>> with "x" [1000], "y" [1000]
-FAULTLINE_COLD std::string launch_text(const launch_note& note, const name_tables& names) {
-  const auto block = [&](unsigned axis) { return block_size_along(note.block_size, axis); };
-  std::string text = kernel_name(names.launch_sites.find(note.site_number).name) + "<<<" +
-                     sizes_text({note.grid[0], note.grid[1], note.grid[2]}) + ", " +
+FAULTLINE_COLD std::string launch_text(const launch_summary& summary, const name_tables& names) {
+  const auto block = [&](unsigned axis) { return block_size_along(summary.block_size, axis); };
+  std::string text = kernel_name(names.launch_sites.find(summary.site_number).name) + "<<<" +
+                     sizes_text({summary.grid[0], summary.grid[1], summary.grid[2]}) + ", " +
                      sizes_text({block(0), block(1), block(2)});
-  text += (note.shared_bytes != 0 ? ", " + std::to_string(note.shared_bytes) : "") + ">>>";
+  text += (summary.shared_bytes != 0 ? ", " + std::to_string(summary.shared_bytes) : "") + ">>>";
   const char* separator = " with ";
-  visit_arguments(note, [&](const noted_argument& argument, const word* numbers) {
+  visit_arguments(summary, [&](const argument_summary& argument, const word* numbers) {
     text += std::exchange(separator, ", ") + argument_text(argument, numbers, names.bindings);
   });
-  if (note.arguments_left_out == 0) return text;
-  return text + " and " + std::to_string(note.arguments_left_out) + " more";
+  if (summary.arguments_left_out == 0) return text;
+  return text + " and " + std::to_string(summary.arguments_left_out) + " more";
 }
 
-// The launches that finished last, newest first, of those on `stream` if that is given.
+// Describes the launches that finished last, newest first. With `stream`, only those on that
+// stream.
 FAULTLINE_COLD std::vector<std::string> last_finished(const std::vector<logged_launch>& launches,
                                                       std::optional<word> stream,
                                                       const name_tables& names) {
   std::vector<std::string> texts;
-  for (word before = ~word{0}; texts.size() < lane_length - 1;) {
+  for (word before = ~word{0}; texts.size() < ring_length - 1;) {
     const logged_launch* last = nullptr;
     for (const logged_launch& launch : launches) {
-      const bool counts = !is_running(launch) && launch.finished < before &&
-                          launch.note.stream == stream.value_or(launch.note.stream);
-      if (counts && (last == nullptr || launch.finished > last->finished)) last = &launch;
+      const bool is_candidate = !is_running(launch) && launch.finished < before &&
+                                launch.summary.stream == stream.value_or(launch.summary.stream);
+      if (is_candidate && (last == nullptr || launch.finished > last->finished)) last = &launch;
     }
     if (last == nullptr) break;
     before = last->finished;
-    const binding_texts place = names.launch_sites.find(last->note.site_number);
-    texts.push_back(launch_text(last->note, names) + ", at " + place_text(place.file, place.line));
+    const binding_texts place = names.launch_sites.find(last->summary.site_number);
+    texts.push_back(launch_text(last->summary, names) + ", at " +
+                    place_text(place.file, place.line));
   }
   return texts;
 }
 
-// One record for each launch that was running, or one that says that none was. None at all if the
-// context has had no checked launch.
+// A record for each launch that was running at the crash, or one record that says that none was.
+// Empty if the context has had no checked launch.
 FAULTLINE_COLD std::vector<fault> crash_records(const launch_log& log, int device, int status,
                                                 const name_tables& names) {
   const std::vector<logged_launch> launches = read_entries(log.recent);
@@ -87,10 +89,10 @@ FAULTLINE_COLD std::vector<fault> crash_records(const launch_log& log, int devic
   for (const logged_launch& launch : launches) {
     if (!is_running(launch)) continue;
     fault& f = records.emplace_back(blank);
-    place_at_launch(f, names.launch_sites.find(launch.note.site_number));
-    f.message = error + " while this was running on " + stream_text(launch.note.stream) + ": " +
-                launch_text(launch.note, names);
-    f.earlier_launches = last_finished(launches, launch.note.stream, names);
+    place_at_launch(f, names.launch_sites.find(launch.summary.site_number));
+    f.message = error + " while this was running on " + stream_text(launch.summary.stream) + ": " +
+                launch_text(launch.summary, names);
+    f.earlier_launches = last_finished(launches, launch.summary.stream, names);
   }
   for (fault& f : records) {
     f.hint = records.size() == 1 ? ""

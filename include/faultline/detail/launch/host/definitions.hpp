@@ -1,19 +1,19 @@
-// Defines the functions of api.hpp. A checked launch's stream gets:
+// Defines the functions of api.hpp. A checked launch puts these kernels on its stream:
 //
-//   a mark, a fill for each output, the kernel, a scan for each output, and a mark.
+//   log the start, fill each output, the user's kernel, scan each output, log the end.
 #pragma once
 
 #include <faultline/detail/launch/host/api.hpp>
 #include <faultline/detail/launch/host/limits.hpp>
 #include <faultline/detail/launch/host/memory.hpp>
-#include <faultline/detail/launch/host/note.hpp>
 #include <faultline/detail/launch/host/output_plan.hpp>
 #include <faultline/detail/launch/host/reporter.hpp>
+#include <faultline/detail/launch/host/summary.hpp>
 #include <faultline/detail/runtime/process_api.hpp>
 
 namespace faultline::detail {
 
-// The first call makes it.
+// The process's launch_state. The first call creates it, along with the launch_observer.
 FAULTLINE_HIDDEN inline launch_state& launches_of_process() {
   process_state& p = process();
   if (p.faults.launches == nullptr) {
@@ -43,7 +43,7 @@ FAULTLINE_HIDDEN FAULTLINE_COLD void refuse_geometry(const launch_request& reque
   f.range = {limit.least, limit.most};
   if (request.refusal == on_bad_launch::throw_error) runtime::report_host_fault(std::move(f));
   // A program that probes for a configuration may be refused many times.
-  if (launches_of_process().is_news(request.where, nullptr, site_number)) {
+  if (launches_of_process().is_first_warning(request.where, nullptr, site_number)) {
     process().faults.publish_without_keeping(std::move(f));
   }
 }
@@ -74,7 +74,7 @@ FAULTLINE_HIDDEN inline void check_memory(const launch_request& request,
     const launch_argument& argument = request.arguments[i];
     if (argument.form == argument_form::bound) check_one(argument.layout, argument.binding_number);
   }
-  // Only its mark has the bounds of an output that the kernel takes as a raw pointer.
+  // If the kernel takes an output as a raw pointer, only the fl::writes_all has its bounds.
   for (const marked_output* output = request.outputs; output != nullptr; output = output->next) {
     const launch_argument* const argument = argument_of(*output, request);
     if (argument != nullptr && argument->form == argument_form::raw_pointer) {
@@ -83,19 +83,20 @@ FAULTLINE_HIDDEN inline void check_memory(const launch_request& request,
   }
 }
 
-// Once for each line. The name is left out of that, since a line may make new names for ever.
-FAULTLINE_HIDDEN FAULTLINE_COLD void say_output_is_left(const marked_output& output,
-                                                        const site& where, const char* reason,
-                                                        int position) {
-  if (!launches_of_process().is_news(where, reason, position)) return;
+// Warns once for each line, reason and position. The output's name is not part of that key, since a
+// line may make new names without end.
+FAULTLINE_HIDDEN FAULTLINE_COLD void warn_output_is_skipped(const marked_output& output,
+                                                            const site& where, const char* reason,
+                                                            int position) {
+  if (!launches_of_process().is_first_warning(where, reason, position)) return;
   const std::string_view name = process().bindings.find(output.sweep.binding_number).name;
   const std::string subject =
-      name.empty() ? "an output" : escape(keep_head(name, max_name), medium::quoted_terminal);
+      name.empty() ? "an output" : escape(keep_head(name, max_name), escape_style::quoted_terminal);
   print_notice(escape(place_text(view_of(where.file), where.line)) +
                ": fl::writes_all does not fill or scan " + subject + ", since " + reason);
 }
 
-// Completes each output's sweep, and takes those that get none out of the list.
+// Completes each output's sweep, and removes from the list the outputs that are skipped.
 FAULTLINE_HIDDEN inline void plan_outputs(launch_request& request, const begun_launch& begun) {
   int position = 0;
   for (marked_output** link = &request.outputs; *link != nullptr; ++position) {
@@ -103,24 +104,25 @@ FAULTLINE_HIDDEN inline void plan_outputs(launch_request& request, const begun_l
     output_sweep& sweep = output.sweep;
     sweep.count = count_of(sweep.layout);
     sweep.is_row_major = is_row_major(sweep.layout);
-    sweep.site_number = begun.note.site_number;
+    sweep.site_number = begun.summary.site_number;
     sweep.key = begun.key;
     if (sweep.count > 0) {
       sweep.least_to_report = least_unwritten_to_report(sweep.count, sweep.pattern.chance_bits);
-      const char* const reason = reason_to_leave(output, request, process().driver);
+      const char* const reason = reason_to_skip(output, request, process().driver);
       if (reason == nullptr) {
         link = &output.next;
         continue;
       }
-      say_output_is_left(output, request.where, reason, position);
+      warn_output_is_skipped(output, request.where, reason, position);
     }
     *link = output.next;
   }
 }
 
-inline void start_mark(const launch_request& request, begun_launch& begun, launch_phase phase) {
-  void* parameters[] = {&begun.note, &begun.key, &phase};
-  request.calls.start_kernel(request.calls.mark_kernel,
+inline void start_log_kernel(const launch_request& request, begun_launch& begun,
+                             launch_phase phase) {
+  void* parameters[] = {&begun.summary, &begun.key, &phase};
+  request.calls.start_kernel(request.calls.log_kernel,
                              {{1, 1, 1}, {1, 1, 1}, 0, request.geometry.stream}, parameters);
 }
 
@@ -161,25 +163,26 @@ FAULTLINE_RUNTIME_API void begin_launch(launch_request& request, begun_launch& b
   if (request.checks_memory) check_memory(request, kernel);
 
   state.connect(connect_mode::creating_context);
-  begun = {launches.new_key(request.geometry.stream), note_of(request, site_number)};
+  begun = {launches.new_key(request.geometry.stream), summary_of(request, site_number)};
   plan_outputs(request, begun);
-  start_mark(request, begun, launch_phase::before);
+  start_log_kernel(request, begun, launch_phase::before);
   start_sweeps(request, launch_phase::before);
 }
 
 FAULTLINE_RUNTIME_API void end_launch(const launch_request& request, begun_launch& begun) {
   if (begun.key.serial == 0) return;
   start_sweeps(request, launch_phase::after);
-  start_mark(request, begun, launch_phase::after);
+  start_log_kernel(request, begun, launch_phase::after);
 }
 
 FAULTLINE_RUNTIME_API fill_pattern pattern_for(const char* type, size_t alignment, int value_bits) {
   return pattern_of_type(type_name(type), alignment, value_bits);
 }
 
-FAULTLINE_RUNTIME_API void note_unlaunched_output(const marked_output& output, const site& where) {
+FAULTLINE_RUNTIME_API void warn_of_unlaunched_output(const marked_output& output,
+                                                     const site& where) {
   // If another argument has thrown, the launch was right and was never reached.
-  if (std::uncaught_exceptions() == 0) say_output_is_left(output, where, not_an_argument, 0);
+  if (std::uncaught_exceptions() == 0) warn_output_is_skipped(output, where, not_an_argument, 0);
 }
 
 }  // namespace runtime

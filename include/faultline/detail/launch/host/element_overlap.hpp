@@ -1,4 +1,4 @@
-// Which bytes the elements of a pointer or a view take, and whether two sets of them can meet.
+// Which bytes the elements of a pointer or a view occupy, and whether two layouts may overlap.
 #pragma once
 
 #include <faultline/detail/launch/host/request.hpp>
@@ -25,13 +25,13 @@ inline uint64_t pitch_of(const element_layout& layout, int dim) {
   return magnitude(layout.strides[dim]) * static_cast<uint64_t>(layout.element_size);
 }
 
-// From the lowest element to the highest, along the dimensions that `counts` accepts.
+// The bytes from the lowest element to the highest, along the dimensions that `include` accepts.
 template <class Predicate>
-byte_range bytes_along(const element_layout& layout, Predicate counts) {
+byte_range bytes_along(const element_layout& layout, Predicate include) {
   const uint64_t first = address_of(layout.data);
   byte_range range{first, first + static_cast<uint64_t>(layout.element_size)};
   for (int d = 0; d < layout.rank; ++d) {
-    if (!counts(d)) continue;
+    if (!include(d)) continue;
     const uint64_t length = static_cast<uint64_t>(layout.extents[d] - 1) * pitch_of(layout, d);
     layout.strides[d] < 0 ? range.begin -= length : range.end += length;
   }
@@ -62,8 +62,8 @@ inline bool may_overlap_itself(const element_layout& layout) {
   return false;
 }
 
-// Whether the two keep to different parts of every `pitch` bytes, as two sets of columns do.
-inline bool take_turns(const element_layout& a, const element_layout& b, uint64_t pitch) {
+// Whether the two use different parts of every `pitch` bytes, as two column ranges of a matrix do.
+inline bool are_interleaved(const element_layout& a, const element_layout& b, uint64_t pitch) {
   const auto within_pitch = [&](const element_layout& layout) {
     return bytes_along(layout, [&](int d) { return pitch_of(layout, d) % pitch != 0; });
   };
@@ -80,7 +80,7 @@ inline bool may_overlap(const element_layout& a, const element_layout& b) {
   if (first.end <= second.begin || second.end <= first.begin) return false;
   for (const element_layout* layout : {&a, &b}) {
     for (int d = 0; d < layout->rank; ++d) {
-      if (layout->strides[d] != 0 && take_turns(a, b, pitch_of(*layout, d))) return false;
+      if (layout->strides[d] != 0 && are_interleaved(a, b, pitch_of(*layout, d))) return false;
     }
   }
   return true;

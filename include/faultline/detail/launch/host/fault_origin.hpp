@@ -9,23 +9,24 @@
 
 namespace faultline::detail {
 
-// Whether the launch was running, and has such a thread.
+// Whether the launch was running when the slot was taken, and has a thread at the fault's position.
 inline bool could_have_taken(const logged_launch& launch, const slot& s, word position) {
-  bool has_thread = launch.note.block_size == s.block_size;
-  for (int axis = 0; axis < 3; ++axis) has_thread &= s.block[axis] < launch.note.grid[axis];
+  bool has_thread = launch.summary.block_size == s.block_size;
+  for (int axis = 0; axis < 3; ++axis) has_thread &= s.block[axis] < launch.summary.grid[axis];
   return has_thread && launch.run.slots_from <= position && position < launch.run.slots_until;
 }
 
-// Among launches on several streams, an argument that is the fault's counts most, and then a kernel
-// with the name of the fault's function.
-FAULTLINE_COLD int evidence_for(const launch_note& note, const fault& f, const name_tables& names) {
+// Scores a launch, to choose among those on several streams. It gets 2 if the fault's binding is
+// one of its arguments, and 1 more if its kernel has the name of the fault's function.
+FAULTLINE_COLD int evidence_for(const launch_summary& summary, const fault& f,
+                                const name_tables& names) {
   bool has_binding = false;
-  visit_arguments(note, [&](const noted_argument& argument, const word*) {
+  visit_arguments(summary, [&](const argument_summary& argument, const word*) {
     const binding_texts binding = names.bindings.find(argument.binding_number);
     has_binding |= !f.bound_at.empty() && keep_head(binding.name, max_name) == f.name &&
                    place_text(binding.file, binding.line) == f.bound_at;
   });
-  const std::string kernel = "::" + kernel_name(names.launch_sites.find(note.site_number).name);
+  const std::string kernel = "::" + kernel_name(names.launch_sites.find(summary.site_number).name);
   const std::string plain = kernel.substr(0, kernel.find('<'));
   const bool has_function =
       plain.substr(plain.rfind("::") + 2) == f.function.substr(0, f.function.find('<'));
@@ -39,21 +40,22 @@ FAULTLINE_COLD std::vector<int> likeliest_sites(const launch_log& log, const slo
   int most_evidence = 0;
   const auto consider = [&](const logged_launch& launch) {
     if (!could_have_taken(launch, s, position)) return;
-    const int evidence = evidence_for(launch.note, f, names);
+    const int evidence = evidence_for(launch.summary, f, names);
     if (evidence > most_evidence) sites.clear(), most_evidence = evidence;
     bool is_new = evidence == most_evidence;
-    for (const int known : sites) is_new &= known != launch.note.site_number;
-    if (is_new) sites.push_back(launch.note.site_number);
+    for (const int known : sites) is_new &= known != launch.summary.site_number;
+    if (is_new) sites.push_back(launch.summary.site_number);
   };
-  // In this order, a launch that ends meanwhile is not missed.
+  // The running launches are read first, so that one which ends meanwhile is not missed.
   for (const logged_launch& launch : read_entries(log.recent)) {
     if (is_running(launch)) consider(launch);
   }
-  for (const logged_launch& launch : read_entries(log.suspects)) consider(launch);
+  for (const logged_launch& launch : read_entries(log.with_faults)) consider(launch);
   return sites;
 }
 
-// Where nothing tells several launches apart, it names them all in the hint and accuses none.
+// Gives a fault its kernel and launch site. If several launches are equally likely, it sets only
+// what they have in common, and lists them all in the hint.
 FAULTLINE_COLD void add_launch(fault& f, const launch_log& log, const slot& s, word position,
                                const name_tables& names) {
   if (f.kind == fault_kind::unwritten) {

@@ -1,4 +1,5 @@
-// What each type of output is filled with, and how much of that must be left to prove anything.
+// What each type of output is filled with, and how many elements must keep that fill to be
+// reported.
 #pragma once
 
 #include <cmath>
@@ -8,7 +9,7 @@
 
 namespace faultline::detail {
 
-// Types go by name, since most of those that hold 16-bit floats belong to other libraries.
+// Types are matched by name, since most 16-bit floats belong to libraries that we do not include.
 FAULTLINE_COLD fill_pattern pattern_of_type(const std::string& type, size_t alignment,
                                             int value_bits) {
   struct named_pattern {
@@ -32,7 +33,7 @@ FAULTLINE_COLD fill_pattern pattern_of_type(const std::string& type, size_t alig
 }
 
 // The log of an upper bound on the chance of at least k matches in n elements, each of which
-// matches by a chance of p. It needs k above the mean, and is then within a few percent.
+// matches with probability p. k must be above the mean, and the bound is then within a few percent.
 inline double log_chance_of_matches(double k, double n, double p) {
   if (k == n) return n * std::log(p);
   // Exactly k, by Stirling's formula with Robbins's bounds on its error.
@@ -45,8 +46,9 @@ inline double log_chance_of_matches(double k, double n, double p) {
   return exactly - std::log(std::sqrt(two_pi * k * rest / n) * (1 - ratio));
 }
 
-// The fewest elements of `count` that a correct kernel leaves looking unwritten less than once in
-// 10^9 launches. It is above `count` if even all of them could be chance.
+// The fewest unwritten elements, out of `count`, to report. A correct kernel matches the fill in
+// that many less than once in 10^9 launches. The result is above `count` if even all could be
+// chance.
 inline word least_unwritten_to_report(int64_t count, int chance_bits) {
   if (chance_bits == 0) return 1;
   constexpr double log_rare = -20.72326583694641;

@@ -6,7 +6,7 @@
 
 namespace faultline::detail {
 
-// <cxxabi.h> would take the global name `abi` from the user's file.
+// Declared here because <cxxabi.h> would add the global name `abi` to the user's file.
 FAULTLINE_VISIBLE char* demangle_symbol(const char* symbol, char* buffer, size_t* length,
                                         int* status) __asm__("__cxa_demangle");
 
@@ -22,7 +22,7 @@ FAULTLINE_COLD std::string without_signature(std::string name) {
   return name.substr(first, opening - first);
 }
 
-// Removes the namespaces that no source spells: the anonymous one, and Faultline's own.
+// Removes the namespaces that a user never writes: anonymous ones, and Faultline's internal ones.
 FAULTLINE_COLD std::string without_unwritten_namespaces(std::string name) {
   const auto remove = [&](const std::string& part) {
     for (size_t at = name.find(part); at != std::string::npos; at = name.find(part, at)) {

@@ -40,22 +40,22 @@ FAULTLINE_COLD broken_limit empty_dimension(const char* what, int axis, uint64_t
 }
 
 FAULTLINE_COLD broken_limit grid_too_large(int axis, uint64_t size) {
-  const std::string mend =
+  const std::string fix =
       axis == 0 ? "Look for a negative count or an overflow, or let each block loop over its share."
                 : "Put this count in grid.x, which allows " + std::to_string(max_grid_size[0]) +
                       ", or loop over it in the kernel.";
   const uint64_t most = max_grid_size[axis];
-  return {size, 1, most, size_is("grid", axis, size) + exceeds(most) + mend};
+  return {size, 1, most, size_is("grid", axis, size) + exceeds(most) + fix};
 }
 
 FAULTLINE_COLD broken_limit block_too_large(uint64_t threads, uint64_t blocks) {
-  const char* const mend = blocks <= max_block_threads
-                               ? "The grid and the block may be swapped: the grid comes first. If "
-                                 "not, use more blocks of fewer threads."
-                               : "Use more blocks of fewer threads.";
+  const char* const fix = blocks <= max_block_threads
+                              ? "The grid and the block may be swapped: the grid comes first. If "
+                                "not, use more blocks of fewer threads."
+                              : "Use more blocks of fewer threads.";
   return {
       threads, 1, max_block_threads,
-      "The block has " + std::to_string(threads) + " threads" + exceeds(max_block_threads) + mend};
+      "The block has " + std::to_string(threads) + " threads" + exceeds(max_block_threads) + fix};
 }
 
 FAULTLINE_COLD broken_limit block_too_deep(uint64_t depth) {
@@ -65,7 +65,8 @@ FAULTLINE_COLD broken_limit block_too_deep(uint64_t depth) {
               std::to_string(max_block_threads) + '.'};
 }
 
-// A multiprocessor has four parts. Each gives its registers to whole warps, 256 at a time.
+// A multiprocessor's registers are split into four partitions. Each gives them to whole warps, in
+// multiples of 256.
 inline int threads_that_registers_allow(int registers) {
   const int per_warp = (registers * 32 + 255) / 256 * 256;
   return per_warp == 0 ? registers_of_a_block : registers_of_a_block / 4 / per_warp * 4 * 32;

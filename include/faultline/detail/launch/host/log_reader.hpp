@@ -22,7 +22,7 @@ inline word start_of_oldest_running(const launch_log& log) {
   return oldest;
 }
 
-// Copies of those entries that have been written whole.
+// Copies the entries, leaving out those that are unused or half written.
 FAULTLINE_COLD std::vector<logged_launch> read_entries(
     const logged_launch (&entries)[launch_entry_count]) {
   std::vector<logged_launch> whole;
@@ -34,9 +34,9 @@ FAULTLINE_COLD std::vector<logged_launch> read_entries(
     }
     logged_launch copy{};
     std::memcpy(&copy, words, sizeof copy);
-    if (copy.note.argument_words > launch_note::max_argument_words) continue;
+    if (copy.summary.argument_words > launch_summary::max_argument_words) continue;
     word checksum = 0;
-    for (unsigned i = 0; i < copy.note.words_in_use(); ++i) {
+    for (unsigned i = 0; i < copy.summary.words_in_use(); ++i) {
       checksum = add_to_checksum(checksum, words[i]);
     }
     if (add_to_checksum(checksum, copy.run) == copy.checksum) whole.push_back(copy);
@@ -44,19 +44,19 @@ FAULTLINE_COLD std::vector<logged_launch> read_entries(
   return whole;
 }
 
-// Calls visit(argument, the words that follow it) for each argument of a note.
+// Calls visit(argument, the words that follow it) for each argument of a summary.
 template <class Visit>
-void visit_arguments(const launch_note& note, Visit visit) {
-  for (unsigned at = 0; at < note.argument_words;) {
-    noted_argument argument{};
-    std::memcpy(&argument, &note.arguments[at], sizeof argument);
-    visit(argument, &note.arguments[at + 1]);
+void visit_arguments(const launch_summary& summary, Visit visit) {
+  for (unsigned at = 0; at < summary.argument_words;) {
+    argument_summary argument{};
+    std::memcpy(&argument, &summary.arguments[at], sizeof argument);
+    visit(argument, &summary.arguments[at + 1]);
     at += 1U + (argument.rank != 0 ? argument.rank : 1U);
   }
 }
 
-// What the numbers in a slot or a launch log stand for. A launch site is kept as a binding is, with
-// its kernel's symbol for a name.
+// The tables that the numbers in a slot or a launch log refer to. Launch sites have a binding_table
+// of their own, in which the name is the kernel's symbol.
 struct name_tables {
   binding_table& bindings;
   binding_table& launch_sites;
@@ -68,7 +68,7 @@ FAULTLINE_COLD void set_launch(fault& f, const binding_texts& launch) {
   f.launched_at = place_text(launch.file, launch.line);
 }
 
-// The same for a fault of the launch itself, whose line is then also its own.
+// As set_launch, for a fault of the launch itself. The launch's line becomes the record's line too.
 FAULTLINE_COLD void place_at_launch(fault& f, const binding_texts& launch) {
   set_launch(f, launch);
   f.file = keep_tail(launch.file, max_path);

@@ -1,4 +1,4 @@
-// Finds out whether the device can reach all the memory that an argument of a launch claims.
+// Checks that the device can access all the memory that an argument of a launch is bound to.
 #pragma once
 
 #include <faultline/detail/launch/host/element_overlap.hpp>
@@ -13,8 +13,8 @@ struct memory_problem {
   std::string message;
 };
 
-// For memory that CUDA did not give to the current device under this address.
-FAULTLINE_COLD std::optional<memory_problem> find_out_of_reach(const void* address,
+// Explains why the current device has no pointer to `address`, or returns nothing if that is legal.
+FAULTLINE_COLD std::optional<memory_problem> find_inaccessible(const void* address,
                                                                const memory_facts& memory,
                                                                const launch_request& request) {
   const device_facts device = request.calls.inspect_device();
@@ -29,7 +29,7 @@ FAULTLINE_COLD std::optional<memory_problem> find_out_of_reach(const void* addre
                               ", 0) first, or copy it."};
   }
   if (memory.kind == cuda_memory::pinned || is_readable(address)) {
-    if (device.reaches_pageable_memory) return std::nullopt;
+    if (device.can_access_pageable_memory) return std::nullopt;
     return memory_problem{
         memory_space::host,
         std::string("It is in host memory that the device cannot reach") +
@@ -44,7 +44,8 @@ FAULTLINE_COLD std::optional<memory_problem> find_out_of_reach(const void* addre
                         "until the kernel has run, and bind it again when it is replaced."};
 }
 
-// The driver knows one mapping at a time, and virtual memory can join several into one buffer.
+// Where the mapped memory that starts at `claimed.begin` ends. The driver describes one mapping at
+// a time, and virtual memory can join several into one buffer.
 inline uint64_t end_of_mappings(cuda_driver& driver, byte_range claimed) {
   uint64_t end = claimed.begin;
   while (end < claimed.end) {
@@ -59,7 +60,7 @@ FAULTLINE_COLD std::optional<memory_problem> find_too_long(byte_range claimed, u
                                                            const memory_facts& memory,
                                                            const launch_calls& calls) {
   const bool is_pinned = memory.kind == cuda_memory::pinned;
-  if (is_pinned && calls.inspect_device().reaches_pageable_memory) return std::nullopt;
+  if (is_pinned && calls.inspect_device().can_access_pageable_memory) return std::nullopt;
   return memory_problem{
       is_pinned ? memory_space::host : memory_space::global,
       "It is longer than its allocation: it takes " + std::to_string(claimed.end - claimed.begin) +
@@ -68,7 +69,7 @@ FAULTLINE_COLD std::optional<memory_problem> find_too_long(byte_range claimed, u
           "and a binding in elements."};
 }
 
-// Where CUDA cannot answer, there is no problem: it is better missed than invented.
+// It finds no problem where CUDA cannot answer, since a missed fault is better than a false alarm.
 inline std::optional<memory_problem> find_memory_problem(const element_layout& layout,
                                                          const launch_request& request,
                                                          cuda_driver& driver) {
@@ -77,7 +78,7 @@ inline std::optional<memory_problem> find_memory_problem(const element_layout& l
   memory_facts memory{};
   if (claimed.empty() || !request.calls.inspect_memory(lowest, memory)) return std::nullopt;
   if (memory.on_current_device != lowest && memory.kind != cuda_memory::managed) {
-    if (auto problem = find_out_of_reach(lowest, memory, request)) return problem;
+    if (auto problem = find_inaccessible(lowest, memory, request)) return problem;
   }
   if (memory.kind == cuda_memory::unknown) return std::nullopt;
   const uint64_t end = end_of_mappings(driver, claimed);

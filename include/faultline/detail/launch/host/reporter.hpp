@@ -1,8 +1,8 @@
-// The launch_observer. Most of it finds out whether a context has crashed, and reports that once.
+// Implements launch_observer: finds out whether a context has crashed, and reports that once.
 //
-// The log alone cannot tell a kernel that died from one that is slow, so this asks the driver. It
-// asks seldom, since another thread's call is not safe beside cudaDeviceReset: only while a launch
-// seems stuck, when a call has failed, and as the program ends.
+// The log alone cannot tell a kernel that died from one that is slow, so this asks the driver. A
+// driver call is not safe while another thread is in cudaDeviceReset, so it asks seldom: while a
+// launch seems stuck, when a CUDA call has failed, and as the program ends.
 #pragma once
 
 #include <faultline/detail/launch/host/crash_records.hpp>
@@ -28,26 +28,27 @@ class launch_reporter final : public launch_observer {
     add_launch(f, log, s, position, names_);
   }
 
-  FAULTLINE_COLD void look_at_stuck_launches() override {
+  FAULTLINE_COLD void check_stuck_launches() override {
     if (has_ended_) return;
     const std::vector<open_mailbox> all = faults_.mailboxes();
     oldest_running_.resize(all.size());
     for (size_t i = 0; i < all.size(); ++i) {
       const word oldest = start_of_oldest_running(all[i].box->launches);
-      if (std::exchange(oldest_running_[i], oldest) == oldest && oldest != 0) look_at(all[i]);
+      if (std::exchange(oldest_running_[i], oldest) == oldest && oldest != 0)
+        check_for_crash(all[i]);
     }
   }
 
-  FAULTLINE_COLD void look_at_all(bool is_exiting) override {
+  FAULTLINE_COLD void check_all_devices(bool is_exiting) override {
     if (is_exiting ? has_ended_.exchange(true) : has_ended_.load()) return;
-    for (const open_mailbox& open : faults_.mailboxes()) look_at(open);
+    for (const open_mailbox& open : faults_.mailboxes()) check_for_crash(open);
   }
 
   FAULTLINE_COLD std::string explain(int status) override {
     if (!ends_context(status)) return {};
     const std::vector<open_mailbox> all = faults_.mailboxes();
     bool is_found = false;
-    for (const open_mailbox& open : all) is_found |= look_at(open);
+    for (const open_mailbox& open : all) is_found |= check_for_crash(open);
     // The driver is asked only about primary contexts, and this thread may have another.
     const int device = driver_.current_device().value_or(all.size() == 1 ? all.front().device : -1);
     if (!is_found && device >= 0) report(device, status);
@@ -56,14 +57,14 @@ class launch_reporter final : public launch_observer {
   }
 
  private:
-  // Returns whether its context is known to have crashed.
-  FAULTLINE_COLD bool look_at(const open_mailbox& open) {
+  // Reports a crash of the mailbox's context. Returns whether that is known to have crashed.
+  FAULTLINE_COLD bool check_for_crash(const open_mailbox& open) {
     if (is_reported(open.device)) return true;
     const std::optional<int> status = driver_.status_of_device(open.device);
     if (status && ends_context(*status)) return report(open.device, *status), true;
     const bool was_cut_off = !status && start_of_oldest_running(open.box->launches) != 0 &&
                              !driver_.is_cuda_memory(open.box);
-    if (was_cut_off && !open.has_trapped) tell_of_reset(open.box->launches);
+    if (was_cut_off && !open.has_trapped) warn_of_reset(open.box->launches);
     return false;
   }
 
@@ -74,8 +75,8 @@ class launch_reporter final : public launch_observer {
     return (reported_devices_ & bit_of(device)) != 0;
   }
 
-  // A check that trapped has its own report. The mailbox is read again, since the trap may have
-  // come after the last reading.
+  // Publishes a device's crash, unless a check's trap caused it, which has a report already. It
+  // reads the mailboxes again first, since the trap may have come after the last reading.
   FAULTLINE_COLD void report(int device, int status) {
     const std::scoped_lock lock(mutex_);
     if ((reported_devices_ & bit_of(device)) != 0) return;
@@ -88,15 +89,16 @@ class launch_reporter final : public launch_observer {
     }
   }
 
-  // The reset took any error with it. So this is no record: the launch may only have been cut off.
-  FAULTLINE_COLD void tell_of_reset(const launch_log& log) {
-    if (has_told_of_reset_.exchange(true)) return;
+  // Warns of launches that were running when their device was reset. It writes no record: the reset
+  // erased any error, so they may not have crashed.
+  FAULTLINE_COLD void warn_of_reset(const launch_log& log) {
+    if (has_warned_of_reset_.exchange(true)) return;
     for (const logged_launch& launch : read_entries(log.recent)) {
       if (!is_running(launch)) continue;
-      const binding_texts place = names_.launch_sites.find(launch.note.site_number);
+      const binding_texts place = names_.launch_sites.find(launch.summary.site_number);
       print_notice(escape(place_text(place.file, place.line) +
                           ": this launch had crashed or not finished when its device was reset: " +
-                          launch_text(launch.note, names_)));
+                          launch_text(launch.summary, names_)));
     }
   }
 
@@ -105,8 +107,8 @@ class launch_reporter final : public launch_observer {
   name_tables names_;
   std::mutex& mutex_;
   std::atomic<bool> has_ended_{false};
-  std::atomic<bool> has_told_of_reset_{false};
-  std::vector<word> oldest_running_;  // For each mailbox, at the watcher's last turn.
+  std::atomic<bool> has_warned_of_reset_{false};
+  std::vector<word> oldest_running_;  // For each mailbox, when the watcher last woke.
   uint64_t reported_devices_ = 0;
   std::string reports_;
 };

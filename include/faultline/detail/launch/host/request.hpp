@@ -1,4 +1,4 @@
-// A checked launch, as the code that makes it describes it to the host's runtime.
+// The description of a checked launch, which a CUDA file passes to the host side.
 #pragma once
 
 #include <faultline/detail/fault/launch_log.hpp>
@@ -31,25 +31,27 @@ inline void set_flat_layout(element_layout& layout, char* data, int64_t element_
   layout.strides[0] = 1;
 }
 
+// `bound` is an fl::ptr or a view, and `other` is anything that is not a pointer, such as a struct.
 enum class argument_form : unsigned char { bound, raw_pointer, other };
 
 struct launch_argument {
-  const void* address;    // Where a pointer or a view points. For any other, the argument itself.
-  size_t bytes;           // Of any other, which may hold pointers.
-  element_layout layout;  // These two are for a bound one: all that it can reach.
-  int binding_number;
+  const void* address;    // Where a pointer or a view points, or the `other` object itself.
+  size_t bytes;           // The size of an `other` object, which may hold pointers.
+  element_layout layout;  // For `bound`: every element within its bounds.
+  int binding_number;     // For `bound`.
   argument_form form;
   bool is_writable;
 };
 
-// What an output is filled with. Each `unit_bytes` of it get a hash of their address and of the
-// launch, cut down to `random_bits`, with `fixed_bits` set.
+// What an output is filled with. Each piece of `unit_bytes` gets a hash of its address and of the
+// launch, masked by `random_bits`, with `fixed_bits` set.
 struct fill_pattern {
   unsigned unit_bytes;
   word fixed_bits;
   word random_bits;
-  // A correct kernel writes an element's pattern by a chance of 2^-chance_bits. With 0 the pattern
-  // is no value that it writes, and one unit that is left makes its element unwritten.
+  // A correct kernel writes an element's pattern by a chance of 2^-chance_bits. 0 means that it
+  // never does, as for a signalling NaN. Then an element is unwritten if any one piece of it is
+  // unchanged.
   int chance_bits;
 };
 
@@ -57,10 +59,10 @@ struct fill_pattern {
 struct output_sweep {
   element_layout layout;
   int64_t count;
-  int64_t first_index;  // Of a pointer that has moved, in its buffer. Otherwise 0.
+  int64_t first_index;  // For a pointer that has moved, its index in its buffer. Otherwise 0.
   bool is_row_major;
   fill_pattern pattern;
-  word least_to_report;
+  word least_to_report;  // Fewer unwritten elements than this could be chance.
   int binding_number;
   int site_number;
   launch_key key;
@@ -70,8 +72,8 @@ enum class launch_phase : unsigned char { before, after };
 
 // An argument in fl::writes_all.
 struct marked_output {
-  const void* address;       // As launch_argument has it.
-  output_sweep sweep;        // The runtime completes this.
+  const void* address;       // The same as its launch_argument::address.
+  output_sweep sweep;        // begin_launch completes this.
   const void* sweep_kernel;  // It takes the sweep and a launch_phase.
   marked_output* next;
 };
@@ -89,23 +91,23 @@ enum class cuda_memory : unsigned char { unknown, pinned, device, managed };
 struct memory_facts {
   cuda_memory kind;
   int device;
-  const void* on_current_device;  // Null if that cannot reach it.
+  const void* on_current_device;  // Its address on the current device, or null with no access.
 };
 
 struct device_facts {
   int number;
-  bool reaches_pageable_memory;
+  bool can_access_pageable_memory;
   size_t max_shared_bytes;  // For one block, once its kernel has opted in.
 };
 
-// The CUDA calls of a launch. They come from the file that makes it, as those of a cuda_unit do.
+// The CUDA calls of a launch. The launching file supplies them, so that they use its CUDA runtime.
 struct launch_calls {
   int (*inspect_kernel)(const void* kernel, kernel_facts& facts);  // Returns a cudaError_t.
   bool (*inspect_memory)(const void* address, memory_facts& facts);
   device_facts (*inspect_device)();
   bool (*capture_allocates)(void* stream);
   bool (*start_kernel)(const void* kernel, const launch_geometry& geometry, void** parameters);
-  const void* mark_kernel;  // It takes a launch_note, a launch_key and a launch_phase.
+  const void* log_kernel;  // It takes a launch_summary, a launch_key and a launch_phase.
 };
 
 // With `only_record`, a bad geometry is reported and then left for CUDA to refuse.
@@ -126,7 +128,7 @@ struct launch_request {
 // What the runtime keeps from a launch's beginning to its end.
 struct begun_launch {
   launch_key key;  // Its serial is 0 if nothing was added to the stream.
-  launch_note note;
+  launch_summary summary;
 };
 
 }  // namespace faultline::detail

@@ -1,4 +1,4 @@
-// What the host remembers from one checked launch to the next. None of it grows with their number.
+// What the host remembers between checked launches. It does not grow with the number of launches.
 #pragma once
 
 #include <atomic>
@@ -12,46 +12,47 @@ namespace faultline::detail {
 
 class launch_state {
  public:
-  binding_table sites;  // See name_tables.
+  binding_table sites;  // Each launch site, with its kernel's symbol as the name.
 
   launch_key new_key(const void* stream) {
-    return {serial_.fetch_add(1, std::memory_order_relaxed) + 1, lane_of(stream)};
+    return {serial_.fetch_add(1, std::memory_order_relaxed) + 1, ring_of(stream)};
   }
 
-  // Whether this has yet to be said of that line. Both texts are literals.
-  bool is_news(const site& where, const char* what, int subject) {
+  // True the first time for each line, warning and subject. `what` and the line's file are
+  // literals, and are compared by address.
+  bool is_first_warning(const site& where, const char* what, int subject) {
     const std::scoped_lock lock(mutex);
-    for (const said& s : said_) {
+    for (const warning& s : warnings_) {
       const bool same_line = s.where.line == where.line && s.where.file == where.file;
       if (same_line && s.what == what && s.subject == subject) return false;
     }
-    said_.push_back({where, what, subject});
+    warnings_.push_back({where, what, subject});
     return true;
   }
 
   std::mutex mutex;
 
  private:
-  // Streams take the lanes in turn. Two that come to share one only push out each other's history.
-  unsigned lane_of(const void* stream) {
-    for (unsigned lane = 0; lane < lane_count; ++lane) {
-      if (streams_[lane].load(std::memory_order_relaxed) == stream) return lane;
+  // New streams take the rings in turn. If two come to share one, they only lose some history.
+  unsigned ring_of(const void* stream) {
+    for (unsigned ring = 0; ring < ring_count; ++ring) {
+      if (streams_[ring].load(std::memory_order_relaxed) == stream) return ring;
     }
-    const unsigned lane = ++lanes_given_ % lane_count;
-    streams_[lane].store(stream, std::memory_order_relaxed);
-    return lane;
+    const unsigned ring = ++rings_given_ % ring_count;
+    streams_[ring].store(stream, std::memory_order_relaxed);
+    return ring;
   }
 
-  struct said {
+  struct warning {
     site where;
     const char* what;
     int subject;
   };
 
   std::atomic<word> serial_{0};
-  std::atomic<unsigned> lanes_given_{0};
-  std::atomic<const void*> streams_[lane_count]{};
-  std::vector<said> said_;
+  std::atomic<unsigned> rings_given_{0};
+  std::atomic<const void*> streams_[ring_count]{};
+  std::vector<warning> warnings_;
 };
 
 }  // namespace faultline::detail

@@ -1,5 +1,11 @@
 // The faults of all devices since the last clear. It publishes each one once, to stderr and to the
 // report folder.
+//
+// This folder is the host's end of the channels, whose layout is in fault/channel.hpp. A connection
+// (connection.hpp) gives a CUDA context a mailbox (mailbox_pool.hpp). The fault log polls every
+// mailbox (mailbox_reader.hpp), and turns each committed slot into an fl::fault (slot_record.hpp).
+// Reading makes no CUDA call, so it works when the context is dead, a kernel hangs or a graph is
+// being captured.
 #pragma once
 
 #include <atomic>
@@ -29,7 +35,7 @@ class fault_log {
   // Readies a mailbox for a new channel, and keeps the faults that it held.
   FAULTLINE_COLD void reopen_mailbox(const mailbox* box) {
     const std::scoped_lock lock(mutex);
-    read(gaps::skip);
+    read(at_uncommitted::skip);
     for (mailbox_reader& reader : readers_) {
       if (reader.reads(box)) reader.reopen();
     }
@@ -37,7 +43,7 @@ class fault_log {
 
   void set_action(on_fault action) {
     const std::scoped_lock lock(mutex);
-    read(gaps::stop);  // So that each fault is known by the action that it met.
+    read(at_uncommitted::stop);  // Earlier faults must be judged by the action that they met.
     action_ = action;
     for (mailbox_reader& reader : readers_) reader.set_action(action);
   }
@@ -47,38 +53,39 @@ class fault_log {
     return action_;
   }
 
-  // In the order in which they were added.
+  // Every mailbox, in the order in which they were added.
   FAULTLINE_COLD std::vector<open_mailbox> mailboxes() {
     const std::scoped_lock lock(mutex);
-    read(gaps::stop);
+    read(at_uncommitted::stop);
     std::vector<open_mailbox> all;
     for (const mailbox_reader& reader : readers_) all.push_back(reader.state());
     return all;
   }
 
-  // For the watcher: a number that changes while threads are still faulting, or 0 if all is
-  // published.
+  // The total count of the faults that are not yet published. The watcher waits for it to stop
+  // rising.
   uint64_t unpublished_count() {
     const std::scoped_lock lock(mutex);
     publisher_.print_queued(0);
-    read(gaps::stop);
+    read(at_uncommitted::stop);
     uint64_t count = lost_ - lost_published_;
     for (const known_fault& known : faults_) count += known.published ? 0 : known.record.count;
     return count;
   }
 
-  // With `is_last_chance`, it waits for a full stderr even if it has nothing new to say.
+  // Publishes every new fault. With `is_last_chance`, it waits for room in a full stderr even if
+  // the only queued reports are old ones.
   void flush(bool is_last_chance = false) {
     const std::scoped_lock lock(mutex);
-    read(gaps::skip);
+    read(at_uncommitted::skip);
     publish(is_last_chance);
   }
 
-  // Every fault since the last clear. Those that nobody has collected yet get `launch` as their
-  // site, unless they know their kernel.
+  // Every fault since the last clear. `launch` becomes the launch site of each that has none and
+  // has not been collected before.
   std::vector<fault> collect(const std::string& launch) {
     const std::scoped_lock lock(mutex);
-    read(gaps::skip);
+    read(at_uncommitted::skip);
     std::vector<fault> faults;
     for (known_fault& known : faults_) {
       const bool is_new = !std::exchange(known.collected, true);
@@ -93,9 +100,9 @@ class fault_log {
 
   void clear() {
     const std::scoped_lock lock(mutex);
-    read(gaps::skip);
+    read(at_uncommitted::skip);
     publish();
-    if (faults_.empty()) return;  // So that only faults use up the 32-bit epochs.
+    if (faults_.empty()) return;  // Epochs have 32 bits, so an empty clear must not use one.
     faults_.clear();
     lost_ = lost_published_ = 0;
     for (mailbox_reader& reader : readers_) reader.start_epoch();
@@ -111,15 +118,15 @@ class fault_log {
   // thrown. Every earlier fault is published first. Returns the record's report.
   FAULTLINE_COLD std::string publish_without_keeping(fault f) {
     const std::scoped_lock lock(mutex);
-    read(gaps::skip);
+    read(at_uncommitted::skip);
     publish();
-    stamp(f);
+    set_process_and_time(f);
     std::string report = publisher_.publish(f);
-    publisher_.print_queued(stderr_patience_ms);
+    publisher_.print_queued(stderr_timeout_ms);
     return report;
   }
 
-  // In a forked child, with the mutex held: the parent reports its own faults.
+  // Called in a forked child, with the mutex held. The parent reports its own faults.
   void reset_after_fork() {
     readers_.clear();
     faults_.clear();
@@ -137,7 +144,8 @@ class fault_log {
     bool collected = false;
   };
 
-  // One line may fill several slots: each translation unit has its own copy of a literal.
+  // The known record that `f` repeats, or else a new one. One line may fill several slots, since
+  // each CUDA file has its own copy of a string literal.
   FAULTLINE_COLD fault& record_for(const fault& f) {
     for (known_fault& known : faults_) {
       fault& earlier = known.record;
@@ -146,13 +154,13 @@ class fault_log {
       if (same_line && same_subject && earlier.kind == f.kind) return earlier;
     }
     fault& added = faults_.emplace_back().record = f;
-    stamp(added);
+    set_process_and_time(added);
     return added;
   }
 
-  FAULTLINE_COLD void read(gaps at_gap) {
+  FAULTLINE_COLD void read(at_uncommitted rule) {
     for (mailbox_reader& reader : readers_) {
-      lost_ += reader.read(at_gap, bindings_, launches,
+      lost_ += reader.read(rule, bindings_, launches,
                            [&](const fault& f) -> fault& { return record_for(f); });
     }
     for (known_fault& known : faults_) known.record.lost = lost_;
@@ -166,7 +174,7 @@ class fault_log {
     if (lost_ > lost_published_) publisher_.queue(loss_report(lost_ - lost_published_));
     lost_published_ = lost_;
     publisher_.print_queued(
-        is_last_chance || publisher_.queued_bytes() > old_bytes ? stderr_patience_ms : 0);
+        is_last_chance || publisher_.queued_bytes() > old_bytes ? stderr_timeout_ms : 0);
   }
 
   binding_table& bindings_;

@@ -9,7 +9,8 @@
 
 namespace faultline::detail {
 
-// A system call tells that without a signal. It takes the bytes for a path, and only looks that up.
+// A system call fails with EFAULT where a load would raise SIGSEGV. access() reads the bytes as a
+// path, and has no side effect.
 FAULTLINE_COLD bool is_readable(const void* address) {
   return access(static_cast<const char*>(address), F_OK) == 0 || errno != EFAULT;
 }

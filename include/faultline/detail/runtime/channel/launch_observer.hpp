@@ -1,5 +1,5 @@
-// What the rest of the runtime asks of the part that reads launch logs. That part is made by the
-// first checked launch, so a file that has none does not compile it.
+// The runtime's interface to launch/host/reporter.hpp, which reads launch logs. The first checked
+// launch creates the observer, so a file with no checked launch does not compile it.
 #pragma once
 
 #include <faultline/detail/fault/channel.hpp>
@@ -12,18 +12,19 @@ class launch_observer {
   // Gives a kernel's fault its launch. `position` is the slot's, from slot_position.
   virtual void identify_launch(fault& f, const launch_log& log, const slot& s, word position) = 0;
 
-  // For a fork.
+  // Its tables are locked during a fork, so that the child gets them whole.
   virtual void lock_tables() = 0;
   virtual void unlock_tables() = 0;
 
-  // The rest report any crash that they find, once.
+  // Each function below reports any crash that it finds, unless that was reported before.
 
-  // For the watcher, at each of its turns.
-  virtual void look_at_stuck_launches() = 0;
-  // As the program aborts or exits. After it has begun to exit, CUDA may be gone.
-  virtual void look_at_all(bool is_exiting) = 0;
-  // For a status that a call of this thread has returned. Returns every crash's report so far, each
-  // after a newline.
+  // The watcher calls this each time it wakes. It checks devices whose launch has not progressed.
+  virtual void check_stuck_launches() = 0;
+  // Called as the program aborts or exits. After a call with `is_exiting`, CUDA may have shut down,
+  // so later checks of all devices or of stuck launches do nothing.
+  virtual void check_all_devices(bool is_exiting) = 0;
+  // Called with an error that a CUDA call of this thread has returned. Returns the reports of all
+  // crashes so far, each after a newline.
   virtual std::string explain(int status) = 0;
 
  protected:

@@ -1,5 +1,5 @@
-// The mailboxes of a process. None is ever freed, since its faults may be read at any time, so one
-// that a reset or a failure has left unpinned is used again.
+// The mailboxes of a process. None is ever freed, since its faults may be read at any time. A
+// mailbox that is no longer pinned, after a device reset or a failed set-up, is used again.
 #pragma once
 
 #include <sys/mman.h>
@@ -16,7 +16,7 @@ class mailbox_pool {
   explicit mailbox_pool(fault_log& faults) : faults_(faults) {}
 
   // Opens a channel in the current context. Returns null, or what went wrong.
-  FAULTLINE_COLD const char* open_channel(const cuda_unit& calls, channel_ends& ends) {
+  FAULTLINE_COLD const char* open_channel(const cuda_file_calls& calls, channel_ends& ends) {
     int device = 0;
     if (const char* failure = calls.current_device(device)) return failure;
 
@@ -40,18 +40,18 @@ class mailbox_pool {
     mailbox* box;
     int device;
     entry* older;
-    std::atomic<bool> is_claimed{true};  // By a thread that is asking about it, or pinning it.
+    std::atomic<bool> is_claimed{true};  // True while a thread is querying or pinning it.
   };
 
-  static const char* open_in(entry& claimed, const cuda_unit& calls, channel_ends& ends) {
+  static const char* open_in(entry& claimed, const cuda_file_calls& calls, channel_ends& ends) {
     ends = {claimed.box, nullptr};
     const char* const failure = calls.open_channel(ends);
     claimed.is_claimed = false;
     return failure;
   }
 
-  // The pages are shared. After a fork, a write to a private page can move this process to a copy
-  // of it, and leave the GPU with the old one.
+  // Maps a new mailbox. It uses MAP_SHARED because after a fork, a write to a private page can move
+  // this process to a copy of the page, while the GPU keeps writing to the original.
   FAULTLINE_COLD entry* add(int device) {
     void* const pages =
         mmap(nullptr, sizeof(mailbox), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -7,9 +7,9 @@
 
 namespace faultline::detail {
 
-// A gap is a slot that is not committed. Its writer is either slow, and so still first in order, or
-// dead.
-enum class gaps : unsigned char { stop, skip };
+// What to do at a slot that is not committed. Its writer may be slow, and then stopping keeps the
+// faults in order. Or its writer may be dead, and then only skipping finds the later faults.
+enum class at_uncommitted : unsigned char { stop, skip };
 
 struct open_mailbox {
   const mailbox* box;
@@ -25,11 +25,11 @@ class mailbox_reader {
 
   open_mailbox state() const { return {box_, device_, has_trapped_}; }
 
-  // For a new context, whose launches start on a new clock.
+  // Empties the mailbox for a new context. The launch log goes too, since its clock restarts.
   void reopen() {
     start_epoch();
     has_trapped_ = false;
-    for (logged_launch* entries : {box_->launches.recent, box_->launches.suspects}) {
+    for (logged_launch* entries : {box_->launches.recent, box_->launches.with_faults}) {
       for (unsigned i = 0; i < launch_entry_count; ++i) {
         __atomic_store_n(&entries[i].run.started, 0, __ATOMIC_RELEASE);
         __atomic_store_n(&entries[i].finished, 0, __ATOMIC_RELEASE);
@@ -49,10 +49,11 @@ class mailbox_reader {
     __atomic_store_n(&box_->control.epoch, ++epoch_, __ATOMIC_SEQ_CST);
   }
 
-  // Gives each new record to `keep`, which returns the place where its count is to be kept up.
-  // Returns the number of new faults that found no slot.
+  // Passes each new record to `keep`, which stores it and returns a reference that stays valid
+  // until the next epoch. Later reads add to that record's count. Returns the number of new faults
+  // that found no slot.
   template <class Keep>
-  FAULTLINE_COLD uint64_t read(gaps at_gap, binding_table& bindings,
+  FAULTLINE_COLD uint64_t read(at_uncommitted rule, binding_table& bindings,
                                const std::atomic<launch_observer*>& launches, Keep keep) {
     for (unsigned i = 0; i < slot_count; ++i) {
       const slot& s = box_->slots[i];
@@ -68,7 +69,7 @@ class mailbox_reader {
         records_[i]->count += added;
         const bool stops_thread = records_[i]->kind != fault_kind::unwritten;
         has_trapped_ |= added != 0 && stops_thread && action_ == on_fault::trap;
-      } else if (at_gap == gaps::stop) {
+      } else if (rule == at_uncommitted::stop) {
         break;
       }
     }

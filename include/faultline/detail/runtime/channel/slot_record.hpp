@@ -7,7 +7,8 @@
 
 namespace faultline::detail {
 
-// Each of these gives one byte more than a record keeps, so that the record marks what was cut.
+// head_of and tail_of return the start and the end of a string that a kernel copied. Both give one
+// byte more than a record keeps, so that keep_head and keep_tail know to add "...".
 inline std::string_view head_of(const slot_texts& texts, text_position text) {
   if (!texts.sources[text].is_in_kernel()) return {};
   const unsigned length = texts.copied[text].bytes - 1;
@@ -19,7 +20,7 @@ FAULTLINE_COLD std::string tail_of(const slot_texts& texts, text_position text) 
   if (!texts.sources[text].is_in_kernel() || copied <= slot_texts::half) {
     return std::string(head_of(texts, text));
   }
-  std::string tail = "?";  // That one byte may have been overwritten by the null character.
+  std::string tail = "?";  // The extra byte, which the null character may have overwritten.
   for (unsigned n = copied - slot_texts::half; n != copied - 1; ++n) {
     tail += texts.bytes[slot_texts::position_of(text, n)];
   }
@@ -41,7 +42,7 @@ inline thread_position thread_in(const slot& s) {
   return position;
 }
 
-// Its count is left at 0.
+// The record of a committed slot. Its count is 0, and the caller adds to it.
 FAULTLINE_COLD fault record_in(const slot& s, int device, binding_table& bindings) {
   const slot_texts& texts = s.texts;
   const std::string file = tail_of(texts, file_text);
@@ -55,7 +56,8 @@ FAULTLINE_COLD fault record_in(const slot& s, int device, binding_table& binding
 
   const check_texts check{head_of(texts, expression_text), formed_file,
                           head_of(texts, accessed_type_text)};
-  // The thread that found an output unwritten is one of ours, and says nothing about the kernel.
+  // An unwritten output is found by Faultline's scan, whose thread says nothing about the user's
+  // kernel.
   const bool has_thread = s.fault.spec.kind() != fault_kind::unwritten;
   fault f = make_record(s.fault, {file.c_str(), function.c_str(), s.line}, binding, check,
                         has_thread ? thread_in(s) : thread_position{});

@@ -23,8 +23,8 @@ FAULTLINE_COLD size_t raw_string_length(std::string_view text) {
   return at == std::string_view::npos ? text.size() : at + closing.size();
 }
 
-// The first token of `text`, as far as commas and brackets depend on it. The text may have been
-// cut, and an open literal then runs to its end.
+// The first token of `text`. It is only exact enough to find commas and brackets. The text may have
+// been cut, and an unclosed literal then runs to its end.
 FAULTLINE_COLD std::string_view first_token(std::string_view text) {
   const char lead = text.front();
   size_t end = 1;
@@ -48,8 +48,9 @@ FAULTLINE_COLD std::string_view first_token(std::string_view text) {
   return pair == "->" || pair == "<<" || pair == "<=" || pair == ">=" ? pair : text.substr(0, 1);
 }
 
-// The positions of the commas between the arguments. The preprocessor finds the first, and sees
-// only parentheses. The compiler finds the others, and so skips those in a{1, 2} and f<1, 2>().
+// The positions of the commas between the macro's arguments. The preprocessor splits off the
+// condition, and respects only parentheses. The compiler splits the values, so commas in a{1, 2}
+// and f<1, 2>() do not count there.
 FAULTLINE_COLD std::vector<size_t> separating_commas(std::string_view text) {
   struct bracket {
     char opening;
@@ -72,7 +73,7 @@ FAULTLINE_COLD std::vector<size_t> separating_commas(std::string_view text) {
     } else if (token == "(" || (in_values && (token == "[" || token == "{"))) {
       brackets.push_back({token.front(), commas.size()});
     } else if (token == ")" || (in_values && (token == "]" || token == "}"))) {
-      while (is_in_angles()) brackets.pop_back();  // They were comparisons.
+      while (is_in_angles()) brackets.pop_back();  // An unclosed < was a comparison.
       if (!brackets.empty()) close_bracket();
     } else if (token == "<" && in_values && is_word_character(before)) {
       brackets.push_back({'<', commas.size()});
@@ -81,13 +82,13 @@ FAULTLINE_COLD std::vector<size_t> separating_commas(std::string_view text) {
     }
     at += token.size();
   }
-  while (!brackets.empty()) {  // Comparisons again, or brackets in which the text was cut.
+  while (!brackets.empty()) {  // What is still open was a comparison, or the text was cut.
     is_in_angles() ? brackets.pop_back() : close_bracket();
   }
   return commas;
 }
 
-// The condition, and then the expressions.
+// Splits the source into the condition and then each value's expression.
 FAULTLINE_COLD std::vector<std::string> split_arguments(std::string_view text) {
   std::vector<size_t> ends = separating_commas(text);
   ends.push_back(text.size());

@@ -1,4 +1,4 @@
-// What to say of a kernel that crashed where no check saw it.
+// The advice for a kernel that crashed where no check saw it.
 #pragma once
 
 #include <string>
@@ -7,8 +7,8 @@
 
 namespace faultline::detail {
 
-// Whether a cudaError_t may come from a bad access, or from a trap: CUDA does not say which code
-// that gives.
+// Whether a cudaError_t may come from a bad access or from a trap. It accepts a range, since CUDA
+// does not document which code a trap gives.
 inline bool is_crash(int status) {
   constexpr int illegal_address = 700;
   constexpr int hardware_stack_error = 714;
@@ -16,8 +16,12 @@ inline bool is_crash(int status) {
   return status == illegal_address || (status >= hardware_stack_error && status <= launch_failure);
 }
 
-// Whether it is the error of a kernel that has died: one of those, a failed assert or a timeout.
-inline bool ends_context(int status) { return is_crash(status) || status == 702 || status == 710; }
+// Whether a cudaError_t leaves the context unusable: a crash, a timeout or a failed assert.
+inline bool ends_context(int status) {
+  constexpr int launch_timeout = 702;
+  constexpr int failed_assert = 710;
+  return is_crash(status) || status == launch_timeout || status == failed_assert;
+}
 
 FAULTLINE_COLD std::string crash_text(int status) {
   switch (status) {

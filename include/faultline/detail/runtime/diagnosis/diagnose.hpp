@@ -53,7 +53,7 @@ FAULTLINE_COLD void diagnose_pointer(diagnosis& found, const raw_fault& raw,
   found.accessed = {size, index, count,
                     static_cast<int64_t>(saturating_sub(raw.buffer.bytes, leading_bytes)) / size};
   if (size != bound_size || leading_bytes != 0) {
-    const int64_t offset = leading_bytes + to_bytes(index, size);  // `start`, had it not wrapped.
+    const int64_t offset = leading_bytes + to_bytes(index, size);  // `start`, without wrapping.
     found.index[0] = floor_div(offset, bound_size);
     const int64_t last_byte = floor_mod(offset, bound_size) + to_bytes(count, size) - 1;
     if (count > 0) found.count = last_byte / bound_size + 1;
@@ -144,13 +144,14 @@ FAULTLINE_COLD void diagnose_shared_section(diagnosis& found, const raw_fault& r
   found.numbers = {byte_offset, needed, number_of(raw.numbers[1])};
 }
 
-// A thread's own numbers count as its local memory.
+// For a fault in plain numbers. In a kernel, those count as local memory.
 inline void blame_numbers(diagnosis& found, fault_reason reason) {
   found.reason = reason;
   if (found.space != memory_space::host) found.space = memory_space::local;
 }
 
-// A row that has been changed records the dimensions of its type, and marks those that it has lost.
+// A row x[b] that was assigned another view no longer has its parent's leading dimensions. It
+// records no_dimension as their extent, and this removes them.
 FAULTLINE_COLD void drop_marked_dimensions(raw_fault& raw, check_spec& spec) {
   while (spec.shape_rank > 1 && spec.index_rank > 1 && raw.dims[0].extent == no_dimension) {
     --spec.shape_rank;

@@ -9,10 +9,11 @@
 
 namespace faultline::detail {
 
-// Finer than fault_kind: each has its own message. The comments give diagnosis::numbers.
+// Finer than fault_kind: each has its own message. From `dimension` on, the comments list what goes
+// in diagnosis::numbers.
 enum class fault_reason : unsigned char {
   index,      // An access of `count` elements along `dim` leaves the extent.
-  range,      // So does a range that is only claimed, such as a subview.
+  range,      // A range that is only claimed, such as a subview, leaves the extent.
   row_gaps,   // A wide access to a row whose stride is not 1.
   dimension,  // The dimension that was asked for.
   misaligned,
@@ -24,7 +25,7 @@ enum class fault_reason : unsigned char {
   out_of_range,    // The value, and both ends of the range.
   not_finite,      // The value.
   assertion,       // The user's values.
-  unwritten,       // The elements left, all of them, and the fewest that are reported.
+  unwritten,       // The unwritten count, the element count, and the reporting threshold.
 };
 
 // A pointer's access in the elements that it has been cast to.
@@ -42,7 +43,7 @@ struct diagnosis {
   access_kind access{};
   memory_space space{};
 
-  std::vector<int64_t> index;  // Of the leading dimensions, where it is shorter than the shape.
+  std::vector<int64_t> index;  // For x[b], it covers only the leading dimensions.
   std::vector<int64_t> extents;
   std::vector<int64_t> strides;
   bool strided = false;  // Whether the user gave the strides. Otherwise they are row-major.
@@ -50,8 +51,8 @@ struct diagnosis {
   int dim = -1;           // -1 where no one dimension is at fault.
   int64_t count = 0;      // The elements covered along `dim`.
   int64_t width = 0;      // In bytes, where an access is not of one element.
-  uint64_t address = 0;   // One that is misaligned,
-  int64_t alignment = 0;  // and what it must be a multiple of.
+  uint64_t address = 0;   // For a misaligned fault: the address.
+  int64_t alignment = 0;  // For a misaligned fault: what the address must be a multiple of.
   accessed_elements accessed;
   std::vector<number> numbers;
 };

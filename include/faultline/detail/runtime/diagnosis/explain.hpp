@@ -21,7 +21,8 @@ FAULTLINE_COLD std::string explain_range(const diagnosis& found, std::string_vie
          " too many.";
 }
 
-// What follows explain_range for a void pointer, which counts in bytes, after a cast to `type`.
+// A void pointer counts in bytes. This sentence restates its fault in the `type` that it was cast
+// to.
 FAULTLINE_COLD std::string explain_as_accessed(const diagnosis& found, const std::string& type) {
   const auto& [size, index, count, extent] = found.accessed;
   const bool is_outside =
@@ -41,7 +42,8 @@ FAULTLINE_COLD std::string explain_alignment(const diagnosis& found) {
 FAULTLINE_COLD std::string explain_assertion(const std::vector<number>& values,
                                              std::string_view source) {
   const std::vector<std::string> parts = split_arguments(source);
-  // A macro can stand for any number of values. So can "...", after a pack or where text was cut.
+  // Values are shown without names if the source cannot be matched to them. That is so if a macro
+  // stands for several, or if an expression ends in "...", as a pack or a text that was cut does.
   bool named = parts.size() == values.size() + 1;
   for (std::size_t i = 1; named && i < parts.size(); ++i) {
     named = parts[i].size() < 3 || parts[i].compare(parts[i].size() - 3, 3, "...") != 0;

@@ -79,7 +79,8 @@ FAULTLINE_COLD std::string hint_from_thread(const diagnosis& found,
   return {};
 }
 
-// It says nothing where chance gives a match in fewer than one launch in 500.
+// Warns that some "unwritten" elements may only equal the fill by chance. There is no hint if such
+// a match happens in fewer than one launch in 500, which is when the threshold is 3 or less.
 FAULTLINE_COLD std::string hint_on_chance(const diagnosis& found) {
   const uint64_t least_reported = *std::get_if<uint64_t>(&found.numbers[2]);
   if (least_reported <= 3) return {};

@@ -1,4 +1,10 @@
-// Builds the public record from the raw facts of a fault and the texts that came with them.
+// Builds an fl::fault from the raw facts of a fault and the strings that came with them.
+//
+// This folder does the thinking that a kernel is spared. make_record takes three steps:
+// diagnose.hpp finds the dimension, address or rule that is to blame, explain.hpp words the
+// message, and hints.hpp guesses at a cause. All of it is pure functions, with no state and no CUDA
+// or system call, so it serves faults in kernels, faults on the host, and the refusals of a release
+// build.
 #pragma once
 
 #include <faultline/detail/core/name_argument.hpp>
@@ -10,7 +16,7 @@ namespace faultline::detail {
 
 inline std::string_view view_of(const char* text) { return text != nullptr ? text : ""; }
 
-// One byte more than a record keeps, so that keep_head sees that there was more.
+// The name, cut to one byte more than a record keeps, so that keep_head knows to add "...".
 inline std::string_view view_of(name_argument name) {
   std::size_t length = 0;
   if (name.text == nullptr) return {};
@@ -30,7 +36,7 @@ FAULTLINE_COLD std::string type_name(std::string_view signature) {
   return keep_head(signature.substr(start + 4), max_name);
 }
 
-// A binding_info, with texts that the host can read.
+// The contents of a binding_info, as strings that the host can read.
 struct binding_texts {
   std::string_view name;
   std::string_view file;
@@ -39,7 +45,7 @@ struct binding_texts {
   std::string_view note;
 };
 
-// The rest of a fault_context, in the same way.
+// The other strings of a fault_context, where the host can read them.
 struct check_texts {
   std::string_view expression;
   std::string_view formed_file;
@@ -80,7 +86,7 @@ FAULTLINE_COLD fault make_record(const raw_fault& raw, const site& where,
   }
   f.hint = hint_for(found, position);
 
-  // The message alone has the numbers of the other kinds.
+  // These kinds put their numbers in fields too. The others have them only in the message.
   if (f.kind == fault_kind::offset_overflow) {
     f.operation = source;
     f.value = found.numbers.back();

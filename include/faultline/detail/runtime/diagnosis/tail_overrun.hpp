@@ -1,5 +1,5 @@
 // Recognises the index of a thread that had no work left, because a launch rounds up to whole
-// blocks. Any of those threads may be the one that is recorded, so each rule holds for them all.
+// blocks. The record may come from any such thread, so each rule must hold for all of them.
 #pragma once
 
 #include <array>
@@ -28,13 +28,13 @@ struct overrun {
   int64_t index;
   int64_t count;
   int64_t extent;
-  bool is_flat;  // The only dimension, which may hold several of the kernel's own.
+  bool is_flat;  // It is the only dimension, so the kernel may have flattened several into it.
 };
 
 // The most adjacent elements that a thread is taken to work on.
 inline constexpr int64_t max_items_per_thread = 16;
 
-// The other rules rely on this: nothing that they compute from such an index overflows.
+// Call this before any rule below. They assume an index small enough that nothing overflows.
 inline bool can_be_tail(const overrun& o, const thread_position& at) {
   const bool is_alone = at.block_threads() == 1 && at.block == std::array<unsigned, 3>{};
   return !is_alone && inside(o.index, int64_t{1} << 48) && o.extent >= 0;
@@ -116,8 +116,8 @@ FAULTLINE_COLD bool is_inside_for_first_thread(const overrun& o, int64_t thread)
   return false;
 }
 
-// Weaker evidence, for an index with an offset or a loop in it: the end lies in the part of the
-// extent that this block works on, and so does the index.
+// Weaker evidence than follows_thread, for an index with an offset or a loop in it: both the end of
+// the extent and the index lie in the part that this block works on.
 FAULTLINE_COLD bool is_in_last_tile(const overrun& o, const thread_position& at) {
   const int64_t items = o.count < max_items_per_thread ? o.count : max_items_per_thread;
   const auto is_within = [&](int64_t threads) {

@@ -7,9 +7,10 @@
 
 namespace faultline::detail {
 
-FAULTLINE_COLD std::string json(std::string_view text) { return escape(text, medium::json); }
+FAULTLINE_COLD std::string json(std::string_view text) { return escape(text, escape_style::json); }
 
-// What a reader that holds numbers as doubles would spoil is written as a string.
+// Many JSON readers hold numbers as doubles, so an integer beyond 2^53 is written as a string. So
+// are NaN and the infinities, which JSON does not have.
 FAULTLINE_COLD std::string json(const number& n) {
   constexpr std::uint64_t largest_exact = std::uint64_t{1} << 53;
   if (const auto* real = std::get_if<double>(&n)) {

@@ -19,8 +19,8 @@ inline std::string environment(const char* variable) {
   return value != nullptr ? value : "";
 }
 
-// The rank that torchrun, an MPI launcher or Slurm gave this process. A launcher comes before the
-// ones that may have started it, whose variables it inherits.
+// The rank that torchrun, an MPI launcher or Slurm gave this process. The innermost launcher's
+// variable is tried first, since a process also inherits those of the outer ones.
 FAULTLINE_COLD std::optional<std::int64_t> process_rank() {
   constexpr std::size_t max_digits = 15;  // Any such number is exact in JSON.
   for (const char* variable :
@@ -34,7 +34,7 @@ FAULTLINE_COLD std::optional<std::int64_t> process_rank() {
   return std::nullopt;
 }
 
-FAULTLINE_COLD void stamp(fault& f) {
+FAULTLINE_COLD void set_process_and_time(fault& f) {
   char text[256] = {};
   f.pid = getpid();
   f.process_rank = process_rank();
@@ -49,14 +49,14 @@ FAULTLINE_COLD void stamp(fault& f) {
   f.time = text;
 }
 
-// Adds one whole line or none. Returns what went wrong, or nothing.
+// Appends a record to this process's file, whole or not at all. Returns what went wrong, or "".
 FAULTLINE_COLD std::string append_record(const std::string& folder, const fault& f,
                                          const std::string& report) {
   std::string host = f.hostname;
   for (char& c : host) c = c == '/' ? '_' : c;
   const std::string path = folder + "/faultline-" + host + '-' + std::to_string(f.pid) + ".jsonl";
   for (auto end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1)) {
-    mkdir(path.substr(0, end).c_str(), 0777);  // Any failure that matters fails the open too.
+    mkdir(path.substr(0, end).c_str(), 0777);  // If a failure matters, open() reports it.
   }
 
   const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);

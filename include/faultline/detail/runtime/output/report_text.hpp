@@ -8,7 +8,7 @@
 namespace faultline::detail {
 
 FAULTLINE_COLD std::string subject_of(const fault& f) {
-  if (!f.name.empty()) return escape(f.name, medium::quoted_terminal);
+  if (!f.name.empty()) return escape(f.name, escape_style::quoted_terminal);
   if (f.kind == fault_kind::bad_binding) return "an unnamed pointer or view";
   if (f.kind == fault_kind::absent) return "an unnamed null pointer";
   return std::string("unnamed ") + to_string(f.space) + " memory";
@@ -42,11 +42,12 @@ FAULTLINE_COLD std::string headline(const fault& f) {
          std::to_string(f.extents[dim]);
 }
 
+// The text of the `index` or `shape` row.
 FAULTLINE_COLD std::string storage_of(const fault& f) {
   std::string text = f.index.empty() ? "" : bracketed(f.index) + " of shape ";
   text += bracketed(f.extents);
   if (!f.element_type.empty()) text += ", " + escape(f.element_type);
-  // Absent data is nowhere, and a release build cannot tell where data that it refuses is.
+  // Absent data is in no memory, and a release build cannot tell where refused data is.
   const bool is_refusal_on_host = f.kind == fault_kind::bad_binding && f.device < 0;
   if (f.kind != fault_kind::absent && !is_refusal_on_host) {
     text += std::string(" in ") + to_string(f.space) + " memory";
@@ -54,6 +55,7 @@ FAULTLINE_COLD std::string storage_of(const fault& f) {
   return f.bound_at.empty() ? text : text + ", bound at " + escape(f.bound_at);
 }
 
+// The text of the `by` row.
 FAULTLINE_COLD std::string thread_of(const fault& f) {
   if (f.device < 0) return "the host";
   if (f.kind == fault_kind::unwritten || f.kind == fault_kind::crash) {
@@ -66,13 +68,13 @@ FAULTLINE_COLD std::string thread_of(const fault& f) {
                      : text;
 }
 
-// It leaves out what the other rows have said.
+// The text of the `from` row. It leaves out what the headline and the `at` row already say.
 FAULTLINE_COLD std::string launch_of(const fault& f) {
   if (f.kind == fault_kind::bad_launch || f.kind == fault_kind::crash) return {};
   if (f.kernel.empty()) return f.launched_at.empty() ? "" : "the launch before " + f.launched_at;
-  const bool is_own_line = f.launched_at == f.file + ':' + std::to_string(f.line);
-  return f.launched_at.empty() || is_own_line ? f.kernel
-                                              : f.kernel + ", launched at " + f.launched_at;
+  const bool is_at_launch = f.launched_at == f.file + ':' + std::to_string(f.line);
+  return f.launched_at.empty() || is_at_launch ? f.kernel
+                                               : f.kernel + ", launched at " + f.launched_at;
 }
 
 inline constexpr std::string_view report_prefix = "faultline:";

@@ -21,9 +21,9 @@ FAULTLINE_COLD std::string source_line(const std::string& path, int line) {
   return keep_head(text, max_bytes);
 }
 
-// Whether a statement goes on after this line, judged by how the line ends. A wrong guess only
+// Whether a statement continues after this line, judged by how the line ends. A wrong guess only
 // quotes a line too many or too few.
-FAULTLINE_COLD bool statement_goes_on(std::string code) {
+FAULTLINE_COLD bool statement_continues(std::string code) {
   code = code.substr(0, code.find("//"));
   code.erase(code.find_last_not_of(' ') + 1);
   if (code.empty() || code.find('#') != std::string::npos) return false;
@@ -41,24 +41,25 @@ struct source_quote {
 
 // A line, with up to two lines of the same statement on each side.
 FAULTLINE_COLD source_quote quote_statement(const std::string& path, int line) {
-  constexpr int reach = 2;
+  constexpr int max_extra_lines = 2;
   source_quote quote{{source_line(path, line)}};
   if (quote.lines.front().empty()) return {};
-  for (int back = 1; back <= reach; ++back) {
+  for (int back = 1; back <= max_extra_lines; ++back) {
     const std::string earlier = source_line(path, line - back);
-    if (!statement_goes_on(earlier)) break;
+    if (!statement_continues(earlier)) break;
     quote.lines.insert(quote.lines.begin(), earlier);
     ++quote.chosen;
   }
-  for (int on = 1; on <= reach && statement_goes_on(quote.lines.back()); ++on) {
-    const std::string later = source_line(path, line + on);
+  for (int ahead = 1; ahead <= max_extra_lines && statement_continues(quote.lines.back());
+       ++ahead) {
+    const std::string later = source_line(path, line + ahead);
     if (later.empty()) break;
     quote.lines.push_back(later);
   }
   return quote;
 }
 
-// The same for "file:line".
+// As quote_statement, for a place in the form "file:line".
 FAULTLINE_COLD source_quote quote_statement_at(const std::string& place) {
   const std::size_t colon = place.find_last_not_of("0123456789");
   if (colon == std::string::npos || place[colon] != ':' || place.size() - colon > 10) return {};

@@ -1,5 +1,5 @@
-// Writes to stderr and to files. It avoids stdio, whose lock a thread that is aborting may hold,
-// and it never ends the program.
+// Writes to stderr and to files, without ever ending the program. It avoids stdio, whose lock an
+// aborting thread may hold.
 #pragma once
 
 #include <poll.h>
@@ -29,7 +29,8 @@ FAULTLINE_COLD ssize_t write_without_signal(int fd, std::string_view text) {
   const ssize_t written = ::write(fd, text.data(), text.size());
   const int error = errno;
 
-  // A write that is cut short raises the signal too. One that was pending is the program's own.
+  // Discards the signal that a failed or partial write may have raised. A signal that was pending
+  // before the write belongs to the program, and stays.
   for (const int signal : {SIGPIPE, SIGXFSZ}) {
     if (written == static_cast<ssize_t>(text.size()) || sigismember(&pending_before, signal) == 1) {
       continue;
@@ -44,16 +45,16 @@ FAULTLINE_COLD ssize_t write_without_signal(int fd, std::string_view text) {
   return written;
 }
 
-// Removes what it writes from `text`. It returns false, with errno set, if some is left. That is
-// EAGAIN if `fd` is non-blocking, and has been full for `patience_ms`.
-FAULTLINE_COLD bool write_all(int fd, std::string_view& text, int patience_ms = 0) {
+// Writes `text`, and removes from it what was written. Returns false, with errno set, if some is
+// left. errno is EAGAIN if `fd` is non-blocking and has been full for `timeout_ms`.
+FAULTLINE_COLD bool write_all(int fd, std::string_view& text, int timeout_ms = 0) {
   while (!text.empty()) {
     const ssize_t written = write_without_signal(fd, text);
     if (written >= 0) {
       text.remove_prefix(static_cast<std::size_t>(written));
     } else if (errno == EAGAIN) {
       pollfd room{fd, POLLOUT, 0};
-      if (poll(&room, 1, patience_ms) == 0) return errno = EAGAIN, false;
+      if (poll(&room, 1, timeout_ms) == 0) return errno = EAGAIN, false;
     } else if (errno != EINTR) {
       return false;
     }
@@ -61,14 +62,15 @@ FAULTLINE_COLD bool write_all(int fd, std::string_view& text, int patience_ms = 
   return true;
 }
 
-// How long a write waits for the reader of a full, non-blocking stderr. It has an end because that
-// reader may be waiting for this process to exit.
-inline constexpr int stderr_patience_ms = 5000;
+// How long a write waits for room in a full, non-blocking stderr. It cannot wait for ever, since
+// the reader may be waiting for this process to exit.
+inline constexpr int stderr_timeout_ms = 5000;
 
+// Prints a line that is not a fault's report, such as a warning.
 FAULTLINE_COLD void print_notice(const std::string& text) {
   const std::string line = "faultline: " + text + '\n';
   std::string_view left = line;
-  write_all(STDERR_FILENO, left, stderr_patience_ms);
+  write_all(STDERR_FILENO, left, stderr_timeout_ms);
 }
 
 }  // namespace faultline::detail

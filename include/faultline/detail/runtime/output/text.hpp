@@ -18,6 +18,7 @@ struct character {
   unsigned code;
 };
 
+// Decodes the UTF-8 character that starts `text`, which is not empty.
 inline character first_character(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text.front());
   if (lead < 0x80) return {1, lead};
@@ -34,8 +35,9 @@ inline character first_character(std::string_view text) {
   return overlong || unencodable ? character{0, lead} : character{length, code};
 }
 
-// Controls, line separators and direction overrides: whatever can disguise the text around it.
-inline bool is_disruptive(unsigned code) {
+// True for control characters, line separators and direction overrides, which can disguise the text
+// around them.
+inline bool is_unsafe_on_terminal(unsigned code) {
   return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
          (code >= 0x2066 && code <= 0x2069);
 }
@@ -46,37 +48,40 @@ inline std::string hex_escape(char letter, int digits, unsigned code) {
   return buffer;
 }
 
-enum class medium : unsigned char { terminal, quoted_terminal, json };
+// Where escaped text is going. The last two also put it in double quotes.
+enum class escape_style : unsigned char { terminal, quoted_terminal, json };
 
-FAULTLINE_COLD std::string escape(std::string_view text, medium target = medium::terminal) {
+FAULTLINE_COLD std::string escape(std::string_view text,
+                                  escape_style target = escape_style::terminal) {
   std::string out;
   while (!text.empty()) {
     const character c = first_character(text);
     if (c.length == 0) {
-      out += target == medium::json ? "\\ufffd" : hex_escape('x', 2, c.code);
+      out += target == escape_style::json ? "\\ufffd" : hex_escape('x', 2, c.code);
     } else if (c.code == '\n') {
       out += "\\n";
-    } else if (is_disruptive(c.code)) {
-      const bool byte = target != medium::json && c.code < 0x80;
+    } else if (is_unsafe_on_terminal(c.code)) {
+      const bool byte = target != escape_style::json && c.code < 0x80;
       out += byte ? hex_escape('x', 2, c.code) : hex_escape('u', 4, c.code);
     } else {
-      if (target != medium::terminal && (c.code == '"' || c.code == '\\')) out += '\\';
+      if (target != escape_style::terminal && (c.code == '"' || c.code == '\\')) out += '\\';
       out += text.substr(0, c.length);
     }
     text.remove_prefix(c.length == 0 ? 1 : c.length);
   }
-  return target == medium::terminal ? out : '"' + out + '"';
+  return target == escape_style::terminal ? out : '"' + out + '"';
 }
 
 inline bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
 
-// The first `max_bytes` bytes and a mark, where there are more. No character is split.
+// Cuts a longer text to its first `max_bytes` bytes, and adds "...". No character is split.
 FAULTLINE_COLD std::string keep_head(std::string_view text, std::size_t max_bytes) {
   if (text.size() <= max_bytes) return std::string(text);
   for (int back = 0; back < 3 && continues_character(text[max_bytes]); ++back) --max_bytes;
   return std::string(text.substr(0, max_bytes)) + "...";
 }
 
+// Cuts a longer text to its last `max_bytes` bytes, with "..." in front. No character is split.
 FAULTLINE_COLD std::string keep_tail(std::string_view text, std::size_t max_bytes) {
   if (text.size() <= max_bytes) return std::string(text);
   text.remove_prefix(text.size() - max_bytes);
@@ -84,8 +89,8 @@ FAULTLINE_COLD std::string keep_tail(std::string_view text, std::size_t max_byte
   return "..." + std::string(text);
 }
 
-// A float as a double. The processor's own conversion gives 0 for a denormal in a process that
-// flushes them, as one linked with -ffast-math does.
+// Converts a float to a double, keeping denormals. The processor's conversion turns them to 0 in a
+// process that flushes denormals, as one linked with -ffast-math does.
 FAULTLINE_COLD double exact_double(float x) {
   uint32_t bits = 0;
   std::memcpy(&bits, &x, sizeof bits);
@@ -94,8 +99,11 @@ FAULTLINE_COLD double exact_double(float x) {
   return fraction * (bits == fraction ? 0x1p-149 : -0x1p-149);
 }
 
-// The fewest digits that read back as `x`. With `as_float`, a value that a float can hold need
-// only read back as that float: 0.1f is 0.1 to a person, and 0.10000000149011612 in JSON.
+// The fewest digits that read back as `x`. With `as_float`, a value that a float can hold need only
+// read back as that float: 0.1f is 0.1 to a person, and 0.10000000149011612 in JSON.
+//
+// std::to_chars would do this, but libstdc++ has it for floating point only from GCC 11, and CUDA
+// 12 supports older compilers.
 FAULTLINE_COLD std::string real_text(const double& x, bool as_float) {
   const real_bits wanted = real_bits::of(x);
   if (wanted.is_nan()) return "NaN";
@@ -108,7 +116,8 @@ FAULTLINE_COLD std::string real_text(const double& x, bool as_float) {
     if (is_wanted(std::strtod(buffer, nullptr))) break;
   }
   std::string text = buffer;
-  if (const auto comma = text.find(','); comma != std::string::npos) text[comma] = '.';  // Locale.
+  // The program's locale may have a decimal comma.
+  if (const auto comma = text.find(','); comma != std::string::npos) text[comma] = '.';
   return text;
 }
 

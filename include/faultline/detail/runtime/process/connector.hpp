@@ -1,4 +1,4 @@
-// Decides when a context gets its channel, and keeps the list of CUDA files (units) that need it.
+// Decides when a context gets its channel, and keeps the list of CUDA files to connect to it.
 #pragma once
 
 #include <atomic>
@@ -11,74 +11,76 @@
 namespace faultline::detail {
 
 enum class connect_mode : unsigned char {
-  if_context_exists,  // For a binding, which may be of host memory in a process that forks later.
-  creating_context,   // Just before a launch, which would create it anyway.
-  repairing,          // That, and it makes sure that a channel which was open still is.
+  if_context_exists,  // For a binding, which must not start CUDA: the process may fork later.
+  creating_context,   // For a launch, which would create the context anyway.
+  repairing,          // For fl::init. It also checks that an open channel still works.
 };
 
 class channel_connector {
  public:
   channel_connector(cuda_driver& driver, fault_log& faults) : driver_(driver), mailboxes_(faults) {}
 
-  // Takes no lock: it runs under the loader's.
-  void add(const cuda_unit& calls) {
-    auto* unit = new listed_unit{calls, newest_.load(), 0};
+  // Registers a CUDA file. It takes no mutex, since it runs under the dynamic loader's lock.
+  void add(const cuda_file_calls& calls) {
+    auto* file = new cuda_file{calls, newest_.load(), 0};
     do {
-      unit->number = unit->older != nullptr ? unit->older->number + 1 : 0;
-    } while (!newest_.compare_exchange_weak(unit->older, unit));
+      file->number = file->older != nullptr ? file->older->number + 1 : 0;
+    } while (!newest_.compare_exchange_weak(file->older, file));
   }
 
   // Connects this thread's context, and returns whether it has a channel.
   bool connect(connect_mode mode) {
-    const listed_unit* const newest = newest_.load(std::memory_order_acquire);
+    const cuda_file* const newest = newest_.load(std::memory_order_acquire);
     if (newest == nullptr || cuda_is_unusable_) return false;
     std::optional<context_id> context = driver_.current_context();
     if (!context && mode != connect_mode::if_context_exists) context = create_context(*newest);
     if (!context) return false;
 
-    // What this thread last found connected. While that holds, a binding takes no lock.
+    // The context and the newest file that this thread last found connected. While they are
+    // unchanged, connecting takes no lock.
     static thread_local context_id known_context = 0;
-    static thread_local const listed_unit* known_unit = nullptr;
-    const bool is_known = known_context == *context && known_unit == newest;
+    static thread_local const cuda_file* known_file = nullptr;
+    const bool is_known = known_context == *context && known_file == newest;
     if (is_known && mode != connect_mode::repairing) return true;
 
-    context_link& link = link_of(*context);
+    context_connection& connection = connection_of(*context);
     if (mode == connect_mode::repairing) {
-      warn_once(link.repair(*newest, mailboxes_));
-    } else if (!link.is_up_to_date(newest)) {
-      warn_once(link.update(*newest, mailboxes_));
+      warn_once(connection.repair(*newest, mailboxes_));
+    } else if (!connection.is_up_to_date(newest)) {
+      warn_once(connection.update(*newest, mailboxes_));
     }
     known_context = *context;
-    known_unit = link.is_up_to_date(newest) ? newest : nullptr;
-    return link.has_channel();
+    known_file = connection.is_up_to_date(newest) ? newest : nullptr;
+    return connection.has_channel();
   }
 
   // Whether a kernel in this thread's context may have run without a channel.
   FAULTLINE_COLD bool may_lack_channel() {
-    const listed_unit* const newest = newest_.load(std::memory_order_acquire);
+    const cuda_file* const newest = newest_.load(std::memory_order_acquire);
     if (newest == nullptr) return false;
-    // A driver need not name a context that has crashed.
+    // The driver may not give the id of a crashed context. The last one used then stands for it.
     const std::optional<context_id> context = driver_.current_context();
-    const context_link* const link = context ? &link_of(*context) : last_used_link_.load();
-    return link == nullptr || link->may_lack_channel(newest);
+    const context_connection* const connection =
+        context ? &connection_of(*context) : last_used_connection_.load();
+    return connection == nullptr || connection->may_lack_channel(newest);
   }
 
-  // In a forked child, with the mutex held. CUDA is of no use there if the parent has used it.
-  void reset_after_fork() { cuda_is_unusable_ = !links_.empty(); }
+  // Called in a forked child, with the mutex held. The child cannot use CUDA if its parent has.
+  void reset_after_fork() { cuda_is_unusable_ = !connections_.empty(); }
 
-  std::mutex mutex;  // It guards the list of links, and is never held during a CUDA call.
+  std::mutex mutex;  // It guards `connections_`, and is never held during a CUDA call.
 
  private:
-  FAULTLINE_COLD std::optional<context_id> create_context(const listed_unit& unit) {
-    const char* const failure = unit.calls.create_context();
+  FAULTLINE_COLD std::optional<context_id> create_context(const cuda_file& file) {
+    const char* const failure = file.calls.create_context();
     const std::optional<context_id> context = driver_.current_context();
     if (!context) warn_once(failure != nullptr ? failure : "the driver does not name its context");
     return context;
   }
 
-  context_link& link_of(context_id context) {
+  context_connection& connection_of(context_id context) {
     const std::scoped_lock lock(mutex);
-    return *(last_used_link_ = &links_[context]);
+    return *(last_used_connection_ = &connections_[context]);
   }
 
   void warn_once(const char* failure) {
@@ -90,9 +92,9 @@ class channel_connector {
 
   cuda_driver& driver_;
   mailbox_pool mailboxes_;
-  std::atomic<const listed_unit*> newest_{nullptr};
-  std::map<context_id, context_link> links_;
-  std::atomic<context_link*> last_used_link_{nullptr};
+  std::atomic<const cuda_file*> newest_{nullptr};
+  std::map<context_id, context_connection> connections_;
+  std::atomic<context_connection*> last_used_connection_{nullptr};
   std::atomic<bool> warned_{false};
   bool cuda_is_unusable_ = false;
 };

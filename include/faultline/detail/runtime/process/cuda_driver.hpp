@@ -1,7 +1,7 @@
 // Asks NVIDIA's driver what the program has already done with CUDA.
 //
-// Any call of the CUDA runtime would start CUDA, which a child that is forked later then cannot
-// use, and most would open a context too. These questions do neither.
+// Any call of the CUDA runtime would initialise CUDA, which a child that is forked later then
+// cannot use, and most would create a context too. These driver calls do neither.
 #pragma once
 
 #include <dlfcn.h>
@@ -16,7 +16,7 @@
 
 namespace faultline::detail {
 
-// The driver never gives one to two contexts, so a device has a new one after cudaDeviceReset.
+// Context ids are never reused, so a device has a new one after cudaDeviceReset.
 using context_id = unsigned long long;
 
 struct mapped_range {
@@ -46,8 +46,8 @@ class cuda_driver {
     return device;
   }
 
-  // The error that has killed a device's primary context, or some other status if none has.
-  // Nothing if there is no such context. It waits for no kernel, and disturbs no capture.
+  // The status of a device's primary context, which is its sticky error if it has crashed. Empty if
+  // there is no such context. It waits for no kernel, and disturbs no capture.
   FAULTLINE_COLD std::optional<int> status_of_device(int device) {
     const entry_points* const driver = find();
     if (driver == nullptr) return std::nullopt;
@@ -74,17 +74,18 @@ class cuda_driver {
     return found;
   }
 
-  // Managed memory counts, and pinned memory does not.
+  // True for device and managed memory, and false for pinned memory.
   bool is_device_memory(const void* p) { return memory_type(p) == device_memory_type; }
 
-  // Both count.
+  // True for device, managed and pinned memory.
   bool is_cuda_memory(const void* p) { return memory_type(p) != 0; }
 
-  // Held while the loader is asked, since a child that is forked then would inherit its lock.
+  // Held while this class lists the loaded files, so that no fork happens then: the child would
+  // inherit the dynamic loader's lock, taken.
   std::mutex mutex;
 
  private:
-  // These are in cuda.h, which a file without kernels may not find.
+  // These are copied from cuda.h, which may not be on a plain C++ file's include path.
   static constexpr int success = 0;
   static constexpr int invalid_context = 201;
   static constexpr int memory_type_attribute = 2;
@@ -130,8 +131,9 @@ class cuda_driver {
     return status;
   }
 
-  // Null until the program has loaded the driver. A search that fails reads the library folders, so
-  // it is repeated only when another file has been loaded.
+  // The driver's functions, or null until the program has loaded the driver. A failed search is
+  // slow, since it reads the library folders, so it is repeated only after another library has been
+  // loaded.
   const entry_points* find() {
     if (const entry_points* known = found_.load(std::memory_order_acquire)) return known;
     const unsigned long long loads = count_loads();

@@ -12,7 +12,7 @@ class exit_hooks {
  public:
   exit_hooks(fault_log& faults, fault_watcher& watcher) : faults_(faults), watcher_(watcher) {}
 
-  // Call it once. A handler takes no argument, so it gets this object from `Find`.
+  // Call it only once. A handler takes no argument, so it calls `Find` to get this object.
   template <exit_hooks& (*Find)()>
   FAULTLINE_COLD void install() {
     std::atexit([] { Find().on_exit(); });
@@ -26,15 +26,18 @@ class exit_hooks {
     is_installed_ = true;
   }
 
-  // It runs once for each CUDA file too, and those runs do not wait for a full stderr again.
+  // Runs from atexit, and again for each CUDA file after its static destructors. Only the first run
+  // waits for a full stderr when there is nothing new.
   void on_exit() {
     if (!is_installed_) return;
     faults_.flush(/*is_last_chance=*/!has_exited_.exchange(true));
-    if (launch_observer* launches = faults_.launches) launches->look_at_all(/*is_exiting=*/true);
+    if (launch_observer* launches = faults_.launches)
+      launches->check_all_devices(/*is_exiting=*/true);
   }
 
  private:
-  // Hands the signal on by raising it again, so the earlier handler gets its own flags and mask.
+  // Passes the signal on by raising it again, so that the earlier handler runs with its own flags
+  // and mask.
   void on_abort(int signal) {
     const int saved = errno;
     watcher_.flush_from_signal();
@@ -54,7 +57,8 @@ class exit_hooks {
     std::abort();
   }
 
-  // libstdc++'s own handler prints what() of the exception, which may be the report once more.
+  // Whether `handler` would print a report that stderr already has. libstdc++'s default handler
+  // prints the exception's what(), which for a kernel's fault is that report.
   static bool would_repeat_report([[maybe_unused]] std::terminate_handler handler) {
 #if defined(__GLIBCXX__) && defined(__cpp_exceptions)
     if (handler != __gnu_cxx::__verbose_terminate_handler || !std::current_exception()) {

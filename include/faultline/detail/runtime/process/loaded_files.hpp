@@ -40,13 +40,14 @@ struct loaded_file {
   const char* path;
   const elf_segment* segments;
   std::uint16_t segment_count;
-  unsigned long long files_ever_loaded;  // By the whole process.
+  unsigned long long files_ever_loaded;  // dlpi_adds: counts every load in the process.
 };
 
 FAULTLINE_VISIBLE int iterate_loaded_files(int (*visit)(loaded_file*, size_t, void*),
                                            void* context) __asm__("dl_iterate_phdr");
 
-// The loader holds a lock throughout, which the same thread may take again.
+// Calls `visit` for each loaded file until it returns true. The dynamic loader holds a recursive
+// lock throughout.
 template <class Visit>
 void visit_loaded_files_until(Visit visit) {
   const auto call = [](loaded_file* file, size_t, void* f) {

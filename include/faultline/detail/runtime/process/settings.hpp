@@ -10,7 +10,8 @@
 
 namespace faultline::detail {
 
-// The position of the variable's value among `valid`, in any letter case, or else `fallback`.
+// The position of the variable's value among `valid`, in any letter case. Returns `fallback` if the
+// variable is not set, or with a warning if its value is not valid.
 FAULTLINE_COLD int read_choice(const char* variable, std::initializer_list<const char*> valid,
                                int fallback) {
   const std::string given = environment(variable);
@@ -24,7 +25,7 @@ FAULTLINE_COLD int read_choice(const char* variable, std::initializer_list<const
     list.append(position++ == 0 ? "" : ", ").append(value);
   }
   std::string warning = variable;
-  warning.append(" is ").append(escape(keep_head(given, 64), medium::quoted_terminal));
+  warning.append(" is ").append(escape(keep_head(given, 64), escape_style::quoted_terminal));
   warning.append(", which is not one of ").append(list);
   print_notice(warning.append(". Using ").append(valid.begin()[fallback]).append("."));
   return fallback;

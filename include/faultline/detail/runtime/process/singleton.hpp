@@ -16,10 +16,10 @@ namespace faultline::detail {
 
 struct anchor {
   std::atomic<void*> object;
-  uint64_t layout;  // Libraries that disagree about the object's layout each keep their own.
+  uint64_t layout;  // Libraries that disagree about the object's layout each keep their local.
 };
 
-// Its name has the release in it, since files of two releases may be linked into one library.
+// The anchor's name has the ABI number in it, since files of two releases may be linked together.
 #define FAULTLINE_DETAIL_ANCHOR FAULTLINE_DETAIL_PASTE(FAULTLINE_DETAIL_ABI, _anchor)
 
 // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is defined below, as zeros.
@@ -72,19 +72,20 @@ inline void* anchored_object(const loaded_file& file, uint64_t layout) {
 // The caller's library stays loaded from then on: T may hold its functions and its literals.
 template <class T, class Created>
 FAULTLINE_HIDDEN T& singleton(uint64_t layout, Created created) {
-  anchor& own = FAULTLINE_DETAIL_ANCHOR;
-  void* object = own.object.load(std::memory_order_acquire);
+  anchor& local = FAULTLINE_DETAIL_ANCHOR;
+  void* object = local.object.load(std::memory_order_acquire);
   if (object != nullptr) return *static_cast<T*>(object);
 
   Dl_info self{};
-  if (dladdr(&own, &self) != 0) {
+  if (dladdr(&local, &self) != 0) {
     if (dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) dlerror();
   }
 
-  // The loader holds a lock throughout a visit, so the outer one makes all of this one step.
+  // The outer visit is only there to hold the dynamic loader's lock, so that two threads cannot
+  // both create the object.
   bool is_new = false;
   visit_loaded_files_until([&](const loaded_file&) {
-    object = own.object.load();
+    object = local.object.load();
     if (object != nullptr) return true;
     visit_loaded_files_until([&](const loaded_file& file) {
       object = anchored_object(file, layout);
@@ -92,8 +93,8 @@ FAULTLINE_HIDDEN T& singleton(uint64_t layout, Created created) {
     });
     is_new = object == nullptr;
     if (is_new) object = new T;
-    own.layout = layout;
-    own.object.store(object);
+    local.layout = layout;
+    local.object.store(object);
     return true;
   });
   if (is_new) created();

@@ -1,4 +1,11 @@
 // The host state of a checked process: its parts, when each starts, and what a fork does to them.
+//
+// This folder holds what exists once in a process, however many libraries include the headers
+// (singleton.hpp). The state is made at first use and never destroyed, so that it can report while
+// the program exits. It starts nothing that the program has not started: a binding asks the driver
+// whether a context exists (cuda_driver.hpp) before it connects one (connector.hpp). The first
+// channel starts a thread (watcher.hpp) and installs the hooks (hooks.hpp), which publish the
+// faults that the program never asks for.
 #pragma once
 
 #include <faultline/detail/runtime/process/connector.hpp>
@@ -74,6 +81,8 @@ class process_state {
     hooks.install<hooks_of_process>();
   }
 
+  // Takes every mutex before a fork, so that the child inherits none that another thread holds. Any
+  // code that holds two of them must take them in this order.
   void lock_all() {
     start_mutex_.lock();
     connector.mutex.lock();
@@ -99,8 +108,8 @@ class process_state {
   std::atomic<bool> hooks_pending_{false};
 };
 
-// Hidden, so that each library's calls go through its own anchor and keep it loaded. The sizes
-// tell apart libraries whose standard library has another layout.
+// It is hidden so that each library's calls use that library's anchor, and keep it loaded. The
+// sizes in `layout` keep apart libraries that were built with different standard libraries.
 inline process_state& process() {
   constexpr uint64_t layout = uint64_t{FAULTLINE_DETAIL_ABI_NUMBER} << 48 |
                               uint64_t{sizeof(fault)} << 32 | sizeof(process_state);

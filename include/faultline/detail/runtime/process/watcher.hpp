@@ -36,28 +36,30 @@ class fault_watcher {
     return started;
   }
 
-  // Has the thread publish everything now, and waits for that. It is async-signal-safe, because
-  // the formatting happens on the other thread. The bound covers a lock that the caller holds.
+  // Asks the watcher to publish everything now, and waits for that. It is async-signal-safe,
+  // because the formatting happens on the watcher's thread. The wait has a time limit, in case the
+  // interrupted thread holds a mutex that the watcher needs.
   void flush_from_signal() {
     if (pid_ != getpid()) return;
     const unsigned request = ++requested_;
     sem_post(&wake_);
     const timespec millisecond{0, 1000000};
-    for (int waited = 0; waited < stderr_patience_ms + 1000 && served_ < request; ++waited) {
+    for (int waited = 0; waited < stderr_timeout_ms + 1000 && served_ < request; ++waited) {
       nanosleep(&millisecond, nullptr);
     }
   }
 
-  // The number of threads in fl::check_launch, which will add a launch site if given the time.
+  // The number of threads in fl::check_launch. While there is one, the watcher delays a report, so
+  // that it can gain that call's line.
   std::atomic<int> launch_checks{0};
 
  private:
   static constexpr long period_ns = 50000000;
-  static constexpr int max_periods = 20;  // To wait for the counts to stop rising.
+  static constexpr int max_periods = 20;  // The longest wait for the counts to stop rising.
 
-  // Whether main has called pthread_exit and every other thread has ended, so that only this one
-  // keeps the process alive. /proc/self/task has two links and one for each thread, of which the
-  // main thread stays one when it has ended. /proc/self/exe can then no longer be read.
+  // Whether only the watcher keeps the process alive: main has called pthread_exit, and every other
+  // thread has ended. /proc/self/exe cannot be read once the main thread has ended. /proc/self/task
+  // has two links, plus one for each thread, and an ended main thread still counts.
   static bool is_last_thread() {
     struct stat tasks{};
     char path = 0;
@@ -76,11 +78,13 @@ class fault_watcher {
       waited = pending == 0 ? 0 : waited + 1;
       if (request != served_ || (pending != 0 && (settled || waited > max_periods))) {
         faults_.flush(/*is_last_chance=*/request != served_);
-        if (launches != nullptr && request != served_) launches->look_at_all(/*is_exiting=*/false);
+        if (launches != nullptr && request != served_)
+          launches->check_all_devices(/*is_exiting=*/false);
         served_ = request;
         waited = 0;
       } else if (launches != nullptr && pending == 0) {
-        launches->look_at_stuck_launches();  // The driver may keep it waiting, so faults go first.
+        // This may block in the driver, so it runs only when no fault is waiting.
+        launches->check_stuck_launches();
       }
     }
     faults_.flush();

@@ -29,7 +29,8 @@ const std::map<std::string_view, opcode>& all_opcodes() {
 // Integers and floats share names such as "add". The float's is listed as "add.f".
 const opcode& find_opcode(const ptx::statement& statement) {
   const auto& table = all_opcodes();
-  const type* last = statement.modifiers.empty() ? nullptr : find_type(statement.modifiers.back());
+  const type* last =
+      statement.modifiers.empty() ? nullptr : find_instruction_type(statement.modifiers.back());
   auto found = last && last->is_float() ? table.find(join({statement.opcode, ".f"})) : table.end();
   if (found == table.end()) found = table.find(statement.opcode);
   if (found == table.end()) throw unsupported{join({"unknown instruction ", statement.opcode})};
@@ -130,9 +131,9 @@ int decoder::require_any(std::initializer_list<std::string_view> choices) {
   throw unsupported{message};
 }
 
-const type& decoder::take_type(std::string_view allowed, const type* (*find)(std::string_view)) {
+const type& decoder::take_type(std::string_view allowed) {
   for (const std::string_view modifier : modifiers_) {
-    const type* found = find(modifier);
+    const type* found = find_instruction_type(modifier);
     if (!found) continue;
     if (!lists(allowed, modifier)) throw unsupported{join({"unsupported type ", modifier})};
     accept(modifier);

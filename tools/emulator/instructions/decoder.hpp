@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "instructions/instruction_types.hpp"
 #include "machine/thread.hpp"
 
 namespace emulator {
@@ -93,8 +94,7 @@ class decoder {
   int accept_any(std::initializer_list<std::string_view> choices);
   int require_any(std::initializer_list<std::string_view> choices);
   // The first type that is left, which must be among the space-separated names.
-  const type& take_type(std::string_view allowed,
-                        const type* (*find)(std::string_view) = find_type);
+  const type& take_type(std::string_view allowed);
   space take_space();
   u32 take_vector_length();
 

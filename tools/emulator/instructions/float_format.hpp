@@ -7,9 +7,6 @@ namespace emulator {
 
 constexpr std::string_view float_types = ".f32 .f64 .f16 .f16x2 .bf16 .bf16x2";
 
-// A tf32 is the upper 19 bits of an f32.
-constexpr type tf32_format{".tf32", type_kind::floating, 19, 1, 8};
-
 // One lane of a register. Of the modifiers, only .ftz applies.
 double unpack(u64 bits, const type& format, u32 lane = 0, modifiers mode = {});
 

@@ -61,6 +61,18 @@ double extreme(double a, double b) {
   return a_is_less == Largest ? b : a;
 }
 
+// The .xorsign.abs form: the extreme magnitude, with the sign that a product would have.
+template <bool Largest, bool KeepNan>
+double extreme_magnitude(double a, double b) {
+  const double magnitude = extreme<Largest, KeepNan>(std::abs(a), std::abs(b));
+  return std::signbit(a) == std::signbit(b) ? magnitude : -magnitude;
+}
+
+template <bool Largest, bool KeepNan>
+double extreme_of_three(double a, double b, double c) {
+  return extreme<Largest, KeepNan>(extreme<Largest, KeepNan>(a, b), c);
+}
+
 template <class T>
 T copy_sign(T from, T to) {
   constexpr T sign = T{1} << (8 * sizeof(T) - 1);
@@ -120,14 +132,14 @@ bool take_rounding(decoder& d) {
 template <auto Single, auto Double, auto Narrow = Double>
 void decode_arithmetic(decoder& d) {
   modifiers& mode = d.out().mode;
-  const type& format = d.take_type(float_types);
+  const type& format = d.take_type(join({float_types, " .f32x2"}));
   take_rounding(d);
   mode.saturate = d.accept(".sat");
   mode.relu = d.accept(".relu");
   const bool nearest = mode.round == rounding::nearest;
   // Rounding twice in one direction is harmless; only to-nearest needs the narrow form.
   format.bits < 64 && nearest ? in_any_format<Narrow>(d, format) : in_any_format<Double>(d, format);
-  if (!nearest || mode.saturate || mode.relu) return;
+  if (!nearest || mode.saturate || mode.relu || format.lanes > 1) return;
   if (format.bits == 32) {
     d.out().run = mode.flush_subnormals ? flushing_handler<Single>(Single) : pure<Single>::run;
   }
@@ -157,10 +169,21 @@ void decode_approximate(decoder& d) {
   decode_exact<Operation>(d);
 }
 
+template <bool Largest, bool KeepNan>
+void decode_extreme_form(decoder& d) {
+  if (d.accept(".xorsign")) {
+    d.require(".abs");
+    decode_exact<extreme_magnitude<Largest, KeepNan>>(d);
+  } else if (d.operands_left() == 4) {
+    decode_exact<extreme_of_three<Largest, KeepNan>>(d);
+  } else {
+    decode_exact<extreme<Largest, KeepNan>>(d);
+  }
+}
+
 template <bool Largest>
 void decode_extreme(decoder& d) {
-  d.accept(".NaN") ? decode_exact<extreme<Largest, true>>(d)
-                   : decode_exact<extreme<Largest, false>>(d);
+  d.accept(".NaN") ? decode_extreme_form<Largest, true>(d) : decode_extreme_form<Largest, false>(d);
 }
 
 void decode_copy_sign(decoder& d) {

@@ -9,26 +9,12 @@
 namespace emulator {
 namespace {
 
-const type* find_element_type(std::string_view name) {
-  static constexpr type only_in_matrices[] = {
-      tf32_format,
-      {".e4m3", type_kind::floating, 8, 1, 4},
-      {".e5m2", type_kind::floating, 8, 1, 5},
-      {".s4", type_kind::signed_integer, 4},
-      {".u4", type_kind::unsigned_integer, 4},
-  };
-  for (const type& candidate : only_in_matrices) {
-    if (candidate.name == name) return &candidate;
-  }
-  return find_type(name);
-}
-
 // The other type that may be multiplied by this one, or the same if there is none.
 const type& partner_of(const type& element) {
   constexpr std::string_view pairs[][2] = {{".s8", ".u8"}, {".s4", ".u4"}, {".e4m3", ".e5m2"}};
   for (const auto& pair : pairs) {
-    if (element.name == pair[0]) return *find_element_type(pair[1]);
-    if (element.name == pair[1]) return *find_element_type(pair[0]);
+    if (element.name == pair[0]) return *find_instruction_type(pair[1]);
+    if (element.name == pair[1]) return *find_instruction_type(pair[0]);
   }
   return element;
 }
@@ -52,13 +38,9 @@ u64 bits_of_sum(double sum, const type& element, bool clamp) {
 
 }  // namespace
 
-const type& take_element_type(decoder& d, std::string_view allowed) {
-  return d.take_type(allowed, find_element_type);
-}
-
 void take_factor_types(decoder& d, std::string_view allowed) {
-  const type& first = take_element_type(d, allowed);
-  const type& second = take_element_type(d, join({first.name, " ", partner_of(first).name}));
+  const type& first = d.take_type(allowed);
+  const type& second = d.take_type(join({first.name, " ", partner_of(first).name}));
   d.out().source_type = &first;
   d.out().offset = &second != &first;
 }

@@ -5,10 +5,6 @@
 
 namespace emulator {
 
-// The first modifier left that names an element type, which must be among the space-separated
-// names. Besides the types of registers these are .tf32, .e4m3, .e5m2, .s4 and .u4.
-const type& take_element_type(decoder& d, std::string_view allowed);
-
 // Takes the types of A and B, and keeps them in the instruction's source type and offset.
 void take_factor_types(decoder& d, std::string_view allowed);
 const type& second_factor_type(const instruction& i);

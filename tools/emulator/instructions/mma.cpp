@@ -80,11 +80,11 @@ const mma_form& take_mma_form(decoder& d, const type& sum, const type& factor) {
 void decode_mma(decoder& d) {
   for (const char* modifier : {".sync", ".aligned", ".row", ".col"}) d.require(modifier);
   instruction& i = d.out();
-  i.result_type = &take_element_type(d, ".f16 .f32 .f64 .s32");
+  i.result_type = &d.take_type(".f16 .f32 .f64 .s32");
   take_factor_types(d, ".f16 .bf16 .tf32 .e4m3 .e5m2 .f64 .s8 .u8 .s4 .u4");
   const mma_form& form = take_mma_form(d, *i.result_type, *i.source_type);
   i.mode.variant = static_cast<u8>(&form - mma_forms);
-  take_element_type(d, i.result_type->name);
+  d.take_type(i.result_type->name);
   if (i.result_type->is_integer()) i.mode.finite = d.accept(".satfinite");
   if (i.result_type->bits == 64) d.accept(".rn");
 

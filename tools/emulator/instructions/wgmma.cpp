@@ -77,7 +77,7 @@ bool take_switch(decoder& d, s64 off, s64 on) {
 
 void decode_wgmma_product(decoder& d) {
   instruction& i = d.out();
-  i.result_type = &take_element_type(d, ".f16 .f32 .s32");
+  i.result_type = &d.take_type(".f16 .f32 .s32");
   const bool is_float = i.result_type->is_float();
   take_factor_types(d, is_float ? ".f16 .bf16 .tf32 .e4m3 .e5m2" : ".s8 .u8");
   if (!is_float) i.mode.finite = d.accept(".satfinite");

@@ -110,6 +110,17 @@ TEST_CASE("flushing, saturation, extremes and classes") {
   CHECK_OVER(float, 1, values, PTX_F32("add.f32 %0, %1, -2.5e-1;", BITS(a)), a - 0.25F);
 }
 
+#if TEST_ARCHITECTURE >= 860
+TEST_CASE("extreme magnitudes, with the sign of the product") {
+  const auto values = edge_values<float>();
+  const auto sign = [](float a, float b) { return std::copysign(1.F, a) * std::copysign(1.F, b); };
+  CHECK_OVER(float, 2, values, PTX_F32("min.xorsign.abs.f32 %0, %1, %2;", BITS(a), BITS(b)),
+             sign(a, b) * std::fmin(std::abs(a), std::abs(b)));
+  CHECK_OVER(float, 2, values, PTX_F32("max.NaN.xorsign.abs.f32 %0, %1, %2;", BITS(a), BITS(b)),
+             std::isunordered(a, b) ? NAN : sign(a, b) * std::fmax(std::abs(a), std::abs(b)));
+}
+#endif
+
 TEST_CASE("conversions between integers and floats") {
   const auto floats = edge_values<float>();
   CHECK_OVER(s32, 1, floats, __float2int_rn(a), saturated<s32>(std::rint(a), 0));

@@ -1,0 +1,27 @@
+"""The README's two kernels give the reports that it promises."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = Path(os.environ["FAULTLINE_TEST_BUILD"], "examples/quickstart")
+
+
+def run(name):
+    env = {**os.environ, "FAULTLINE_QUIET": "1"}
+    result = subprocess.run([PROGRAMS / name], env=env, capture_output=True, text=True, check=False)
+    assert result.returncode == 1
+    return result
+
+
+def test_the_kernel_on_views():
+    shown = re.findall(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[0]
+    assert run("nll_loss").stderr.replace(f"{ROOT}/", "") == shown
+
+
+def test_the_kernel_on_pointers():
+    record = json.loads(run("quickstart").stdout.splitlines()[0])
+    assert (record["name"], record["index"], record["extents"]) == ("x", [1000], [1000])

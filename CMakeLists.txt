@@ -17,7 +17,7 @@ endif()
 option(FAULTLINE_BUILD_TESTS "Build Faultline's tests" ${PROJECT_IS_TOP_LEVEL})
 option(FAULTLINE_BUILD_EXAMPLES "Build Faultline's examples" ${PROJECT_IS_TOP_LEVEL})
 option(FAULTLINE_BUILD_BENCH "Build the raw baselines and their machine code" ${PROJECT_IS_TOP_LEVEL})
-option(FAULTLINE_TEST_ALL "Add the slow tests, whose tools ./dev test --all installs" OFF)
+option(FAULTLINE_TEST_ALL "Add the slow tests, whose tools ./dev test installs" OFF)
 option(FAULTLINE_INSTALL "Install Faultline's headers and CMake package" ${PROJECT_IS_TOP_LEVEL})
 
 add_library(faultline INTERFACE)

@@ -17,8 +17,8 @@ endif()
 # The emulator runs the PTX that a program embeds, and takes the shared runtime's place.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES ${faultline_architecture})
-  # The emulator needs no machine code, which is slow to make. The slow tests show that it can be.
-  if(faultline_device STREQUAL "emulator" AND NOT FAULTLINE_TEST_ALL)
+  # The emulator needs no machine code, which is slow to make.
+  if(faultline_device STREQUAL "emulator")
     string(APPEND CMAKE_CUDA_ARCHITECTURES -virtual)
   endif()
 endif()
@@ -51,14 +51,19 @@ foreach(name IN LISTS faultline_examples)
   list(TRANSFORM faultline_bugs_of_${name} REPLACE "\\.patch$" "")
 endforeach()
 
+# The suite of the tests that are added from here on. Each folder of tests/ sets its own, and
+# tools/dev/suites.py lists them.
+set(faultline_suite tools)
+
 # faultline_add_test(NAME [NO_DEVICE] [NEEDS TARGET...] COMMAND WORD...) registers a test, and the
-# target for_NAME, which builds all that the test needs. It runs on the chosen device, and has the
-# label "device". The project's own kernels must not count on more alignment than they declare.
+# target for_NAME, which builds all that the test needs. Its labels are its suite, and "device" if
+# it runs on the chosen device. There, a kernel gets no more alignment than it declares.
 function(faultline_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg NO_DEVICE "" "NEEDS;COMMAND")
-  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  add_test(NAME ${name} COMMAND ${arg_COMMAND} COMMAND_EXPAND_LISTS)
+  set_property(TEST ${name} PROPERTY LABELS ${faultline_suite})
   if(NOT arg_NO_DEVICE)
-    set_property(TEST ${name} PROPERTY LABELS device)
+    set_property(TEST ${name} APPEND PROPERTY LABELS device)
   endif()
   if(faultline_device STREQUAL "emulator" AND NOT arg_NO_DEVICE)
     list(APPEND arg_NEEDS cuda_emulator)
@@ -70,6 +75,12 @@ function(faultline_add_test name)
   if(arg_NEEDS)
     add_dependencies(for_${name} ${arg_NEEDS})
   endif()
+endfunction()
+
+# A test whose library was not found. CTest lists it as disabled, and ./dev test then fails.
+function(faultline_add_missing_test name)
+  faultline_add_test(${name} NO_DEVICE COMMAND ${CMAKE_COMMAND} -E false)
+  set_property(TEST ${name} PROPERTY DISABLED ON)
 endfunction()
 
 if(FAULTLINE_BUILD_TESTS)

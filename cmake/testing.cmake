@@ -4,6 +4,8 @@
 set(CMAKE_CUDA_FLAGS_RELEASE -O0)
 set(CMAKE_CXX_FLAGS_RELEASE -O1)
 
+set(faultline_tools ${PROJECT_SOURCE_DIR}/build/tools) # Where ./dev installs them.
+
 find_program(FAULTLINE_PYTHON python3 REQUIRED)
 find_program(FAULTLINE_CUOBJDUMP cuobjdump HINTS ${CUDAToolkit_BIN_DIR})
 execute_process(COMMAND ${FAULTLINE_PYTHON} -c "import pytest, jsonschema"
@@ -15,9 +17,6 @@ function(faultline_prepare_test_target target)
                              ${PROJECT_SOURCE_DIR}/examples ${PROJECT_SOURCE_DIR}/tools)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   target_link_libraries(${target} PRIVATE CUDA::cudart)
-  if(faultline_device STREQUAL "emulator") # It needs no machine code, which is slow to make.
-    set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES ${faultline_architecture}-virtual)
-  endif()
 endfunction()
 
 # faultline_add_library_test(NAME SOURCE...): a doctest program in this build's mode.
@@ -38,7 +37,7 @@ if(faultline_device STREQUAL "emulator")
 endif()
 
 # faultline_add_pytest(NAME FILE... [NO_DEVICE] [NEEDS TARGET...]): Python tests that start real
-# processes.
+# processes. FAULTLINE_PYTHON is the command that starts their Python.
 function(faultline_add_pytest name)
   set(files ${ARGN})
   set(options ${ARGN})

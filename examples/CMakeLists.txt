@@ -1,9 +1,11 @@
 # Launchers and main functions take longer to optimise than to run. Device code always is optimised.
 set(CMAKE_CUDA_FLAGS_RELEASE -O0)
 
-add_executable(quickstart quickstart/quickstart.cu)
-target_link_libraries(quickstart PRIVATE faultline::faultline)
-set_target_properties(quickstart PROPERTIES RUNTIME_OUTPUT_DIRECTORY quickstart)
+foreach(program quickstart nll_loss)
+  add_executable(${program} quickstart/${program}.cu)
+  target_link_libraries(${program} PRIVATE faultline::faultline)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY quickstart)
+endforeach()
 
 include(${PROJECT_SOURCE_DIR}/cmake/patched_copy.cmake)
 
@@ -28,10 +30,6 @@ function(add_faulty_example name bug)
     add_library(example_${faulty} STATIC EXCLUDE_FROM_ALL ${copy}/${name}/${name}.cu)
     target_include_directories(example_${faulty} PRIVATE ${copy})
     target_link_libraries(example_${faulty} PUBLIC reference_${name})
-    if(faultline_device STREQUAL "emulator") # It needs no machine code, which is slow to make.
-      set_target_properties(example_${faulty} PROPERTIES
-                            CUDA_ARCHITECTURES ${faultline_architecture}-virtual)
-    endif()
   endif()
   target_include_directories(example_${faulty} INTERFACE ${copy})
   add_dependencies(example_${faulty} patch_${faulty})

@@ -1,4 +1,6 @@
 # The `faultline` command builds its own programs, so one mode runs these.
+set(faultline_suite command)
+
 if(NOT FAULTLINE_CHECKED)
   return()
 endif()
@@ -18,6 +20,7 @@ function(faultline_add_command_test name)
   endif()
 endfunction()
 
+faultline_add_command_test(command_layers test_layers.py NO_DEVICE)
 faultline_add_command_test(report test_report.py NEEDS subject subject_launches)
 faultline_add_command_test(check test_check.py NO_DEVICE)
 faultline_add_command_test(port test_port.py)
@@ -29,9 +32,4 @@ faultline_add_command_test(run_builds test_builds.py)
 
 if(FAULTLINE_TEST_ALL)
   faultline_add_command_test(python_package test_package.py)
-  if(faultline_device STREQUAL "emulator")
-    set(FAULTLINE_PYTHON ${PROJECT_SOURCE_DIR}/build/tools/torch_cpu/bin/python)
-    faultline_add_command_test(run_torch test_torch.py)
-    set_property(TEST run_torch APPEND PROPERTY ENVIRONMENT "CUDA_HOME=${CUDAToolkit_BIN_DIR}/..")
-  endif()
 endif()

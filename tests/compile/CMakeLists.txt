@@ -1,3 +1,5 @@
+set(faultline_suite code)
+
 if(FAULTLINE_CHECKED)
   foreach(target IN LISTS faultline_architecture faultline_other_targets)
     add_executable(tour_${target} tour.cu)
@@ -10,16 +12,25 @@ if(FAULTLINE_CHECKED)
   faultline_add_pytest(targets test_targets.py NEEDS ${tours})
   list(JOIN tours " " tours)
   set_property(TEST targets APPEND PROPERTY ENVIRONMENT "FAULTLINE_TEST_TOURS=${tours}")
-else() # These choose their own modes, so one preset is enough.
-  faultline_add_pytest(mistakes test_mistakes.py NO_DEVICE)
-  faultline_add_pytest(modes test_modes.py NO_DEVICE)
-  faultline_add_pytest(layout test_layout.py test_headers.py NO_DEVICE)
-  faultline_add_pytest(macros test_macros.py NO_DEVICE)
-  faultline_add_pytest(fast_math test_fast_math.py NO_DEVICE)
-  faultline_add_pytest(runtime test_runtime.py NO_DEVICE)
-  faultline_add_pytest(launch_code test_launch.py NO_DEVICE)
-  if(FAULTLINE_TEST_ALL)
-    faultline_add_pytest(compilers test_compilers.py)
-    set_tests_properties(compilers PROPERTIES TIMEOUT 1500 COST 100)
-  endif()
+
+  include(headers_alone.cmake)
+  return()
+endif()
+
+# These choose their own modes, so one preset is enough.
+faultline_add_pytest(mistakes test_mistakes.py NO_DEVICE)
+faultline_add_pytest(modes test_modes.py NO_DEVICE)
+faultline_add_pytest(headers test_headers.py NO_DEVICE)
+faultline_add_pytest(macros test_macros.py NO_DEVICE)
+faultline_add_pytest(fast_math test_fast_math.py NO_DEVICE)
+faultline_add_pytest(runtime test_runtime.py NO_DEVICE)
+faultline_add_pytest(launch_code test_launch.py NO_DEVICE)
+
+set(faultline_suite library)
+faultline_add_pytest(layout test_layout.py test_doc_comments.py NO_DEVICE)
+
+if(FAULTLINE_TEST_ALL)
+  set(faultline_suite compilers)
+  faultline_add_pytest(compilers test_compilers.py)
+  set_tests_properties(compilers PROPERTIES TIMEOUT 1500 COST 100)
 endif()

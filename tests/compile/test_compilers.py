@@ -6,18 +6,14 @@ from pathlib import Path
 
 import pytest
 from compilers import CXX, INCLUDE, NVCC, ROOT, compile_with_nvrtc, succeed, tour_output
+from test_fast_math import assert_every_check_gives_the_same_words
 
 HERE = Path(__file__).parent
 TOOLS = ROOT / "build" / "tools"
+CLANG = TOOLS / "clang/bin/clang++"
 BUILD = Path(os.environ["FAULTLINE_TEST_BUILD"])
 DEVICE, ARCHITECTURE = (BUILD / "device.txt").read_text().split()
 WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
-HEADERS = sorted(
-    header
-    for header in (ROOT / "include").rglob("*.*")
-    if header.suffix != ".cpp"
-    and "interop" not in header.parts  # Their own tests include each one first.
-)
 
 both_modes = pytest.mark.parametrize("mode", [0, 1], ids=["release", "checked"])
 
@@ -59,9 +55,7 @@ def test_relocatable_device_code_links(mode, tmp_path):
 
 
 @both_modes
-@pytest.mark.parametrize(
-    ("compiler", "standard"), [(CXX, 20), (TOOLS / "clang/bin/clang++", 17)], ids=["g++", "clang++"]
-)
+@pytest.mark.parametrize(("compiler", "standard"), [(CXX, 20), (CLANG, 17)], ids=["g++", "clang++"])
 def test_plain_cpp(compiler, standard, mode, tmp_path):
     command = [compiler, f"-std=c++{standard}", *WARNINGS, f"-DFAULTLINE_CHECKED={mode}", INCLUDE]
     succeed(*command, "-O2", "-pthread", HERE / "tour.cpp", "-ldl", "-o", tmp_path / "tour")
@@ -71,22 +65,14 @@ def test_plain_cpp(compiler, standard, mode, tmp_path):
     assert output.splitlines() == [*(marked if mode else []), "42"]
 
 
+def test_fast_math_under_clang(tmp_path):
+    """From version 17, clang also takes a NaN or an infinity in an argument for undefined."""
+    assert_every_check_gives_the_same_words([CLANG, "-O2", "-ffast-math"], tmp_path)
+
+
 @both_modes
 def test_nvrtc(mode):
     options = ["-std=c++17", "-arch=sm_90", f"-DFAULTLINE_CHECKED={mode}", INCLUDE, f"-I{HERE}"]
     log, ptx = compile_with_nvrtc('#include "tour.cuh"', *options)
     assert log == ""
     assert ("vprintf" in ptx) == bool(mode)
-
-
-@pytest.mark.parametrize("header", HEADERS, ids=lambda header: header.name)
-def test_a_header_compiles_alone_and_links_twice(header, tmp_path):
-    source = tmp_path / ("unit.cu" if header.suffix == ".cuh" else "unit.cpp")
-    source.write_text(f'#include "{header}"\n')
-    compiler = [NVCC, "-arch=compute_90"] if header.suffix == ".cuh" else [CXX]
-    if "detail" in header.parts and header.suffix == ".hpp":  # The public ones link these.
-        succeed(CXX, "-std=c++17", INCLUDE, "-DFAULTLINE_CHECKED=1", "-fsyntax-only", source)
-        return
-    unit = tmp_path / "unit.o"
-    succeed(*compiler, "-std=c++17", INCLUDE, "-DFAULTLINE_CHECKED=1", "-c", source, "-o", unit)
-    succeed(CXX, "-r", unit, unit, "-o", tmp_path / "twice.o")

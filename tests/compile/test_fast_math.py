@@ -1,16 +1,12 @@
 """Value checks and reports on the host see NaN and the infinities, also under -ffast-math."""
 
 import json
-import shutil
 
 import pytest
 from compilers import CXX, INCLUDE, NVCC, ROOT, succeed
 
-# From version 17, clang also takes a NaN or an infinity in an argument for undefined.
-CLANG = shutil.which("clang++", path=ROOT / "build/tools/lint/bin") or shutil.which("clang++")
 BUILDS = {
     "gcc": [CXX, "-O2", "-ffast-math"],
-    "clang": [CLANG, "-O2", "-ffast-math"],
     "nvcc": [NVCC, "-x", "cu", "-O1", "--use_fast_math", "-Xcompiler=-ffinite-math-only"],
 }
 
@@ -40,12 +36,9 @@ def outcome_in(line):
     return record["kind"], record["message"], record.get("value", record.get("operands"))
 
 
-@pytest.mark.parametrize("name", BUILDS)
-def test_every_check_gives_the_same_words(name, tmp_path):
-    if BUILDS[name][0] is None:
-        pytest.skip("there is no clang++")
+def assert_every_check_gives_the_same_words(compiler, tmp_path):
     source, program = ROOT / "tests/compile/fast_math.cpp", tmp_path / "program"
-    succeed(*BUILDS[name], "-std=c++17", INCLUDE, "-DFAULTLINE_CHECKED=1", source, "-o", program)
+    succeed(*compiler, "-std=c++17", INCLUDE, "-DFAULTLINE_CHECKED=1", source, "-o", program)
     found = [
         outcome_in(line) for line in succeed(program, env={"FAULTLINE_QUIET": "1"}).splitlines()
     ]
@@ -56,3 +49,8 @@ def test_every_check_gives_the_same_words(name, tmp_path):
         ("false, with x = -9.99995e-41", [-9.99994610111476e-41]),
         ("false, with x = -0", [-0.0]),
     ]
+
+
+@pytest.mark.parametrize("name", BUILDS)
+def test_every_check_gives_the_same_words(name, tmp_path):
+    assert_every_check_gives_the_same_words(BUILDS[name], tmp_path)

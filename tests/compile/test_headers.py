@@ -6,7 +6,6 @@ from compilers import (
     CXX,
     INCLUDE,
     NVCC,
-    NVRTC,
     ROOT,
     attempt,
     compile_with_nvrtc,
@@ -91,7 +90,4 @@ def test_the_limits_of_checked_integers_in_libcudacxx(order, tmp_path):
     source.write_text(text)
     succeed(NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx")
     succeed(CXX, *FLAGS, *CUDA_INCLUDES, "-fsyntax-only", "-xc++", source)
-
-    if NVRTC is None:
-        pytest.skip("this toolkit has no NVRTC")
     compile_with_nvrtc(text, *FLAGS[:3])

@@ -75,10 +75,8 @@ def test_no_header_spells_a_common_macro():
 
 @both_modes
 def test_the_host_compiler(mode):
-    dependencies, headers = HOST_DEPENDENCIES, public_headers("*.hpp")
-    if DLPACK.exists():
-        dependencies = [*dependencies, "dlpack/dlpack.h"]
-        headers += public_headers("interop/dlpack.hpp")
+    dependencies = [*HOST_DEPENDENCIES, "dlpack/dlpack.h"]
+    headers = public_headers("*.hpp", "interop/dlpack.hpp")
     check_syntax(program(dependencies, headers), f"-DFAULTLINE_CHECKED={mode}", f"-I{DLPACK}")
 
 

@@ -1,4 +1,6 @@
 # The device interface. Every file is built in both modes; release skips the cases that fault.
+set(faultline_suite library)
+
 faultline_add_library_test(pointers pointers.cu intrinsics.cu libraries.cu)
 faultline_add_library_test(views views.cu ranges.cu countdown.cu read_only.cu storage.cu
                            elements.cu)
@@ -12,6 +14,12 @@ if(faultline_device STREQUAL "emulator")
                               COMPILE_OPTIONS "-gencode=arch=compute_90,code=sm_90")
 endif()
 
+if(FAULTLINE_CHECKED)
+  faultline_add_library_test(channel channel.cu)
+  faultline_add_library_test(reports formed_at.cu tail_hints.cu)
+endif()
+
+set(faultline_suite code)
 faultline_add_library_test(pytorch_defines elements.cu)
 target_compile_options(test_pytorch_defines PRIVATE --expt-relaxed-constexpr)
 target_compile_definitions(test_pytorch_defines PRIVATE __CUDA_NO_HALF_OPERATORS__
@@ -19,20 +27,6 @@ target_compile_definitions(test_pytorch_defines PRIVATE __CUDA_NO_HALF_OPERATORS
 
 if(NOT FAULTLINE_CHECKED)
   return()
-endif()
-faultline_add_library_test(channel channel.cu)
-faultline_add_library_test(reports formed_at.cu tail_hints.cu)
-
-# All of those that fault, again on each other target.
-if(FAULTLINE_TEST_ALL)
-  foreach(target IN LISTS faultline_other_targets)
-    faultline_add_library_test(compute_${target} pointers.cu intrinsics.cu libraries.cu views.cu
-      ranges.cu countdown.cu read_only.cu storage.cu elements.cu integers.cu values.cu
-      properties.cu real_bugs.cu no_alarm.cu copies.cu pipeline_copies.cu launch_bugs.cu)
-    faultline_add_library_test(channel_compute_${target} channel.cu)
-    set_target_properties(test_compute_${target} test_channel_compute_${target} PROPERTIES
-                          CUDA_ARCHITECTURES ${target}-virtual)
-  endforeach()
 endif()
 
 # faultline_test_switches(BITS DEFINITION...): the definitions must give the switches BITS.
@@ -51,3 +45,16 @@ faultline_test_switches(1011 FAULTLINE_CHECKED=1 FAULTLINE_CHECK_ALIGNMENT=0)
 faultline_test_switches(1101 FAULTLINE_CHECKED=1 FAULTLINE_CHECK_OFFSETS=0)
 faultline_test_switches(1110 FAULTLINE_CHECKED=1 FAULTLINE_CHECK_VALUES=0)
 faultline_test_switches(0001 FAULTLINE_CHECK_VALUES=1)
+
+# The tests that fault, again on each other target.
+if(FAULTLINE_TEST_ALL)
+  set(faultline_suite architectures)
+  foreach(target IN LISTS faultline_other_targets)
+    faultline_add_library_test(compute_${target} pointers.cu intrinsics.cu libraries.cu views.cu
+      ranges.cu countdown.cu read_only.cu storage.cu elements.cu integers.cu values.cu
+      properties.cu real_bugs.cu no_alarm.cu copies.cu pipeline_copies.cu launch_bugs.cu)
+    faultline_add_library_test(channel_compute_${target} channel.cu)
+    set_target_properties(test_compute_${target} test_channel_compute_${target} PROPERTIES
+                          CUDA_ARCHITECTURES ${target}-virtual)
+  endforeach()
+endif()

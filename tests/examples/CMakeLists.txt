@@ -1,4 +1,6 @@
 # Each example is tested along with its baseline, and in release their machine code is compared.
+set(faultline_suite examples)
+
 set(bce_arguments --identical)
 set(scale_cache_arguments --identical)
 set(block_sparse_arguments --known sdd_kernel<32> 3 0 --known dsd_kernel<32> 0 1)
@@ -6,6 +8,7 @@ set(block_sparse_arguments --known sdd_kernel<32> 3 0 --known dsd_kernel<32> 0 1
 foreach(name IN LISTS faultline_examples)
   faultline_add_library_test(${name} ${name}.cpp)
   target_link_libraries(test_${name} PRIVATE example_${name} baseline_${name})
+  add_dependencies(for_${name} ${name}) # No test starts the example's program, but it must build.
   faultline_compare_machine_code(${name}
     PORT ${PROJECT_SOURCE_DIR}/examples/${name}/${name}.cu LIBRARY example_${name}
     BASELINE ${PROJECT_SOURCE_DIR}/bench/baselines/${name}.cu LIBRARY baseline_${name}
@@ -30,3 +33,17 @@ foreach(name IN LISTS faultline_examples)
     target_compile_options(test_${faulty} PRIVATE -O0)
   endforeach()
 endforeach()
+
+# The emulator needs only PTX, so nothing else shows that ptxas takes the checked examples.
+if(FAULTLINE_CHECKED AND FAULTLINE_TEST_ALL)
+  set(faultline_suite architectures)
+  foreach(name IN LISTS faultline_examples)
+    set(needs "")
+    faultline_machine_code(cubin ${PROJECT_SOURCE_DIR}/examples/${name}/${name}.cu
+                           FLAGS -DFAULTLINE_CHECKED=1 -Werror=all-warnings)
+    faultline_add_test(${name}_assembles NO_DEVICE NEEDS ${needs}
+                       COMMAND cuobjdump --dump-resource-usage ${cubin})
+    faultline_needs_cuobjdump(${name}_assembles)
+    set_property(TEST ${name}_assembles PROPERTY PASS_REGULAR_EXPRESSION "REG:[0-9]+")
+  endforeach()
+endif()

@@ -1,4 +1,6 @@
 # What Faultline assumes of a GPU and its driver, where no other test asks.
+set(faultline_suite code)
+
 if(NOT FAULTLINE_CHECKED)
   return()
 endif()
@@ -14,12 +16,3 @@ set_target_properties(warpgroup_faults PROPERTIES CUDA_ARCHITECTURES 90a-real)
 faultline_add_pytest(hardware test_hardware.py NEEDS questions warpgroup_faults plugin_a)
 set_property(TEST hardware APPEND PROPERTY ENVIRONMENT
              "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/process")
-
-# The GPU kit runs this under the PyTorch of its machine. Here it runs as far as a CPU build allows.
-if(FAULTLINE_TEST_ALL AND faultline_device STREQUAL "emulator")
-  set(FAULTLINE_PYTHON ${PROJECT_SOURCE_DIR}/build/tools/torch_cpu/bin/python)
-  faultline_add_pytest(run_cuda_tensors test_cuda_tensors.py)
-  set_property(TEST run_cuda_tensors APPEND PROPERTY ENVIRONMENT
-               "CUDA_HOME=${CUDAToolkit_BIN_DIR}/.."
-               "PYTHONPATH=${PROJECT_SOURCE_DIR}/command:${PROJECT_SOURCE_DIR}")
-endif()

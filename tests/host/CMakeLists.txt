@@ -1,4 +1,6 @@
 # Plain C++: these see no CUDA header and link no CUDA library.
+set(faultline_suite library)
+
 faultline_add_doctest(host NO_DEVICE plain.cpp bindings.cpp integers.cpp properties.cpp formats.cpp
                       sizes.cpp rows.cpp absent.cpp assertions.cpp user_functions.cpp outputs.cpp
                       large_views.cpp)

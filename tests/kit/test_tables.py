@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tools.dev import bench, cli
+from tools.dev import bench, cli, system
 from tools.kit import results
 from tools.kit.runner import OUT_OF_TIME
 from tools.kit.timings import SANITIZER
@@ -78,7 +78,7 @@ def file(tmp_path):
 def publish(tmp_path, monkeypatch, capsys):
     """Runs ./dev bench on a page of its own. Gives the status, the page and the errors."""
     (tmp_path / "examples/wkv").mkdir(parents=True)
-    monkeypatch.setattr(shell, "ROOT", tmp_path)
+    monkeypatch.setattr(system, "ROOT", tmp_path)
     monkeypatch.setattr(bench, "RESULTS", tmp_path / "build/bench.json")
     monkeypatch.setattr(bench, "PAGE", tmp_path / "performance.md")
     bench.PAGE.write_text(PAGE)

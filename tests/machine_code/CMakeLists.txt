@@ -1,3 +1,5 @@
+set(faultline_suite code)
+
 faultline_add_library_test(small small.cpp everyday.cpp)
 target_link_libraries(test_small PRIVATE small_ports)
 
@@ -14,9 +16,6 @@ target_link_libraries(test_small_mdspan PRIVATE mdspan_peer)
 
 set(bench ${PROJECT_SOURCE_DIR}/bench)
 set(baseline BASELINE ${bench}/baselines/small.cu LIBRARY baseline_small)
-faultline_compare_machine_code(pointers PORT ${bench}/ports/pointers.cu ${baseline} OPTIONS --identical)
-faultline_compare_machine_code(views PORT ${bench}/ports/views.cu ${baseline}
-                               OPTIONS --known row_sums 4 0)
 faultline_compare_machine_code(everyday_pointers PORT ${bench}/ports/everyday_pointers.cu
                                BASELINE ${bench}/baselines/everyday.cu LIBRARY baseline_everyday OPTIONS --identical)
 
@@ -30,3 +29,8 @@ faultline_compare_machine_code(without_restrict
                                PORT ${bench}/ports/pointers.cu FLAGS -DWITHOUT_RESTRICT ${baseline})
 set_tests_properties(without_restrict_machine_code PROPERTIES
                      PASS_REGULAR_EXPRESSION "stream[^\n]*other loads and stores")
+
+set(faultline_suite library)
+faultline_compare_machine_code(pointers PORT ${bench}/ports/pointers.cu ${baseline} OPTIONS --identical)
+faultline_compare_machine_code(views PORT ${bench}/ports/views.cu ${baseline}
+                               OPTIONS --known row_sums 4 0)

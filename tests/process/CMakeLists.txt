@@ -1,13 +1,13 @@
 # A subject program, and Python tests that start it and read what it leaves. Its files and its
 # plugins have the runtime in both ways, from the headers and compiled once, and share one state.
 
-# faultline_add_scenarios(NAME SOURCES [FLAG...]), with host flags.
-function(faultline_add_scenarios name sources)
+set(faultline_suite library)
+
+# faultline_add_scenarios(NAME SOURCES RUNTIME [FLAG...]), with host flags.
+function(faultline_add_scenarios name sources runtime)
   add_executable(${name} main.cpp ${sources})
   faultline_prepare_test_target(${name})
-  target_link_libraries(${name} PRIVATE faultline::faultline)
-  # As a project without faultline::runtime would, so that the flags reach the runtime too.
-  target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include/faultline/runtime.cpp)
+  target_link_libraries(${name} PRIVATE faultline::faultline ${runtime})
   set_source_files_properties(connecting.cu endings.cu launches.cu sources.cu stress.cu no_channel.cu
                               PROPERTIES COMPILE_DEFINITIONS FAULTLINE_SEPARATE_RUNTIME=1)
   foreach(flag IN LISTS ARGN)
@@ -17,10 +17,17 @@ function(faultline_add_scenarios name sources)
 endfunction()
 
 function(faultline_add_subject name)
-  faultline_add_scenarios(${name} "endings.cu;sources.cu;stress.cu;plugin.cu" ${ARGN})
+  set(runtime faultline_runtime)
+  if(ARGN) # The flags must reach the runtime too.
+    set(runtime ${name}_runtime)
+    add_library(${runtime} OBJECT ${PROJECT_SOURCE_DIR}/include/faultline/runtime.cpp)
+    target_link_libraries(${runtime} PRIVATE faultline::faultline)
+    target_compile_options(${runtime} PRIVATE ${ARGN})
+  endif()
+  faultline_add_scenarios(${name} "endings.cu;sources.cu;stress.cu;plugin.cu" ${runtime} ${ARGN})
   if(FAULTLINE_CHECKED)
-    faultline_add_scenarios(${name}_connecting connecting.cu ${ARGN})
-    faultline_add_scenarios(${name}_launches launches.cu ${ARGN})
+    faultline_add_scenarios(${name}_connecting connecting.cu ${runtime} ${ARGN})
+    faultline_add_scenarios(${name}_launches launches.cu ${runtime} ${ARGN})
     target_include_directories(${name}_launches PRIVATE ${PROJECT_SOURCE_DIR}/bench)
   endif()
 endfunction()
@@ -62,11 +69,13 @@ target_sources(subject PRIVATE no_channel.cu)
 faultline_add_pytest(no_channel test_no_channel.py NEEDS subject subject_90a)
 
 if(FAULTLINE_TEST_ALL)
+  set(faultline_suite code)
   faultline_add_pytest(releases test_releases.py)
 endif()
 
 # The host side again, under the sanitizers. A real driver does not run under them unaided.
 if(FAULTLINE_TEST_ALL AND faultline_device STREQUAL "emulator")
+  set(faultline_suite sanitizers)
   faultline_add_subject(subject_thread -fsanitize=thread)
   faultline_add_subject(subject_address -fsanitize=address -fsanitize=undefined
                         -fno-sanitize-recover=all)

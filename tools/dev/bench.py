@@ -14,13 +14,9 @@ GPU_TIME = "GPU time"  # The name that marks the place of the GPU's tables on th
 
 
 def configure(mode: str, folder: Path, options: list[str]) -> builds.Build:
-    """With the system's Google Benchmark if there is one, and conda-forge's otherwise."""
-    build = builds.configure(mode, folder, options)
-    if "benchmark_DIR-NOTFOUND" not in (folder / "CMakeCache.txt").read_text():
-        return build
-    return builds.configure(
-        mode, folder, [*options, f"-Dbenchmark_ROOT={toolchain.require('bench')}"]
-    )
+    """The presets look for Google Benchmark where this installs it, and then on the system."""
+    toolchain.install("bench")
+    return builds.configure(mode, folder, options)
 
 
 def programs(folder: Path, options: list[str]) -> list[tuple[builds.Build, str, str]]:

@@ -24,6 +24,13 @@ def common_build(folder: Path) -> Path:
 
 
 @dataclass(frozen=True)
+class Test:
+    name: str
+    labels: Sequence[str]
+    disabled: bool  # A tool that it needs was not found.
+
+
+@dataclass(frozen=True)
 class Build:
     """A configured build folder."""
 
@@ -36,9 +43,14 @@ class Build:
         command = ["cmake", "--build", str(self.folder), "--parallel", str(system.JOBS), *chosen]
         system.run(command, quiet=quiet, env={**CCACHE_SETTINGS, **os.environ})
 
-    def tests(self) -> list[str]:
+    def tests(self) -> list[Test]:
         listing = subprocess.check_output(["ctest", "--show-only=json-v1"], cwd=self.folder)
-        return [test["name"] for test in json.loads(listing)["tests"]]
+        found = []
+        for test in json.loads(listing)["tests"]:
+            properties = {each["name"]: each["value"] for each in test["properties"]}
+            labels = properties.get("LABELS", [])
+            found.append(Test(test["name"], labels, properties.get("DISABLED", False)))
+        return found
 
     def environment(self) -> dict[str, str]:
         """The environment in which a CUDA program runs on this build's device."""
@@ -49,14 +61,29 @@ class Build:
         return env
 
 
+def generator(folder: Path) -> list[str]:
+    is_new = not (folder / "CMakeCache.txt").exists()
+    return ["-G", "Ninja"] if is_new and shutil.which("ninja") else []
+
+
+def device_option() -> str:
+    return f"-DFAULTLINE_DEVICE={os.environ.get('FAULTLINE_DEVICE', 'auto')}"
+
+
+def is_emulated(folder: Path) -> bool:
+    """Makes the choice that a build would, without configuring one."""
+    toolchain.require_cmake()
+    options = [device_option(), f"-DPROJECT_BINARY_DIR={folder}"]
+    system.run(["cmake", *options, "-P", "cmake/device.cmake"], quiet=True)
+    return (folder / "device.txt").read_text().startswith("emulator")
+
+
 def configure(mode: str, folder: Path, options: Sequence[str] = ()) -> Build:
     """A checked build needs the release build beside it to have been configured."""
     env = {**os.environ, "CUDACXX": str(toolchain.nvcc())}
     toolchain.require_cmake()
-    is_new = not (folder / "CMakeCache.txt").exists()
-    generator = ["-G", "Ninja"] if is_new and shutil.which("ninja") else []
-    device = f"-DFAULTLINE_DEVICE={os.environ.get('FAULTLINE_DEVICE', 'auto')}"
-    command = ["cmake", "--preset", mode, "-B", str(folder), *generator, device, *options]
+    command = ["cmake", "--preset", mode, "-B", str(folder), *generator(folder)]
+    command += [device_option(), *options]
     if mode == "checked":
         command.append(f"-Dfaultline_common_build={common_build(folder)}")
     ccache = CCACHE if CCACHE.exists() else shutil.which("ccache") or ""
@@ -69,6 +96,8 @@ def configure(mode: str, folder: Path, options: Sequence[str] = ()) -> Build:
 def examples_only(mode: str) -> Build:
     """A build that needs none of the test tools."""
     options = ["-DFAULTLINE_BUILD_TESTS=OFF", "-DFAULTLINE_BUILD_BENCH=OFF"]
+    # Host code takes longer to optimise than to run.
+    options.append("-DCMAKE_CXX_FLAGS_RELEASE=-O0")
     return configure(mode, system.BUILD / "demo" / mode, options)
 
 

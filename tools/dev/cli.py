@@ -6,7 +6,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from tools.dev import bench, builds, demo, kit, lint, run_file, system, testing
+from tools.dev import bench, builds, demo, kit, lint, run_file, shell, suites, system, testing
 from tools.kit.layout import KitError
 
 
@@ -22,14 +22,22 @@ def parser() -> argparse.ArgumentParser:
     command = commands.add_parser(
         "test",
         help="build what some tests need, and run them",
-        usage="./dev test [--all] [--mode {release,checked}] [NAME...] [ctest flags]",
+        usage="./dev test [--all | --thorough | --suite SUITE]... [--mode MODE] [NAME...] "
+        "[ctest flags]",
         allow_abbrev=False,
     )
-    command.add_argument("names", nargs="*", metavar="NAME", help="the tests (default: all)")
+    command.add_argument("names", nargs="*", metavar="NAME", help="tests of any suite")
     command.add_argument("--mode", choices=builds.MODES, help="(default: both)")
+    command.set_defaults(suites=[])
     command.add_argument(
-        "--all", action="store_true", help="also install PyTorch and other compilers, and test them"
+        "--suite",
+        action="append",
+        dest="suites",
+        choices=suites.BY_NAME,
+        help="(default: library, unless tests are named)",
     )
+    command.add_argument("--thorough", action="store_true", help="the suites that .ci/run adds")
+    command.add_argument("--all", action="store_true", help="every suite")
     command = commands.add_parser("lint", help="check formatting, and run the linters")
     which = command.add_mutually_exclusive_group()
     which.add_argument(
@@ -54,27 +62,40 @@ def parser() -> argparse.ArgumentParser:
         usage="./dev run FILE.cu [nvcc flags] [-- program arguments]",
     )
     command.add_argument("file", type=Path, help="checked if given -DFAULTLINE_CHECKED=1")
+    commands.add_parser(
+        "shell",
+        help="run a command with a CUDA build of PyTorch, Triton, nvcc and this faultline",
+        usage="./dev shell [COMMAND...]",
+        description="Runs a command as on a user's machine, or with none, starts your shell there.",
+    )
     return top
 
 
 def test(words: list[str]) -> int:
     """Everything from the first flag that is not ours goes to ctest, whose flags take values."""
-    ours = ("--all", "--mode", "--help", "-h")
+    switches = ("--all", "--thorough")
+    ours = (*switches, "--suite", "--mode", "--help", "-h")
     foreign = (n for n, w in enumerate(words) if w.startswith("-") and w.split("=")[0] not in ours)
     split = next(foreign, len(words))
-    for_ctest = [word for word in words[split:] if word != "--all"]
+    for_ctest = [word for word in words[split:] if word not in switches]
     arguments, late_names = parser().parse_known_args(words[:split])
-    return testing.test(
-        [*arguments.names, *late_names],
-        [arguments.mode] if arguments.mode else builds.MODES,
-        for_ctest,
-        everything="--all" in words,
-    )
+    names = [*arguments.names, *late_names]
+    wanted = [suites.BY_NAME[name] for name in arguments.suites]
+    if "--thorough" in words:
+        wanted += suites.THOROUGH
+    if "--all" in words:
+        wanted += suites.ALL
+    if not wanted and not names:
+        wanted += suites.QUICK
+    modes = [arguments.mode] if arguments.mode else builds.MODES
+    return testing.test(wanted, names, modes, for_ctest)
 
 
 def dispatch(words: list[str]) -> int:
     if words[:1] == ["run"]:  # argparse would take some of nvcc's flags for its own.
         return run_file.run_file(parser().parse_args(words[:2]).file, words[2:])
+    if words[:1] == ["shell"] and words[1:2] not in (["--help"], ["-h"]):
+        shell.shell(words[2:] if words[1:2] == ["--"] else words[1:])
     if words[:1] == ["test"]:
         return test(words)
     arguments = parser().parse_args(words)

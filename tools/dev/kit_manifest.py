@@ -21,11 +21,8 @@ COMPILER_VARIABLES = ("FAULTLINE_TEST_NVCC", "FAULTLINE_TEST_CXX")
 # ctest ignores the status of a test that it judges by its output. Those are examples that report a
 # fault, and the kit holds them to the status with which they then exit.
 STATUS_AFTER_A_REPORT = 1
-# The build knows these only with a PyTorch of its own. The kit uses that of the GPU's machine.
-PYTORCH_TESTS = {
-    "run_cuda_tensors": "tests/hardware/test_cuda_tensors.py",
-    "torch_extension": "tests/interop/test_extension.py",
-}
+# Here these run under ./dev shell. The kit uses the PyTorch of the GPU's machine.
+PYTORCH_TESTS = Path("tests/pytorch")
 # In one process, this test could take most of the kit's time. These parameters get one each.
 SPLIT_TESTS = {"checked/port": ["accesses", "correct", "ranges"]}
 
@@ -74,9 +71,11 @@ def pytorch_steps() -> list[Step]:
         "FAULTLINE_TEST_BUILD": str(layout.FIXED_ROOT / layout.BUILDS / "checked"),
         "PYTHONPATH": f"{layout.FIXED_ROOT / 'command'}:{layout.FIXED_ROOT}",
     }
+    files = sorted(file.name for file in (system.ROOT / PYTORCH_TESTS).glob("test_*.py"))
+    folder = layout.FIXED_ROOT / PYTORCH_TESTS
     return [
-        Step(name, [PYTHON, "-m", "pytest", str(layout.FIXED_ROOT / file)], environment=settings)
-        for name, file in PYTORCH_TESTS.items()
+        Step(f"pytorch/{file}", [PYTHON, "-m", "pytest", str(folder / file)], environment=settings)
+        for file in files
     ]
 
 

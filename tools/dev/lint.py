@@ -12,17 +12,9 @@ from tools.dev import changes, system, toolchain
 
 FOLDERS = ("include", "examples", "bench", "tests", "tools", "command")
 PROGRAMS = ("clang-format", "clang-tidy", "ruff", "mypy", "shellcheck")
-# ATen's headers need C++20, but the library must stay C++17.
-CPP20_ADVICE = (
-    "modernize-concat-nested-namespaces",
-    "modernize-use-designated-initializers",
-    "modernize-use-integer-sign-comparison",
-    "modernize-use-ranges",
-    "readability-redundant-typename",
-)
 COMMAND = ("--python-version=3.10", "--no-explicit-package-bases", "command/faultline_cuda")
 EXTENSION = Path("examples/torch_extension")
-UNPORTED_EXTENSION = Path("tests/command/extension")
+UNPORTED_EXTENSION = Path("tests/pytorch/extension")
 CHECKED = ("-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1")
 QUICKSTART = Path("examples/quickstart/quickstart.cu")
 # These use most of the library: its checks, its runtime, a release build, and the device's side.
@@ -63,26 +55,20 @@ def library_flags(file: Path) -> list[str]:
         flags += [f"-isystem{toolchain.require('dlpack') / 'include'}"]
     includes_torch = "<faultline/interop/torch.hpp>" in text or "<ATen/" in text
     if includes_torch or file.is_relative_to(UNPORTED_EXTENSION):
-        headers = next(toolchain.require("torch").glob("lib/python*/site-packages/torch/include"))
-        needs_aten = (
-            "<ATen/" in text or file.suffix == ".cpp" or file.is_relative_to(UNPORTED_EXTENSION)
-        )
-        flags += [f"-isystem{headers}", *(["-std=c++20"] if needs_aten else [])]
+        flags += [f"-isystem{toolchain.require('shell') / 'include'}"]
     return flags
 
 
 def tidy_command(file: Path, flags: Sequence[str]) -> list[str | Path]:
     """clang cannot read nvcc's command lines, so this spells out its own."""
     cuda = toolchain.nvcc().resolve().parent.parent
-    system = [cuda / "include", cuda / "include/cccl", system.BUILD / "tools/test/include"]
+    includes = [cuda / "include", cuda / "include/cccl", system.BUILD / "tools/test/include"]
     flags = [*library_flags(file), *flags]
     command: list[str | Path] = ["clang-tidy", "--quiet", file]
-    if "-std=c++20" in flags:
-        command.append("--checks=" + ",".join(f"-{check}" for check in CPP20_ADVICE))
     command += [f"--header-filter=^({system.ROOT}/)?({'|'.join(FOLDERS)})/", "--"]
     command += ["-std=c++17"] * (file.suffix != ".c")
     command += [f"-I{folder}" for folder in (*FOLDERS, "tools/emulator")]
-    command += [f"-isystem{folder}" for folder in system]
+    command += [f"-isystem{folder}" for folder in includes]
     command += ["-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS", '-DCUDA_EMULATOR_REAL_RUNTIME=""', *flags]
     if file.suffix == ".cu":
         command += ["-xcuda", f"--cuda-path={cuda}", "-nocudalib", "-Wno-unknown-cuda-version"]
@@ -139,7 +125,7 @@ def lint(paths: Sequence[Path], *, fix: bool) -> int:
     ]
     extension = [EXTENSION / "setup.py", EXTENSION / "wkv_torch/__init__.py"]
     if under(paths, extension):
-        python = toolchain.require("torch") / "bin/python"
+        python = toolchain.require("shell") / "bin/python"
         checks.append(["mypy", "--python-executable", python, *extension])
     results = [passes(command) for command in checks]
     tidy = tidy_commands(under(paths, native), native)

@@ -26,13 +26,16 @@ def progress(text: str) -> None:
 def run(
     command: Sequence[str | Path], *, quiet: bool = False, env: Mapping[str, str] | None = None
 ) -> str:
-    """Runs a command in the checkout. A quiet one returns its output, and shows it on failure."""
+    """Runs a command in the checkout. A quiet one returns its output, and shows it on failure.
+
+    The output of any other is progress, and goes to stderr.
+    """
     result = subprocess.run(
         command,
         cwd=ROOT,
         env=env,
         stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE if quiet else None,
+        stdout=subprocess.PIPE if quiet else sys.stderr,
         stderr=subprocess.STDOUT if quiet else None,
         text=True,
         check=False,

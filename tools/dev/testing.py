@@ -2,81 +2,105 @@
 
 from __future__ import annotations
 
-import os
 import re
+import subprocess
 from collections.abc import Sequence
 
-from tools.dev import builds, system, toolchain
+from tools.dev import builds, durations, suites, system, toolchain
+from tools.dev.builds import Test
+from tools.dev.suites import Suite
 
-# The tool groups of the slow tests, and what those tests are.
-SLOW_GROUPS = (
-    "command",
-    "torch",
-    "torch_cpu",
-    "torch_oldest",
-    "dlpack_oldest",
-    "dlpack_too_old",
-    "nvcc12",
-    "nvcc13",
-    "clang",
-)
-SLOW_TESTS = (
-    "the PyTorch adapter, and the extension with its kernels",
-    "the oldest PyTorch and DLPack, and the error for older ones",
-    "`faultline run` on PyTorch extensions, and the Python package from a wheel and from git",
-    "other compilers and flags, NVRTC, and each header alone",
-    "every faulting test on the PTX of each other target",
-    "the host side under ThreadSanitizer, AddressSanitizer and UBSan",
-    "libraries built with the released headers, in one process with new ones",
-    "the benchmark programs",
-    "kernels built by add_subdirectory, FetchContent, the CPack archive and plain -I",
-)
+TestsByMode = dict[str, list[Test]]
 
 
-def install_tools(*, everything: bool) -> None:
-    toolchain.nvcc()
-    if everything:
-        for group in SLOW_GROUPS:
-            toolchain.require(group)
-    if toolchain.install("test") is None or toolchain.install("dlpack") is None:
-        if os.environ.get("CI"):
-            raise system.DevError("CI must run every test, which takes a conda client")
-        system.progress("There is no conda client. Tests whose tools are missing show as Disabled.")
+def suite_of(test: Test) -> Suite:
+    """A test that no suite has would never run, so that is an error."""
+    found = [suites.BY_NAME[label] for label in test.labels if label in suites.BY_NAME]
+    if len(found) != 1:
+        raise system.DevError(f"the test {test.name} must have one suite, and has {len(found)}")
+    return found[0]
 
 
-def choose(names: Sequence[str], available: dict[str, list[str]]) -> dict[str, list[str]]:
-    """The named tests that each mode has. Some tests belong to one mode alone."""
-    known = sorted({name for tests in available.values() for name in tests})
-    unknown = [name for name in names if name not in known]
-    if unknown:
+def choose(available: TestsByMode, wanted: Sequence[Suite], names: Sequence[str]) -> TestsByMode:
+    """The tests of those suites, and those with these names. Some belong to one mode alone."""
+    known = sorted({test.name for tests in available.values() for test in tests})
+    modes = " or ".join(available)
+    for name in names:
+        if name not in known:
+            raise system.DevError(
+                f"there is no test {name} in {modes} mode. These are there: {', '.join(known)}."
+            )
+    chosen = {
+        mode: [test for test in tests if suite_of(test) in wanted or test.name in names]
+        for mode, tests in available.items()
+    }
+    if not any(chosen.values()):
+        raise system.DevError(f"no test of that choice runs in {modes} mode on this device")
+    return {mode: tests for mode, tests in chosen.items() if tests}
+
+
+def refuse_disabled(chosen: TestsByMode) -> None:
+    """CTest would pass over them, and still succeed."""
+    names = sorted({test.name for tests in chosen.values() for test in tests if test.disabled})
+    if names:
         raise system.DevError(
-            f"there is no test {unknown[0]} in {' or '.join(available)} mode. "
-            f"The slow ones need --all. These are here: {', '.join(known)}."
+            f"a tool is missing for these tests: {', '.join(names)}. ./dev installs their tools "
+            "if there is a conda client, such as micromamba."
         )
-    return {mode: [name for name in names if name in tests] for mode, tests in available.items()}
+
+
+def run_tests(
+    mode: str, build: builds.Build, tests: Sequence[Test], ctest_arguments: Sequence[str]
+) -> bool:
+    system.progress(f"\n=== {mode} ===")
+    build.make([f"for_{test.name}" for test in tests])
+    junit = build.folder / "test-results.xml"
+    junit.unlink(missing_ok=True)
+    names = "|".join(re.escape(test.name) for test in tests)
+    command = ["ctest", "--preset", mode, "--parallel", str(system.JOBS)]
+    command += ["--tests-regex", f"^({names})$", "--output-junit", str(junit), *ctest_arguments]
+    status = subprocess.call(command, cwd=system.ROOT, stdin=subprocess.DEVNULL)
+    if junit.exists():  # Some of ctest's flags only list the tests.
+        durations.record(mode, build.folder, junit)
+    return status == 0
 
 
 def test(
-    names: Sequence[str], modes: Sequence[str], ctest_arguments: Sequence[str], *, everything: bool
+    wanted: Sequence[Suite],
+    names: Sequence[str],
+    modes: Sequence[str],
+    ctest_arguments: Sequence[str],
 ) -> int:
-    install_tools(everything=everything)
-    options = [f"-DFAULTLINE_TEST_ALL={'ON' if everything else 'OFF'}"]
-    needed = dict.fromkeys(["release", *modes])
-    configured = {mode: builds.configure(mode, system.BUILD / mode, options) for mode in needed}
-    chosen = choose(names, {mode: configured[mode].tests() for mode in modes})
+    def configure() -> dict[str, builds.Build]:
+        needed = dict.fromkeys(["release", *modes])
+        options = ["-DFAULTLINE_TEST_ALL=ON"]
+        return {mode: builds.configure(mode, system.BUILD / mode, options) for mode in needed}
 
-    for mode, tests in chosen.items():
-        if names and not tests:
-            continue
-        system.progress(f"\n=== {mode} ===")
-        # A whole run also builds the programs that no test starts, such as the quickstart.
-        configured[mode].make([f"for_{name}" for name in tests] or ["all", "cuda_emulator"])
-        only = ["--tests-regex", f"^({'|'.join(map(re.escape, tests))})$"] if tests else []
-        parallel = ["--parallel", str(system.JOBS)]
-        system.run(["ctest", "--preset", mode, *parallel, *only, *ctest_arguments])
+    def chosen_in(configured: dict[str, builds.Build]) -> TestsByMode:
+        return choose({mode: configured[mode].tests() for mode in modes}, wanted, names)
 
+    toolchain.nvcc()
+    toolchain.install("test")
+    toolchain.install("dlpack")
+    configured = configure()
+    chosen = chosen_in(configured)
+    tools = [tool for tests in chosen.values() for test in tests for tool in suite_of(test).tools]
+    if missing := [tool for tool in dict.fromkeys(tools) if not toolchain.is_installed(tool)]:
+        for tool in missing:
+            toolchain.require(tool)
+        configured = configure()  # So that CMake finds them.
+        chosen = chosen_in(configured)
+    refuse_disabled(chosen)
+
+    passed = [
+        run_tests(mode, configured[mode], tests, ctest_arguments) for mode, tests in chosen.items()
+    ]
     emulated = configured["release"].emulated
     print(f"\nDevice code ran on {'the emulator, not on a GPU' if emulated else 'a GPU'}.")
-    if not everything and not names:
-        print("Left out, for ./dev test --all:", *SLOW_TESTS, sep="\n  ")
+    if tuple(wanted) == suites.QUICK:
+        print("Left out, for ./dev test --suite NAME, or --all:")
+        for suite in (*suites.THOROUGH, *suites.MATRIX):
+            print(f"  {suite.name:12}{suite.subject}")
+    if not all(passed):
+        raise system.DevError("some tests failed")
     return 0

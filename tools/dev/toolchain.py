@@ -36,15 +36,23 @@ PACKAGES = {
     "dlpack_oldest": ["dlpack=0.8"],
     "dlpack_too_old": ["dlpack=0.5"],
     "torch_oldest": ["libtorch=2.4.0=cpu_generic_*"],  # Without MKL, which is most of the size.
-    "torch": ["python=3.12", "pip", "pytest", "ninja"],
-    "torch_cpu": [
-        "python=3.13",
-        "pytorch-cpu=2.14",
+    "torch_newest": ["python=3.12", "pip", "pytest", "ninja"],
+    # Unlike PyPI's, this build of PyTorch carries PTX, so its own kernels run on the emulator.
+    "shell": [
+        "pytorch=2.10.0=cuda129*",
+        "triton=3.6",
+        "cuda-nvcc-impl=12.9",
+        "cuda-cudart-dev=12.9",
+        "cuda-driver-dev=12.9",
+        # ATen's CUDA headers include the headers of these three.
+        "libcublas-dev",
+        "libcusolver-dev",
+        "libcusparse-dev",
+        "ninja",
+        "numpy",
         "pip",
         "pytest",
-        "ninja",
         "setuptools",
-        "numpy",
     ],
     "nvcc12": ["cuda-nvcc=12.6", "cuda-cudart-dev=12.6", "cuda-cccl=12.6"],
     "nvcc13": ["cuda-nvcc=13.*", "cuda-cudart-dev=13.*", "cuda-cccl=13.*"],
@@ -55,34 +63,59 @@ PARSER = ["tree-sitter==0.26.1", "tree-sitter-cuda==0.21.2"]
 WHEELS = {
     "test": PARSER,
     "command": PARSER,
-    "torch": ["torch==2.14.0", "numpy", "types-setuptools"],
-    "torch_cpu": PARSER,
+    "shell": [*PARSER, "types-setuptools"],
+    "torch_newest": [*PARSER, "torch==2.14.0", "numpy"],
 }
+# The groups that are large enough to say so first, and to show their progress.
+SIZES = {
+    "shell": "a download of 4 GB, which takes 14 GB of disk with the conda client's cache",
+    "torch_newest": "a download of about 3 GB",
+}
+# A conda client offers no CUDA build where it finds no driver, unless it is told of one.
+ASSUMED_DRIVER = {"CONDA_OVERRIDE_CUDA": "12.9"}
 
 
 def conda_client() -> str | None:
     return next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
 
 
+def prefix_of(group: str) -> Path:
+    return BUILD / "tools" / group
+
+
+def stamp_of(group: str) -> tuple[Path, str]:
+    """The file that a finished installation leaves, and what it says if that is up to date."""
+    return prefix_of(group) / "packages.txt", "\n".join([*PACKAGES[group], *WHEELS.get(group, [])])
+
+
+def is_installed(group: str) -> bool:
+    stamp, wanted = stamp_of(group)
+    return stamp.exists() and stamp.read_text() == wanted
+
+
 def install(group: str) -> Path | None:
     """The prefix that holds a group of packages, or None if there is no conda client."""
-    prefix = BUILD / "tools" / group
-    stamp = prefix / "packages.txt"
-    wheels = WHEELS.get(group, [])
-    wanted = "\n".join([*PACKAGES[group], *wheels])
+    prefix = prefix_of(group)
     with exclusive(f"tools-{group}"):
-        if stamp.exists() and stamp.read_text() == wanted:
+        if is_installed(group):
             return prefix
         client = conda_client()
         if client is None:
             return None
-        progress(f"Installing the {group} tools into {prefix.relative_to(ROOT)}")
+        is_large = group in SIZES
+        size = f": {SIZES[group]}" if is_large else ""
+        progress(f"Installing the {group} tools into {prefix.relative_to(ROOT)}{size}")
         verb = "install" if (prefix / "conda-meta").exists() else "create"
         options = ["--yes", "--override-channels", "--channel", "conda-forge"]
-        run([client, verb, *options, "--prefix", prefix, *PACKAGES[group]], quiet=True)
-        if wheels:
-            pip: list[str | Path] = [prefix / "bin/python", "-m", "pip"]
-            run([*pip, "install", "--no-compile", "--no-cache-dir", *wheels], quiet=True)
+        commands: list[list[str | Path]] = [
+            [client, verb, *options, "--prefix", prefix, *PACKAGES[group]]
+        ]
+        if group in WHEELS:
+            pip: list[str | Path] = [prefix / "bin/python", "-m", "pip", "install"]
+            commands.append([*pip, "--no-compile", "--no-cache-dir", *WHEELS[group]])
+        for command in commands:
+            run(command, quiet=not is_large, env={**ASSUMED_DRIVER, **os.environ})
+        stamp, wanted = stamp_of(group)
         stamp.write_text(wanted)
     return prefix
 

@@ -10,9 +10,9 @@ from tools.kit import layout, machine
 from tools.kit.runner import Runner, Step
 
 PYTHON = "python3"  # In the manifest, it stands for the Python that runs the kit.
-# The tests skip what their Python lacks, so a step of its own holds it to having everything.
+# A first step names what the machine lacks, which would otherwise fail many tests at once.
 HAS_EVERYTHING = """\
-import jsonschema, pytest, torch, tree_sitter, tree_sitter_cuda
+import jsonschema, pytest, torch, tree_sitter, tree_sitter_cuda, triton
 print("PyTorch", torch.__version__, "on", torch.cuda.get_device_name())
 """
 

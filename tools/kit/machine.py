@@ -42,7 +42,8 @@ def joined(*paths: str | Path | None) -> str:
 def environment() -> dict[str, str]:
     env = {k: v for k, v in os.environ.items() if not k.startswith(DROPPED_VARIABLES)}
     toolkit = Path(env.get("CUDA_HOME") or "/usr/local/cuda")
-    path = joined(env.get("PATH"), toolkit / "bin", Path(sys.executable).parent)
+    has_faultline = layout.FIXED_ROOT / "tools/dev/bin"
+    path = joined(has_faultline, Path(sys.executable).parent, env.get("PATH"), toolkit / "bin")
     nvcc = shutil.which("nvcc", path=path)
     return {
         **env,

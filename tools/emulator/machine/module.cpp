@@ -93,11 +93,7 @@ shared_variable module::place_shared(const ptx::variable& declared) {
   return {shared_addresses_.emplace(&declared, address).first->second, declared.bytes};
 }
 
-u64 module::dynamic_shared_address() const {
-  // Triton declares an alignment of 16, but its swizzled tiles need the 1024 that a GPU gives.
-  const u64 least = environment().strict_shared_alignment ? 1 : 1024;
-  return shared_address(1, std::max(dynamic_alignment_, least));
-}
+u64 module::dynamic_shared_address() const { return shared_address(1, dynamic_alignment_); }
 
 kernel module::prepare(std::string_view name) {
   function* entry = find_function(name);
@@ -109,7 +105,6 @@ kernel module::prepare(std::string_view name) {
     function& next = *pending.back();
     pending.pop_back();
     if (!reached.insert(&next).second) continue;
-    if (next.source->name == "vprintf") result.may_print = true;
     if (next.code.empty()) decode(next, *this);
     for (const shared_variable& used : next.shared) result.shared[used.address] = used.bytes;
     pending.insert(pending.end(), next.callees.begin(), next.callees.end());

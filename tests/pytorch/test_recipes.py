@@ -1,11 +1,10 @@
-"""The porting guide's call of `load` builds its accessor recipe, which the emulator then runs."""
+"""The porting guide's call of `load` builds its accessor recipe, and this runs it."""
 
 import os
 import re
 from functools import partial
 from pathlib import Path
 
-import emulated_torch
 import pytest
 import torch
 from torch.utils.cpp_extension import load
@@ -27,13 +26,13 @@ def loaded(tmp_path_factory):
 
 
 def trace(operator, x):
-    total = emulated_torch.to_device(torch.zeros(1))
+    total = torch.zeros(1, device="cuda")
     operator(x, total)
     return total.item()
 
 
 def numbers():
-    return emulated_torch.to_device(torch.arange(24.0).view(4, 6))
+    return torch.arange(24.0, device="cuda").view(4, 6)
 
 
 def test_the_view_reads_what_the_accessor_did():

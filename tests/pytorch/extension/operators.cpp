@@ -1,6 +1,6 @@
 // The operators of an extension that knows nothing of Faultline.
 #include <ATen/core/Tensor.h>
-#include <cuda_runtime.h>
+#include <c10/cuda/CUDAStream.h>
 #include <torch/csrc/stable/tensor.h>
 #include <torch/library.h>
 
@@ -9,8 +9,6 @@
 namespace {
 
 using at::Tensor;
-
-void finish() { TORCH_CHECK(cudaDeviceSynchronize() == cudaSuccess, "CUDA error"); }
 
 const float* stable_pointer(const Tensor& given) {
   const torch::stable::Tensor x(reinterpret_cast<AtenTensorHandle>(new Tensor(given)));
@@ -37,7 +35,6 @@ void read_at(const Tensor& x, const Tensor& result, std::int64_t shift, std::int
              std::int64_t spelling) {
   launch_read(pointer_of<float>(x, spelling) + shift, result.data_ptr<float>(),
               static_cast<int>(index));
-  finish();
 }
 
 void element(const Tensor& x, const Tensor& result, std::int64_t row, std::int64_t column,
@@ -47,7 +44,12 @@ void element(const Tensor& x, const Tensor& result, std::int64_t row, std::int64
   } else {
     launch_element(x.packed_accessor32<float, 2>(), result.data_ptr<float>(), row, column);
   }
-  finish();
+}
+
+// It runs on PyTorch's current stream, so a graph can capture it.
+void gather(const Tensor& table, const Tensor& rows, const Tensor& out) {
+  launch_gather(table.data_ptr<float>(), rows.data_ptr<std::int64_t>(), out.data_ptr<float>(),
+                static_cast<int>(rows.numel()), c10::cuda::getCurrentCUDAStream());
 }
 
 }  // namespace
@@ -55,4 +57,5 @@ void element(const Tensor& x, const Tensor& result, std::int64_t row, std::int64
 TORCH_LIBRARY(unported, m) {
   m.def("read_at", read_at);
   m.def("element", element);
+  m.def("gather", gather);
 }

@@ -1,30 +1,39 @@
-"""A CPU build of PyTorch loads extensions that are not ported, and the emulator runs their kernels.
-Tensors are carved from one block, so unchecked, each overrun here reads a neighbour in silence."""
+"""`faultline run` on an extension that is not ported, with PyTorch's own CUDA tensors.
 
-import os
+PyTorch's allocator carves tensors from one block, so unchecked, each overrun here goes unnoticed.
+"""
+
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
-from commands import HERE, ROOT, run, start, summary, write
+
+from tests.command.commands import run, start, summary
 
 PYTHON = sys.executable
+EXTENSION = Path(__file__).resolve().parent / "extension"
 NAMES = ["x", "x", "x", "x", "maybe", "maybe", "x"]  # For each spelling in operators.cpp.
-KERNELS = (HERE / "extension/kernels.cu").read_text().splitlines()
+KERNELS = (EXTENSION / "kernels.cu").read_text().splitlines()
+EXPANDABLE = {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"}
 
-
-@pytest.fixture(scope="module", autouse=True)
-def support_on_the_path():
-    os.environ["PYTHONPATH"] += os.pathsep + str(ROOT / "tests/support")
+each_lookup = pytest.mark.parametrize(
+    ("function", "settings"),
+    [
+        pytest.param("look_up_in_reused_memory", {}, id="reused memory"),
+        pytest.param("look_up_in_reused_memory", EXPANDABLE, id="expandable segments"),
+        pytest.param("look_up_in_a_graph", {}, id="graph"),
+    ],
+)
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a project") / "extension"
-    shutil.copytree(HERE / "extension", folder)
+    shutil.copytree(EXTENSION, folder)
     (folder / "build").mkdir()
     said = run(folder, PYTHON, "train.py", "read(numbers(4), 3)").succeeded().errors
-    assert "kernels.cu: 5 of 5 accesses checked (100%)" in said
+    assert "kernels.cu: 8 of 8 accesses checked (100%)" in said
     assert "left checked files" not in said
     assert not list((folder / "build").iterdir())
     return folder
@@ -35,13 +44,14 @@ def train(project, statements, *options, **settings):
 
 
 def test_a_fault_names_the_tensor_and_comes_after_the_traceback(project):
-    result = train(project, "x, y = numbers(128), numbers(128); read(y, 0); read(x, 128)")
+    statements = "x, y = numbers(128), numbers(128); read(y, 0); read(x, 128)"
+    result = start(["faultline", "run", "python3", "train.py", statements], project)
     record = result.fault()
     assert summary(record) == ("x", [128], [128], "kernels.cu")
     assert KERNELS[record["line"] - 1].endswith("// reads")
     assert record["bound_at"].startswith(f"{project}/operators.cpp:")
     assert record["bound_note"] == "inferred from the tensor's shape and strides"
-    assert 'read of "x": index 128' in result.errors.partition("RuntimeError: CUDA error")[2]
+    assert 'read of "x": index 128' in result.errors.partition("Error: CUDA error")[2]
     assert "building" not in result.errors  # The fixture's run has built it.
 
 
@@ -88,6 +98,24 @@ def test_an_accessor_is_checked_by_dimension(project, wide):
     assert result.fault()["dim"] == 1
 
 
+@each_lookup
+def test_the_last_row_is_no_fault(project, function, settings):
+    result = train(project, f"{function}(99)", **settings).succeeded()
+    assert result.output.split() == ["True"] * 3
+    assert "no known bound" not in result.errors
+
+
+@each_lookup
+def test_the_row_after_it_is_one(project, function, settings):
+    """PyTorch rounds the table's 400 bytes up to 512, so the GPU itself sees nothing wrong."""
+    result = train(project, f"{function}(100)", **settings)
+    record = result.fault()
+    assert (result.status, result.output.split()) == (1, ["True"] * 2)
+    assert summary(record) == ("table", [100], [100], "kernels.cu")
+    assert (record["kernel"], record["access"], record["space"]) == ("gather", "read", "global")
+    assert KERNELS[record["line"] - 1].endswith("// gathers")
+
+
 def test_workers_under_torchrun_give_their_ranks(project):
     launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
     statements = "import os; read(numbers(4), 3 + int(os.environ['RANK']))"
@@ -97,45 +125,3 @@ def test_workers_under_torchrun_give_their_ranks(project):
 def test_an_ordinary_run_afterwards_is_not_checked(project):
     result = start([PYTHON, "train.py", "read(numbers(4), 4)"], project).succeeded()
     assert "faultline" not in result.errors
-
-
-STORE = """
-__global__ void store(int index) {
-  __shared__ int staged[4];
-  staged[index] = index;
-}
-extern "C" int launch(int index) { store<<<1, 1>>>(index); return cudaDeviceSynchronize(); }
-"""
-
-
-def test_load_inline(tmp_path):
-    script = f"""
-import ctypes, emulated_torch
-from torch.utils.cpp_extension import load_inline
-library = load_inline("inline", "", {STORE!r}, no_implicit_headers=True, is_python_module=False)
-ctypes.CDLL(library).launch(4)
-"""
-    assert summary(run(tmp_path, PYTHON, "-c", script).fault()) == ("staged", [4], [4], "cuda.cu")
-
-
-def test_pip_install_and_then_an_ordinary_one(tmp_path):
-    setup = """
-import emulated_torch
-from setuptools import setup
-from torch.utils.cpp_extension import BuildExtension, CUDAExtension
-extension = CUDAExtension("store", ["store.cu"])
-setup(name="store", ext_modules=[extension], cmdclass={"build_ext": BuildExtension})
-"""
-    write(tmp_path, {"source/setup.py": setup, "source/store.cu": STORE})
-    install = [PYTHON, "-m", "pip", "install", "--no-build-isolation", "--no-index", "./source"]
-
-    def library(target):
-        return next((tmp_path / target).glob("store*.so"))
-
-    said = run(tmp_path, *install, "--target", "checked").succeeded().errors
-    assert f"the extension store is checked, in {tmp_path}/source/build/lib" in said
-    use = f"import ctypes, torch; ctypes.CDLL({str(library('checked'))!r}).launch(4)"
-    assert summary(run(tmp_path, PYTHON, "-c", use).fault()) == ("staged", [4], [4], "store.cu")
-    start([*install, "--target", "ordinary"], tmp_path).succeeded()
-    assert b"faultline_run" in library("checked").read_bytes()
-    assert b"faultline_run" not in library("ordinary").read_bytes()

@@ -9,6 +9,16 @@ void launch_read(const float* source, float* result, int index) {
   read_at<<<1, 1>>>(source, result, index);
 }
 
+__global__ void gather(const float* table, const std::int64_t* rows, float* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = table[rows[i]];  // gathers
+}
+
+void launch_gather(const float* table, const std::int64_t* rows, float* out, int n,
+                   cudaStream_t stream) {
+  gather<<<(n + 127) / 128, 128, 0, stream>>>(table, rows, out, n);
+}
+
 template <class Index>
 __global__ void read_element(matrix_accessor<Index> matrix, float* result, int row, int column) {
   atomicAdd(&matrix[0][0], 0.0F);

@@ -1,9 +1,8 @@
-"""What the installed extension does. test_extension.py builds it, and runs these in each mode.
+"""What the installed extension does. test_example.py builds it, and chooses among these by name.
 
-The tests marked needs_bugs run on a checked build of a copy with its fixes undone.
+Those that end in with_its_bug run on a checked build of a copy with its fixes undone.
 """
 
-import contextlib
 import json
 import os
 import subprocess
@@ -14,27 +13,11 @@ import pytest
 import torch
 from wkv_torch import CHECKED, shift, wkv
 
-EMULATED = torch.version.cuda is None
-if EMULATED:
-    from tests.support.emulated_torch import ResultsOnDevice as device_context
-    from tests.support.emulated_torch import to_device
-else:
-    device_context, to_device = contextlib.nullcontext, torch.Tensor.cuda
 
-needs_checks = pytest.mark.skipif(not CHECKED, reason="a release build does not check accesses")
-needs_bugs = pytest.mark.skipif(
-    "FAULTLINE_TEST_BUGS" not in os.environ, reason="the correct source has no fault to report"
-)
-needs_device = pytest.mark.skipif(
-    not (EMULATED or torch.cuda.is_available()),
-    reason="a CUDA build of PyTorch needs a GPU. The test torch_kernels uses the emulator",
-)
-
-
-def inputs(tokens=5, move=lambda tensor: tensor):
+def inputs(tokens=5, device="cpu"):
     torch.manual_seed(0)
     shapes = [(2, tokens, 128)] * 4 + [(2, 64)]
-    return [move(0.5 * torch.randn(shape)).requires_grad_() for shape in shapes]
+    return [(0.5 * torch.randn(shape)).to(device).requires_grad_() for shape in shapes]
 
 
 def report_of(function, *arguments, **options):
@@ -63,8 +46,7 @@ def test_a_binding_error_is_a_report(change, reason):
     assert 'fl::from_torch<input>(r, "r")' in report
 
 
-@needs_checks
-def test_a_binding_error_is_filed():
+def test_a_binding_error_is_filed_when_checked():
     report_of(shift, torch.ones(1, 2, 3, dtype=torch.int8))
     [file] = Path(os.environ["FAULTLINE_REPORT_DIR"]).glob(f"*-{os.getpid()}.jsonl")
     record = json.loads(file.read_text().splitlines()[-1])
@@ -79,15 +61,13 @@ def test_the_host_loop_and_its_gradient():
     assert x.grad[0, :, 0].tolist() == [1, 1, 1, 0]
 
 
-@needs_bugs
-def test_a_fault_in_the_forward_pass_is_a_report():
+def test_a_fault_in_the_forward_pass_with_its_bug():
     report = report_of(shift, torch.ones(2, 4, 8), -1)
     assert report.startswith('faultline: out-of-bounds read of "x", dim 1: index 4, extent 4\n')
     assert "x(b, t - by, c)" in report
 
 
-@needs_bugs
-def test_a_fault_in_the_backward_pass_is_a_report():
+def test_a_fault_in_the_backward_pass_with_its_bug():
     loss = shift(torch.ones(2, 4, 8, requires_grad=True)).sum()
     report = report_of(loss.backward)
     assert report.startswith('faultline: out-of-bounds read of "x", dim 1: index 4, extent 4\n')
@@ -109,27 +89,32 @@ def result_and_gradients(function, given, loss):
     return [y, *torch.autograd.grad(loss(y), given)]
 
 
-@needs_device
 @pytest.mark.parametrize("loss", [torch.sum, torch.linalg.vector_norm], ids=["sum", "norm"])
 def test_the_kernels_match_the_definition(loss):
-    given = inputs(move=to_device)
-    with device_context():
-        found = result_and_gradients(wkv, given, loss)
+    found = result_and_gradients(wkv, inputs(device="cuda"), loss)
     expected = result_and_gradients(wkv_by_definition, inputs(), loss)
     torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-3, check_device=False)
 
 
-@needs_device
+def test_the_kernels_run_on_the_current_stream():
+    """Only work on that stream is captured, so the replay would otherwise leave y as it was."""
+    given = [x.detach() for x in inputs(device="cuda")]
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        y = wkv(*given)
+    given[2] *= 2
+    graph.replay()
+    expected = wkv_by_definition(*(x.cpu() for x in given))
+    torch.testing.assert_close(y.cpu(), expected, rtol=1e-3, atol=1e-3)
+
+
 def test_one_tensor_left_on_the_host_is_refused():
-    *on_device, _ = inputs(move=to_device)
-    with device_context():
-        report = report_of(wkv, *on_device, inputs()[-1])
+    *on_device, _ = inputs(device="cuda")
+    report = report_of(wkv, *on_device, inputs()[-1])
     assert report.startswith('faultline: cannot bind "u"\n  why   It is in host memory')
 
 
-@needs_device
-@needs_bugs
-def test_a_kernel_fault_in_the_backward_pass_is_a_report():
+def test_a_kernel_fault_in_the_backward_pass_with_its_bug():
     # A trap costs a process its CUDA context, so this has a process of its own.
     result = subprocess.run([sys.executable, __file__], capture_output=True, text=True, check=False)
     assert result.stdout.startswith('faultline: out-of-bounds access to "buf": index 254')
@@ -137,6 +122,4 @@ def test_a_kernel_fault_in_the_backward_pass_is_a_report():
 
 
 if __name__ == "__main__":
-    given = inputs(257, to_device)
-    with device_context():
-        print(report_of(wkv(*given).sum().backward), flush=True)
+    print(report_of(wkv(*inputs(257, "cuda")).sum().backward), flush=True)

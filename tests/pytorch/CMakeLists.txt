@@ -1,0 +1,20 @@
+# Tests with a CUDA build of PyTorch. They choose their own modes, so one preset is enough.
+if(FAULTLINE_CHECKED OR NOT FAULTLINE_TEST_ALL)
+  return()
+endif()
+
+# ./dev shell brings its own device, and the GPU kit finds these files by their names.
+set(faultline_suite pytorch)
+set(FAULTLINE_PYTHON ${PROJECT_SOURCE_DIR}/dev shell python)
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(file IN LISTS files)
+  string(REGEX REPLACE "^test_(.*)\\.py$" "pytorch_\\1" name ${file})
+  faultline_add_pytest(${name} ${file} NO_DEVICE)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 COST 100)
+endforeach()
+
+set(faultline_suite versions)
+set(FAULTLINE_PYTHON ${faultline_tools}/torch_newest/bin/python)
+faultline_add_pytest(run_builds_on_newest_torch test_run_builds.py)
+set_property(TEST run_builds_on_newest_torch APPEND PROPERTY ENVIRONMENT
+             "CUDA_HOME=${CUDAToolkit_BIN_DIR}/.." "PYTHONPATH=${PROJECT_SOURCE_DIR}/command")

@@ -1,0 +1,41 @@
+"""The groups of tests. In CMake, each test has its suite's name as a label."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    subject: str
+    tools: tuple[str, ...] = ()  # The groups of toolchain.py that it needs, besides the usual ones.
+
+
+# What ./dev test runs when it is given no choice.
+QUICK = (Suite("library", "every part of the library, in both modes"),)
+
+# What .ci/run adds.
+THOROUGH = (
+    Suite("examples", "the examples, their bugs and their baselines"),
+    Suite("code", "machine code, compile errors, generated expressions, and each header alone"),
+    Suite("packaging", "each way of getting Faultline into a project"),
+    Suite("tools", "the emulator, the GPU kit's runner and the benchmark programs", ("bench",)),
+    Suite("command", "the faultline command", ("command",)),
+    Suite("pytorch", "a CUDA build of PyTorch, with Triton, under ./dev shell", ("shell",)),
+)
+
+# What only --all adds. GitHub runs each as a job of its own.
+MATRIX = (
+    Suite("compilers", "other compilers and flags, and NVRTC", ("nvcc12", "nvcc13", "clang")),
+    Suite("architectures", "every faulting test on the PTX of each other target"),
+    Suite("sanitizers", "the host side under ThreadSanitizer, AddressSanitizer and UBSan"),
+    Suite(
+        "versions",
+        "the oldest and newest PyTorch, old DLPack, and the emulator's tests on CUDA 12",
+        ("torch_oldest", "torch_newest", "dlpack_oldest", "dlpack_too_old", "nvcc12"),
+    ),
+)
+
+ALL = (*QUICK, *THOROUGH, *MATRIX)
+BY_NAME = {suite.name: suite for suite in ALL}

@@ -1,4 +1,0 @@
-// A kernel that dies at once.
-#pragma once
-
-static __global__ void trap() { __trap(); }

@@ -4,10 +4,12 @@ on, and prints every answer, so that the GPU kit's log has those that NVIDIA lea
 import pytest
 from subject import ARCHITECTURE, BUILD, EMULATED, FOLDER, HEADLINE, play, records_in
 
+from tests.support.skips import not_applicable
+
 PROGRAMS = BUILD / "tests/hardware"
 
-needs_hopper = pytest.mark.skipif(
-    EMULATED or ARCHITECTURE != "90", reason="only an sm_90 GPU has setmaxnreg and wgmma"
+needs_hopper = not_applicable(
+    EMULATED or ARCHITECTURE != "90", "only an sm_90 GPU has setmaxnreg and wgmma"
 )
 
 
@@ -47,10 +49,9 @@ def test_a_library_is_connected_whether_or_not_that_waits_for_a_kernel(ask):
     assert (answers["wait"], answers["faults in the library"]) == ("cudaSuccess", "1")
 
 
-@pytest.mark.skipif(EMULATED, reason="the emulator's driver does not number its allocations")
 @pytest.mark.parametrize("size", [32, 64 << 20])
 def test_the_buffer_id_tells_a_reused_address(size, ask):
-    answers, _ = ask("allocates_at_a_freed_address", str(size))
+    answers, _ = ask("allocates_at_a_freed_address", str(size), CUDA_EMULATOR_REUSE_ADDRESSES=1)
     assert answers["first"] == answers["its last byte"] != "0"
     assert answers["second"] not in (answers["first"], "0")
 

@@ -35,8 +35,6 @@ add_emulator_part(machine -O2 machine/*.cpp)
 add_emulator_part(instructions -O2 instructions/*.cpp)
 add_emulator_part(ptx -O1 ptx/*.cpp)
 add_emulator_part(entry_points -O0 runtime/*.cpp)
-set_target_properties(emulator_instructions PROPERTIES UNITY_BUILD OFF)
-target_precompile_headers(emulator_instructions PRIVATE instructions/decoder.hpp machine/access.hpp)
 
 get_target_property(real_runtime CUDA::cudart IMPORTED_LOCATION)
 get_target_property(driver_stub CUDA::cuda_driver IMPORTED_LOCATION)

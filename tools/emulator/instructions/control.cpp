@@ -6,8 +6,6 @@
 namespace emulator {
 namespace {
 
-using shape = ptx::operand::shape;
-
 void branch(thread& t, const instruction& i) { t.pc += i.offset; }
 
 void decode_branch(decoder& d) {
@@ -97,7 +95,8 @@ void append_actuals(decoder& d, const std::vector<ptx::term>& terms, bool are_re
 void decode_call(decoder& d) {
   d.accept(".uni");
   std::vector<ptx::term> results;
-  if (d.peek_operand().form == shape::list) results = d.take_operand(shape::list).terms;
+  if (d.peek_operand().form == ptx::operand::shape::list)
+    results = d.take_operand(ptx::operand::shape::list).terms;
   const ptx::term& target = d.take_term();
   function* callee = d.names().owner().find_function(target.name);
   if (callee) {
@@ -109,8 +108,8 @@ void decode_call(decoder& d) {
   }
   d.use_list();
   append_actuals(d, results, true);
-  if (d.operands_left() > 0 && d.peek_operand().form == shape::list) {
-    append_actuals(d, d.take_operand(shape::list).terms, false);
+  if (d.operands_left() > 0 && d.peek_operand().form == ptx::operand::shape::list) {
+    append_actuals(d, d.take_operand(ptx::operand::shape::list).terms, false);
   }
   if (!callee) d.names().label(d.take_term().name);  // The prototype.
   d.out().mode.variant = static_cast<u8>(results.size());

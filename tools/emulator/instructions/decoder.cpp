@@ -8,8 +8,6 @@
 namespace emulator {
 namespace {
 
-using shape = ptx::operand::shape;
-
 const std::map<std::string_view, opcode>& all_opcodes() {
   // Never destroyed, since a program may launch from its own destructors.
   static const auto* const table = [] {
@@ -159,10 +157,10 @@ const ptx::operand& decoder::peek_operand(std::size_t ahead) const {
   return statement_->operands[next_operand_ + ahead];
 }
 
-const ptx::operand& decoder::take_operand(shape form) {
+const ptx::operand& decoder::take_operand(ptx::operand::shape form) {
   const ptx::operand& next = peek_operand();
   ++next_operand_;
-  if (next.form != form || (form == shape::address && next.terms.size() != 1)) {
+  if (next.form != form || (form == ptx::operand::shape::address && next.terms.size() != 1)) {
     throw unsupported{join({"unsupported form of operand ", decimal(next_operand_)})};
   }
   return next;
@@ -175,8 +173,9 @@ u64 decoder::take_literal() {
 }
 
 const std::vector<ptx::term>& decoder::take_elements(u32 count) {
-  const bool bare = count == 1 && peek_operand().form == shape::scalar;
-  const std::vector<ptx::term>& terms = take_operand(bare ? shape::scalar : shape::vector).terms;
+  const bool bare = count == 1 && peek_operand().form == ptx::operand::shape::scalar;
+  const std::vector<ptx::term>& terms =
+      take_operand(bare ? ptx::operand::shape::scalar : ptx::operand::shape::vector).terms;
   if (terms.size() != count) throw unsupported{join({"expected ", decimal(count), " elements"})};
   return terms;
 }
@@ -196,8 +195,9 @@ void decoder::use_list() { out_->list = list_ = &names_->target().lists.emplace_
 void decoder::destination() { append(names_->destination(take_elements(1)[0])); }
 
 void decoder::destination_pair() {
-  if (peek_operand().form == shape::pair) {
-    for (const ptx::term& term : take_operand(shape::pair).terms) append(names_->destination(term));
+  if (peek_operand().form == ptx::operand::shape::pair) {
+    for (const ptx::term& term : take_operand(ptx::operand::shape::pair).terms)
+      append(names_->destination(term));
   } else {
     destination();
     append(names_->sink());
@@ -228,7 +228,7 @@ void decoder::sources(u32 count, const type& as) {
 }
 
 void decoder::address() {
-  const ptx::term& term = take_operand(shape::address).terms[0];
+  const ptx::term& term = take_operand(ptx::operand::shape::address).terms[0];
   const ptx::variable* named = names_->find(term.name);
   out_->offset = static_cast<s64>(term.value);
   if (named && out_->mode.memory == space::generic && named->home != space::reg) {

@@ -10,9 +10,9 @@ namespace {
 template <class T>
 using widest = std::conditional_t<std::is_signed_v<T>, s128, u128>;
 
-u64 add(u64 a, u64 b) { return a + b; }
-u64 subtract(u64 a, u64 b) { return a - b; }
-u64 negate(u64 a) { return -a; }
+u64 add_wrapping(u64 a, u64 b) { return a + b; }
+u64 subtract_wrapping(u64 a, u64 b) { return a - b; }
+u64 negate_wrapping(u64 a) { return -a; }
 u64 multiply_add_low(u64 a, u64 b, u64 c) { return a * b + c; }
 
 template <class T>
@@ -43,7 +43,8 @@ s32 subtract_saturating(s32 a, s32 b) { return saturate(s64{a} - b); }
 template <class T>
 u64 divide(T a, T b) {
   if (b == 0) return poison;
-  return std::is_signed_v<T> && b == static_cast<T>(-1) ? negate(a) : static_cast<u64>(a / b);
+  return std::is_signed_v<T> && b == static_cast<T>(-1) ? negate_wrapping(a)
+                                                        : static_cast<u64>(a / b);
 }
 
 template <class T>
@@ -64,7 +65,7 @@ T maximum(T a, T b) {
 
 template <class T>
 u64 add_distance(T a, T b, u64 c) {
-  return subtract(maximum(a, b), minimum(a, b)) + c;
+  return subtract_wrapping(maximum(a, b), minimum(a, b)) + c;
 }
 
 template <class T>
@@ -177,7 +178,7 @@ void decode_typed(decoder& d) {
     if (d.name() == "max") d.compute<maximum<T>>();
     if (d.name() == "sad") d.compute<add_distance<T>>();
     if (d.name() == "abs") d.compute<absolute<T>>();
-    if (d.name() == "neg") d.compute<negate>();
+    if (d.name() == "neg") d.compute<negate_wrapping>();
   });
 }
 
@@ -211,8 +212,8 @@ void decode_dot_product_of_two(decoder& d) {
 
 opcodes integer_opcodes() {
   return {
-      {"add", decode_sum<add, add_saturating>},
-      {"sub", decode_sum<subtract, subtract_saturating>},
+      {"add", decode_sum<add_wrapping, add_saturating>},
+      {"sub", decode_sum<subtract_wrapping, subtract_saturating>},
       {"mul", decode_product},
       {"mad", decode_product},
       {"mul24", decode_product_24},

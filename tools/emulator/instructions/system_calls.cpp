@@ -13,7 +13,7 @@ T argument(const thread& t, std::size_t k) {
 }
 
 template <class T>
-T load(const thread& t, u64 address) {
+T load_value(const thread& t, u64 address) {
   T value;
   place(t, space::generic, address, sizeof value).read(&value);
   return value;
@@ -22,7 +22,7 @@ T load(const thread& t, u64 address) {
 std::string load_string(const thread& t, u64 address, u64 longest = UINT64_MAX) {
   std::string text;
   while (text.size() < longest) {
-    const char c = load<char>(t, address + text.size());
+    const char c = load_value<char>(t, address + text.size());
     if (c == '\0') break;
     text += c;
   }
@@ -65,7 +65,7 @@ class printf_arguments {
   T next() {
     if (++taken_ > 32) throw unsupported{"CUDA's printf takes at most 32 arguments"};
     address_ = (address_ + sizeof(T) - 1) / sizeof(T) * sizeof(T) + sizeof(T);
-    return load<T>(*thread_, address_ - sizeof(T));
+    return load_value<T>(*thread_, address_ - sizeof(T));
   }
 
   std::string next_string(const std::string& specification) {

@@ -178,6 +178,7 @@ void decode_barrier(decoder& d) {
     d.out().run = meet_mask<nothing_more, 0>;
     return;
   }
+  if (d.accept(".cluster")) throw unsupported{"unknown instruction barrier.cluster"};
   d.accept(".cta");
   d.accept(".aligned");
   const int kind = d.require_any({".arrive", ".sync", ".red"});

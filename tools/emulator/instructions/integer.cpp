@@ -73,6 +73,20 @@ u64 absolute(T a) {
   return add_distance<T>(a, 0, 0);
 }
 
+// For .relu.
+template <class T, auto Operation>
+T at_least_zero(T a, T b) {
+  return maximum<T>(Operation(a, b), 0);
+}
+
+// For .s16x2 and .u16x2.
+template <class T, auto Operation>
+u64 on_both_halves(u32 a, u32 b) {
+  return join_lanes(2, 16, [&](u32 half) {
+    return Operation(static_cast<T>(a >> 16 * half), static_cast<T>(b >> 16 * half));
+  });
+}
+
 template <class A, class B>
 u32 dot_product(u32 a, u32 b, u32 c) {
   for (u32 shift = 0; shift < 32; shift += 8) {
@@ -132,6 +146,8 @@ void decode_sum(decoder& d) {
   } else if (d.accept(".sat")) {
     d.take_type(".s32");
     d.compute<Saturating>();
+  } else if (d.accept_any({".s16x2", ".u16x2"}) >= 0) {
+    d.compute<on_both_halves<u16, Wrapping>>();
   } else {
     d.take_type(integer_types);
     d.compute<Wrapping>();
@@ -182,6 +198,23 @@ void decode_typed(decoder& d) {
   });
 }
 
+template <auto Signed, auto Unsigned, auto Signed32>
+void decode_integer_extreme(decoder& d) {
+  if (d.accept(".relu")) {
+    if (d.require_any({".s32", ".s16x2"}) == 0) {
+      d.compute<at_least_zero<s32, Signed32>>();
+    } else {
+      d.compute<on_both_halves<s16, at_least_zero<s16, Signed>>>();
+    }
+  } else if (d.accept(".s16x2")) {
+    d.compute<on_both_halves<s16, Signed>>();
+  } else if (d.accept(".u16x2")) {
+    d.compute<on_both_halves<u16, Unsigned>>();
+  } else {
+    decode_typed(d);
+  }
+}
+
 void decode_dot_product(decoder& d) {
   const bool a_signed = d.take_type(".u32 .s32").is_signed();
   const bool b_signed = d.take_type(".u32 .s32").is_signed();
@@ -223,8 +256,8 @@ opcodes integer_opcodes() {
       {"madc", decode_carry_in},
       {"div", decode_typed},
       {"rem", decode_typed},
-      {"min", decode_typed},
-      {"max", decode_typed},
+      {"min", decode_integer_extreme<minimum<s16>, minimum<u16>, minimum<s32>>},
+      {"max", decode_integer_extreme<maximum<s16>, maximum<u16>, maximum<s32>>},
       {"sad", decode_typed},
       {"abs", decode_typed},
       {"neg", decode_typed},

@@ -78,6 +78,8 @@ const mma_form& take_mma_form(decoder& d, const type& sum, const type& factor) {
 }
 
 void decode_mma(decoder& d) {
+  if (d.accept_any({".sp", ".sp::ordered_metadata"}) >= 0)
+    throw unsupported{"unknown instruction mma.sp"};
   for (const char* modifier : {".sync", ".aligned", ".row", ".col"}) d.require(modifier);
   instruction& i = d.out();
   i.result_type = &d.take_type(".f16 .f32 .f64 .s32");

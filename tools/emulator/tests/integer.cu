@@ -79,6 +79,24 @@ TEST_CASE("saturation, distance and dot products") {
              s64{c} + u16(a) * s8(b >> 16) + u16(a >> 16) * s8(b >> 24));
 }
 
+#if TEST_ARCHITECTURE >= 900
+TEST_CASE("pairs of 16-bit integers, and extremes that stop at zero") {
+  const auto values = edge_values<u32>();
+  const auto halves = [](u32 high, u32 low) { return high << 16 | (low & 0xFFFF); };
+  CHECK_OVER(u32, 2, values, PTX_32("add.s16x2 %0, %1, %2;", a, b),
+             halves((a >> 16) + (b >> 16), a + b));
+  CHECK_OVER(u32, 2, values, PTX_32("min.s16x2 %0, %1, %2;", a, b),
+             halves(std::min(s16(a >> 16), s16(b >> 16)), std::min(s16(a), s16(b))));
+  CHECK_OVER(u32, 2, values, PTX_32("max.u16x2 %0, %1, %2;", a, b),
+             halves(std::max(a >> 16, b >> 16), std::max(u16(a), u16(b))));
+  CHECK_OVER(
+      u32, 2, values, PTX_32("max.relu.s16x2 %0, %1, %2;", a, b),
+      halves(std::max({s16(a >> 16), s16(b >> 16), s16{0}}), std::max({s16(a), s16(b), s16{0}})));
+  CHECK_OVER(s32, 2, edge_values<s32>(), PTX_32("min.relu.s32 %0, %1, %2;", a, b),
+             std::max(std::min(a, b), 0));
+}
+#endif
+
 TEST_CASE("carries and borrows") {
   const auto values = edge_values<u32>();
   CHECK_OVER(u32, 3, values,

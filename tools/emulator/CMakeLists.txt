@@ -60,6 +60,6 @@ if(PROJECT_NAME STREQUAL "cuda_emulator")
 endif()
 
 # Nothing here depends on FAULTLINE_CHECKED, so one configuration is enough to test it.
-if(FAULTLINE_BUILD_TESTS AND NOT FAULTLINE_CHECKED)
+if(CUDA_EMULATOR_BUILD_TESTS OR (FAULTLINE_BUILD_TESTS AND NOT FAULTLINE_CHECKED))
   add_subdirectory(tests)
 endif()

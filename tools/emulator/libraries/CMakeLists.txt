@@ -23,5 +23,6 @@ file(CONFIGURE OUTPUT absent_libraries.map CONTENT "{ global: cu*; _ZNK2at*; loc
 target_link_options(absent_libraries PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/absent_libraries.map)
 
+file(MAKE_DIRECTORY ${faultline_emulator_dir}/kernel_cache)
 cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH toolkit_programs)
 configure_file(run.sh ${faultline_emulator_dir}/run @ONLY)

@@ -9,6 +9,12 @@ const region& find_global(const grid& world, u64 address) {
   return found && world.config.memory->can_reach(world.config.device, *found) ? *found : nothing;
 }
 
+const region& reach_global(grid& world, u64 address) {
+  const region& found = find_global(world, address);
+  if (found.bytes != 0) world.reached.insert(found.base);
+  return found;
+}
+
 void reject_access(fault_kind kind, const char* what, u64 address, u64 bytes) {
   throw fault{kind, join({what, " of ", decimal(bytes), " bytes at ", hexadecimal(address)})};
 }

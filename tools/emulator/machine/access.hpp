@@ -26,6 +26,8 @@ constexpr space space_of(u64 generic_address) {
 
 // The allocation that holds a global address; an empty region if this device can reach none.
 const region& find_global(const grid& world, u64 address);
+// The same for an access, which the grid notes.
+const region& reach_global(grid& world, u64 address);
 
 [[noreturn]] void reject_access(fault_kind kind, const char* what, u64 address, u64 bytes);
 
@@ -40,7 +42,7 @@ class place {
     const region* found = nullptr;
     if (actual == space::global || actual == space::constant) {
       region& cached = t.world->recent[(address >> 24) % 64];
-      if (!cached.covers(address, bytes)) cached = find_global(*t.world, address);
+      if (!cached.covers(address, bytes)) cached = reach_global(*t.world, address);
       found = &cached;
     } else {
       address = static_cast<u32>(address);

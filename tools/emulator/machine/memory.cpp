@@ -185,7 +185,14 @@ u8* global_memory::bytes_to_read(u64 address, u64 count) const {
   return first && is_contiguous(*first, address, count) ? first->at(address) : nullptr;
 }
 
-u8* global_memory::bytes_to_write(u64 address, u64 count) { return bytes_to_read(address, count); }
+u8* global_memory::bytes_to_write(u64 address, u64 count) {
+  count_write(address);
+  return bytes_to_read(address, count);
+}
+
+void global_memory::count_write(u64 address) {
+  if (const region* found = find(address)) ++regions_.at(found->base).writes;
+}
 
 const region* global_memory::find_registered(const void* data, u64 bytes) const {
   const u64 first = reinterpret_cast<u64>(data);

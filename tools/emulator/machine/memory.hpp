@@ -64,6 +64,7 @@ struct region {
   u8* on_host = nullptr;  // Where the program has these bytes. Only a fork parts it from `data`.
   u32 accessors = 0;      // For a mapping, a bit for each device that cuMemSetAccess has named.
   u64 id = 0;             // No two allocations have the same.
+  u64 writes = 0;         // Counts the copies, fills and launches that may have changed it.
 
   bool covers(u64 address, u64 count) const {
     return address - base < bytes && count <= bytes - (address - base);
@@ -109,6 +110,8 @@ class global_memory {
   // The host bytes behind a range that a copy may use, or null.
   u8* bytes_to_read(u64 address, u64 count) const;
   u8* bytes_to_write(u64 address, u64 count);
+  // Notes that the allocation which holds the address, if there is one, may have changed.
+  void count_write(u64 address);
   // A registration that overlaps the given host bytes.
   const region* find_registered(const void* data, u64 bytes) const;
 

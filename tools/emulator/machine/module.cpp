@@ -105,6 +105,7 @@ kernel module::prepare(std::string_view name) {
     function& next = *pending.back();
     pending.pop_back();
     if (!reached.insert(&next).second) continue;
+    if (next.source->name == "vprintf") result.may_print = true;
     if (next.code.empty()) decode(next, *this);
     for (const shared_variable& used : next.shared) result.shared[used.address] = used.bytes;
     pending.insert(pending.end(), next.callees.begin(), next.callees.end());

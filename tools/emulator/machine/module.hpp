@@ -10,6 +10,7 @@ namespace emulator {
 struct kernel {
   const function* entry = nullptr;
   std::map<u64, u64> shared;  // Address and size of each .shared variable that it can reach.
+  bool may_print = false;
 
   u64 static_shared_bytes() const;
 };

@@ -61,11 +61,18 @@ class scheduler {
       world_.to_host.deliver_all();
     }
     std::fflush(stdout);
-    return {first_fault_, world_.instructions, world_.instructions + world_.slept,
-            world_.system_fences};
+    return {first_fault_,         world_.instructions, world_.instructions + world_.slept,
+            world_.system_fences, world_.reached,      had_effect()};
   }
 
  private:
+  // Each thread's exit counts as progress, so any more than that is a change to memory.
+  bool had_effect() const {
+    const launch& config = world_.config;
+    const u64 exits = config.grid_size.volume() * config.block_size.volume();
+    return first_fault_ || config.code.may_print || world_.progress != exits;
+  }
+
   // Gives a resident block the storage that each block to run in its place will use.
   void furnish(block& b) {
     b.threads.resize(world_.config.block_size.volume());

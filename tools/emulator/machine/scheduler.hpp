@@ -12,6 +12,8 @@ struct outcome {
   u64 instructions = 0;
   u64 nanoseconds = 0;  // One for each instruction, and those spent asleep.
   u64 system_fences = 0;
+  std::set<u64> reached;   // The first address of each global allocation that it used.
+  bool had_effect = true;  // False only if it ended well, changed no memory and printed nothing.
 };
 
 // Stops the process at a deadlock, or at an instruction that the emulator does not know.

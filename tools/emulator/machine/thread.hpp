@@ -1,6 +1,7 @@
 // The state of a running launch: its threads, warps and blocks, and the grid that holds them.
 #pragma once
 
+#include <set>
 #include <type_traits>
 
 #include "machine/host_writes.hpp"
@@ -46,11 +47,12 @@ struct grid {
   std::vector<thread*> ready;
   host_writes to_host;
   u64 system_fences = 0;
-  region recent[64];     // A cache of global allocations, by address.
-  u64 progress = 0;      // Counts exits, and stores that changed what another thread can read.
-  u64 host_reads = 0;    // Counts loads whose result the host could change.
-  u64 instructions = 0;  // As of the last change of thread.
-  u64 slept = 0;         // Nanoseconds.
+  region recent[64];      // A cache of global allocations, by address.
+  std::set<u64> reached;  // The first address of each that has been in the cache.
+  u64 progress = 0;       // Counts exits, and stores that changed what another thread can read.
+  u64 host_reads = 0;     // Counts loads whose result the host could change.
+  u64 instructions = 0;   // As of the last change of thread.
+  u64 slept = 0;          // Nanoseconds.
 
   explicit grid(launch description) : config(std::move(description)) {}
   void wake(thread& sleeper);

@@ -40,6 +40,11 @@ class elf_file {
     return value;
   }
 
+  // The flags hold it, one byte further up since version 8 of the format.
+  u32 architecture() const {
+    return header_.e_flags >> (header_.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xFF;
+  }
+
   u32 section_count() const { return header_.e_shnum; }
   Elf64_Shdr section(u32 index) const { return read<Elf64_Shdr>(header_.e_shoff, index); }
 
@@ -82,6 +87,7 @@ bool is_cubin(const void* image) {
 device_code read_cubin(const void* image) {
   if (!is_cubin(image)) throw unsupported{"the program's machine code has an unknown format"};
   const elf_file file(image);
+  if (!suits_device(file.architecture())) throw built_for_another_gpu{};
   device_code code;
   for (u32 index = 0; index < file.section_count(); ++index) {
     const Elf64_Shdr part = file.section(index);

@@ -1,6 +1,8 @@
 // The rules for PTX's comments, names, numbers and strings.
 #include "ptx/lexer.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cctype>
 
 namespace emulator::ptx {
@@ -23,20 +25,33 @@ std::size_t number_length(std::string_view text) {
   return n;
 }
 
+// 0 unless the text starts with a comment.
+std::size_t comment_length(std::string_view text) {
+  if (text.substr(0, 2) == "//") return std::min(text.find('\n'), text.size());
+  if (text.substr(0, 2) != "/*") return 0;
+  return std::min(text.find("*/", 2), text.size() - 2) + 2;
+}
+
+std::size_t string_length(std::string_view text) {
+  return std::min(text.find('"', 1), text.size() - 1) + 1;
+}
+
+// The characters that can open or close braces, hide them, or end a line.
+constexpr std::array<bool, 256> matters_in_braces = [] {
+  std::array<bool, 256> table{};
+  for (const u8 c : {'{', '}', '/', '"', '\n'}) table[c] = true;
+  return table;
+}();
+
 }  // namespace
 
 lexer::lexer(std::string_view text, int first_line) : rest_(text), line_(first_line) { take(); }
 
 void lexer::skip_blanks() {
   while (!rest_.empty()) {
-    std::size_t length = 1;
-    if (rest_.substr(0, 2) == "//") {
-      length = rest_.find('\n');
-    } else if (rest_.substr(0, 2) == "/*") {
-      length = rest_.substr(0, rest_.find("*/", 2)).size() + 2;
-    } else if (!std::isspace(static_cast<unsigned char>(rest_[0]))) {
-      return;
-    }
+    const std::size_t length =
+        std::isspace(static_cast<unsigned char>(rest_[0])) ? 1 : comment_length(rest_);
+    if (length == 0) return;
     const std::string_view skipped = rest_.substr(0, length);
     for (const char c : skipped) line_ += c == '\n';
     rest_.remove_prefix(skipped.size());
@@ -46,7 +61,7 @@ void lexer::skip_blanks() {
 std::size_t lexer::token_length() const {
   if (rest_.empty()) return 0;
   const char first = rest_[0];
-  if (first == '"') return rest_.substr(0, rest_.find('"', 1)).size() + 1;
+  if (first == '"') return string_length(rest_);
   if (is_digit(first)) return number_length(rest_);
   if (!continues_name(first) && first != '%' && first != '.') return 1;
   std::size_t n = 1;
@@ -97,13 +112,25 @@ void lexer::skip_past(std::string_view token) {
   expect(token);
 }
 
+// Nearly all of a module is function bodies, so this makes no tokens of what it passes.
 std::string_view lexer::take_braces() {
   const std::string_view first = token_;
-  expect("{");
-  for (int depth = 1; depth > 0; take()) {
-    if (token_.empty()) fail("\"}\"");
-    depth += (token_ == "{") - (token_ == "}");
+  if (first != "{") fail("\"{\"");
+  const char* next = rest_.data();
+  const char* const end = next + rest_.size();
+  for (int depth = 1; depth > 0;) {
+    while (next != end && !matters_in_braces[static_cast<u8>(*next)]) ++next;
+    if (next == end) fail("a matching \"}\"");
+    const std::string_view rest(next, end - next);
+    std::size_t length = 1;
+    if (*next == '/') length = std::max<std::size_t>(comment_length(rest), 1);
+    if (*next == '"') length = string_length(rest);
+    depth += (*next == '{') - (*next == '}');
+    line_ += static_cast<int>(std::count(next, next + length, '\n'));
+    next += length;
   }
+  rest_.remove_prefix(next - rest_.data());
+  take();
   return since(first);
 }
 

@@ -75,6 +75,7 @@ cudaError_t copy_rows(runtime& state, void* to, std::size_t to_pitch, const void
     u8* target = resolve(now, to, shape.span(to_pitch), to_side);
     const u8* source = resolve(now, from, shape.span(from_pitch), from_side);
     if (!target || !source) return cudaErrorIllegalAddress;
+    now.memory.count_write(address_of(to));
     for (std::size_t row = 0; row < shape.count; ++row) {
       std::memmove(target + row * to_pitch, source + row * from_pitch, shape.width);
     }
@@ -103,9 +104,8 @@ cudaError_t fill(runtime& state, void* pointer, std::size_t pitch, int value, ro
     return cudaErrorInvalidValue;
   const auto run = [=](runtime& now) {
     const u64 first = address_of(pointer);
+    if (!now.memory.bytes_to_write(first, shape.span(pitch))) return cudaErrorIllegalAddress;
     const region* found = now.memory.find(first);
-    if (!found || !now.memory.is_contiguous(*found, first, shape.span(pitch)))
-      return cudaErrorIllegalAddress;
     for (std::size_t row = 0; row < shape.count; ++row) {
       found->fill(first + row * pitch, static_cast<u8>(value), shape.width);
     }

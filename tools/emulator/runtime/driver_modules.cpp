@@ -30,10 +30,6 @@ cudaError_t load_module(runtime& state, CUmodule* handle, const void* image) {
   }
   program& unit = state.programs.emplace_back();
   unit.parse(std::move(code));
-  if (ptx::is_cubin(image) && !ptx::suits_device(unit.parsed->architecture)) {
-    state.programs.pop_back();
-    return cudaErrorNoKernelImageForDevice;
-  }
   state.load(unit);
   return answer(handle, reinterpret_cast<CUmodule>(&unit));
 }

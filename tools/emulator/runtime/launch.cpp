@@ -61,11 +61,11 @@ struct kernel_work {
     const auto found = state.kernels.find(stub);
     if (found == state.kernels.end()) stop("a graph launches a kernel whose library was unloaded");
     module& owner = state.load(*found->second.owner);
-    const outcome result =
-        run({owner.prepare(found->second.name), &owner, &state.memory, current_device(),
-             sides_of(shape.grid), sides_of(shape.block), shape.shared_bytes, &arguments,
-             std::exchange(state.kill_after, never)},
-            state.random);
+    const outcome result = state.current().idle.run(
+        {owner.prepare(found->second.name), &owner, &state.memory, current_device(),
+         sides_of(shape.grid), sides_of(shape.block), shape.shared_bytes, &arguments,
+         std::exchange(state.kill_after, never)},
+        state.memory, state.random);
     state.last_launch_instructions = result.instructions;
     state.last_launch_system_fences = result.system_fences;
     state.current().clock += result.nanoseconds;

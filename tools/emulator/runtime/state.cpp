@@ -55,6 +55,7 @@ void runtime::forget_unregistered() {
   forget_symbols(*this, kernels, units);
   forget_symbols(*this, variables, units);
   for (context& device : contexts) {
+    device.idle = {};
     for (const program* unit : units) {
       const auto loaded = device.modules.extract(unit);
       if (loaded) loaded.mapped().release_variables(memory);

@@ -13,6 +13,7 @@
 #include "machine/module.hpp"
 #include "ptx/image.hpp"
 #include "runtime/driver.hpp"
+#include "runtime/idle_launches.hpp"
 
 namespace emulator {
 
@@ -125,6 +126,7 @@ struct context {
   std::map<cudaGraphExec_t, executable_graph> executables;
   std::map<u64, graph_allocation_users> graph_allocations;  // By address.
   std::map<cudaLimit, std::size_t> chosen_limits;
+  idle_launches idle;
   cudaFuncCache cache_preference = cudaFuncCachePreferNone;
   unsigned flags = 0;
   u64 clock = 0;  // Nanoseconds of work done.

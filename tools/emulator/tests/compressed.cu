@@ -3,4 +3,4 @@
 
 static __global__ void store_one(int* out) { *out = 1; }
 
-void launch_compressed_kernel() { store_one<<<1, 1>>>(nullptr); }
+void launch_compressed_kernel(int* out) { store_one<<<1, 1>>>(out); }

@@ -1,12 +1,11 @@
 // Events: order, time, faults, and the forks and joins of a stream capture.
 #include "child.hpp"
 #include "harness.cuh"
+#include "trap.cuh"
 
 namespace {
 
 __global__ void append_digit(int* number, int digit) { *number = 10 * *number + digit; }
-__global__ void trap() { __trap(); }
-
 __device__ u64 nanoseconds() {
   u64 now = 0;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));

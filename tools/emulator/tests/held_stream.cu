@@ -1,12 +1,11 @@
 // A kernel that is still running on one stream while others go on.
 #include "child.hpp"
 #include "harness.cuh"
+#include "trap.cuh"
 
 namespace {
 
 __global__ void append_digit(volatile int* number, int digit) { *number = 10 * *number + digit; }
-__global__ void trap() { __trap(); }
-
 __global__ void append_when_told(const volatile int* told, volatile int* number, int digit) {
   while (*told == 0) {
   }

@@ -7,6 +7,7 @@
 
 #include "child.hpp"
 #include "harness.cuh"
+#include "trap.cuh"
 
 int count_in_other_unit();
 
@@ -18,8 +19,6 @@ namespace {
 __global__ void count(int* out) { *out = ++counter; }
 __global__ void fill(int* out, int value) { out[threadIdx.x] = value; }
 __global__ void __launch_bounds__(64) bounded() {}
-__global__ void trap() { __trap(); }
-
 __global__ void touch_last_shared_byte(int* out, int bytes) {
   extern __shared__ volatile char dynamic[];
   dynamic[bytes - 1] = 9;

@@ -1,0 +1,4 @@
+// A kernel that dies at once.
+#pragma once
+
+static __global__ void trap() { __trap(); }

@@ -93,7 +93,11 @@ shared_variable module::place_shared(const ptx::variable& declared) {
   return {shared_addresses_.emplace(&declared, address).first->second, declared.bytes};
 }
 
-u64 module::dynamic_shared_address() const { return shared_address(1, dynamic_alignment_); }
+u64 module::dynamic_shared_address() const {
+  // Triton declares an alignment of 16, but its swizzled tiles need the 1024 that a GPU gives.
+  const u64 least = environment().strict_shared_alignment ? 1 : 1024;
+  return shared_address(1, std::max(dynamic_alignment_, least));
+}
 
 kernel module::prepare(std::string_view name) {
   function* entry = find_function(name);

@@ -121,7 +121,9 @@ CUresult cuModuleGetFunction(CUfunction* result, CUmodule handle, const char* na
       return cudaErrorSymbolNotFound;
     const auto [entry, is_new] = unit->function_handles.try_emplace(name);
     if (is_new) {
-      entry->second = state.new_handle<CUfunction>();
+      // No host stub can have this address.
+      const u64 address = address_map::functions + address_of(state.new_handle<void*>());
+      entry->second = reinterpret_cast<CUfunction>(address);
       state.kernels[entry->second] = {unit, entry->first};
     }
     return answer(result, entry->second);

@@ -81,8 +81,20 @@ cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned 
   return cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, status);
 }
 
-// NVIDIA's own runtime starts by asking for these unpublished tables. It is in every library and
-// program that links the runtime statically, which then reports that CUDA cannot be used.
-CUresult cuGetExportTable(const void**, const CUuuid*) { return CUDA_ERROR_NOT_SUPPORTED; }
+// NVIDIA's own runtime starts by asking for these unpublished tables, and so does the profiler's
+// library. Each then reports that CUDA cannot be used, but not why.
+CUresult cuGetExportTable(const void**, const CUuuid*) {
+  static std::atomic<bool> has_said = false;
+  Dl_info caller{};
+  const bool is_known = dladdr(__builtin_return_address(0), &caller) != 0;
+  // The emulator itself loads the real runtime, for the texts of errors.
+  if (is_known && std::strcmp(caller.dli_fname, CUDA_EMULATOR_REAL_RUNTIME) != 0 &&
+      !has_said.exchange(true)) {
+    print_diagnostic(join({caller.dli_fname,
+                           " needs NVIDIA's own driver. If it links the runtime statically, "
+                           "build it with -cudart shared"}));
+  }
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
 
 }  // extern "C"

@@ -136,6 +136,16 @@ SCENARIO_CASE("generous alignment") {
     return reinterpret_cast<u64>(hidden) % 128;
   });
   CHECK(remainders[0] == 0);
+  const buffer<u64> dynamic_address(1);
+  launch(
+      1, 1,
+      [out = dynamic_address.get()] __device__ {
+        extern __shared__ char dynamic_bytes[];
+        char* volatile hidden = dynamic_bytes;
+        *out = reinterpret_cast<u64>(hidden);
+      },
+      1);
+  CHECK(dynamic_address.read()[0] % 1024 == 0);
 }
 
 EMULATED_CASE("shared arrays are aligned to 128 bytes, unless a setting asks for strictness") {

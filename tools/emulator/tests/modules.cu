@@ -224,6 +224,20 @@ EMULATED_CASE("a driver call that the emulator lacks is named") {
   check_stops("unknown driver call", "unknown call cuTexObjectDestroy");
 }
 
+SCENARIO_CASE("private tables") {
+  const void* table = nullptr;
+  const CUuuid none{};
+  REQUIRE(cudaFree(nullptr) == cudaSuccess);
+  CHECK(cudaGetErrorString(cudaErrorAssert) == doctest::String("device-side assert triggered"));
+  CHECK(DRIVER(cuGetExportTable)(&table, &none) == CUDA_ERROR_NOT_SUPPORTED);
+}
+
+EMULATED_CASE("a program that asks what a static runtime asks is told how to link") {
+  const child_result child = run_child("private tables");
+  CHECK(child.status == 0);
+  CHECK(child.output == doctest::Contains("exe needs NVIDIA's own driver"));
+}
+
 SCENARIO_CASE("the driver alone") {
   REQUIRE(dlopen("libcuda.so.1", RTLD_NOW) != nullptr);
   CUcontext context = nullptr;

@@ -33,7 +33,7 @@ void store_attribute(void* result, CUpointer_attribute attribute, const pointer_
   switch (attribute) {
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: store_as(result, facts.known ? type : 0); break;
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: store_as(result, facts.on_device); break;
-    case CU_POINTER_ATTRIBUTE_HOST_POINTER: store_as(result, facts.on_host); break;
+    case CU_POINTER_ATTRIBUTE_HOST_POINTER: store_as(result, address_of(facts.on_host)); break;
     case CU_POINTER_ATTRIBUTE_BUFFER_ID: store_as(result, home.id); break;
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: store_as(result, home.device); break;
     default: stop(join({"unknown attribute ", decimal(attribute), " of a pointer"}));

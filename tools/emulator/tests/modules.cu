@@ -65,7 +65,7 @@ CUresult launch_one_thread(CUfunction kernel, void** arguments, void** extra = n
 u64 sum_of_1_20_300(CUfunction add_up) {
   const buffer<u64> sum(1);
   add_up_arguments given{1, sum.get(), 20, 300};
-  void* arguments[] = {&given.small, &given.sum, &given.medium, &given.large};
+  void* arguments[] = {&given.small, static_cast<void*>(&given.sum), &given.medium, &given.large};
   REQUIRE(launch_one_thread(add_up, arguments) == CUDA_SUCCESS);
   return sum.read()[0];
 }

@@ -116,8 +116,8 @@ CUresult cuModuleGetFunction(CUfunction* result, CUmodule handle, const char* na
     program* unit = find_module(state, handle);
     if (!unit) return cudaErrorInvalidResourceHandle;
     if (!result || !name) return cudaErrorInvalidValue;
-    const auto found = unit->parsed->functions.find(name);
-    if (found == unit->parsed->functions.end() || !found->second.is_kernel)
+    const auto found = unit->parsed.functions.find(name);
+    if (found == unit->parsed.functions.end() || !found->second.is_kernel)
       return cudaErrorSymbolNotFound;
     const auto [entry, is_new] = unit->function_handles.try_emplace(name);
     if (is_new) {

@@ -43,8 +43,8 @@ runtime::runtime() : contexts(environment().devices), random(environment().seed)
 context& runtime::current() { return contexts[current_device()]; }
 
 module& runtime::load(program& unit) {
-  if (!unit.parsed) unit.parse(ptx::read_fatbin(unit.fatbin));
-  return current().modules.try_emplace(&unit, *unit.parsed, memory, current_device()).first->second;
+  if (unit.code.text.empty()) unit.parse(ptx::read_fatbin(unit.fatbin));
+  return current().modules.try_emplace(&unit, unit.parsed, memory, current_device()).first->second;
 }
 
 void runtime::forget_unregistered() {

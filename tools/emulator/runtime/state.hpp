@@ -38,7 +38,7 @@ constexpr int greatest_priority = -5;
 struct program {
   const void* fatbin = nullptr;  // It is read when the program is first used.
   ptx::device_code code;
-  std::optional<ptx::module> parsed;
+  ptx::module parsed;  // It views the code's text, and both are empty until then.
   std::map<std::string, CUfunction> function_handles;  // Those that the driver has given out.
   std::atomic<bool> unregistered = false;
 

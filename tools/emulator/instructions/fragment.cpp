@@ -16,7 +16,7 @@ const type& partner_of(const type& element) {
     if (element.name == pair[0]) return *find_instruction_type(pair[1]);
     if (element.name == pair[1]) return *find_instruction_type(pair[0]);
   }
-  return element;
+  return *find_instruction_type(element.name);
 }
 
 u32 elements_per_register(const type& element) { return std::max(1U, 32 / stored_bits(element)); }
@@ -42,7 +42,7 @@ void take_factor_types(decoder& d, std::string_view allowed) {
   const type& first = d.take_type(allowed);
   const type& second = d.take_type(join({first.name, " ", partner_of(first).name}));
   d.out().source_type = &first;
-  d.out().offset = &second != &first;
+  d.out().offset = second.name != first.name;
 }
 
 const type& second_factor_type(const instruction& i) {

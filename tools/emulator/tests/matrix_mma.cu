@@ -58,7 +58,7 @@ struct lane_share {
   u32* words;
   std::size_t bytes;
 
-  __device__ u32* own() const { return words + threadIdx.x * bytes / sizeof(u32); }
+  __device__ u32* own() const { return words + threadIdx.x * bytes / 4; }
 };
 
 template <class Word, class Instruction>

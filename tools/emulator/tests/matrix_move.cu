@@ -99,7 +99,7 @@ cudaError_t status_with_shift(bool loads, int bytes) {
     INFO(text);                                                                        \
     check_move(loads, matrices, transposed,                                            \
                [] __device__(lane_words & w, u16 * generic, u32 shared) {              \
-                 asm volatile(text                                                     \
+                 asm volatile("{" text "}"                                             \
                               : "+r"(w.r[0]), "+r"(w.r[1]), "+r"(w.r[2]), "+r"(w.r[3]) \
                               : "l"(generic), "r"(shared)                              \
                               : "memory");                                             \

@@ -30,7 +30,7 @@ __host__ __device__ u64 both_lanes(float2 pair) {
 #define PTX_PAIRS(text)                                                     \
   [=] {                                                                     \
     u64 result;                                                             \
-    asm(text                                                                \
+    asm("{" text "}"                                                        \
         : "=l"(result)                                                      \
         : "l"(bits_as<u64>(float2{a, b})), "l"(bits_as<u64>(float2{b, c})), \
           "l"(bits_as<u64>(float2{c, a})));                                 \

@@ -21,7 +21,7 @@ struct shared_layout {
   // All of the descriptor but the address.
   u64 descriptor() const {
     const u64 mode = (4 - swizzle_bits) % 4;
-    return mode << 62 | u64(stride_bytes() / 16) << 32 | u64{leading_bytes / 16} << 16;
+    return mode << 62 | static_cast<u64>(stride_bytes() / 16) << 32 | u64{leading_bytes / 16} << 16;
   }
 
   // The ISA's table, in elements. The digits count through a column, and then along a row.

@@ -111,7 +111,7 @@ SCENARIO(many_bindings) {
   const auto first = four_ints("first");
   const long before = resident_kib();
   std::string name(200, '-');
-  for (int n = 0; n < 1000000; ++n) {
+  for (int n = 0; n < 10000000; ++n) {
     if (given.at(0) == "new") std::snprintf(name.data(), 20, "%018d", n), name[18] = '-';
     fl::bind(fl::unchecked(first), 4, name);
   }

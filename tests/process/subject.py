@@ -9,6 +9,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from tests.support.skips import not_applicable
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["FAULTLINE_TEST_BUILD"])
 FOLDER = BUILD / "tests" / "process"
@@ -20,7 +22,7 @@ RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLUR
 DEVICE, ARCHITECTURE = (BUILD / "device.txt").read_text().split()
 EMULATED = DEVICE == "emulator"
 
-emulator_only = pytest.mark.skipif(not EMULATED, reason="it needs the emulator")
+emulator_only = not_applicable(not EMULATED, "it needs the emulator")
 
 SCHEMA = json.loads((ROOT / "docs" / "fault.schema.json").read_text())
 jsonschema.Draft202012Validator.check_schema(SCHEMA)

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from subject import FOLDER, HEADLINE, PROGRAM, emulator_only, environment, play, records_in
 
+from tests.support.skips import not_applicable
+
 ABORTED = -signal.SIGABRT
 
 
@@ -51,7 +53,7 @@ def test_a_program_that_hangs(tmp_path):
 
 
 @emulator_only  # A driver has threads of its own.
-@pytest.mark.skipif(PROGRAM.name == "subject_thread", reason="ThreadSanitizer has a thread too")
+@not_applicable(PROGRAM.name == "subject_thread", "ThreadSanitizer has a thread too")
 def test_the_watcher_does_not_keep_a_process_alive():
     outcome = play("ends_its_main_thread", timeout=60)
     assert (outcome.status, outcome.err.count(HEADLINE)) == (0, 1)
@@ -72,7 +74,7 @@ def test_a_forked_child_inherits_no_fault():
     assert play("forks").lines == ["child 0"]
 
 
-@pytest.mark.skipif(PROGRAM.name == "subject_thread", reason="it defers signals")
+@not_applicable(PROGRAM.name == "subject_thread", "it defers signals")
 @pytest.mark.parametrize(("ending", "status"), [("abort", ABORTED), ("exit", 9)])
 def test_a_signal_in_the_middle_of_a_binding_still_gets_the_report(ending, status):
     """The signal finds the binding table locked in most runs, but not in all."""

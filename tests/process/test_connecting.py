@@ -6,6 +6,8 @@ import pytest
 import subject
 from subject import ARCHITECTURE, EMULATED, FOLDER, HEADLINE, emulator_only, records_in
 
+from tests.support.skips import not_applicable
+
 play = partial(subject.play, program=f"{subject.PROGRAM}_connecting")
 PLUGIN = FOLDER / "libplugin_a.so"
 WARNING = "faultline: cannot set up fault reporting: "
@@ -85,7 +87,7 @@ def test_with_no_binding_after_a_reset_the_error_says_that_there_was_no_channel(
     assert NO_CHANNEL in play("resets_and_binds_nothing").out
 
 
-@pytest.mark.skipif(ARCHITECTURE == "75", reason="the file is for this GPU")
+@not_applicable(ARCHITECTURE == "75", "the file is for this GPU")
 def test_a_file_for_another_gpu_is_no_failure():
     outcome = play("loads_a_plugin_for_another_gpu", FOLDER / "libplugin_for_other_gpu.so")
     assert (outcome.lines[0], outcome.err) == ("no error", "")

@@ -26,13 +26,13 @@ def test_the_first_binding_takes_a_little_of_the_heap():
     assert 0 < int(play("uses_the_host_calls").out) < 2**20
 
 
-def test_a_million_bindings_of_one_name(tmp_path):
+def test_ten_million_bindings_of_one_name(tmp_path):
     outcome = play("many_bindings", "same", on_fault="exit_thread", report_dir=tmp_path)
     assert int(outcome.out) < MIB
     assert [r["name"] for r in records_in(tmp_path)] == ["first", "last"]
 
 
-def test_a_million_new_names(tmp_path):
+def test_ten_million_new_names(tmp_path):
     outcome = play("many_bindings", "new", on_fault="exit_thread", report_dir=tmp_path)
     assert int(outcome.out) < 20 * MIB
     names = [r["name"] for r in records_in(tmp_path)]

@@ -18,3 +18,14 @@ set(FAULTLINE_PYTHON ${faultline_tools}/torch_newest/bin/python)
 faultline_add_pytest(run_builds_on_newest_torch test_run_builds.py)
 set_property(TEST run_builds_on_newest_torch APPEND PROPERTY ENVIRONMENT
              "CUDA_HOME=${CUDAToolkit_BIN_DIR}/.." "PYTHONPATH=${PROJECT_SOURCE_DIR}/command")
+
+# The emulator's own tests, built with PyTorch's toolkit. Only that build has the stand-in for cuBLAS.
+if(faultline_device STREQUAL "emulator")
+  faultline_add_test(emulator_on_cuda_12 NO_DEVICE
+    COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${PROJECT_SOURCE_DIR}/tools/emulator cuda_12
+            --build-generator ${CMAKE_GENERATOR} --build-noclean
+            --build-options -DCMAKE_CUDA_COMPILER=${faultline_tools}/shell/bin/nvcc
+                            -DCUDA_EMULATOR_BUILD_TESTS=ON -DCMAKE_PREFIX_PATH=${faultline_tools}/test
+            --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure --no-tests=error)
+  set_tests_properties(emulator_on_cuda_12 PROPERTIES TIMEOUT 1200 PROCESSORS 2)
+endif()

@@ -33,7 +33,7 @@ MATRIX = (
     Suite(
         "versions",
         "the oldest and newest PyTorch, old DLPack, and the emulator's tests on CUDA 12",
-        ("torch_oldest", "torch_newest", "dlpack_oldest", "dlpack_too_old", "nvcc12"),
+        ("torch_oldest", "torch_newest", "dlpack_oldest", "dlpack_too_old", "shell"),
     ),
 )
 

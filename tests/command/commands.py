@@ -6,17 +6,22 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from markers import PROGRAMS
+
 from faultline_cuda import read_faults
+from faultline_cuda.paths import digest, fingerprint
+from faultline_cuda.run.cache import cached
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-PROGRAMS = HERE / "programs"
 NVCC = os.environ["FAULTLINE_TEST_NVCC"]
 BUILD = Path(os.environ["FAULTLINE_TEST_BUILD"])
 DEVICE, ARCHITECTURE = (BUILD / "device.txt").read_text().split()
 # The emulator reads PTX. A GPU gets nvcc's own machine code.
 CODE = "compute" if DEVICE == "emulator" else "sm"
 FLAGS = [f"-arch={CODE}_{ARCHITECTURE}", "-cudart", "shared", "-no-compress"]
+CXX = os.environ["FAULTLINE_TEST_CXX"]
+STRICT = ["-Werror=all-warnings", "-Xcompiler=-Wall,-Werror"]
 COMMAND = [sys.executable, "-m", "faultline_cuda"]
 
 
@@ -38,7 +43,7 @@ class Result:
 
 
 def start(command, folder, **settings):
-    """Records go to a folder beside `folder`, which is left as it is."""
+    """Runs a command in `folder`. Its records go to another folder, so `folder` gains no files."""
     reports = folder.with_name(folder.name + "-reports")
     env = {**os.environ, "FAULTLINE_REPORT_DIR": str(reports), **settings}
     result = subprocess.run(
@@ -65,7 +70,17 @@ def summary(record):
     return record["name"], record["index"], record["extents"], Path(record["file"]).name
 
 
-def marked(file, pattern):
-    for number, line in enumerate((PROGRAMS / file).read_text().splitlines(), start=1):
-        if match := pattern.search(line):
-            yield number, *match.groups()
+def built_once(name, command):
+    """The output of a compiler's command, which every test of this build folder shares."""
+    sources = [file.read_bytes() for file in sorted(PROGRAMS.iterdir())]
+    version = subprocess.check_output([command[0], "--version"])
+    key = digest(fingerprint(), version, *map(str, command), *sources)
+    folder = BUILD / "tests/command/built" / f"{name}-{key}"
+    cached(folder, lambda draft: start([*command, "-o", name], draft).succeeded())
+    return folder / name
+
+
+def plain_program(program):
+    """A program of programs/, as nvcc builds it without the command. Warnings are errors."""
+    flags = [*FLAGS, "--extended-lambda", *STRICT, f"-I{ROOT / 'include'}"]
+    return built_once(Path(program).stem, [NVCC, *flags, PROGRAMS / program])

@@ -1,55 +1,44 @@
 """Builds the programs of programs/ with no edit. Each faults where its comments say, and is
 otherwise the program that plain nvcc makes of it."""
 
-import json
 import re
 from functools import cache
 from pathlib import Path
 
 import pytest
-from commands import FLAGS, NVCC, PROGRAMS, marked, run, start
-
-FAULT = re.compile(r"// faults in ([\w:, ]+): (\w+) (.+)(\[[-\d, ]+\]) of (\[[\d, ]+\])$")
-OVERFLOW = re.compile(r"// overflows in (\w+): (\d+) (.) (\d+)$")
-STRICT = ["-Werror=all-warnings", "-Xcompiler=-Wall,-Werror"]
-FILES = {"accesses": ["accesses.cu", "helpers.cuh"], "ranges": ["ranges.cu"]}
-FILES["launches"] = ["launches.cu"]
-
+from commands import FLAGS, NVCC, STRICT, plain_program, run, start
+from markers import PROGRAMS, cases_of, faults_of, marked
 
 FAULTS = [
-    pytest.param(program, case, file, line, expected, id=case)
-    for program, files in FILES.items()
-    for file in files
-    for line, cases, *expected in marked(file, FAULT)
-    for case in cases.split(", ")
+    pytest.param(program, fault, id=fault.case)
+    for program in ("accesses", "ranges", "launches")
+    for fault in faults_of(f"{program}.cu")
 ]
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    """Gives a program's folder, and what its build said. Warnings are errors."""
+    """Gives a program's folder, and what its checked build printed. Warnings are errors."""
 
     @cache
     def build(program, *options):
         folder = tmp_path_factory.mktemp(program)
         command = [NVCC, *FLAGS, "--extended-lambda", *STRICT, PROGRAMS / f"{program}.cu", "-o"]
-        start([*command, "plain"], folder).succeeded()
         return folder, run(folder, *options, *command, "checked").succeeded().errors
 
     return build
 
 
-@pytest.mark.parametrize(("program", "case", "file", "line", "expected"), FAULTS)
-def test_a_fault_is_named(built, program, case, file, line, expected):
-    how, name, index, extents = expected
-    record = start(["./checked", case, "1"], built(program)[0]).fault()
-    assert (record["file"], record["line"]) == (str(PROGRAMS / file), line)
-    assert record["name"] == name
-    assert (record["index"], record["extents"]) == (json.loads(index), json.loads(extents))
-    if how in ("read", "write"):
-        assert (record["kind"], record["access"]) == ("out_of_bounds", how)
+@pytest.mark.parametrize(("program", "fault"), FAULTS)
+def test_a_fault_is_named(built, program, fault):
+    record = start(["./checked", fault.case, "1"], built(program)[0]).fault()
+    assert (record["file"], record["line"]) == (str(PROGRAMS / fault.file), fault.line)
+    assert record["name"] == fault.name
+    assert (record["index"], record["extents"]) == (fault.index, fault.extents)
+    if fault.how in ("read", "write"):
+        assert (record["kind"], record["access"]) == ("out_of_bounds", fault.how)
     else:
-        assert record["kind"] == how
+        assert record["kind"] == fault.how
 
 
 @pytest.mark.parametrize(
@@ -57,7 +46,9 @@ def test_a_fault_is_named(built, program, case, file, line, expected):
 )
 def test_a_correct_run_is_unchanged(built, program):
     folder, _ = built(*program)
-    plain = start(["./plain", "all", "0"], folder).succeeded()
+    source = f"{program[0]}.cu"
+    plain = start([plain_program(source), "all", "0"], folder).succeeded()
+    assert plain.output.split()[::2] == cases_of(source)
     checked = start(["./checked", "all", "0"], folder).succeeded()
     assert checked.output == plain.output != ""
     assert "no known bound" not in checked.errors
@@ -80,7 +71,7 @@ def test_the_accesses_that_are_not_checked_are_listed(built):
 
 
 @pytest.mark.parametrize(("case", "width"), [("tile_load", 760 * 2), ("tile_store", 312 * 4)])
-def test_a_tile_reaches_as_far_as_its_shape_and_layout_say(built, case, width):
+def test_a_tile_spans_what_its_shape_and_layout_say(built, case, width):
     assert start(["./checked", case, "1"], built("ranges")[0]).fault()["width"] == width
 
 
@@ -92,7 +83,7 @@ def test_a_report_says_where_its_bound_came_from(built):
     assert (record["function"], record["element_type"]) == ("parameter", "float")
 
 
-@pytest.mark.parametrize("expected", [*marked("offsets.cu", OVERFLOW)], ids=lambda each: each[1])
+@pytest.mark.parametrize("expected", marked("offsets.cu", "overflows"), ids=lambda each: each[1])
 def test_an_offset_that_wraps_is_a_fault_on_request(built, expected):
     line, case, left, operation, right = expected
     record = start(["./checked", case, "1"], built("offsets", "--offsets")[0]).fault()
@@ -103,5 +94,5 @@ def test_an_offset_that_wraps_is_a_fault_on_request(built, expected):
 
 def test_hashes_halos_and_wide_offsets_may_wrap(built):
     folder, _ = built("offsets", "--offsets")
-    plain = start(["./plain", "meant", "1"], folder).succeeded()
+    plain = start([plain_program("offsets.cu"), "meant", "1"], folder).succeeded()
     assert start(["./checked", "meant", "1"], folder).succeeded().output == plain.output

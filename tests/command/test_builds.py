@@ -9,9 +9,8 @@ import time
 from pathlib import Path
 
 import pytest
-from commands import ARCHITECTURE, COMMAND, FLAGS, NVCC, ROOT, run, start, summary, write
+from commands import ARCHITECTURE, COMMAND, CXX, FLAGS, NVCC, ROOT, run, start, summary, write
 
-CXX = os.environ["FAULTLINE_TEST_CXX"]
 TOOLKIT = Path(NVCC).resolve().parents[1]
 LINK = f"-L{TOOLKIT}/lib64 -lcudart"
 
@@ -42,6 +41,16 @@ def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.fixture
+def same_folder(tmp_path_factory):
+    """A folder with only PROGRAM in it, as a.cu. Its path is the same in every test, so tests that
+    compile it with the same flags share one checked object from the cache."""
+    folder = tmp_path_factory.getbasetemp() / "same folder"
+    write(folder, {"a.cu": PROGRAM})
+    yield folder
+    shutil.rmtree(folder)
+
+
 def test_nvcc_as_the_command(tmp_path):
     write(tmp_path, {"a.cu": PROGRAM})
     before = files_in(tmp_path)
@@ -66,43 +75,41 @@ def test_nvcc_as_the_command(tmp_path):
     assert run(tmp_path, "sh", "-c", "./a 1; exit 7").status == 7
 
 
-def test_the_users_settings_hold(tmp_path, cache):
-    write(tmp_path, {"a.cu": PROGRAM})
-    run(tmp_path, NVCC, *FLAGS, "a.cu", "-o", "a").succeeded()
+def test_the_users_settings_hold(same_folder, cache):
+    run(same_folder, NVCC, *FLAGS, "a.cu", "-o", "a").succeeded()
     result = run(
-        tmp_path, "./a", "1", FAULTLINE_ON_FAULT="exit_thread", FAULTLINE_QUIET="1", RANK="3"
+        same_folder, "./a", "1", FAULTLINE_ON_FAULT="exit_thread", FAULTLINE_QUIET="1", RANK="3"
     )
     assert (result.status, result.fault()["process_rank"]) == (1, 3)  # The program itself gives 0.
     assert "this is a checked build" not in result.errors
-    result = run(tmp_path, "./a", "1", FAULTLINE_REPORT_DIR="")
+    result = run(same_folder, "./a", "1", FAULTLINE_REPORT_DIR="")
     assert f"The records are in {cache}/reports/" in result.errors
 
 
-def test_records_of_earlier_runs_are_not_this_ones(tmp_path):
-    write(tmp_path, {"a.cu": PROGRAM})
-    run(tmp_path, NVCC, *FLAGS, "a.cu", "-o", "a").succeeded()
-    assert run(tmp_path, "./a", "1", FAULTLINE_REPORT_DIR="kept").status != 0
-    assert run(tmp_path, "./a", FAULTLINE_REPORT_DIR="kept").status == 0
-    shown = start([*COMMAND, "report", "kept"], tmp_path).succeeded().output
+def test_records_of_earlier_runs_are_not_this_ones(same_folder):
+    run(same_folder, NVCC, *FLAGS, "a.cu", "-o", "a").succeeded()
+    assert run(same_folder, "./a", "1", FAULTLINE_REPORT_DIR="kept").status != 0
+    assert run(same_folder, "./a", FAULTLINE_REPORT_DIR="kept").status == 0
+    shown = start([*COMMAND, "report", "kept"], same_folder).succeeded().output
     assert shown.count('out-of-bounds write to "y"') == 1
 
 
 @pytest.mark.parametrize(
     "script",
     [
-        "{nvcc} --threads 2 -gencode arch=compute_75,code=compute_75 a.cu -o a && ./a 1",
+        "{nvcc} --threads 2 -gencode arch=compute_75,code=compute_75 -std=c++14 a.cu -o a && ./a 1",
         "{nvcc} -c a.cu other.c && {nvcc} a.o other.o -o a && ./a 1",
         "{nvcc} -c a.cu -odir unused -o b.o && {nvcc} b.o -o a && ./a 1",
         "{nvcc} -lib a.cu other.cu -o l.a && ar x l.a && {nvcc} a.o other.o -o a && ./a 1",
-        "{nvcc} -std=c++14 a.cu -o a -run -run-args 1; ./a 1",
+        "{nvcc} a.cu -o a -run -run-args 1; ./a 1",
         "{nvcc} -ccbin clang++ a.cu -o a && ./a 1",
     ],
 )
-def test_other_ways_to_call_nvcc(tmp_path, script):
+def test_other_ways_to_call_nvcc(same_folder, script):
     if "clang" in script and shutil.which("clang++") is None:
         pytest.skip("clang++ is not installed")
-    write(tmp_path, {"a.cu": PROGRAM, "other.c": "int other;", "other.cu": "int other;"})
-    result = run(tmp_path, "sh", "-c", script.format(nvcc=shlex.join([NVCC, *FLAGS])))
+    write(same_folder, {"other.c": "int other;", "other.cu": "int other;"})
+    result = run(same_folder, "sh", "-c", script.format(nvcc=shlex.join([NVCC, *FLAGS])))
     assert overruns(result, "a.cu")
 
 
@@ -159,22 +166,21 @@ target_include_directories(a PRIVATE "my headers")
     configure = ["cmake", "-B", "b", f"-DCMAKE_CUDA_COMPILER={NVCC}", "-DCMAKE_SKIP_RPATH=ON"]
     result = run(tmp_path, "sh", "-c", f"{shlex.join(configure)} && cmake --build b && b/a 1")
     assert overruns(result, "kernel.cu")
-    assert (
-        result.errors.count("faultline: building") == 2
-    )  # Its trial programs are built as they are.
+    # The programs with which CMake tests the compiler are not instrumented.
+    assert result.errors.count("faultline: building") == 2
     assert b"faultline" not in (tmp_path / "b/CMakeCache.txt").read_bytes().replace(
         os.fsencode(tmp_path), b""
     )
 
 
-def test_files_that_are_not_ported_share_structs_and_kernels(tmp_path):
+def test_files_that_are_not_instrumented_share_structs_and_kernels(tmp_path):
     header = """\
 struct job { char tag; float* out; int n; };
 __global__ void work(job j);
 __global__ void prebuilt(float* out);
 void start(job j);
 """
-    ported = """\
+    checked = """\
 #include "job.cuh"
 __global__ void work(job j) { j.out[j.n] += j.tag + sizeof j; }
 void start(job j) { work<<<1, 1>>>(j); prebuilt<<<1, 1>>>(j.out); work<<<1, 1>>>(j); }
@@ -192,10 +198,10 @@ int main() {
   return j.out[3] == 250 ? 0 : 1;  // Each start is x -> 2 * (x + 25) + 25, and then 25 more.
 }
 """
-    write(tmp_path, {"job.cuh": header, "ported.cu": ported, "unseen.cu": unseen})
+    write(tmp_path, {"job.cuh": header, "checked.cu": checked, "unseen.cu": unseen})
     start([NVCC, *FLAGS, "-c", "unseen.cu"], tmp_path).succeeded()
-    run(tmp_path, NVCC, *FLAGS, "-c", "ported.cu").succeeded()
-    start([NVCC, *FLAGS, "ported.o", "unseen.o", "-o", "a"], tmp_path).succeeded()
+    run(tmp_path, NVCC, *FLAGS, "-c", "checked.cu").succeeded()
+    start([NVCC, *FLAGS, "checked.o", "unseen.o", "-o", "a"], tmp_path).succeeded()
     said = start(["./a"], tmp_path).succeeded().errors
     assert said.count("no known bound, and so no check, for these arguments of work: a member") == 1
     assert said.count("for any argument of prebuilt") == 1
@@ -231,15 +237,16 @@ def test_code_that_was_ported_by_hand_keeps_its_bindings(tmp_path):
     assert "bound_note" not in record
 
 
-def test_it_keeps_them_where_the_rest_of_its_file_cannot_be_ported(tmp_path):
+def test_it_keeps_them_where_the_rest_of_its_file_cannot_be_instrumented(tmp_path):
     source = (ROOT / "examples/quickstart/quickstart.cu").read_text()
-    write(tmp_path, {"a.cu": source + "char scale_faultline;"})  # The name of the kernel's twin.
+    # The variable takes the name that the kernel's checked copy would have.
+    write(tmp_path, {"a.cu": source + "char scale_faultline;"})
     said = run(tmp_path, NVCC, *FLAGS, f"-I{ROOT / 'include'}", "a.cu").succeeded().errors
     assert "a.cu: only what was ported by hand is checked" in said
     assert start(["./a.out"], tmp_path).fault()["name"] == "x"
 
 
-def test_a_statement_that_does_not_compile_with_a_check_is_left(tmp_path):
+def test_a_statement_that_does_not_compile_with_a_check_is_skipped(tmp_path):
     awkward = """\
 __global__ void constant(int*) {
   constexpr int sizes[] = {1, 2};
@@ -254,7 +261,7 @@ __global__ void constant(int*) {
     assert overruns(start(["./a", "1"], tmp_path), "a.cu")
 
 
-def test_a_file_that_cannot_be_ported_is_built_as_it_was(tmp_path):
+def test_a_file_that_cannot_be_instrumented_is_built_as_it_was(tmp_path):
     write(tmp_path, {"a.cu": "int faultline_run;\n" + PROGRAM})
     said = run(tmp_path, NVCC, *FLAGS, "a.cu", "-o", "a").succeeded().errors
     assert "a.cu: not checked, and built as it was" in said
@@ -262,44 +269,61 @@ def test_a_file_that_cannot_be_ported_is_built_as_it_was(tmp_path):
     start(["./a"], tmp_path).succeeded()
 
 
-def test_an_argument_with_no_bound_is_named_once(tmp_path):
-    main = """\
-int main() {
-  float* hidden;
-  cudaError_t (*allocate)(void**, size_t) = cudaMalloc;
-  allocate((void**)&hidden, 32);
-  for (int i = 0; i < 3; ++i) launch(hidden, 8);
+ALLOCATIONS = r"""
+cudaError_t (*unseen_malloc)(void**, size_t) = cudaMalloc;
+cudaError_t (*unseen_free)(void*) = cudaFree;
+int main(int, char** arguments) {
+  const std::string which = arguments[1];
+  float *y, *other;
+  cudaMalloc(&y, 32);
+  if (which == "known") launch(y, 8);
+  if (which == "unseen") {
+    unseen_malloc((void**)&other, 32);
+    for (int i = 0; i < 3; ++i) launch(other, 8);
+  }
+  if (which == "replaced") {
+    unseen_free(y);
+    unseen_malloc((void**)&other, 32);
+    if (other != y) return puts("The address was not used again."), 2;
+    launch(y, 8);
+  }
+  if (which == "odd name") {
+    std::map<std::string, float*> m;
+    cudaMalloc(&m["\"%s??/"], 32);
+    launch(m.begin()->second, 9);
+  }
   return cudaDeviceSynchronize();
 }
 """
-    write(tmp_path, {"a.cu": KERNEL + LAUNCHER + main})
-    run(tmp_path, NVCC, *FLAGS, "a.cu").succeeded()
-    said = run(tmp_path, "./a.out").succeeded().errors
-    assert (
-        said.count("a.cu:4: no known bound, and so no check, for these arguments of fill: out") == 1
-    )
 
 
-def test_an_allocation_that_unseen_code_has_replaced_loses_its_bound(tmp_path):
-    """The stand-in for the driver numbers the allocation anew once the program says so."""
-    driver = """\
-extern "C" { unsigned long long buffer_id = 1;
-int cuPointerGetAttribute(void* id, int attribute, unsigned long long) {
-  *static_cast<unsigned long long*>(id) = buffer_id;
-  return attribute == 7 ? 0 : 1;
-}}
-"""
-    main = MAIN.replace("  launch(y", "  buffer_id += count - 1;\n  launch(y").replace(
-        " + count", ""
-    )
-    declared = 'extern "C" unsigned long long buffer_id;\n'
-    write(tmp_path, {"driver.cpp": driver, "a.cu": KERNEL + LAUNCHER + declared + main})
-    library = ["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-o", "libcuda.so.1"]
-    start([CXX, "driver.cpp", *library], tmp_path).succeeded()
-    link = ["-L.", "-l:libcuda.so.1", "-Xlinker=-rpath,."]
-    run(tmp_path, NVCC, *FLAGS, "a.cu", *link, "-o", "a").succeeded()
-    assert "no known bound" not in start(["./a"], tmp_path).succeeded().errors
-    assert "no known bound" in start(["./a", "replaced"], tmp_path).succeeded().errors
+@pytest.fixture(scope="module")
+def allocations(tmp_path_factory):
+    """The folder of a checked program that allocates in the way that its argument names."""
+    folder = tmp_path_factory.mktemp("allocations")
+    includes = "#include <cstdio>\n#include <map>\n#include <string>\n"
+    write(folder, {"a.cu": KERNEL + LAUNCHER + includes + ALLOCATIONS})
+    run(folder, NVCC, *FLAGS, "a.cu").succeeded()
+    return folder
+
+
+def test_an_argument_with_no_bound_is_named_once(allocations):
+    said = run(allocations, "./a.out", "unseen").succeeded().errors
+    notice = "a.cu:4: no known bound, and so no check, for these arguments of fill: out"
+    assert said.count(notice) == 1
+
+
+def test_an_allocation_that_unseen_code_has_replaced_loses_its_bound(allocations):
+    def errors_of(which):
+        result = start(["./a.out", which], allocations, CUDA_EMULATOR_REUSE_ADDRESSES="1")
+        return result.succeeded().errors
+
+    assert "no known bound" not in errors_of("known")
+    assert "no known bound" in errors_of("replaced")
+
+
+def test_a_name_stays_text(allocations):
+    assert start(["./a.out", "odd name"], allocations).fault()["name"] == 'm["\\"%s??/"]'
 
 
 def test_a_file_as_it_is_really_saved(tmp_path):
@@ -311,14 +335,6 @@ def test_a_file_as_it_is_really_saved(tmp_path):
     result = start(["./a program", "1"], tmp_path)
     assert overruns(result, "a (1) 50%.cu")
     assert result.fault()["file"] == str(tmp_path / name)
-
-
-def test_a_name_stays_text(tmp_path):
-    main = MAIN.replace("float* y;", 'std::map<std::string, float*> m; float*& y = m["\\"%s??/"];')
-    main = "#include <map>\n#include <string>\n" + main.replace("(&y", '(&m["\\"%s??/"]')
-    write(tmp_path, {"a.cu": KERNEL + LAUNCHER + main})
-    run(tmp_path, NVCC, *FLAGS, "a.cu", "-o", "a").succeeded()
-    assert start(["./a", "1"], tmp_path).fault()["name"] == 'm["\\"%s??/"]'
 
 
 @pytest.mark.parametrize("source", [PROGRAM.replace("= 1", "= nothing"), '#include "gone.h"', None])
@@ -354,7 +370,7 @@ def test_a_cache_that_cannot_be_made_gets_one_message(tmp_path):
     assert "Set FAULTLINE_CACHE_DIR" in result.errors
 
 
-def test_a_command_that_builds_no_cuda_is_told_so_and_left_alone(tmp_path):
+def test_a_command_that_builds_no_cuda_gets_a_notice_and_is_unchanged(tmp_path):
     write(tmp_path, {"a.cpp": "int main() {}"})
     start([CXX, "-c", "a.cpp", "-o", "plain.o"], tmp_path).succeeded()
     said = run(tmp_path, CXX, "-c", "a.cpp").succeeded().errors

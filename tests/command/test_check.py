@@ -6,13 +6,13 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from commands import COMMAND, PROGRAMS, ROOT, start, write
+from commands import COMMAND, ROOT, start, write
+from markers import PROGRAMS, gaps_of, marked
 
 HEAD = "#include <faultline/faultline.hpp>\nnamespace fl = faultline;\n"
 RAW = "__global__ void k(float* x) {\n\tx[1] = 0;\n}\n"
 RAW_GAP = "2:2: `x[1]` goes through the raw pointer `x`. Make that an fl::ptr, and fl::bind it.\n"
 GAPS = (PROGRAMS / "gaps.cu").read_text().splitlines()
-KINDS = "raw_pointer|c_array|member_array|escape|library|inline_ptx"
 
 
 def check(folder, *words, **settings):
@@ -26,30 +26,30 @@ def gaps_file():
     return json.loads(result.output), result.errors
 
 
-def mend_on(code):
+def fix_on(code):
     [line] = [number for number, text in enumerate(GAPS, start=1) if code in text]
     return next(gap["mend"] for gap in gaps_file()[0]["gaps"] if gap["line"] == line)
 
 
 def test_it_lists_the_marked_places_and_no_others():
-    expected = [
-        (number, text.index(code) + 1, kind)
-        for number, text in enumerate(GAPS, start=1)
-        for kind, code in re.findall(rf"(?://|;) ({KINDS}): ([^;]+)", text)
-    ]
+    expected = gaps_of("gaps.cu")
     found = [(gap["line"], gap["column"], gap["kind"]) for gap in gaps_file()[0]["gaps"]]
     assert len(expected) > 25
     assert found == expected
 
 
+def test_the_keys_of_a_gap_are_the_documented_ones():
+    assert list(gaps_file()[0]["gaps"][0]) == ["file", "line", "column", "kind", "message", "mend"]
+
+
 def test_choices_are_counted_apart():
-    expected = [number for number, text in enumerate(GAPS, start=1) if text.endswith("// chosen")]
+    expected = [line for (line,) in marked("gaps.cu", "chosen")]
     assert [choice["line"] for choice in gaps_file()[0]["choices"]] == expected
     assert "2 uses of fl::unchecked, by choice" in gaps_file()[1]
 
 
 @pytest.mark.parametrize(
-    ("code", "mend"),
+    ("code", "fix"),
     [
         ("(const float4&)x[i]", "Write fl::cast<const float4>(x + i)[0]."),
         ("two(&x[i])", "Write x + i and keep it an fl::ptr, with fl::cast for a cast."),
@@ -63,8 +63,8 @@ def test_choices_are_counted_apart():
         ),
     ],
 )
-def test_a_gap_comes_with_its_mend(code, mend):
-    assert mend_on(code) == mend
+def test_a_gap_comes_with_its_fix(code, fix):
+    assert fix_on(code) == fix
 
 
 def test_a_file_with_only_choices_passes(tmp_path):
@@ -75,15 +75,22 @@ def test_a_file_with_only_choices_passes(tmp_path):
     assert "in 1 kernel, no place is left unchecked. 1 use of fl::unchecked" in result.errors
 
 
-@pytest.mark.parametrize(
-    "text",
-    [RAW, RAW.replace("\n", "\r\n"), "\ufeff" + RAW, RAW.rstrip(), RAW.encode() + b"// caf\xe9\n"],
-    ids=["plain", "crlf", "bom", "no final newline", "latin-1"],
-)
-def test_a_file_is_listed_the_same_however_it_was_saved(tmp_path, text):
-    write(tmp_path, {"a kernel.cu": text})
-    result = check(tmp_path, "a kernel.cu")
-    assert (result.status, result.output) == (1, f"a kernel.cu:{RAW_GAP}")
+def test_a_file_is_listed_the_same_however_it_was_saved(tmp_path):
+    """One file includes the rest, so that nvcc starts once."""
+    saved = {
+        "crlf.cu": RAW.replace("\n", "\r\n").encode(),
+        "latin-1.cu": RAW.encode() + b"// caf\xe9\n",
+        "no final newline.cu": RAW.rstrip().encode(),
+        "plain.cu": RAW.encode(),
+    }
+    files = {
+        name: text.replace(b" k(", b" k%d(" % n) for n, (name, text) in enumerate(saved.items())
+    }
+    main = "\ufeff" + RAW + "".join(f'#include "{name}"\n' for name in files)
+    write(tmp_path, {"a bom.cu": main, **files})
+    result = check(tmp_path, "a bom.cu")
+    assert result.status == 1
+    assert result.output == "".join(f"{name}:{RAW_GAP}" for name in ["a bom.cu", *files])
 
 
 def test_flags_choose_the_code_and_find_its_headers(tmp_path):
@@ -93,7 +100,7 @@ def test_flags_choose_the_code_and_find_its_headers(tmp_path):
     assert check(tmp_path, "a.cu", "inc/k.cuh").output == f"inc/k.cuh:{RAW_GAP}"
 
 
-def test_a_header_is_judged_by_how_its_functions_are_reached(tmp_path):
+def test_a_header_is_judged_by_how_its_functions_are_used(tmp_path):
     header = """\
 __device__ inline float safely_called(const float* p) { return *p; }
 __device__ inline float handed_over(const float* p) { return p[1]; }
@@ -117,7 +124,7 @@ def test_a_template_that_is_never_launched_is_judged_by_its_declarations(tmp_pat
     assert "the kernel k is a template that these files do not instantiate" in result.errors
 
 
-# A statement that compiles only in release, the compiler's words, and the mend.
+# A statement that compiles only in release, the compiler's words, and the fix.
 ERRORS = [
     ("auto a = reinterpret_cast<float4*>(x);", "invalid type conversion", "fl::cast<U>(p)"),
     ("auto b = (float4*)x;", "no suitable conversion function", "fl::cast<U>(p)"),
@@ -137,12 +144,12 @@ def test_an_error_of_the_checked_build_is_explained_and_is_in_the_guide(tmp_path
     result = check(tmp_path, "a.cu")
     guide = (ROOT / "docs/porting.md").read_text()
     assert result.status == 1
-    for number, (line, (_, words, mend)) in enumerate(
+    for number, (line, (_, words, fix)) in enumerate(
         zip(result.output.splitlines(), ERRORS, strict=True), start=4
     ):
         assert line.startswith(f"a.cu:{number}:")
         assert words in line
-        assert mend in line
+        assert fix in line
         assert words in guide
 
 
@@ -156,7 +163,7 @@ def test_an_error_of_the_checked_build_is_explained_and_is_in_the_guide(tmp_path
         (["good.cu", "--", "--no-such-flag"], "no-such-flag"),
     ],
 )
-def test_bad_input_is_told_from_a_gap(tmp_path, words, message):
+def test_bad_input_is_not_reported_as_a_gap(tmp_path, words, message):
     files = {"broken.cu": '#include "absent.h"\n', "wide.cu": RAW.encode("utf-16"), "good.cu": RAW}
     write(tmp_path, files)
     result = check(tmp_path, *words)

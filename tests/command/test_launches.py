@@ -1,9 +1,8 @@
 """With no edit, a launch gets the geometry's checks, its kernel's name and its place in a crash."""
 
-import re
-
 import pytest
-from commands import FLAGS, NVCC, PROGRAMS, ROOT, marked, run, start, write
+from commands import FLAGS, NVCC, ROOT, run, start, write
+from markers import PROGRAMS, marked
 
 SOURCE = PROGRAMS / "refusals.cu"
 
@@ -38,8 +37,8 @@ def folder(tmp_path_factory):
     return built
 
 
-def place_of(comment):
-    [(number,)] = marked(SOURCE.name, re.compile(f"// {comment}$"))
+def place_of(marker):
+    [(number,)] = marked(SOURCE.name, marker)
     return f"{SOURCE}:{number}"
 
 
@@ -49,7 +48,7 @@ def test_a_refused_launch_is_recorded_and_then_fails_as_it_would_have(folder):
     assert (checked.status, checked.output) == (0, plain.output)
     assert plain.output.count("cudaError") == 6
 
-    wanted = list(marked(SOURCE.name, re.compile(r"// refused: (\S+): (.*)")))
+    wanted = marked(SOURCE.name, "refused")
     assert len(checked.records) == checked.errors.count("cannot launch") == len(wanted)
     for record, (line, kernel, message) in zip(checked.records, wanted, strict=True):
         assert (record["kind"], record["kernel"]) == ("bad_launch", kernel)

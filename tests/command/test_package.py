@@ -1,37 +1,44 @@
 """The package, installed outside the checkout into the oldest Python that it supports."""
 
-import os
 import re
 import shlex
 import shutil
 from pathlib import Path
 
 import pytest
-from commands import FLAGS, NVCC, ROOT, start, summary, write
+from commands import CXX, FLAGS, NVCC, ROOT, start, summary, write
 
 OLDEST_PYTHON = ROOT / "build/tools/command/bin/python"
 EXAMPLE = ROOT / "examples/no_edit/blur.cu"
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
-def installed(request, tmp_path_factory):
-    """The folder of the virtual environment. What it was installed from is gone."""
+def do(folder, *command):
+    start(command, folder, PYTHONPATH="").succeeded()
+
+
+def files_under(folder):
+    files = (file for file in folder.rglob("*") if "__pycache__" not in file.parts)
+    return {file.relative_to(folder): file.read_bytes() for file in files if file.is_file()}
+
+
+def package_in(environment):
+    [package] = environment.glob("lib/python*/site-packages/faultline_cuda")
+    return package
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """A virtual environment, with the package installed from a git URL that no longer exists.
+    Beside it is dist/, with an sdist and the wheel that was built from that sdist."""
     folder = tmp_path_factory.mktemp("installed")
-    source, pip = folder / "source", [folder / "venv/bin/python", "-m", "pip"]
-
-    def do(*command, where=folder):
-        start(command, where, PYTHONPATH="").succeeded()
-
+    source, python = folder / "source", folder / "venv/bin/python"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns("build", ".git", "__pycache__"))
-    do(OLDEST_PYTHON, "-m", "venv", "venv")
-    if request.param == "wheel":
-        do(*pip, "wheel", "--no-deps", source)
-        do(*pip, "install", *folder.glob("faultline_cuda-*-py3-none-any.whl"))
-    else:
-        do("git", "init", where=source)
-        do("git", "add", ".", where=source)
-        do("git", "-c", "user.name=test", "-c", "user.email=", "commit", "-m", "-", where=source)
-        do(*pip, "install", f"git+{source.as_uri()}")
+    do(source, "git", "init")
+    do(source, "git", "add", ".")
+    do(source, "git", "-c", "user.name=test", "-c", "user.email=", "commit", "-m", "-")
+    do(folder, OLDEST_PYTHON, "-m", "venv", "venv")
+    do(folder, python, "-m", "pip", "install", f"git+{source.as_uri()}", "build")
+    do(folder, python, "-m", "build", "--outdir", "dist", source)
     shutil.rmtree(source)
     return folder / "venv"
 
@@ -41,11 +48,28 @@ def output_of(installed, program, *arguments):
     return start(command, installed, PYTHONPATH="").succeeded().output.strip()
 
 
+def test_a_wheel_and_an_sdist_install_the_same_files(installed, tmp_path):
+    """So the tests of the installed package hold for those too."""
+    [wheel] = installed.parent.glob("dist/faultline_cuda-*-py3-none-any.whl")
+    pip = [installed / "bin/python", "-m", "pip"]
+    do(tmp_path, *pip, "install", "--no-deps", "--no-compile", "--target", "other", wheel)
+    assert files_under(tmp_path / "other/faultline_cuda") == files_under(package_in(installed))
+    assert (tmp_path / "other/bin/faultline").is_file()
+
+
+def test_it_carries_the_commands_cpp_and_looks_for_it_there(installed):
+    native = package_in(installed) / "native"
+    assert files_under(native) == files_under(ROOT / "command/native")
+    ask = "from faultline_cuda.paths import NATIVE; print(NATIVE)"
+    assert output_of(installed, "python", "-c", ask) == str(native)
+
+
 def test_it_names_the_fault_in_a_plain_file(installed, tmp_path):
+    """The cache is empty, so the interceptor and the runtime are built from the installed C++."""
     shutil.copy(EXAMPLE, tmp_path)
     script = shlex.join([NVCC, *FLAGS, "blur.cu"]) + " && ./a.out"
     command = [installed / "bin/faultline", "run", "sh", "-c", script]
-    record = start(command, tmp_path, PYTHONPATH="").fault()
+    record = start(command, tmp_path, PYTHONPATH="", FAULTLINE_CACHE_DIR="cache").fault()
     assert summary(record) == ("image", [1000], [1000], "blur.cu")
 
 
@@ -84,7 +108,7 @@ target_link_libraries(a PRIVATE faultline::faultline)
         tmp_path,
         {"CMakeLists.txt": project, "a.cpp": "#include <faultline/pointer.hpp>\nint main() {}"},
     )
-    compiler = f"-DCMAKE_CXX_COMPILER={os.environ['FAULTLINE_TEST_CXX']}"
+    compiler = f"-DCMAKE_CXX_COMPILER={CXX}"
     start(
         ["cmake", "-B", "b", compiler, f"-DCMAKE_PREFIX_PATH={include.parent}"], tmp_path
     ).succeeded()

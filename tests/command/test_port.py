@@ -3,24 +3,26 @@
 import json
 import re
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
-from commands import COMMAND, FLAGS, NVCC, PROGRAMS, ROOT, start, write
+from commands import COMMAND, CXX, FLAGS, NVCC, ROOT, built_once, plain_program, start, write
+from markers import PROGRAMS, cases_of, faults_of
 
-FAULT = re.compile(r"// faults in (\w+(?:::\w+)?(?:, \w+)*)")
+FAULTY = ("escapes.cu", "accesses.cu", "ranges.cu")
 CASE = r'{"\1", [](buffers b, int step) { \1<<<1, n, n * sizeof(float)>>>(b.in, b.out, step); }}'
 REQUEST = re.compile(r":(\d+):\d+: the size of `(.+?)` is not known here.*\)(.*)")
-# Each access through these stays unchecked, and so must be listed.
-LEFT = {
+# The cases whose faulty access stays unchecked after a port, and so must be listed.
+STAY_UNCHECKED = {
     *("reference_parameter", "converted_object", "swapped", "struct_member", "in_braces"),
     *("trailing_array", "library_array"),
 }
-# It has no access to memory. `faultline run` checks such a class against its length().
+# This case touches no memory. Only `faultline run` checks such a class, against its length().
 NOT_AN_ACCESS = {"library_vector"}
-# Each reads part of a struct that ends past its buffer, and an fl::ptr checks the whole element.
+# These cases read part of a struct that ends past its buffer. An fl::ptr checks the whole struct.
 PARTIAL_ELEMENT = {"cut_short", "only_one_member_exists", "struct_idioms"}
-# The element whose member it takes is already out of bounds, on the line before.
+# This case takes a member of an element that is out of bounds, on the line before its marker.
 CAUGHT_EARLIER = {"member_of_a_bad_element"}
 SIMPLE = """\
 // Größe
@@ -38,24 +40,21 @@ def faultline(folder, *words):
     return start([*COMMAND, *words], folder)
 
 
+def runtime():
+    """The library's runtime, which each checked program would otherwise compile again."""
+    source = ROOT / "include/faultline/runtime.cpp"
+    return built_once(
+        "runtime.o", [CXX, "-std=c++17", "-fPIC", f"-I{ROOT / 'include'}", "-c", source]
+    )
+
+
 def build(folder, source, program, *flags):
     command = [NVCC, *FLAGS, "--extended-lambda", f"-I{ROOT / 'include'}", *flags, source]
     start([*command, "-o", program], folder).succeeded()
 
 
-def marked(folder, program):
-    """The file and the line at which each case faults."""
-    return {
-        case: (file, number)
-        for file in [f"{program}.cu", *["helpers.cuh"] * (program == "accesses")]
-        for number, line in enumerate((folder / file).read_text().splitlines(), start=1)
-        if (match := FAULT.search(line))
-        for case in match[1].split(", ")
-    }
-
-
 def listed(folder, program):
-    said = faultline(folder, "check", f"{program}.cu", "--json", "--", "--extended-lambda")
+    said = faultline(folder, "check", program, "--json", "--", "--extended-lambda")
     return {(Path(gap["file"]).name, gap["line"]) for gap in json.loads(said.output)["gaps"]}
 
 
@@ -69,52 +68,62 @@ def write_bindings(source, said):
     source.write_text("".join(lines))
 
 
-@pytest.fixture(scope="module", params=["escapes", "accesses", "ranges", "correct"])
-def program(request):
-    return request.param
-
-
 @pytest.fixture(scope="module")
-def ported(program, tmp_path_factory):
-    """The program's folder, and what `check` listed before the port and after it."""
-    folder = tmp_path_factory.mktemp(program) / "programs"
-    shutil.copytree(PROGRAMS, folder)
-    source = folder / f"{program}.cu"
-    # Each kernel gets a launch of its own, so that one that stays raw holds back no other.
-    source.write_text(re.sub(r"\bCASE_OF\(([\w:]+)\)", "\n" + CASE, source.read_text()))
-    build(folder, source, "plain")
-    before = listed(folder, program)
-    command = ["port", source.name, *["helpers.cuh"] * ("helpers" in source.read_text())]
-    said = faultline(folder, *command, "--write", "--", "--extended-lambda").succeeded()
-    write_bindings(source, said.errors)
-    again = faultline(folder, *command, "--", "--extended-lambda").succeeded()
-    assert again.output == ""
-    assert "the checked build compiles.\n" in again.errors
-    build(folder, source, "release")
-    build(folder, source, "checked", "-DFAULTLINE_CHECKED=1")
-    return folder, before, listed(folder, program)
+def ported(tmp_path_factory):
+    """Gives the folder in which a program has been ported, and built in both modes."""
+
+    @cache
+    def port(program):
+        folder = shutil.copytree(PROGRAMS, tmp_path_factory.mktemp("ported") / "programs")
+        source = folder / program
+        # Each kernel gets a launch of its own, so that one that stays raw holds back no other.
+        source.write_text(re.sub(r"\bCASE_OF\(([\w:]+)\)", "\n" + CASE, source.read_text()))
+        files = [program, "helpers.cuh"] if "helpers" in source.read_text() else [program]
+        said = faultline(folder, "port", *files, "--write", "--", "--extended-lambda").succeeded()
+        write_bindings(source, said.errors)
+        again = faultline(folder, "port", *files, "--", "--extended-lambda").succeeded()
+        assert again.output == ""
+        assert "the checked build compiles.\n" in again.errors
+        build(folder, source, "release")
+        checked = ["-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1", runtime()]
+        build(folder, source, "checked", *checked)
+        return folder
+
+    return port
 
 
-def test_each_fault_is_listed_before_the_port(ported, program):
-    faults = marked(PROGRAMS, program)
-    assert {case for case, place in faults.items() if place not in ported[1]} <= NOT_AN_ACCESS
+def test_each_exception_names_a_case():
+    cases = {case for program in (*FAULTY, "correct.cu") for case in cases_of(program)}
+    assert cases.issuperset(STAY_UNCHECKED | NOT_AN_ACCESS | PARTIAL_ELEMENT | CAUGHT_EARLIER)
 
 
+@pytest.mark.parametrize("program", FAULTY)
+def test_each_fault_is_listed_before_the_port(tmp_path, program):
+    gaps = listed(shutil.copytree(PROGRAMS, tmp_path / "programs"), program)
+    unlisted = {each.case for each in faults_of(program) if (each.file, each.line) not in gaps}
+    assert unlisted <= NOT_AN_ACCESS
+
+
+@pytest.mark.parametrize("program", FAULTY)
 def test_each_fault_is_caught_after_the_port_or_still_listed(ported, program):
-    folder, _, after = ported
-    faults = marked(folder, program)
-    assert {case for case in LEFT & faults.keys() if faults[case] not in after} == set()
-    for case in sorted(faults.keys() - LEFT - NOT_AN_ACCESS):
+    folder = ported(program)
+    faults = {each.case: (each.file, each.line) for each in faults_of(program, folder)}
+    if unchecked := STAY_UNCHECKED & faults.keys():
+        gaps = listed(folder, program)
+        assert {case for case in unchecked if faults[case] not in gaps} == set()
+    for case in sorted(faults.keys() - STAY_UNCHECKED - NOT_AN_ACCESS):
         (file, line), record = faults[case], start(["./checked", case, "1"], folder).fault()
         assert record["kind"] in ("out_of_bounds", "misaligned", "absent"), case
-        if "->" not in (folder / file).read_text().splitlines()[line - 1]:  # It has no line.
+        if "->" not in (folder / file).read_text().splitlines()[line - 1]:  # -> reports no line.
             expected = file, line - (case in CAUGHT_EARLIER)
             assert (Path(record["file"]).name, record["line"]) == expected, case
 
 
-def test_a_correct_run_gives_the_same_results_in_both_modes(ported):
-    folder = ported[0]
-    plain = start(["./plain", "all", "0"], folder).succeeded().output
+@pytest.mark.parametrize("program", [*FAULTY, "correct.cu"])
+def test_a_correct_run_gives_the_same_results_in_both_modes(ported, program):
+    folder = ported(program)
+    plain = start([plain_program(program), "all", "0"], folder).succeeded().output
+    assert plain.split()[::2] == cases_of(program)
     assert start(["./release", "all", "0"], folder).succeeded().output == plain != ""
     refused = set()
     for line in plain.splitlines(keepends=True):
@@ -126,31 +135,35 @@ def test_a_correct_run_gives_the_same_results_in_both_modes(ported):
     assert refused == PARTIAL_ELEMENT.intersection(plain.split())
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        SIMPLE.encode(),
-        SIMPLE.replace("\n", "\r\n").encode("utf-8-sig"),
-        SIMPLE[:-1].encode("latin-1"),
-    ],
-    ids=["plain", "from Windows", "latin-1 with no final newline"],
-)
-def test_the_patch_gives_what_write_does_and_keeps_the_rest(tmp_path, text):
-    write(tmp_path, {"src/a kernel.cu": text, "copy/src/a kernel.cu": text})
-    script = '"$@" port "src/a kernel.cu" > a.patch && patch --binary -p1 -d copy < a.patch'
-    said = start(["sh", "-c", script, "-", *COMMAND], tmp_path).succeeded().errors
-    assert (tmp_path / "src/a kernel.cu").read_bytes() == text
+def test_the_patch_gives_what_write_does_and_keeps_the_rest(tmp_path):
+    """One file includes the three that are ported, so that each build is made once."""
+
+    def numbered(number):
+        return re.sub(r"\b(k|main)\b", rf"\g<1>{number}", SIMPLE)
+
+    files = {
+        "src/a kernel.cu": numbered(0).encode(),
+        "src/from Windows.cu": numbered(1).replace("\n", "\r\n").encode("utf-8-sig"),
+        "src/latin-1 with no final newline.cu": numbered(2)[:-1].encode("latin-1"),
+    }
+    write(tmp_path, {"all.cu": "".join(f'#include "{name}"\n' for name in files), **files})
+    write(tmp_path / "copy", files)
+    script = '"$@" > a.patch && patch --binary -p1 -d copy < a.patch'
+    port = [*COMMAND, "port", "all.cu", *files]
+    said = start(["sh", "-c", script, "-", *port], tmp_path).succeeded().errors
+    assert {name: (tmp_path / name).read_bytes() for name in files} == files
     assert "the checked build compiles.\n" in said
-    assert "  k: identical\n" in said
+    assert "  k0: identical\n  k1: identical\n  k2: identical\n" in said
     assert "no place is left unchecked" in said
 
-    assert faultline(tmp_path, "port", "--write", "src/a kernel.cu").succeeded().output == ""
-    written = (tmp_path / "src/a kernel.cu").read_bytes()
-    head = b"#include <faultline/faultline.hpp>\n\nnamespace fl = faultline;\n\n"
-    head = head.replace(b"\n", b"\r\n") if b"\r" in text else head
-    expected = text.replace(b"float* x)", b"fl::ptr<float> x)")
-    assert written.replace(head, b"") == expected.replace(b"(x);", b'(fl::bind(x, 8, "x"));')
-    assert (tmp_path / "copy/src/a kernel.cu").read_bytes() == written
+    assert start([*port, "--write"], tmp_path).succeeded().output == ""
+    for name, text in files.items():
+        written = (tmp_path / name).read_bytes()
+        head = b"#include <faultline/faultline.hpp>\n\nnamespace fl = faultline;\n\n"
+        head = head.replace(b"\n", b"\r\n") if b"\r" in text else head
+        expected = text.replace(b"float* x)", b"fl::ptr<float> x)")
+        assert written.replace(head, b"") == expected.replace(b"(x);", b'(fl::bind(x, 8, "x"));')
+        assert (tmp_path / "copy" / name).read_bytes() == written
 
 
 def test_a_binding_that_is_still_missing_is_asked_for_again(tmp_path):
@@ -175,7 +188,7 @@ __global__ void sized(float* x) { if (N > 1) x[0] = sizeof(__PRETTY_FUNCTION__) 
 template __global__ void sized<1>(float*);
 template __global__ void sized<2>(float*);
 """
-    # It sees the header that the port adds, and so stands for any code that comes out differently.
+    # CHANGED depends on the header that the port adds, so the code that uses it must differ.
     changed = (
         "#ifdef FAULTLINE_VERSION_MAJOR\n#define CHANGED 2\n#else\n#define CHANGED 1\n#endif\n"
     )

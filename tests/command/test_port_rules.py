@@ -240,7 +240,7 @@ def test_a_pointer_with_many_launches_is_asked_for_once(port):
         ),
     ],
 )
-def test_a_kernel_whose_launch_checks_no_types_is_left(port, text, note):
+def test_a_kernel_whose_launch_checks_no_types_stays_raw(port, text, note):
     result, plan = port(text)
     assert result == text
     assert note in plan.notes[0].message

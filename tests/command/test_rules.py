@@ -156,13 +156,13 @@ def test_offsets_are_followed_through_locals_and_not_through_a_hash():
 
 
 @pytest.mark.parametrize(("failures", "checks"), [(0, 2), (1, 1), (2, 0)])
-def test_a_failure_leaves_its_statement_and_then_its_function(failures, checks):
+def test_a_failure_skips_its_statement_and_then_its_function(failures, checks):
     code = "__device__ void f() { float t[2];\n t[0] = 0;\n t[1] = 1; }"
     text = device(code, failures=Counter([Place("/a.cu", 2)] * failures))
     assert plain(text).count("at<") == checks
 
 
-def test_a_librarys_code_is_left_and_every_line_stays_where_it_was():
+def test_a_librarys_code_is_unchanged_and_every_line_stays_where_it_was():
     rng = random.Random(0)
     words = "__device__ void f ( float * p ) { p [ 0 ] = * ( p + 1 ) ; x . data_ptr ( ) ; }"
     for _ in range(20):

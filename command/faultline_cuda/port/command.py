@@ -50,7 +50,7 @@ def _print_outcome(outcome: Outcome, project: Project, target: str) -> None:
         _say(f"the checked build compiles once you write {bindings}:", plan.requests)
     else:
         _say("the checked build compiles.")
-    if plan.files and outcome.machine_code:
+    if outcome.machine_code:
         verdicts = [f"  {line}" for line in outcome.machine_code]
         _say(f"in release, the machine code for sm_{target}:", verdicts)
     fix = "Check its range with fl::checked_raw, or keep it as a choice."

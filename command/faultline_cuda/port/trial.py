@@ -107,13 +107,16 @@ class Trial:
         analyses = _in_parallel(
             partial(self._in_mirror, mirror, unit, analysing) for unit in self.units
         )
-        builds = [
-            partial(self._in_mirror, numbered, unit, self._machine_code) for unit in self.units
-        ]
-        builds += [
+        checked = [
             partial(self._in_mirror, mirror, unit, self._build_checked) for unit in self.units
         ]
-        pairs = zip(before, _in_parallel(builds), strict=False)
+        if not plan.files:  # With no edits there is no new machine code to compare.
+            _in_parallel(checked)
+            return Outcome(plan, analyses, [])
+        release = [
+            partial(self._in_mirror, numbered, unit, self._machine_code) for unit in self.units
+        ]
+        pairs = zip(before, _in_parallel([*release, *checked]), strict=False)
         return Outcome(plan, analyses, [line for pair in pairs for line in comparison(*pair)])
 
     def run(self) -> Outcome:

@@ -1,7 +1,8 @@
 // Runs one case of a program that knows nothing of Faultline: `program NAME STEP`.
 //
 // With a step of 0 each case is correct, and prints a sum of all its buffers. With 1 it faults, at
-// the line whose comment says how: "faults in CASE: NAME[INDEX] of [EXTENT]".
+// the line whose comment says how: "faults in CASE: HOW NAME[INDEX] of [EXTENT]". Every case needs
+// such a marker, unless markers.py lists it as correct.
 #pragma once
 
 #include <cstdio>

@@ -1,4 +1,4 @@
-// Correct kernels that a rewriter could break, or accuse. See cases.cuh.
+// Correct kernels that instrumenting could break, or report by mistake. See cases.cuh.
 #include <cassert>
 #include <type_traits>
 

@@ -1,4 +1,4 @@
-// Kernels that take an fl::ptr and then lose its check. `faultline port` must give it back.
+// Kernels that take an fl::ptr and then lose its check. `faultline port` must restore it.
 // See cases.cuh.
 #include <faultline/faultline.hpp>
 

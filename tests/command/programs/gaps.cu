@@ -1,7 +1,7 @@
 // A file that is partly ported, for `faultline check`. It is compiled and never run.
 //
-// A comment gives the kind of each gap on its line, and the code at its column. A line with no
-// such comment must not be listed.
+// A marker gives the kind of each gap on its line, and the code at its column: see markers.py. A
+// line with no marker must not be listed.
 #include <cuda_pipeline.h>
 
 #include <cub/block/block_load.cuh>

@@ -1,4 +1,4 @@
-// The ways to launch a kernel, and to come by its arguments. See cases.cuh.
+// The ways to launch a kernel, and to make its arguments. See cases.cuh.
 #include <utility>
 
 #include "cases.cuh"

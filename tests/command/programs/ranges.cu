@@ -59,7 +59,7 @@ __global__ void square_tile(const float*, float* out, int step) {
   out[threadIdx.x] = sums[375];
 }
 
-// A tile of 32 by 16, whose rows are 24 apart, reaches 31 * 24 + 16 = 760 elements.
+// A tile of 32 by 16, whose rows are 24 apart, spans 31 * 24 + 16 = 760 elements.
 __global__ void tile_load(const float*, float* out, int step) {
   __shared__ __align__(32) half tiles[760];
   if (step == 0) return;
@@ -68,7 +68,7 @@ __global__ void tile_load(const float*, float* out, int step) {
   out[threadIdx.x] = __half2float(a.x[0]);
 }
 
-// By columns, one of 32 by 8 whose columns are 40 apart reaches 7 * 40 + 32 = 312.
+// By columns, one of 32 by 8 whose columns are 40 apart spans 7 * 40 + 32 = 312.
 __global__ void tile_store(const float*, float* out, int step) {
   __shared__ __align__(32) float sums[312];
   if (step == 0) return;

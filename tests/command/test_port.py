@@ -136,7 +136,8 @@ def test_a_correct_run_gives_the_same_results_in_both_modes(ported, program):
 
 
 def test_the_patch_gives_what_write_does_and_keeps_the_rest(tmp_path):
-    """One file includes the three that are ported, so that each build is made once."""
+    """One file includes the three that are ported, so that each build is made once. That file gets
+    no edit, and must still be analysed with the ported three."""
 
     def numbered(number):
         return re.sub(r"\b(k|main)\b", rf"\g<1>{number}", SIMPLE)

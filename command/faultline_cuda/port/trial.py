@@ -66,7 +66,10 @@ class Trial:
             raise does_not_compile(shown(unit), str(failure)) from None
 
     def _mirror(self, plan: Plan, keeps_lines: bool) -> Mirror:
-        texts = {path: file.text(keeps_lines) for path, file in plan.to_compile.items()}
+        # A unit with no edits is copied too. As a link it would resolve to the original folder, and
+        # so include the original headers.
+        texts = {unit: self.planner.project.files[unit].text for unit in self.units}
+        texts |= {path: file.text(keeps_lines) for path, file in plan.to_compile.items()}
         return Mirror(self._new_folder(), self.planner.project.files, texts)
 
     def _in_mirror(

@@ -52,11 +52,11 @@ frame_variable symbols::storage(const ptx::variable& declared, u64 index) {
 std::pair<const ptx::variable*, u64> symbols::declaration_of(std::string_view name) const {
   const ptx::variable* declared = look_up(&ptx::scope::variables, name);
   u64 index = 0;
-  if (!declared || declared->registers != 0) {  // %r12 is declared as %r<N>.
+  if (!declared) {  // %r12 is declared as %r<N>.
     const std::size_t stem = name.find_last_not_of("0123456789") + 1;
     const bool numbered =
         std::from_chars(name.data() + stem, name.data() + name.size(), index).ec == std::errc{};
-    declared = look_up(&ptx::scope::variables, name.substr(0, stem));
+    declared = look_up(&ptx::scope::register_ranges, name.substr(0, stem));
     if (!numbered || !declared || index >= declared->registers) return {};
   }
   return {declared->home == space::reg ? declared : nullptr, index};

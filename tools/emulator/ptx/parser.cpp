@@ -145,14 +145,14 @@ variable parse_declarator(lexer& in, variable result) {
   return result;
 }
 
-void parse_declaration(lexer& in, bool is_extern, std::map<std::string_view, variable>& into) {
+std::vector<variable> parse_declaration(lexer& in, bool is_extern) {
   variable common = parse_qualifiers(in);
   common.is_extern = is_extern;
-  do {
-    variable declared = parse_declarator(in, common);
-    into[declared.name] = declared;
-  } while (in.accept(","));
+  std::vector<variable> declared;
+  do declared.push_back(parse_declarator(in, common));
+  while (in.accept(","));
   in.expect(";");
+  return declared;
 }
 
 std::vector<variable> parse_parameters(lexer& in) {
@@ -279,7 +279,9 @@ module parse_module(std::string_view text) {
       function& known = result.functions[parsed.name];
       if (known.body_text.empty()) known = parsed;
     } else {
-      parse_declaration(in, is_extern, result.variables);
+      for (const variable& declared : parse_declaration(in, is_extern)) {
+        result.variables[declared.name] = declared;
+      }
     }
   }
   return result;
@@ -300,7 +302,11 @@ body parse_body(const function& source) {
     } else if (in.accept("}")) {
       scope = result.scopes[scope].parent;
     } else if (in.at_directive()) {
-      parse_declaration(in, false, result.scopes[scope].variables);
+      ptx::scope& inner = result.scopes[scope];
+      for (const variable& declared : parse_declaration(in, false)) {
+        (declared.registers != 0 ? inner.register_ranges : inner.variables)[declared.name] =
+            declared;
+      }
     } else {
       parse_statement(in, result, scope);
     }

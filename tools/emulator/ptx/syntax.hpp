@@ -79,6 +79,7 @@ struct statement {
 struct scope {
   std::size_t parent = 0;
   std::map<std::string_view, variable> variables;
+  std::map<std::string_view, variable> register_ranges;  // By stem: a<2> may stand beside a.
   std::map<std::string_view, std::size_t> labels;
   std::map<std::string_view, std::vector<term>> branch_targets;
 };

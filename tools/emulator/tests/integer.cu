@@ -97,6 +97,15 @@ TEST_CASE("pairs of 16-bit integers, and extremes that stop at zero") {
 }
 #endif
 
+TEST_CASE("a register may share its name with a range of registers") {
+  CHECK_OVER(
+      u32, 1, edge_values<u32>(),
+      PTX_32(
+          ".reg .b32 a; .reg .b16 a<2>; not.b32 a, %1; mov.b32 {a0, a1}, a; mov.b32 %0, {a1, a0};",
+          a),
+      ~a << 16 | ~a >> 16);
+}
+
 TEST_CASE("carries and borrows") {
   const auto values = edge_values<u32>();
   CHECK_OVER(u32, 3, values,

@@ -6,11 +6,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from markers import PROGRAMS
-
 from faultline_cuda import read_faults
 from faultline_cuda.paths import digest, fingerprint
 from faultline_cuda.run.cache import cached
+from tests.command.markers import PROGRAMS
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]

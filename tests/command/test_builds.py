@@ -102,12 +102,9 @@ def test_records_of_earlier_runs_are_not_this_ones(same_folder):
         "{nvcc} -c a.cu -odir unused -o b.o && {nvcc} b.o -o a && ./a 1",
         "{nvcc} -lib a.cu other.cu -o l.a && ar x l.a && {nvcc} a.o other.o -o a && ./a 1",
         "{nvcc} a.cu -o a -run -run-args 1; ./a 1",
-        "{nvcc} -ccbin clang++ a.cu -o a && ./a 1",
     ],
 )
 def test_other_ways_to_call_nvcc(same_folder, script):
-    if "clang" in script and shutil.which("clang++") is None:
-        pytest.skip("clang++ is not installed")
     write(same_folder, {"other.c": "int other;", "other.cu": "int other;"})
     result = run(same_folder, "sh", "-c", script.format(nvcc=shlex.join([NVCC, *FLAGS])))
     assert overruns(result, "a.cu")

@@ -1,14 +1,21 @@
 # The device interface. Every file is built in both modes; release skips the cases that fault.
 set(faultline_suite library)
 
-faultline_add_library_test(pointers pointers.cu intrinsics.cu libraries.cu)
-faultline_add_library_test(views views.cu ranges.cu countdown.cu read_only.cu storage.cu
-                           elements.cu)
-faultline_add_library_test(copies copies.cu pipeline_copies.cu)
-faultline_add_library_test(numbers integers.cu values.cu properties.cu)
-faultline_add_library_test(scenarios real_bugs.cu no_alarm.cu)
-faultline_add_library_test(launches launches.cu outputs.cu launch_bugs.cu launch_registers.cu
-                           launch_no_alarm.cu)
+set(pointers pointers.cu intrinsics.cu libraries.cu)
+set(views views.cu ranges.cu countdown.cu read_only.cu storage.cu elements.cu)
+set(copies copies.cu pipeline_copies.cu)
+set(numbers integers.cu values.cu properties.cu)
+set(scenarios real_bugs.cu no_alarm.cu)
+set(launches launches.cu outputs.cu launch_bugs.cu launch_no_alarm.cu)
+set(reports formed_at.cu tail_hints.cu)
+foreach(name pointers views copies numbers scenarios launches reports)
+  faultline_combine_sources(all_${name} ${name} ${${name}})
+  if(FAULTLINE_CHECKED OR NOT name STREQUAL "reports")
+    faultline_add_library_test(${name} ${all_${name}})
+  endif()
+endforeach()
+
+target_sources(test_launches PRIVATE launch_registers.cu)
 if(faultline_device STREQUAL "emulator")
   set_source_files_properties(launch_registers.cu PROPERTIES
                               COMPILE_OPTIONS "-gencode=arch=compute_90,code=sm_90")
@@ -16,7 +23,6 @@ endif()
 
 if(FAULTLINE_CHECKED)
   faultline_add_library_test(channel channel.cu)
-  faultline_add_library_test(reports formed_at.cu tail_hints.cu)
 endif()
 
 set(faultline_suite code)
@@ -50,9 +56,8 @@ faultline_test_switches(0001 FAULTLINE_CHECK_VALUES=1)
 if(FAULTLINE_TEST_ALL)
   set(faultline_suite architectures)
   foreach(target IN LISTS faultline_other_targets)
-    faultline_add_library_test(compute_${target} pointers.cu intrinsics.cu libraries.cu views.cu
-      ranges.cu countdown.cu read_only.cu storage.cu elements.cu integers.cu values.cu
-      properties.cu real_bugs.cu no_alarm.cu copies.cu pipeline_copies.cu launch_bugs.cu)
+    faultline_add_library_test(compute_${target} ${all_pointers} ${all_views} ${all_copies}
+                               ${all_numbers} ${all_scenarios} launch_bugs.cu)
     faultline_add_library_test(channel_compute_${target} channel.cu)
     set_target_properties(test_compute_${target} test_channel_compute_${target} PROPERTIES
                           CUDA_ARCHITECTURES ${target}-virtual)

@@ -27,7 +27,7 @@ struct alignas(4) padded {
   unsigned char value;
 };
 
-struct nothing {};
+struct no_members {};
 
 enum class colour : unsigned char { red };
 
@@ -43,7 +43,7 @@ __global__ void write_members(fl::span<padded> out) {
   for (int i = threadIdx.x; i < out.size(); i += blockDim.x) out[i].value = i % 256;
 }
 
-__global__ void write_no_values(fl::span<cuda::std::optional<double>> out, fl::ptr<nothing>) {
+__global__ void write_no_values(fl::span<cuda::std::optional<double>> out, fl::ptr<no_members>) {
   for (int i = threadIdx.x; i < out.size(); i += blockDim.x) out[i] = cuda::std::nullopt;
 }
 
@@ -177,7 +177,7 @@ TEST_CASE("padding that stays as it was does not count against an element") {
 
 TEST_CASE("nor does the unused part of a union, or a struct with nothing in it") {
   const device_buffer<cuda::std::optional<double>> data(4096);
-  const device_buffer<nothing> empties(100);
+  const device_buffer<no_members> empties(100);
   const fl::span<cuda::std::optional<double>> out(data.data(), 4096, "out");
   passes([&] {
     fl::launch(write_no_values, 1, 32)(fl::writes_all(out), fl::writes_all(bound(empties, "e")));

@@ -65,7 +65,7 @@ def tidy_command(file: Path, flags: Sequence[str]) -> list[str | Path]:
     includes = [cuda / "include", cuda / "include/cccl", system.BUILD / "tools/test/include"]
     flags = [*library_flags(file), *flags]
     command: list[str | Path] = ["clang-tidy", "--quiet", file]
-    command += [f"--header-filter=^({system.ROOT}/)?({'|'.join(FOLDERS)})/", "--"]
+    command += [f"--header-filter=^({system.ROOT}/|\\./)?({'|'.join(FOLDERS)})/", "--"]
     command += ["-std=c++17"] * (file.suffix != ".c")
     command += [f"-I{folder}" for folder in (*FOLDERS, "tools/emulator")]
     command += [f"-isystem{folder}" for folder in includes]

@@ -57,6 +57,7 @@ PACKAGES = {
     "nvcc12": ["cuda-nvcc=12.6", "cuda-cudart-dev=12.6", "cuda-cccl=12.6"],
     "nvcc13": ["cuda-nvcc=13.*", "cuda-cudart-dev=13.*", "cuda-cccl=13.*"],
     "clang": ["clangxx=22.1"],
+    "clang_for_nvcc": ["clangxx=20.1"],  # The newest that nvcc 13.0 takes as its host compiler.
 }
 PARSER = ["tree-sitter==0.26.1", "tree-sitter-cuda==0.21.2"]
 # What a group's own Python then installs. PyPI's PyTorch is a CUDA build that loads with no GPU.

@@ -7,14 +7,11 @@ set(CMAKE_CXX_FLAGS_RELEASE -O0)
 add_library(emulator_child STATIC child.cpp)
 target_link_libraries(emulator_child PRIVATE doctest_main)
 
-# add_emulator_test(NAME SOURCE... [OPTIONS nvcc option...]). The sources are compiled as one file,
-# since reading the headers is most of nvcc's work for each.
+# add_emulator_test(NAME SOURCE... [OPTIONS nvcc option...]). The sources are compiled as one file.
 function(add_emulator_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" OPTIONS)
-  list(TRANSFORM arg_UNPARSED_ARGUMENTS REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE lines)
-  string(JOIN "" text ${lines})
-  file(CONFIGURE OUTPUT all_${name}.cu CONTENT "${text}")
-  faultline_add_doctest(emulator_${name} ${CMAKE_CURRENT_BINARY_DIR}/all_${name}.cu)
+  faultline_combine_sources(source ${name} ${arg_UNPARSED_ARGUMENTS})
+  faultline_add_doctest(emulator_${name} ${source})
   target_include_directories(test_emulator_${name} PRIVATE .)
   target_link_libraries(test_emulator_${name} PRIVATE emulator_child)
   target_compile_options(test_emulator_${name} PRIVATE --extended-lambda ${arg_OPTIONS})

@@ -27,7 +27,11 @@ THOROUGH = (
 
 # What only --all adds. GitHub runs each as a job of its own.
 MATRIX = (
-    Suite("compilers", "other compilers and flags, and NVRTC", ("nvcc12", "nvcc13", "clang", "clang_for_nvcc")),
+    Suite(
+        "compilers",
+        "other compilers and flags, and NVRTC",
+        ("nvcc12", "nvcc13", "clang", "clang_for_nvcc"),
+    ),
     Suite("architectures", "every faulting test on the PTX of each other target"),
     Suite("sanitizers", "the host side under ThreadSanitizer, AddressSanitizer and UBSan"),
     Suite(

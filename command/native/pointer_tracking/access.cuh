@@ -129,9 +129,11 @@ FAULTLINE_RUN_INLINE auto shape_of(X& x, const char* name) {
 
 template <class X, class = void>
 inline constexpr std::int64_t tuple_length = 0;
+// NOLINTBEGIN(modernize-type-traits): tuple_size_v would be an error for a type that has none.
 template <class X>
 inline constexpr std::int64_t tuple_length<X, std::void_t<decltype(std::tuple_size<X>::value)>> =
     std::tuple_size<X>::value;
+// NOLINTEND(modernize-type-traits)
 
 // The length of a std::array or of one of GLM's vectors and matrices, and otherwise 0.
 template <class X, class = void>

@@ -35,6 +35,7 @@ FAULTLINE_RUN_INLINE X&& pointee(X&& x, [[maybe_unused]] const bounds& known,
   if constexpr (is_pointer_or_array<X>) {
     count_site<Site, census_pointer>();
     using T = pointee_t<X>;
+    // NOLINTNEXTLINE(modernize-avoid-c-style-cast): it may have to drop const or volatile.
     auto* const element = (T*)(fl::as_bytes(x) + index * std::int64_t{fl::size_of<T>});
     faultline_run::check_bytes<T>(element, fl::size_of<T>, fl::align_of<T>, known, site);
   } else {

@@ -57,6 +57,7 @@ FAULTLINE_RUN_API bool reads_graphs();
 
 // A file that lists a graph's nodes instantiates this, which tells the runtime so at load time.
 template <class = void>
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers)
 static const bool is_graph_reader = runtime::note_graph_reader();
 
 // An overload that takes `preferred` wins over one that takes `otherwise`.

@@ -56,9 +56,9 @@ def wkv(r: Tensor, k: Tensor, v: Tensor, w: Tensor, u: Tensor) -> Tensor:
 
     u is [heads, 64], and the others are [batch, tokens, heads * 64].
     """
-    return cast(Tensor, _Wkv.apply(r, k, v, w, u))
+    return cast(Tensor, _Wkv.apply(r, k, v, w, u))  # type: ignore[no-untyped-call]
 
 
 def shift(x: Tensor, by: int = 1) -> Tensor:
     """Delays a float32 CPU tensor of [batch, tokens, channels] by `by` tokens, with zero fill."""
-    return cast(Tensor, _Shift.apply(x, by))
+    return cast(Tensor, _Shift.apply(x, by))  # type: ignore[no-untyped-call]

@@ -73,10 +73,10 @@
 #define FAULTLINE_DETAIL_ABI FAULTLINE_DETAIL_PASTE(faultline_v, FAULTLINE_DETAIL_ABI_NUMBER)
 
 #ifndef _MSC_VER  // Windows shares no inline function between libraries.
-    namespace faultline {
-  inline namespace FAULTLINE_DETAIL_ABI {
-  namespace detail {}
-  }  // namespace FAULTLINE_DETAIL_ABI
+namespace faultline {
+inline namespace FAULTLINE_DETAIL_ABI {
+namespace detail {}
+}  // namespace FAULTLINE_DETAIL_ABI
 }  // namespace faultline
 #endif
 
@@ -86,7 +86,7 @@ namespace faultline::detail {
 #ifdef __CUDACC_RTC__
 namespace stl = ::cuda::std;
 #else
-  namespace stl = ::std;
+namespace stl = ::std;
 #endif
 
 using stl::int64_t;
@@ -97,7 +97,7 @@ using stl::uint64_t;
 #ifdef __CUDA_ARCH__
 inline constexpr bool on_device = true;
 #else
-  inline constexpr bool on_device = false;
+inline constexpr bool on_device = false;
 #endif
 
 // For a static_assert that fails only when its template is used.

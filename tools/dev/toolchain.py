@@ -72,8 +72,8 @@ SIZES = {
     "shell": "a download of 4 GB, which takes 14 GB of disk with the conda client's cache",
     "torch_newest": "a download of about 3 GB",
 }
-# A conda client offers no CUDA build where it finds no driver, unless it is told of one.
-ASSUMED_DRIVER = {"CONDA_OVERRIDE_CUDA": "12.9"}
+# A conda client offers no CUDA build of PyTorch where it finds no driver, unless it is told of one.
+SETTINGS = {"shell": {"CONDA_OVERRIDE_CUDA": "12.9"}}
 
 
 def conda_client() -> str | None:
@@ -115,7 +115,7 @@ def install(group: str) -> Path | None:
             pip: list[str | Path] = [prefix / "bin/python", "-m", "pip", "install"]
             commands.append([*pip, "--no-compile", "--no-cache-dir", *WHEELS[group]])
         for command in commands:
-            run(command, quiet=not is_large, env={**ASSUMED_DRIVER, **os.environ})
+            run(command, quiet=not is_large, env={**os.environ, **SETTINGS.get(group, {})})
         stamp, wanted = stamp_of(group)
         stamp.write_text(wanted)
     return prefix

@@ -4,7 +4,7 @@
 
 namespace {
 
-using matrix = fl::tensor<const int, 2, fl::offset32, fl::required>;
+using narrow_matrix = fl::tensor<const int, 2, fl::offset32, fl::required>;
 
 enum class form : uint8_t { element, row, tile, tile_of_two_rows };
 
@@ -34,11 +34,11 @@ __device__ __forceinline__ void count_down(const matrix& x, int rows, int* kept,
 
 template <form Form, class Index>
 __global__ void on_a_view_made_here(fl::ptr<const int> data, int rows, int* out) {
-  count_down<Form, Index>(matrix(data, {rows, 2}), rows, out, out + 1);
+  count_down<Form, Index>(narrow_matrix(data, {rows, 2}), rows, out, out + 1);
 }
 
 template <form Form, class Index>
-__global__ void on_an_argument(matrix x, int* out) {
+__global__ void on_an_argument(narrow_matrix x, int* out) {
   count_down<Form, Index>(x, static_cast<int>(x.extent(0)), out, out + 1);
 }
 

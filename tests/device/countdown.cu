@@ -9,7 +9,7 @@ using narrow_matrix = fl::tensor<const int, 2, fl::offset32, fl::required>;
 enum class form : uint8_t { element, row, tile, tile_of_two_rows };
 
 template <form Form, class Index>
-__device__ __forceinline__ int first_of_row(const matrix& x, Index t) {
+__device__ __forceinline__ int first_of_row(const narrow_matrix& x, Index t) {
   if constexpr (Form == form::element)
     return x(t, 0);
   else if constexpr (Form == form::row)
@@ -22,7 +22,7 @@ __device__ __forceinline__ int first_of_row(const matrix& x, Index t) {
 
 // A local array makes nvcc unroll the first loop, and the pragma the second.
 template <form Form, class Index>
-__device__ __forceinline__ void count_down(const matrix& x, int rows, int* kept, int* sum) {
+__device__ __forceinline__ void count_down(const narrow_matrix& x, int rows, int* kept, int* sum) {
   fl::array<int, 64> values{};
   for (Index t = rows - 1; t >= 2; --t) values[t - 2] = first_of_row<Form>(x, t);
   *kept = values[0];

@@ -1,5 +1,6 @@
 """The host's runtime, compiled once or with exceptions switched off."""
 
+import re
 import signal
 
 import pytest
@@ -110,3 +111,21 @@ def test_the_macro_is_0_or_1(tmp_path):
     result = attempt(CXX, "-std=c++17", INCLUDE, "-DFAULTLINE_SEPARATE_RUNTIME=ON", "-E", source)
     assert result.returncode != 0
     assert "Define FAULTLINE_SEPARATE_RUNTIME as 0 or 1" in result.stdout
+
+
+def closure_sizes(source, *flags):
+    """The size of each of Faultline's lambdas, as g++ lays it out from this source."""
+    dump = succeed(CXX, "-std=c++17", *flags, "-fsyntax-only", "-fdump-lang-class=stdout", source)
+    found = re.findall(r"^Class (faultline::.*<lambda\(.*\)>)\n +size=(\d+)", dump, re.MULTILINE)
+    return sorted(found)
+
+
+def test_nvcc_and_the_host_compiler_lay_out_each_lambda_alike(tmp_path):
+    """The linker may give a closure from one compiler to a body from the other. nvcc replaces a
+    reference to a global with that global, so a lambda that uses such a reference differs."""
+    source = ROOT / "include/faultline/runtime.cpp"
+    rewritten = tmp_path / "runtime.ii"
+    succeed(NVCC, "-std=c++17", INCLUDE, "-x=cu", "-cuda", source, "-o", rewritten)
+    sizes = closure_sizes(source, INCLUDE)
+    assert len(sizes) > 20
+    assert closure_sizes(rewritten) == sizes

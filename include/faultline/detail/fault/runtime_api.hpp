@@ -54,8 +54,7 @@ struct unregistered_binding {
 };
 
 // libstdc++ has two layouts of std::string, and so of fl::fault. Under the old one these functions
-// get other symbols, so that a file fails to connection to a runtime that was compiled for the
-// other.
+// get other symbols, so that a file fails to link to a runtime that was compiled for the other.
 #if defined(_GLIBCXX_USE_CXX11_ABI) && !_GLIBCXX_USE_CXX11_ABI
 inline namespace old_string_abi {
 namespace runtime {}

@@ -16,7 +16,7 @@ namespace faultline::detail {
 
 struct anchor {
   std::atomic<void*> object;
-  uint64_t layout;  // Libraries that disagree about the object's layout each keep their local.
+  uint64_t layout;  // Libraries that disagree about the object's layout each keep their own.
 };
 
 // The anchor's name has the ABI number in it, since files of two releases may be linked together.
@@ -72,12 +72,14 @@ inline void* anchored_object(const loaded_file& file, uint64_t layout) {
 // The caller's library stays loaded from then on: T may hold its functions and its literals.
 template <class T, class Created>
 FAULTLINE_HIDDEN T& singleton(uint64_t layout, Created created) {
-  anchor& local = FAULTLINE_DETAIL_ANCHOR;
-  void* object = local.object.load(std::memory_order_acquire);
+  // Not a reference: nvcc would leave that out of the lambda's captures and g++ would not, and the
+  // linker may mix their code.
+  anchor* local = &FAULTLINE_DETAIL_ANCHOR;
+  void* object = local->object.load(std::memory_order_acquire);
   if (object != nullptr) return *static_cast<T*>(object);
 
   Dl_info self{};
-  if (dladdr(&local, &self) != 0) {
+  if (dladdr(local, &self) != 0) {
     if (dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) dlerror();
   }
 
@@ -85,7 +87,7 @@ FAULTLINE_HIDDEN T& singleton(uint64_t layout, Created created) {
   // both create the object.
   bool is_new = false;
   visit_loaded_files_until([&](const loaded_file&) {
-    object = local.object.load();
+    object = local->object.load();
     if (object != nullptr) return true;
     visit_loaded_files_until([&](const loaded_file& file) {
       object = anchored_object(file, layout);
@@ -93,8 +95,8 @@ FAULTLINE_HIDDEN T& singleton(uint64_t layout, Created created) {
     });
     is_new = object == nullptr;
     if (is_new) object = new T;
-    local.layout = layout;
-    local.object.store(object);
+    local->layout = layout;
+    local->object.store(object);
     return true;
   });
   if (is_new) created();

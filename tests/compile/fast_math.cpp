@@ -20,7 +20,7 @@ void print_outcome(Check check) {
   }
 }
 
-// The bits are constants, so that the optimiser can see what it was told cannot be there.
+// The bits are constants, so that the optimiser sees a value that -ffast-math lets it rule out.
 template <class T, class Bits, Bits NotANumber, Bits Infinity, Bits Sign>
 void check_values() {
   const auto from_bits = [](T& value, Bits bits) { std::memcpy(&value, &bits, sizeof value); };

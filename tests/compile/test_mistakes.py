@@ -1,4 +1,4 @@
-"""Mistakes that the compiler can see do not compile, and the first error names the mend."""
+"""Mistakes that the compiler can see do not compile, and the first error names the fix."""
 
 import pytest
 from compilers import CXX, INCLUDE, NVCC, PRELUDE, attempt, first_error, succeed, write

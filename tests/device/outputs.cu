@@ -161,7 +161,7 @@ TEST_CASE("ints are reported from the smallest count that chance cannot give" * 
 
 TEST_CASE_TEMPLATE("bytes that equal the fill by chance are no fault", T, unsigned char, colour,
                    __nv_fp8_e4m3) {
-  const device_buffer<T> data(4096);  // About 16 do at each launch.
+  const device_buffer<T> data(4096);  // About 16 match at each launch.
   for (int launch = 0; launch < 5; ++launch) passes(leaving(data, 0, 0));
   if (!checked) return;
   const fl::fault f = unwritten(leaving(data, 100, 200));

@@ -6,7 +6,7 @@ namespace {
 
 using first_two = fl::span<const int, fl::read_only>;
 
-// The read before the write is one that nvcc would use again, if it took the two to be apart.
+// If nvcc assumed that `read` and `written` do not alias, it would reuse the first read.
 template <class Written, class Read>
 __device__ void write_and_read(first_two fixed, Written&& written, Read&& read, int zero,
                                int* seen) {

@@ -86,7 +86,7 @@ def _scope_of_variable(tokens: Tokens, at: int) -> Span | None:
 
 
 def _enumerations(tokens: Tokens) -> dict[Span, str]:
-    """The body and the name of each."""
+    """The name of each enumeration, by the span of its body."""
     found = {}
     for at in tokens.find("enum"):
         opener = name = at + 1 + (tokens[at + 1] in ("class", "struct"))

@@ -57,7 +57,7 @@ class Planner:
         self._frozen: set[Lexeme] = set()  # Text that must stay as it is.
         self._left_raw: set[Holder] = set()
         self._found_raw: set[Span] = set()  # Arguments that need a binding after all.
-        self._errors: dict[int, Finding] = {}  # The errors that cost an edit, by position.
+        self._errors: dict[int, Finding] = {}  # The errors for which an edit was dropped.
         self._unqualified_copies: set[int] = set()
         self._selection: Selection  # The selection of the latest plan.
 
@@ -98,7 +98,7 @@ class Planner:
             self._left_raw |= self._selection.chosen
 
     def _leave_raw(self, positions: list[int]) -> bool:
-        """Keeps raw the likeliest causes of trouble at these positions. Returns whether any is."""
+        """Keeps raw the likeliest causes of trouble at these positions. False if it finds none."""
         found = nearest_suspects(self._selection, positions)
         self._left_raw |= found
         return bool(found)

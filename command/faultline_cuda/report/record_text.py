@@ -12,13 +12,14 @@ import re
 from faultline_cuda.report.record_format import Record
 from faultline_cuda.terminal import escaped, quoted
 
-# The short form's first rows show these fields, and the rows that command.py adds show the rest.
+# The fields that the short form's first rows show.
 _HAVE_A_ROW = {"kind", "name", "file", "line", "function", "message", "index", "extents", "hint"}
+# The `also` row leaves out those, the version, and what the rows that command.py adds show.
 _NOT_REPEATED = {*_HAVE_A_ROW, "version", "hostname", "process_rank", "time", "lost"}
 
 
 def record_text(record: Record) -> str:
-    """It is safe on a terminal whatever the record holds, and ends with no newline."""
+    """The report, safe on a terminal whatever the record holds. No newline ends it."""
     if not record.get("report"):
         return _short_form(record)
     # Only a newline that starts an indented row is kept, so a file cannot forge a second headline.

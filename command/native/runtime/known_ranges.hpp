@@ -43,7 +43,8 @@ struct known_range {
   std::uint32_t element_size = 0;
   bool is_tensor = false;
   std::shared_ptr<const storage_watch> watch;
-  // The driver's number for an allocation. It shows when uninstrumented code has replaced that.
+  // The allocation_id when this range was recorded. Another id at its address means that
+  // uninstrumented code has freed the memory.
   std::uint64_t id = 0;
   std::thread::id thread = std::this_thread::get_id();
 

@@ -59,7 +59,7 @@ std::optional<double> value_of(const scalar& factor, const memory_lookup& memory
   return read_number(found, factor.type);
 }
 
-// Adds a * b for one batch to `sums`, which holds a column after another.
+// Adds a * b for one batch to `sums`, which is stored by columns.
 bool add_product(const matrix_product& p, const memory_lookup& memory, s64 batch,
                  std::vector<double>& sums) {
   const host_matrix a(memory, p.a, batch, p.rows, p.depth, false);

@@ -1,4 +1,4 @@
-// The way from the stand-in for NVRTC to the real library, which does all the work.
+// How the stand-in for NVRTC calls the real library, which does all the work.
 #pragma once
 
 namespace emulator {

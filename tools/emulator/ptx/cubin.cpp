@@ -23,7 +23,7 @@ struct register_record {
 constexpr u8 sized_format = 0x04;
 constexpr u8 register_attribute = 0x2F;
 
-// It has a string for each line of the PTX.
+// This section has a string for each line of the PTX.
 constexpr std::string_view ptx_section = ".nv_debug_ptx_txt";
 
 // The driver is given no size for an image, so an ELF file is trusted to describe itself.
@@ -40,7 +40,7 @@ class elf_file {
     return value;
   }
 
-  // The flags hold it, one byte further up since version 8 of the format.
+  // The architecture is the low byte of the ELF flags, or from ABI version 8 the second byte.
   u32 architecture() const {
     return header_.e_flags >> (header_.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xFF;
   }

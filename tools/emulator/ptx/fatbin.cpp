@@ -37,7 +37,7 @@ Header header_at(const void* start) {
   return header;
 }
 
-// An image may be a text that is shorter than the number.
+// The length is tested first, since an image may be a text shorter than the magic number.
 bool starts_with_magic(const void* image, u32 magic) {
   return strnlen(static_cast<const char*>(image), sizeof magic) == sizeof magic &&
          header_at<u32>(image) == magic;

@@ -1,4 +1,4 @@
-// The entry points that copy and fill memory, and that reach device variables.
+// The entry points that copy and fill memory, and that access device variables.
 #include "runtime/held_stream.hpp"
 #include "runtime/state.hpp"
 

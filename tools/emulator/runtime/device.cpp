@@ -86,14 +86,14 @@ cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
   });
 }
 
-// There is no profiler to tell.
+// The emulator has no profiler, so starting and stopping one does nothing.
 cudaError_t cudaProfilerStart() {
   return api_call(call_kind::usable, [](runtime&) { return cudaSuccess; });
 }
 
 cudaError_t cudaProfilerStop() { return cudaProfilerStart(); }
 
-// A kernel's error outlasts it: CUDA says that the process must be started again.
+// A kernel's error outlasts a reset: CUDA says that the process must be started again.
 cudaError_t cudaDeviceReset() {
   return api_call(call_kind::query, [](runtime& state) {
     stop_if_held(state, "cudaDeviceReset");

@@ -51,7 +51,7 @@ CUresult device_call(CUdevice device, Body body) {
 // A context's handle is the address of its id.
 CUcontext handle_of(int device) { return reinterpret_cast<CUcontext>(&context_ids[device]); }
 
-// Not a device for a handle that is no context's.
+// The device of a context. For a bad handle, the result fails is_device.
 int device_of(CUcontext handle) {
   int device = 0;
   while (is_device(device) && handle_of(device) != handle) ++device;

@@ -7,8 +7,8 @@
 
 namespace emulator {
 
-// Starts CUDA if need be. Not success where there is no driver, in a child forked after its parent
-// had used CUDA, or in a host function that a stream is running.
+// Starts CUDA if need be. Returns an error where there is no driver, in a child forked after its
+// parent had used CUDA, and in a host function that a stream is running.
 cudaError_t driver_status();
 
 // Both are for the current device. The first creates its primary context if there is none, and

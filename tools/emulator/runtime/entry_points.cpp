@@ -9,7 +9,7 @@ using namespace emulator;
 
 namespace {
 
-// Each function that the emulator has in its second version, and the CUDA that brought that.
+// Each function that the emulator exports under a _v2 name, and the CUDA version that added it.
 constexpr std::pair<std::string_view, int> second_versions[] = {
     {"cuCtxPopCurrent", 4000},
     {"cuCtxPushCurrent", 4000},

@@ -15,7 +15,7 @@ context* owner_of(runtime& state, cudaEvent_t handle) {
   return nullptr;
 }
 
-// The host asks whether an event is complete, which brings a fault on its device to light.
+// The host asks whether an event is complete. This also reveals a pending error of its device.
 cudaError_t query_event(runtime& state, cudaEvent_t handle) {
   context* device = owner_of(state, handle);
   if (!device) return cudaErrorInvalidResourceHandle;

@@ -8,8 +8,8 @@ namespace emulator {
 
 void watch_for_forks();
 
-// If the process has forked since the last call, parts the device from the registered pages that
-// are private and that the child inherited.
+// If the process has forked since the last call, the device stops sharing with the host those
+// registered pages that are private and that the child inherited.
 void notice_forks(global_memory& memory);
 
 }  // namespace emulator

@@ -1,4 +1,4 @@
-// Decides which launches are sure to repeat themselves.
+// Decides which launches would do exactly what they did last time, and so need not run.
 #include "runtime/idle_launches.hpp"
 
 #include <algorithm>
@@ -26,7 +26,8 @@ std::string key_of(const launch& description) {
   return key;
 }
 
-// Nothing counts the writes by the host, or through another mapping of the same memory.
+// Whether every write to the allocation is counted. Those by the host are not, and nor are those
+// through another mapping of the same memory.
 bool has_counted_writes(const region& allocation) {
   return !host_can_write(allocation.kind) && allocation.kind != memory_kind::mapping;
 }

@@ -14,7 +14,7 @@ class idle_launches {
  private:
   struct idle_launch {
     outcome result;
-    std::vector<region> reached;  // As they were then.
+    std::vector<region> reached;  // The allocations that it used, as they were when it ran.
   };
 
   std::map<std::string, idle_launch> known_;  // By kernel, shape and arguments.

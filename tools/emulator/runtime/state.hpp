@@ -38,7 +38,7 @@ constexpr int greatest_priority = -5;
 struct program {
   const void* fatbin = nullptr;  // It is read when the program is first used.
   ptx::device_code code;
-  ptx::module parsed;  // It views the code's text, and both are empty until then.
+  ptx::module parsed;  // Points into the text of `code`. Both are empty until `fatbin` is read.
   std::map<std::string, CUfunction> function_handles;  // Those that the driver has given out.
   std::atomic<bool> unregistered = false;
 
@@ -56,7 +56,7 @@ struct symbol {
 struct runtime;
 struct stream;
 
-// It returns the error with which it kills the context, if any.
+// What a task does. It returns cudaSuccess, or the error that kills the context.
 using work = std::function<cudaError_t(runtime&)>;
 
 // One piece of a stream's work, such as a launch or a copy. A capture makes it a node of a graph.
@@ -65,7 +65,7 @@ struct task {
   work run;
   cudaGraphNode_t node = nullptr;
 
-  // Each is set for its own types of task alone.
+  // Each of these is set only for the types of task that it applies to.
   const void* kernel_stub = nullptr;
   cudaEvent_t recorded_event = nullptr;
   u64 graph_allocation = 0;  // The address that is allocated or freed.
@@ -167,7 +167,7 @@ struct runtime {
   std::vector<context> contexts;                    // By device.
   std::map<u64, address_reservation> reservations;  // By address.
   std::map<CUmemGenericAllocationHandle, physical_allocation> physical_allocations;
-  std::optional<std::string> kernel_to_hold;  // Part of its name.
+  std::optional<std::string> kernel_to_hold;  // Part of that kernel's mangled name.
   std::optional<held_stream> held;
   random_source random;
   u64 last_launch_instructions = 0;
@@ -219,7 +219,7 @@ capture* capture_of(runtime& state, cudaStream_t handle);
 // For calls such as cudaMalloc: fails, and invalidates the capture, if one forbids them now.
 cudaError_t make_unsafe_call(runtime& state);
 
-// Each host thread has its own.
+// The state that each host thread has for itself.
 int& current_device();
 cudaError_t& last_error();
 cudaStreamCaptureMode& own_capture_mode();
@@ -245,7 +245,7 @@ class locked_runtime {
 enum class call_kind : u8 {
   query,   // Works whatever has happened on the device, and needs no context.
   usable,  // Fails once a fault has been seen.
-  waits,   // Brings a fault to light.
+  waits,   // Reveals a fault that was pending.
   unsafe,  // Waits, and may be forbidden during stream capture.
 };
 

@@ -31,7 +31,7 @@ CUresult in_context(Call call, Arguments... arguments) {
   return without_context(call, arguments...);
 }
 
-// For a driver call that the runtime has no equal of: runs `body(runtime&)` as api_call does.
+// For a driver call with no equivalent in the runtime: runs `body(runtime&)` as api_call does.
 template <class Body>
 CUresult locked_in_context(Body body) {
   return in_context(api_call<Body>, call_kind::usable, body);

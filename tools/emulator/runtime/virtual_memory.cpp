@@ -1,4 +1,4 @@
-// The driver API's virtual memory: addresses and memory are got apart, and joined by mappings.
+// The driver API's virtual memory: reserving addresses, creating memory, and mapping it there.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -96,7 +96,7 @@ CUresult cuMemGetAllocationGranularity(std::size_t* result, const CUmemAllocatio
   });
 }
 
-// The hint is never followed.
+// The reservation is never placed at `hint`, which CUDA allows.
 CUresult cuMemAddressReserve(CUdeviceptr* result, std::size_t bytes, std::size_t alignment,
                              CUdeviceptr hint, unsigned long long flags) {
   return memory_call([&](runtime& state) {

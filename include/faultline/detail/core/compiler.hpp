@@ -53,7 +53,7 @@
 #include <cuda/std/type_traits>
 #include <cuda/std/utility>
 #else
-#include <array>  // For the iterator tags. <iterator> would add the streams, and a tenth to a build.
+#include <array>  // For the iterator tags. <iterator> brings the streams, and builds 10% slower.
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>

@@ -1,4 +1,4 @@
-// Makes it a link error to mix objects that were built with different FAULTLINE_CHECK switches.
+// Makes it a link error to mix objects that were built with different FAULTLINE_CHECK_* switches.
 // Inline namespaces are not enough: a user's struct that holds a view has the same name in both
 // modes, but two layouts.
 //

@@ -10,8 +10,8 @@
 
 namespace faultline::detail {
 
-// Runs `calls` without disturbing a graph capture, and returns the text of their error or null. An
-// error of theirs is not left for cudaGetLastError, unless the user already had one pending.
+// Runs `calls` without disturbing a graph capture, and returns the text of their error or null.
+// Their error is not left for cudaGetLastError, unless the user already had one pending.
 template <class Calls>
 static const char* call_without_side_effects(Calls calls) {
   const bool was_clean = cudaPeekAtLastError() == cudaSuccess;

@@ -100,7 +100,7 @@ struct launch_claim {
 struct launch_claims {
   word clock;                            // Rises by one whenever a launch starts or ends.
   unsigned with_faults_count;            // Entries ever written to launch_log::with_faults.
-  unsigned started_in_ring[ring_count];  // Counts launches. Its remainder is the oldest entry.
+  unsigned started_in_ring[ring_count];  // Modulo ring_length, the oldest entry.
   launch_claim entries[launch_entry_count];
 };
 

@@ -15,8 +15,8 @@
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-// A route may substitute another kernel, other parameters or other CUDA calls, as `faultline run`
-// does. This one substitutes nothing.
+// A route is the step through which a launcher starts its kernel. It may substitute another kernel,
+// other parameters or other CUDA calls, as `faultline run` does. This one substitutes nothing.
 struct direct_route {
   template <class Launch>
   __forceinline__ void operator()(const void* kernel, void** parameters, Launch launch) const {
@@ -24,8 +24,8 @@ struct direct_route {
   }
 };
 
-// Its members are inlined, because a launch must go through the CUDA runtime and the default stream
-// of the file that makes it.
+// The launcher's members are inlined, because a launch must go through the CUDA runtime and the
+// default stream of the file that makes it.
 template <class Route, class... Parameter>
 class [[nodiscard]] launcher {
  public:

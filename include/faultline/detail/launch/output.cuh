@@ -94,7 +94,7 @@ class output {
       detail::describe_output(mark_, bound_);
       mark_.sweep_kernel = sweep_kernel_;
       mark_.is_temporary = is_temporary;
-#ifndef __clang_analyzer__  // It misses the removal, and would warn in the user's code.
+#ifndef __clang_analyzer__  // It cannot see the mark leave the list, and would warn the user.
       waiting_outputs::of_this_thread().add(mark_);
 #endif
     }

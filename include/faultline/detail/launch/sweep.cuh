@@ -101,7 +101,8 @@ __device__ __forceinline__ bool sweep_element(const output_sweep& sweep, int64_t
   commit_slot(&s);
 }
 
-// It skips the outputs of a launch that found no entry in the log, since the entry has the totals.
+// Fills an output, or scans it. A scan keeps its totals in the launch's entry in the log, so this
+// does nothing for a launch that found no free entry.
 template <class = void>
 static __global__ void sweep_output(const __grid_constant__ output_sweep sweep,
                                     launch_phase phase) {

@@ -29,8 +29,8 @@ class row<view_state<T, Mapping, Options...>, Fixed>
   template <class... Index>
   FAULTLINE_INLINE T& operator()(index_with_site first, Index... rest) const {
     [[maybe_unused]] T& checked = indexer_of(*this).element(first, rest...);
-    // An array's checked address is the best one. For a view, an address computed from the row's
-    // start takes less arithmetic.
+    // For an array, use the address that the check computed. For a view, an address computed from
+    // the row's start takes less arithmetic.
     if constexpr (stl::is_empty_v<Mapping>) {
       return checked;
     } else {

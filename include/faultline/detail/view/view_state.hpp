@@ -33,8 +33,8 @@ FAULTLINE_INLINE T* read_only_element(T* data, Offset offset) {
 template <class T>
 FAULTLINE_INLINE T* hide_provenance(T* data) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1000
-  // The optimiser for these targets sees through the form below. This form also hides the memory
-  // space, so loads through it are generic.
+  // The optimiser for these targets sees through the #elif branch. This asm has the cost of hiding
+  // the memory space too, so loads through the result are generic.
   asm("mov.b64 %0, %0;" : "+l"(data));
 #elif defined(__CUDA_ARCH__)
   int never = 0;

@@ -181,7 +181,7 @@ FAULTLINE_RUNTIME_API fill_pattern pattern_for(const char* type, size_t alignmen
 
 FAULTLINE_RUNTIME_API void warn_of_unlaunched_output(const marked_output& output,
                                                      const site& where) {
-  // If another argument has thrown, the launch was right and was never reached.
+  // During an exception the output may have been meant for a launch whose other argument threw.
   if (std::uncaught_exceptions() == 0) warn_output_is_skipped(output, where, not_an_argument, 0);
 }
 

@@ -69,7 +69,8 @@ FAULTLINE_COLD std::optional<memory_problem> find_too_long(byte_range claimed, u
           "and a binding in elements."};
 }
 
-// It finds no problem where CUDA cannot answer, since a missed fault is better than a false alarm.
+// Why the device cannot use all of an argument's memory, or nothing if it can. Where CUDA cannot
+// answer, the argument passes, since refusing it could be a false alarm.
 inline std::optional<memory_problem> find_memory_problem(const element_layout& layout,
                                                          const launch_request& request,
                                                          cuda_driver& driver) {

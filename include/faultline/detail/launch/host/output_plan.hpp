@@ -48,7 +48,8 @@ inline int64_t size_in_bytes(const element_layout& layout) {
   return wrapping_mul(count_of(layout), layout.element_size);
 }
 
-// Whether the argument is the marked output. It is not if a helper made it smaller on the way.
+// Whether the argument is the marked output. One that was narrowed after it was marked does not
+// count.
 inline bool is_argument_for(const launch_argument& argument, const marked_output& output) {
   if (argument.form == argument_form::other) return false;
   return argument.is_writable && argument.address == output.address &&

@@ -124,7 +124,7 @@ class context_connection {
 
   // Only the thread that has the claim uses these.
   channel_ends ends_;
-  // It and every older file are connected, or in `unconnected_`.
+  // The newest file that has been seen. It and each older one is connected, or in `unconnected_`.
   const cuda_file* newest_listed_ = nullptr;
   std::vector<const cuda_file*> unconnected_;
   int64_t failed_for_ms_ = 0;

@@ -43,7 +43,8 @@ class fault_log {
 
   void set_action(on_fault action) {
     const std::scoped_lock lock(mutex);
-    read(at_uncommitted::stop);  // Earlier faults must be judged by the action that they met.
+    // Whether a fault trapped depends on the action, so read earlier faults before that changes.
+    read(at_uncommitted::stop);
     action_ = action;
     for (mailbox_reader& reader : readers_) reader.set_action(action);
   }

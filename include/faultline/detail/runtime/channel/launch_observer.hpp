@@ -12,7 +12,7 @@ class launch_observer {
   // Gives a kernel's fault its launch. `position` is the slot's, from slot_position.
   virtual void identify_launch(fault& f, const launch_log& log, const slot& s, word position) = 0;
 
-  // Its tables are locked during a fork, so that the child gets them whole.
+  // The observer's tables are locked during a fork, so that the child gets them whole.
   virtual void lock_tables() = 0;
   virtual void unlock_tables() = 0;
 

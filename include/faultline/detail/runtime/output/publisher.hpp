@@ -20,7 +20,7 @@ struct output_options {
   std::string report_dir;  // An absolute path, or empty for no report folder.
 };
 
-// It is not thread-safe: fault_log calls it with its own mutex held.
+// Not thread-safe: fault_log holds its own mutex during every call of this class.
 class publisher {
  public:
   output_options options;

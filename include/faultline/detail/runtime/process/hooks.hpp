@@ -12,7 +12,8 @@ class exit_hooks {
  public:
   exit_hooks(fault_log& faults, fault_watcher& watcher) : faults_(faults), watcher_(watcher) {}
 
-  // Call it only once. A handler takes no argument, so it calls `Find` to get this object.
+  // Installs the handlers, and must be called only once. A handler is given no pointer to this
+  // object, so it calls `Find` to get one.
   template <exit_hooks& (*Find)()>
   FAULTLINE_COLD void install() {
     std::atexit([] { Find().on_exit(); });

@@ -108,8 +108,9 @@ class process_state {
   std::atomic<bool> hooks_pending_{false};
 };
 
-// It is hidden so that each library's calls use that library's anchor, and keep it loaded. The
-// sizes in `layout` keep apart libraries that were built with different standard libraries.
+// The process's one state. This function has hidden visibility, so that each library's calls use
+// that library's anchor (see singleton.hpp) and keep it loaded. The sizes in `layout` keep apart
+// libraries that were built with different standard libraries.
 inline process_state& process() {
   constexpr uint64_t layout = uint64_t{FAULTLINE_DETAIL_ABI_NUMBER} << 48 |
                               uint64_t{sizeof(fault)} << 32 | sizeof(process_state);

@@ -1,3 +1,5 @@
+set(faultline_suite benchmarks)
+
 foreach(name IN LISTS faultline_examples ITEMS small everyday)
   faultline_add_common_library(baseline_${name} baselines/${name}.cu)
   target_include_directories(baseline_${name}_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -33,6 +33,8 @@ jobs:
           - ./dev demo
           - ./dev test --suite compilers
           - ./dev test --suite architectures
+          - ./dev test --suite consumers
+          - ./dev test --suite benchmarks
           - ./dev test --suite sanitizers
           - ./dev test --suite versions
     steps:

@@ -13,7 +13,10 @@ if(FAULTLINE_CHECKED)
   list(JOIN tours " " tours)
   set_property(TEST targets APPEND PROPERTY ENVIRONMENT "FAULTLINE_TEST_TOURS=${tours}")
 
-  include(headers_alone.cmake)
+  if(FAULTLINE_TEST_ALL)
+    set(faultline_suite consumers)
+    include(headers_alone.cmake)
+  endif()
   return()
 endif()
 

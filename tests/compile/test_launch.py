@@ -31,11 +31,11 @@ def test_in_release_it_is_the_plain_launch_and_nothing_more(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("statement", "mend"),
+    ("statement", "fix"),
     [
         ("fl::launch(scale, 1, 1)(fl::writes_all(raw), 2);", "needs bounds. Give it an fl::ptr"),
         ("fl::span<const float> out = fl::writes_all(in);", "these elements are const"),
     ],
 )
-def test_a_mistake_names_its_mend(statement, mend, tmp_path):
-    assert mend in first_error(compile_launch(tmp_path, statement, "-DFAULTLINE_CHECKED=1"))
+def test_a_mistake_names_its_fix(statement, fix, tmp_path):
+    assert fix in first_error(compile_launch(tmp_path, statement, "-DFAULTLINE_CHECKED=1"))

@@ -57,9 +57,9 @@ def compilers(tmp_path_factory):
     return commands
 
 
-@pytest.mark.parametrize(("mistake", "mend", "mode"), CASES)
-def test_under_the_host_compiler(mistake, mend, mode, compilers):
-    assert mend in first_error(attempt(*compilers[mode], input=f"{SIGNATURE}{{ {mistake} }}"))
+@pytest.mark.parametrize(("mistake", "fix", "mode"), CASES)
+def test_under_the_host_compiler(mistake, fix, mode, compilers):
+    assert fix in first_error(attempt(*compilers[mode], input=f"{SIGNATURE}{{ {mistake} }}"))
 
 
 @pytest.mark.parametrize("mistake", ["x(1) = 0;", "x(0, 1.5) = 0;", "use(raw, p, q, q, s, a);"])
@@ -94,13 +94,13 @@ OTHER_FUNCTIONS = {
 
 @pytest.mark.parametrize("name", OTHER_FUNCTIONS)
 def test_a_function_that_a_checked_pointer_cannot_reach(name, tmp_path):
-    text, mend = OTHER_FUNCTIONS[name]
+    text, fix = OTHER_FUNCTIONS[name]
     file = tmp_path / "kernel.cu"
     file.write_text(EARLY_TEMPLATE + PRELUDE + text)
     command = [NVCC, "-std=c++17", INCLUDE, "-DFAULTLINE_SEPARATE_RUNTIME=1", "-ptx", file]
     succeed(*command, cwd=tmp_path)
     result = attempt(*command, "-DFAULTLINE_CHECKED=1", cwd=tmp_path)
-    assert mend in first_error(result)
+    assert fix in first_error(result)
 
 
 # The standard library has nothing for a class here, and must not guess.

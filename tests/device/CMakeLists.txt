@@ -1,19 +1,23 @@
 # The device interface. Every file is built in both modes; release skips the cases that fault.
 set(faultline_suite library)
 
-set(pointers pointers.cu intrinsics.cu libraries.cu)
+# intrinsics.cu comes first, since it declares a function ahead of Faultline's headers.
+set(pointers intrinsics.cu pointers.cu libraries.cu)
 set(views views.cu ranges.cu countdown.cu read_only.cu storage.cu elements.cu)
-set(copies copies.cu pipeline_copies.cu)
 set(numbers integers.cu values.cu properties.cu)
 set(scenarios real_bugs.cu no_alarm.cu)
 set(launches launches.cu outputs.cu launch_bugs.cu launch_no_alarm.cu)
 set(reports formed_at.cu tail_hints.cu)
-foreach(name pointers views copies numbers scenarios launches reports)
+foreach(name pointers views numbers scenarios launches reports)
   faultline_combine_sources(all_${name} ${name} ${${name}})
   if(FAULTLINE_CHECKED OR NOT name STREQUAL "reports")
     faultline_add_library_test(${name} ${all_${name}})
   endif()
 endforeach()
+
+# These two stay apart, since they include CUDA's headers and Faultline's in opposite orders.
+set(copies copies.cu pipeline_copies.cu)
+faultline_add_library_test(copies ${copies})
 
 target_sources(test_launches PRIVATE launch_registers.cu)
 if(faultline_device STREQUAL "emulator")
@@ -56,7 +60,7 @@ faultline_test_switches(0001 FAULTLINE_CHECK_VALUES=1)
 if(FAULTLINE_TEST_ALL)
   set(faultline_suite architectures)
   foreach(target IN LISTS faultline_other_targets)
-    faultline_add_library_test(compute_${target} ${all_pointers} ${all_views} ${all_copies}
+    faultline_add_library_test(compute_${target} ${all_pointers} ${all_views} ${copies}
                                ${all_numbers} ${all_scenarios} launch_bugs.cu)
     faultline_add_library_test(channel_compute_${target} channel.cu)
     set_target_properties(test_compute_${target} test_channel_compute_${target} PROPERTIES

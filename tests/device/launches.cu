@@ -124,7 +124,7 @@ TEST_CASE("in a release build CUDA refuses a bad launch" * doctest::skip(checked
   CHECK(cudaGetLastError() != cudaSuccess);
 }
 
-TEST_CASE("each limit is refused just past it, with the number, the limit and the mend" *
+TEST_CASE("each limit is refused just past it, with the number, the limit and the fix" *
           if_checked()) {
   struct limit {
     dim3 grid;

@@ -205,19 +205,19 @@ TEST_CASE("any strides: the first element that is left has its index, and no gap
     int strides[3];
     int order[] = {0, 1, 2};
     std::shuffle(order, order + 3, random);
-    int reach = 1;
+    int span = 1;
     int first = 2;
     for (const int d : order) {
       extents[d] = 1 + static_cast<int>(random() % 4);
-      strides[d] = reach + static_cast<int>(random() % 3);
-      reach += (extents[d] - 1) * strides[d];
+      strides[d] = span + static_cast<int>(random() % 3);
+      span += (extents[d] - 1) * strides[d];
       if (random() % 3 == 0) first += (extents[d] - 1) * strides[d], strides[d] = -strides[d];
     }
     const int size = extents[0] * extents[1] * extents[2];
     const auto index_of = [&](int n) {
       return numbers{n / extents[2] / extents[1], n / extents[2] % extents[1], n % extents[2]};
     };
-    std::vector<float> wanted(reach + 4, -1);
+    std::vector<float> wanted(span + 4, -1);
     const device_buffer<float> data(wanted);
     for (int n = 0; n < size; ++n) {
       const numbers at = index_of(n);

@@ -97,7 +97,7 @@ TEST_CASE("slices, transposes and expanded tensors have PyTorch's elements") {
   CHECK(*view_of<fl::ptr<float>>(whole[2][1]) == 13);
 }
 
-TEST_CASE("the bound is the tensor's reach, not its element count or its storage" * if_checked()) {
+TEST_CASE("the bound is the tensor's span, not its element count or its storage" * if_checked()) {
   const at::Tensor qkv = ramp({4, 6});
   const auto k = view_of<fl::strided<float, 2>>(qkv.narrow(1, 2, 2));
   CHECK(k.data()[19] == 21);
@@ -105,7 +105,7 @@ TEST_CASE("the bound is the tensor's reach, not its element count or its storage
   expect(thrown_by([&] { k(0, 2); }), kind::out_of_bounds, "x", {0, 2}, {4, 2});       // faults
 }
 
-TEST_CASE("fl::allow_strides binds a slice as a pointer, bounded by its reach") {
+TEST_CASE("fl::allow_strides binds a slice as a pointer, bounded by its span") {
   const at::Tensor k = ramp({4, 6}).narrow(1, 2, 2);
   const auto p = fl::from_torch<fl::ptr<float>>(k, "k", fl::allow_strides, fl::on_cpu);
   const auto row = fl::from_torch<fl::ptr<float>>(std::optional(k[1].expand({5, 2})), "row",

@@ -18,6 +18,12 @@ set(FAULTLINE_PYTHON ${faultline_tools}/torch_newest/bin/python)
 faultline_add_pytest(run_builds_on_newest_torch test_run_builds.py)
 set_property(TEST run_builds_on_newest_torch APPEND PROPERTY ENVIRONMENT
              "CUDA_HOME=${CUDAToolkit_BIN_DIR}/.." "PYTHONPATH=${PROJECT_SOURCE_DIR}/command")
+set_property(TEST run_builds_on_newest_torch APPEND PROPERTY ENVIRONMENT_MODIFICATION
+             "PATH=path_list_prepend:${faultline_tools}/torch_newest/bin") # For ninja.
+if(faultline_device STREQUAL "emulator") # Otherwise PyTorch would load its own CUDA runtime.
+  set_property(TEST run_builds_on_newest_torch APPEND PROPERTY ENVIRONMENT
+               "LD_PRELOAD=${faultline_emulator_dir}/libcudart.so" TORCH_CUDA_ARCH_LIST=9.0+PTX)
+endif()
 
 # The emulator's own tests, built with PyTorch's toolkit. Only that build has the stand-in for cuBLAS.
 if(faultline_device STREQUAL "emulator")

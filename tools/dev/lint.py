@@ -12,7 +12,12 @@ from tools.dev import changes, system, toolchain
 
 FOLDERS = ("include", "examples", "bench", "tests", "tools", "command")
 PROGRAMS = ("clang-format", "clang-tidy", "ruff", "mypy", "shellcheck")
-COMMAND = ("--python-version=3.10", "--no-explicit-package-bases", "command/faultline_cuda")
+COMMAND = (
+    "--python-version=3.10",
+    "--no-explicit-package-bases",
+    "command/faultline_cuda",
+    "tools/dev/bin/faultline",
+)
 EXTENSION = Path("examples/torch_extension")
 UNPORTED_EXTENSION = Path("tests/pytorch/extension")
 CHECKED = ("-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1")

@@ -18,9 +18,9 @@ QUICK = (Suite("library", "every part of the library, in both modes"),)
 # What .ci/run adds.
 THOROUGH = (
     Suite("examples", "the examples, their bugs and their baselines"),
-    Suite("code", "machine code, compile errors, generated expressions, and each header alone"),
-    Suite("packaging", "each way of getting Faultline into a project"),
-    Suite("tools", "the emulator, the GPU kit's runner and the benchmark programs", ("bench",)),
+    Suite("code", "machine code, compile errors and generated expressions"),
+    Suite("packaging", "installing, and choosing the checks in CMake"),
+    Suite("tools", "the emulator, ./dev and the GPU kit's runner"),
     Suite("command", "the faultline command", ("command",)),
     Suite("pytorch", "a CUDA build of PyTorch, with Triton, under ./dev shell", ("shell",)),
 )
@@ -33,6 +33,8 @@ MATRIX = (
         ("nvcc12", "nvcc13", "clang", "clang_for_nvcc"),
     ),
     Suite("architectures", "every faulting test on the PTX of each other target"),
+    Suite("consumers", "each other way of getting Faultline, and each header alone"),
+    Suite("benchmarks", "the benchmark programs", ("bench",)),
     Suite("sanitizers", "the host side under ThreadSanitizer, AddressSanitizer and UBSan"),
     Suite(
         "versions",

@@ -10,7 +10,7 @@
 namespace faultline_run {
 
 // A site's `Next` says what the source does with the element: this, a selector for the one member
-// that it uses (porting/members.py writes those), or void.
+// that it uses (members.py writes those), or void.
 struct then_subscript {};
 
 template <class Next, class T, class = void>

@@ -6,8 +6,9 @@
 namespace {
 
 __global__ void append_digit(volatile int* number, int digit) { *number = 10 * *number + digit; }
-__global__ void append_when_told(const volatile int* told, volatile int* number, int digit) {
-  while (*told == 0) {
+__global__ void append_when_released(const volatile int* released, volatile int* number,
+                                     int digit) {
+  while (*released == 0) {
   }
   *number = 10 * *number + digit;
 }
@@ -17,7 +18,7 @@ struct running_kernel {
   cudaStream_t slow = nullptr;
   cudaStream_t other = nullptr;
   cudaEvent_t event = nullptr;
-  volatile int* told = nullptr;
+  volatile int* released = nullptr;
   volatile int* slow_number = nullptr;
   volatile int* other_number = nullptr;
 
@@ -31,17 +32,17 @@ struct running_kernel {
     // On a GPU, loading a kernel at its first launch can wait for those that are running.
     REQUIRE(cudaFuncGetAttributes(&attributes, trap) == cudaSuccess);
     std::memset(pinned, 0, 3 * sizeof(int));
-    told = pinned;
+    released = pinned;
     slow_number = pinned + 1;
     other_number = pinned + 2;
     emulator::hold_kernel("when_told");
     append_digit<<<1, 1, 0, slow>>>(slow_number, 1);
     REQUIRE(cudaStreamSynchronize(slow) == cudaSuccess);
-    append_when_told<<<1, 1, 0, slow>>>(told, slow_number, 2);
+    append_when_released<<<1, 1, 0, slow>>>(released, slow_number, 2);
   }
 
   void release() const {
-    *told = 1;
+    *released = 1;
     emulator::release_kernel();
   }
 };

@@ -23,6 +23,8 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   endif()
 endif()
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+# Some linkers, such as conda's, write an RPATH, which would outrank the emulator's LD_LIBRARY_PATH.
+add_link_options(LINKER:--enable-new-dtags)
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
 

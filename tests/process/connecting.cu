@@ -8,6 +8,7 @@
 #include <fstream>
 #include <thread>
 
+#include "process/heap_use.hpp"
 #include "process/kernels.cuh"
 #include "process/scenario.hpp"
 
@@ -156,6 +157,13 @@ SCENARIO(resets_and_binds) {
     print_index_of_fault(index);
   }
   print(mapped_kib() - before < 8192 ? "small" : "grew");
+}
+
+// This program has one CUDA file. It is loaded first, so that CUDA's memory for it is not counted.
+SCENARIO(uses_the_host_calls) {
+  cudaFuncAttributes attributes{};
+  cudaFuncGetAttributes(&attributes, write_at);
+  print(std::to_string(heap_kept_by_host_calls()));
 }
 
 SCENARIO(calls_init_again) {

@@ -1,5 +1,4 @@
 // Scenarios in which a kernel faults and the program ends somehow, mostly with no reporting code.
-#include <malloc.h>
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "process/heap_use.hpp"
 #include "process/kernels.cuh"
 #include "process/scenario.hpp"
 
@@ -205,18 +205,7 @@ SCENARIO(recovers) {
   print("wrote " + std::to_string(value));
 }
 
-// Prints the bytes of heap that the library's host calls keep.
-SCENARIO(uses_the_host_calls) {
-  int data[4] = {};
-  const auto before = mallinfo2().uordblks;
-  fl::init();
-  const fl::tensor<int, 2, fl::offset32> x(fl::bind(data, 4, "p"), {2, 2}, "x");
-  fl::set_on_fault(fl::on_fault::exit_thread);
-  fl::check(cudaSuccess);
-  fl::clear_faults();
-  const auto kept = mallinfo2().uordblks - before;
-  print(std::to_string(kept + x(1, 1)));
-}
+SCENARIO(uses_the_host_calls) { print(std::to_string(heap_kept_by_host_calls())); }
 
 // Prints whether the library has added a thread and hooks to a correct program.
 SCENARIO(is_correct) {

@@ -8,7 +8,8 @@ from subject import ARCHITECTURE, EMULATED, FOLDER, HEADLINE, emulator_only, rec
 
 from tests.support.skips import not_applicable
 
-play = partial(subject.play, program=f"{subject.PROGRAM}_connecting")
+# A thread's first malloc would otherwise map an arena of 64 MiB, at a moment of its own choosing.
+play = partial(subject.play, program=f"{subject.PROGRAM}_connecting", MALLOC_ARENA_MAX=1)
 PLUGIN = FOLDER / "libplugin_a.so"
 WARNING = "faultline: cannot set up fault reporting: "
 NO_CHANNEL = "Fault reporting may not have been set up"
@@ -68,6 +69,12 @@ def test_each_reset_gets_a_new_channel_in_the_old_mailbox(init, pageable):
     assert indices == [*map(str, range(4, 45))]
     if EMULATED:  # A real driver maps memory of its own for each context.
         assert growth == "small"
+
+
+@emulator_only  # A real driver's share of the heap would be counted too.
+@not_applicable(subject.PROGRAM.name != "subject", "a sanitizer has a heap of its own")
+def test_the_first_binding_takes_a_little_of_the_heap():
+    assert 0 < int(play("uses_the_host_calls").out) < 2**16
 
 
 @grace_hopper_too

@@ -2,7 +2,7 @@
 
 import re
 
-from subject import LAUNCHES, emulator_only, parse, play, records_in
+from subject import LAUNCHES, parse, play, records_in
 
 MIB = 1024  # The subject counts in KiB.
 
@@ -19,11 +19,6 @@ def test_a_million_threads_at_more_lines_than_there_are_slots(tmp_path):
     shown = re.findall(r"(\d+) more faults? at other lines could not be recorded", outcome.err)
     assert sum(map(int, shown)) == 360000
     assert int(growth) < 64 * MIB  # Nearly all of it is the emulator's threads.
-
-
-@emulator_only  # It starts CUDA, and a real driver's share of the heap would be counted too.
-def test_the_first_binding_takes_a_little_of_the_heap():
-    assert 0 < int(play("uses_the_host_calls").out) < 2**20
 
 
 def test_ten_million_bindings_of_one_name(tmp_path):

@@ -35,7 +35,7 @@ struct running_kernel {
     released = pinned;
     slow_number = pinned + 1;
     other_number = pinned + 2;
-    emulator::hold_kernel("when_told");
+    emulator::hold_kernel("when_released");
     append_digit<<<1, 1, 0, slow>>>(slow_number, 1);
     REQUIRE(cudaStreamSynchronize(slow) == cudaSuccess);
     append_when_released<<<1, 1, 0, slow>>>(released, slow_number, 2);

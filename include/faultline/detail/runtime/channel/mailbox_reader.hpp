@@ -2,6 +2,7 @@
 // the context is dead or a kernel hangs.
 #pragma once
 
+#include <atomic>
 #include <faultline/detail/runtime/channel/launch_observer.hpp>
 #include <faultline/detail/runtime/channel/slot_record.hpp>
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+
 #include <faultline/detail/runtime/channel/launch_observer.hpp>
 #include <faultline/detail/runtime/channel/slot_record.hpp>
 

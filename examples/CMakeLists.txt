@@ -18,7 +18,7 @@ function(add_example_program program name folder)
 endfunction()
 
 # The example with one fix undone: the library example_NAME_BUG, and the program NAME_BUG. Each is
-# built only for a test or a demo that needs it.
+# built only when something asks for it.
 function(add_faulty_example name bug)
   set(faulty ${name}_${bug})
   faultline_add_patched_copy(${name} ${bug} copy patched_files)
@@ -52,6 +52,10 @@ foreach(name IN LISTS faultline_examples)
     add_faulty_example(${name} ${bug})
   endforeach()
 endforeach()
+
+if(faultline_demo_examples)
+  include(demo.cmake)
+endif()
 
 add_executable(transpose mdspan/transpose.cu)
 target_link_libraries(transpose PRIVATE faultline::runtime)

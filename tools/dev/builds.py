@@ -93,9 +93,9 @@ def configure(mode: str, folder: Path, options: Sequence[str] = ()) -> Build:
     return Build(folder, kind == "emulator", architecture)
 
 
-def examples_only(mode: str) -> Build:
+def examples_only(mode: str, more_options: Sequence[str] = ()) -> Build:
     """A build that needs none of the test tools."""
-    options = ["-DFAULTLINE_BUILD_TESTS=OFF", "-DFAULTLINE_BUILD_BENCH=OFF"]
+    options = ["-DFAULTLINE_BUILD_TESTS=OFF", "-DFAULTLINE_BUILD_BENCH=OFF", *more_options]
     # Host code takes longer to optimise than to run.
     options.append("-DCMAKE_CXX_FLAGS_RELEASE=-O0")
     return configure(mode, system.BUILD / "demo" / mode, options)

@@ -42,11 +42,6 @@ class Example:
     record: dict[str, object]  # Fields that the first fault must have.
 
     @property
-    def faulty_program(self) -> str:
-        """The program that is built from a copy with the fix undone."""
-        return f"{self.name}_{self.bug}"
-
-    @property
     def fix(self) -> Path:
         return Path("examples", self.name, "fixes", f"{self.bug}.patch")
 
@@ -82,13 +77,12 @@ class Programs:
     device: builds.Build
     folders: dict[str, Path]
 
-    def run_and_show(self, example: Example, mode: str, name: str, reports: str) -> tuple[int, str]:
-        program = self.folders[mode] / "examples" / example.name / name
+    def run_and_show(self, example: Example, mode: str, form: str, reports: str) -> tuple[int, str]:
+        program = self.folders[mode] / "examples" / form / example.name
         env = self.device.environment()
         env.update(FAULTLINE_QUIET="1", FAULTLINE_ON_FAULT="trap", FAULTLINE_REPORT_DIR=reports)
-        return run_and_show(
-            shlex.join([name, *example.arguments]), [program, *example.arguments], env
-        )
+        shown = shlex.join([f"{form}/{example.name}", *example.arguments])
+        return run_and_show(shown, [program, *example.arguments], env)
 
 
 def show(example: Example, programs: Programs) -> str | None:
@@ -96,13 +90,13 @@ def show(example: Example, programs: Programs) -> str | None:
     print(f"\n=== {example.project} ===\n{textwrap.fill(example.symptom, 100)}\n")
     with tempfile.TemporaryDirectory() as reports:
         print("1. The bug, in a release build.\n")
-        status = programs.run_and_show(example, "release", example.faulty_program, reports)[0]
+        status = programs.run_and_show(example, "release", "faulty", reports)[0]
         outcome = OUTCOMES.get(status, "")
         first = outcome == example.release if programs.device.emulated else outcome in DESCRIPTIONS
         print(f"   {DESCRIPTIONS.get(outcome, 'The program did not run.')}\n")
 
         print("2. The same source, with FAULTLINE_CHECKED=ON.\n")
-        status, report = programs.run_and_show(example, "checked", example.faulty_program, reports)
+        status, report = programs.run_and_show(example, "checked", "faulty", reports)
         lines = [line for file in Path(reports).iterdir() for line in file.read_text().splitlines()]
         second = (
             status == 3 and bool(lines) and example.record.items() <= json.loads(lines[0]).items()
@@ -110,7 +104,7 @@ def show(example: Example, programs: Programs) -> str | None:
 
         print(f"3. The fix, {example.fix}, and the result, still checked.\n")
         print(textwrap.indent((system.ROOT / example.fix).read_text(), "    "))
-        third = programs.run_and_show(example, "checked", example.name, reports)[0] == 0
+        third = programs.run_and_show(example, "checked", "fixed", reports)[0] == 0
 
     for step, as_expected in enumerate([first, second, third], start=1):
         if not as_expected:
@@ -150,10 +144,9 @@ def demo(name: str | None) -> int:
     chosen = [examples()[name]] if name else list(examples().values())
 
     def prepare(mode: str) -> Path:
-        build = builds.examples_only(mode)
-        faulty = [example.faulty_program for example in chosen]
-        fixed = [example.name for example in chosen] if mode == "checked" else []
-        build.make([*faulty, *fixed], quiet=True)
+        names = ";".join(example.name for example in chosen)
+        build = builds.examples_only(mode, [f"-Dfaultline_demo_examples={names}"])
+        build.make(["demo_faulty", *(["demo_fixed"] if mode == "checked" else [])], quiet=True)
         return build.folder
 
     device = builds.device()

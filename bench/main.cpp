@@ -1,8 +1,8 @@
 // Runs the workloads. Without one of these options, it is Google Benchmark on the host's costs.
 //
-//   --count               runs each workload once at its small size, for the emulator to count
-//   --list                prints the device, and the workloads that can be timed on it
-//   --time NAME...        times the baseline and the port of each, in turns
+//   --count                   runs each workload once at its small size, for the emulator to count
+//   --list                    prints the device, and the workloads that can be timed on it
+//   --time NAME...            times the baseline and the port of each, in turns
 //   --time-baselines NAME...  times the baselines alone
 #include <benchmark/benchmark.h>
 #include <cuda_runtime.h>

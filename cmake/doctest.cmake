@@ -12,13 +12,12 @@ if(NOT doctest_FOUND)
   FetchContent_MakeAvailable(doctest)
 endif()
 
-faultline_add_common_library(doctest_main ${PROJECT_SOURCE_DIR}/tests/support/doctest_main.cpp)
-set_source_files_properties(${PROJECT_SOURCE_DIR}/tests/support/doctest_main.cpp PROPERTIES
-                            COMPILE_OPTIONS -O0)
+cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH checkout)
+faultline_add_common_library(doctest_main ${checkout}/tests/support/doctest_main.cpp)
+set_source_files_properties(${checkout}/tests/support/doctest_main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(doctest_main_settings INTERFACE doctest::doctest ${CMAKE_DL_LIBS})
 target_compile_definitions(doctest_main_settings INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_include_directories(doctest_main_settings INTERFACE ${PROJECT_SOURCE_DIR}/tests
-                           ${PROJECT_SOURCE_DIR}/tools)
+target_include_directories(doctest_main_settings INTERFACE ${checkout}/tests ${checkout}/tools)
 
 # faultline_add_doctest(NAME [NO_DEVICE] SOURCE...) builds the program test_NAME and registers the
 # test NAME.

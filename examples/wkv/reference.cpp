@@ -66,8 +66,8 @@ class head_reference {
   int h_;
   const host_inputs<double>& in_;
   host_results<double>& out_;
-  std::vector<double>
-      gw_steps_;  // Differences of gw over time: a pair adds to every token between.
+  // Differences of gw over time: a pair adds to every token between.
+  std::vector<double> gw_steps_;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@ from tools.dev.system import ROOT, DevError
 
 
 def entry(name, *labels, disabled=False):
-    return builds.Test(name, labels, disabled)
+    return builds.Test(name, {"LABELS": labels, "DISABLED": disabled})
 
 
 AVAILABLE = {

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tools.dev import kit_manifest
+from tools.dev import builds, kit_manifest
 from tools.dev.system import DevError
 from tools.kit import layout, results, timings
 from tools.kit.runner import OUT_OF_TIME, Runner, Step
@@ -142,9 +142,7 @@ def test_each_workload_is_in_one_batch_that_fits(memory, size, monkeypatch):
 
 
 def ctest_entry(*command, **properties):
-    properties = {"WORKING_DIRECTORY": "/build", **properties}
-    listed = [{"name": name, "value": value} for name, value in properties.items()]
-    return {"name": "test", "command": list(command), "properties": listed}
+    return builds.Test("test", {"WORKING_DIRECTORY": "/build", **properties}, command)
 
 
 def test_a_step_names_no_tool_of_the_machine_that_built_it():

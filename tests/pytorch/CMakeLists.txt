@@ -31,7 +31,7 @@ if(faultline_device STREQUAL "emulator")
     COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${PROJECT_SOURCE_DIR}/tools/emulator cuda_12
             --build-generator ${CMAKE_GENERATOR} --build-noclean
             --build-options -DCMAKE_CUDA_COMPILER=${faultline_tools}/shell/bin/nvcc
-                            -DCUDA_EMULATOR_BUILD_TESTS=ON -DCMAKE_PREFIX_PATH=${faultline_tools}/test
+                            -DFAULTLINE_BUILD_TESTS=ON -DCMAKE_PREFIX_PATH=${faultline_tools}/test
             --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure --no-tests=error)
   set_tests_properties(emulator_on_cuda_12 PROPERTIES TIMEOUT 1200 PROCESSORS 2)
 endif()

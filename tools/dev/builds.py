@@ -6,9 +6,10 @@ import json
 import os
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tools.dev import system, toolchain
 
@@ -25,9 +26,20 @@ def common_build(folder: Path) -> Path:
 
 @dataclass(frozen=True)
 class Test:
+    """A test as CTest lists it."""
+
     name: str
-    labels: Sequence[str]
-    disabled: bool  # A tool that it needs was not found.
+    properties: Mapping[str, Any]
+    command: Sequence[str] = ()  # Empty until its program is built.
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.properties.get("LABELS", []))
+
+    @property
+    def disabled(self) -> bool:
+        """Whether a tool that it needs was not found."""
+        return bool(self.properties.get("DISABLED"))
 
 
 @dataclass(frozen=True)
@@ -48,8 +60,7 @@ class Build:
         found = []
         for test in json.loads(listing)["tests"]:
             properties = {each["name"]: each["value"] for each in test["properties"]}
-            labels = properties.get("LABELS", [])
-            found.append(Test(test["name"], labels, properties.get("DISABLED", False)))
+            found.append(Test(test["name"], properties, test.get("command", ())))
         return found
 
     def environment(self) -> dict[str, str]:

@@ -32,7 +32,7 @@ def build_programs(mode: str, architecture: str) -> builds.Build:
     options = ["-S", str(layout.FIXED_ROOT), "-DFAULTLINE_DEVICE=gpu"]
     options.append(f"-DCMAKE_CUDA_ARCHITECTURES={architecture}")
     build = bench.configure(mode, layout.FIXED_ROOT / layout.BUILDS / mode, options)
-    tests = [f"for_{test['name']}" for test in kit_manifest.device_tests(build)]
+    tests = [f"for_{test.name}" for test in kit_manifest.device_tests(build)]
     build.make([*tests, *TIMING_PROGRAMS[mode]], quiet=True)
     return build
 

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import json
-import subprocess
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tools.dev import builds, system
 from tools.kit import layout
 from tools.kit.device_tests import PYTHON
 from tools.kit.runner import Step
-
-CTestEntry = dict[str, Any]
 
 PROGRAM_SECONDS = 300  # A Python test compiles programs too, and has as long as the kit does.
 # The kit sets these to the compilers of the GPU's machine.
@@ -27,19 +22,15 @@ PYTORCH_TESTS = Path("tests/pytorch")
 SPLIT_TESTS = {"checked/port": ["accesses", "correct", "ranges"]}
 
 
-def device_tests(build: builds.Build) -> list[CTestEntry]:
-    """An entry has its command only once its program is built."""
-    command = ["ctest", "--show-only=json-v1", "--label-regex", "^device$"]
-    listing = subprocess.check_output([*command, "--test-dir", str(build.folder)])
-    return list(json.loads(listing)["tests"])
+def device_tests(build: builds.Build) -> list[builds.Test]:
+    return [test for test in build.tests() if "device" in test.labels]
 
 
-def step_of(test: CTestEntry, mode: str) -> Step:
-    name = f"{mode}/{test['name']}"
-    properties = {each["name"]: each["value"] for each in test["properties"]}
-    if properties.get("DISABLED"):
+def step_of(test: builds.Test, mode: str) -> Step:
+    name, properties = f"{mode}/{test.name}", test.properties
+    if test.disabled:
         raise system.DevError(f"the test {name} is disabled, since a tool that it needs is missing")
-    program, *arguments = test["command"]
+    program, *arguments = test.command
     is_python = Path(program).name.startswith("python")
     settings = dict(entry.split("=", 1) for entry in properties.get("ENVIRONMENT", []))
     patterns = properties.get("PASS_REGULAR_EXPRESSION", [])

@@ -42,7 +42,7 @@ def environment(prefix: Path) -> dict[str, str]:
 def build_emulator(prefix: Path) -> Path:
     """For PyTorch's version of CUDA. Returns the script that runs a command on it."""
     script = FOLDER / "emulator/run"
-    if not script.exists():
+    if not (FOLDER / "cmake_install.cmake").exists():  # Only a finished configure leaves this.
         system.progress("There is no GPU, so building the emulator for PyTorch's CUDA")
         options = [*builds.generator(FOLDER), f"-DCMAKE_CUDA_COMPILER={prefix / 'bin/nvcc'}"]
         system.run(["cmake", "-S", "tools/emulator", "-B", FOLDER, *options], quiet=True)

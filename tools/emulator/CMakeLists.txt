@@ -5,7 +5,9 @@ cmake_minimum_required(VERSION 3.25)
 
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(cuda_emulator LANGUAGES CXX)
-  include(standalone.cmake)
+  option(FAULTLINE_BUILD_TESTS "Build the emulator's own tests" OFF)
+  set(FAULTLINE_DEVICE emulator)
+  include(../../cmake/development.cmake)
 endif()
 
 include(stand_in.cmake)
@@ -60,6 +62,6 @@ if(PROJECT_NAME STREQUAL "cuda_emulator")
 endif()
 
 # Nothing here depends on FAULTLINE_CHECKED, so one configuration is enough to test it.
-if(CUDA_EMULATOR_BUILD_TESTS OR (FAULTLINE_BUILD_TESTS AND NOT FAULTLINE_CHECKED))
+if(FAULTLINE_BUILD_TESTS AND NOT FAULTLINE_CHECKED)
   add_subdirectory(tests)
 endif()

@@ -72,17 +72,13 @@ def lambda_function(syntax: Syntax, node: Node, enclosing: Function | None) -> F
 
 
 def read_parameters(syntax: Syntax, function: Function, aliases: dict[str, Kind]) -> None:
-    if function.parameter_list is None or syntax.words(function.parameter_list) == [
-        "(",
-        "void",
-        ")",
-    ]:
+    listed = function.parameter_list
+    if listed is None or syntax.words(listed) == ["(", "void", ")"]:
         return
     function.is_variadic = any(
-        node.type in ("...", "variadic_parameter_declaration")
-        for node in function.parameter_list.children
+        node.type in ("...", "variadic_parameter_declaration") for node in listed.children
     )
-    for position, node in enumerate(function.parameter_list.named_children):
+    for position, node in enumerate(listed.named_children):
         declared = declared_by(syntax, node, aliases)
         variable = declared[0] if declared else Variable("", Kind.UNKNOWN)
         variable.owner, variable.position = function, position

@@ -91,9 +91,12 @@ void decode_wgmma_product(decoder& d) {
   if (d.peek_operand().form == ptx::operand::shape::vector) {
     flags |= a_in_registers;
     d.sources(fragment::factor(*i.source_type, rows_of_warp, depth).registers(), type_of<u32>());
+    d.end_list();
+    d.append(d.names().sink());  // A has no descriptor.
+  } else {
+    d.end_list();
+    d.source(type_of<u64>());
   }
-  d.end_list();
-  flags& a_in_registers ? d.append(d.names().sink()) : d.source(type_of<u64>());
   d.source(type_of<u64>());
   d.predicate();
   if (is_float) {

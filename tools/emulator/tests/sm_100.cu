@@ -25,8 +25,7 @@ __host__ __device__ u64 both_lanes(float2 pair) {
 
 }  // namespace
 
-// The value of some PTX that writes %0 and reads the pairs %1 = (a, b), %2 = (b, c) and %3 = (c,
-// a).
+// The value that some PTX writes to %0, from the pairs %1 = (a, b), %2 = (b, c) and %3 = (c, a).
 #define PTX_PAIRS(text)                                                     \
   [=] {                                                                     \
     u64 result;                                                             \

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <faultline/detail/runtime/diagnosis/record.hpp>
@@ -24,7 +25,7 @@ class binding_table {
   // `note` must never be freed, and are compared by address. The note becomes fault::bound_note.
   int add(std::string_view name, const char* file, int line, const char* type,
           const char* note = nullptr) {
-    const entry wanted{std::string(name), file, type, note, line};
+    const basic_entry<std::string_view> wanted{name, file, type, note, line};
     const std::scoped_lock lock(numbers_mutex_);
     const auto known = numbers_.find(wanted);
     return known != numbers_.end() ? known->second : insert(wanted);
@@ -52,14 +53,17 @@ class binding_table {
  private:
   static constexpr int table_full = -1;
 
-  struct entry {
-    std::string name;
+  // The table owns its names. A search only views one, so that it allocates nothing.
+  template <class Name>
+  struct basic_entry {
+    Name name;
     const char* file = nullptr;
     const char* type = nullptr;
     const char* note = nullptr;
     int line = 0;
 
-    bool operator<(const entry& other) const {
+    template <class OtherName>
+    bool operator<(const basic_entry<OtherName>& other) const {
       if (line != other.line) return line < other.line;
       if (file != other.file) return address_of(file) < address_of(other.file);
       if (type != other.type) return address_of(type) < address_of(other.type);
@@ -67,12 +71,14 @@ class binding_table {
       return name < other.name;
     }
   };
+  using entry = basic_entry<std::string>;
 
   // The caller holds numbers_mutex_.
-  FAULTLINE_COLD int insert(const entry& added) {
+  FAULTLINE_COLD int insert(const basic_entry<std::string_view>& added) {
     if (entries_.size() == capacity) return table_full;
     const int number = static_cast<int>(entries_.size()) + 1;
-    const entry& kept = numbers_.insert({added, number}).first->first;
+    const entry copy{std::string(added.name), added.file, added.type, added.note, added.line};
+    const entry& kept = numbers_.insert({copy, number}).first->first;
     const std::scoped_lock lock(entries_mutex_);
     entries_.push_back(&kept);
     return number;
@@ -86,7 +92,7 @@ class binding_table {
   }
 
   std::mutex numbers_mutex_;
-  std::map<entry, int> numbers_;
+  std::map<entry, int, std::less<>> numbers_;
   std::mutex entries_mutex_;
   std::vector<const entry*> entries_;  // The keys of numbers_. Binding n is at position n - 1.
   entry empty_entry_;

@@ -42,7 +42,7 @@ if(FAULTLINE_CHECKED AND FAULTLINE_TEST_ALL)
     faultline_machine_code(cubin ${PROJECT_SOURCE_DIR}/examples/${name}/${name}.cu
                            FLAGS -DFAULTLINE_CHECKED=1 -Werror=all-warnings)
     faultline_add_test(${name}_assembles NO_DEVICE NEEDS ${needs}
-                       COMMAND cuobjdump --dump-resource-usage ${cubin})
+                       COMMAND ${FAULTLINE_CUOBJDUMP} --dump-resource-usage ${cubin})
     faultline_needs_cuobjdump(${name}_assembles)
     set_property(TEST ${name}_assembles PROPERTY PASS_REGULAR_EXPRESSION "REG:[0-9]+")
   endforeach()

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import signal
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from tools.dev import builds, kit_manifest
-from tools.dev.system import DevError
+from tools.dev.system import ROOT, DevError
 from tools.kit import layout, results, timings
 from tools.kit.runner import OUT_OF_TIME, Runner, Step
 
@@ -156,6 +157,19 @@ def test_a_step_names_no_tool_of_the_machine_that_built_it():
 def test_a_test_that_ctest_judges_by_its_output_gets_a_status_too():
     step = kit_manifest.step_of(ctest_entry("example", PASS_REGULAR_EXPRESSION=["a.b"]), "checked")
     assert (step.prints, step.status) == ("a.b", 1)
+
+
+def test_the_parts_of_a_split_test_each_have_cases_and_together_have_all():
+    def cases_of(step):
+        listing = subprocess.check_output(step.command, text=True)
+        return [line for line in listing.splitlines() if "::" in line]
+
+    file = ROOT / "tests/command/test_port.py"
+    whole = Step("checked/port", [sys.executable, "-B", "-m", "pytest", "--collect-only", file])
+    parts = [cases_of(part) for part in kit_manifest.in_parts(whole)]
+    assert len(parts) > 1
+    assert all(parts)
+    assert sorted(case for part in parts for case in part) == sorted(cases_of(whole))
 
 
 def test_a_disabled_test_is_not_left_out_in_silence():

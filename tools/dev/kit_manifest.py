@@ -19,7 +19,7 @@ STATUS_AFTER_A_REPORT = 1
 # Here these run under ./dev shell. The kit uses the PyTorch of the GPU's machine.
 PYTORCH_TESTS = Path("tests/pytorch")
 # In one process, this test could take most of the kit's time. These parameters get one each.
-SPLIT_TESTS = {"checked/port": ["accesses", "correct", "ranges"]}
+SPLIT_TESTS = {"checked/port": ["accesses.cu", "correct.cu", "escapes.cu", "ranges.cu"]}
 
 
 def device_tests(build: builds.Build) -> list[builds.Test]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ from pathlib import Path
 from faultline_cuda.errors import CommandError
 from faultline_cuda.paths import include_folder
 from faultline_cuda.toolchain.command_line import MAKES_DEVICE_CODE_ALONE, CommandLine
-from faultline_cuda.toolchain.steps import StepFailed
+from faultline_cuda.toolchain.steps import run_compiler
 
 DEFAULT_TARGET = "90"
 TARGET_OPTIONS = (
@@ -64,15 +63,7 @@ class Nvcc:
         return Nvcc(CommandLine.read(program, [*words, *added]), target)
 
     def run(self, *words: str | Path) -> None:
-        result = subprocess.run(
-            [*self.command.words(), *words],
-            env={**os.environ, "LC_ALL": "C"},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            check=False,
-        )
-        if result.returncode != 0:
-            raise StepFailed(os.fsdecode(result.stdout))
+        run_compiler([*self.command.words(), *words], os.environ)
 
 
 def does_not_compile(name: str, output: str) -> CommandError:

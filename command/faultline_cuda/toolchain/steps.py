@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,21 @@ from faultline_cuda.toolchain.command_line import CommandLine
 
 class StepFailed(Exception):
     """A compiler exited with an error. The exception's text is what it printed."""
+
+
+def run_compiler(command: str | Sequence[str | Path], environment: Mapping[str, str]) -> str:
+    """Runs a shell line or a list of words, and returns what it printed, which is in English."""
+    result = subprocess.run(
+        command,
+        shell=isinstance(command, str),
+        env={**environment, "LC_ALL": "C"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        check=False,
+    )
+    if result.returncode != 0:
+        raise StepFailed(os.fsdecode(result.stdout))
+    return os.fsdecode(result.stdout)
 
 
 @dataclass(frozen=True)
@@ -36,17 +51,7 @@ class Steps:
 
     def run(self, step: Step) -> str:
         """Runs one step, and returns what it printed."""
-        result = subprocess.run(
-            step.command,
-            shell=True,
-            env={**self.environment, "LC_ALL": "C"},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            check=False,
-        )
-        if result.returncode != 0:
-            raise StepFailed(os.fsdecode(result.stdout))
-        return os.fsdecode(result.stdout)
+        return run_compiler(step.command, self.environment)
 
 
 def _nvcc_step(line: str) -> Step:

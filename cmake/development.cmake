@@ -2,6 +2,7 @@
 
 include(${CMAKE_CURRENT_LIST_DIR}/device.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/common.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/combine_sources.cmake)
 
 if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   find_program(nvcc_path nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda

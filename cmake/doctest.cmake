@@ -1,7 +1,5 @@
 # Provides doctest, and faultline_add_doctest() for the programs that use it.
 
-include(${CMAKE_CURRENT_LIST_DIR}/combine_sources.cmake)
-
 find_package(doctest 2.4.11 QUIET)
 if(NOT doctest_FOUND)
   include(FetchContent)

@@ -4,8 +4,6 @@
 # Reading the headers is most of the work of compiling an example. So the examples' kernels are
 # compiled as one file, and their main functions share a precompiled header.
 
-include(${PROJECT_SOURCE_DIR}/cmake/combine_sources.cmake)
-
 # Each choice of examples has files of its own, so going back to an earlier one compiles nothing.
 list(JOIN faultline_demo_examples _ choice)
 
@@ -29,7 +27,7 @@ foreach(form faulty fixed)
       file(READ ${name}/demo.json description)
       set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}/demo.json)
       string(JSON bug GET "${description}" bug)
-      set(folder ${PROJECT_BINARY_DIR}/patched/${bug}/examples)
+      get_target_property(folder example_${name}_${bug} INTERFACE_INCLUDE_DIRECTORIES)
       target_include_directories(demo_faulty_kernels PUBLIC ${folder})
       add_dependencies(demo_faulty_kernels patch_${name}_${bug})
     endif()

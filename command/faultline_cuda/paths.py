@@ -44,12 +44,12 @@ def digest(*parts: str | bytes) -> str:
     return hashed.hexdigest()[:24]
 
 
+def digest_of_folders(*folders: Path) -> str:
+    files = {file for folder in folders for file in folder.rglob("*.*") if "pyc" not in file.suffix}
+    return digest(*(file.read_bytes() for file in sorted(files)))
+
+
 @cache
 def fingerprint() -> str:
     """A hash of the command's own files and the library's headers, for the cache's keys."""
-    files = {
-        file
-        for folder in (PACKAGE, NATIVE, include_folder() / "faultline")
-        for file in folder.rglob("*.*")
-    }
-    return digest(*(file.read_bytes() for file in sorted(files) if "pyc" not in file.suffix))
+    return digest_of_folders(PACKAGE, NATIVE, include_folder() / "faultline")

@@ -72,7 +72,7 @@ def tidy_command(file: Path, flags: Sequence[str]) -> list[str | Path]:
     command: list[str | Path] = ["clang-tidy", "--quiet", file]
     command += [f"--header-filter=^({system.ROOT}/|\\./)?({'|'.join(FOLDERS)})/", "--"]
     command += ["-std=c++17"] * (file.suffix != ".c")
-    command += [f"-I{folder}" for folder in (*FOLDERS, "tools/emulator")]
+    command += [f"-I{folder}" for folder in (*FOLDERS, "tools/emulator", NATIVE)]
     command += [f"-isystem{folder}" for folder in includes]
     command += ["-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS", '-DCUDA_EMULATOR_REAL_RUNTIME=""', *flags]
     if file.suffix == ".cu":

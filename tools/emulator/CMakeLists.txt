@@ -25,7 +25,7 @@ function(add_emulator_part name optimisation)
 endfunction()
 
 add_library(emulator_settings INTERFACE)
-target_include_directories(emulator_settings INTERFACE .)
+target_include_directories(emulator_settings INTERFACE . ../../command/native)
 target_include_directories(emulator_settings SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 # The host must round as it is told, and fuse nothing.
 target_compile_options(emulator_settings INTERFACE
@@ -35,7 +35,7 @@ target_compile_options(emulator_settings INTERFACE
 add_emulator_part(support -O1 support.cpp)
 add_emulator_part(machine -O2 machine/*.cpp)
 add_emulator_part(instructions -O2 instructions/*.cpp)
-add_emulator_part(ptx -O1 ptx/*.cpp)
+add_emulator_part(ptx -O1 ../../command/native/ptx/*.cpp image/*.cpp)
 add_emulator_part(entry_points -O0 runtime/*.cpp)
 
 get_target_property(real_runtime CUDA::cudart IMPORTED_LOCATION)

@@ -8,7 +8,16 @@
 #include <string>
 #include <string_view>
 
+#include "ptx/syntax.hpp"
+
 namespace emulator {
+
+using ptx::find_space;
+using ptx::find_type;
+using ptx::space;  // Every cluster is one block, so its shared memory is the block's.
+using ptx::type;
+using ptx::type_kind;
+using ptx::unsupported;
 
 using u8 = std::uint8_t;
 using u16 = std::uint16_t;
@@ -47,11 +56,6 @@ constexpr u64 round_up(u64 value, u64 multiple) {
 std::string join(std::initializer_list<std::string_view> parts);
 std::string decimal(u64 value);
 std::string hexadecimal(u64 value);
-
-// Thrown for PTX that the emulator does not understand.
-struct unsupported {
-  std::string reason;
-};
 
 void print_diagnostic(std::string_view message);
 

@@ -68,6 +68,10 @@ def _launch_at(tokens: Tokens, chevrons: int) -> Launch | None:
     return Launch(whole, callee, name, opener, tokens.items(opener), has_shared_memory)
 
 
+def launches_in(tokens: Tokens) -> list[Launch]:
+    return list(filter(None, (_launch_at(tokens, at) for at in tokens.find("<<<"))))
+
+
 def _scope_of_variable(tokens: Tokens, at: int) -> Span | None:
     """Where a variable or a parameter that is declared at `at` hides a kernel of its name."""
     before = at - 1
@@ -101,11 +105,8 @@ class KernelUses:
     def __init__(self, tokens: Tokens, skip_list: SkipList) -> None:
         self.tokens, self._skip_list = tokens, skip_list
         self.kernels = find_kernels(tokens)
-        self._all_launches = list(
-            filter(None, (_launch_at(tokens, at) for at in tokens.find("<<<")))
-        )
         self.launches = [
-            launch for launch in self._all_launches if not self._is_skipped(launch.whole)
+            launch for launch in launches_in(tokens) if not self._is_skipped(launch.whole)
         ]
         self._enumerations = _enumerations(tokens)
         self._launch_at = {launch.name: launch for launch in self.launches}

@@ -18,12 +18,8 @@ DIRECTIVE = re.compile(r"^#.*", re.MULTILINE)
 
 def literal(text: str) -> str:
     """A C++ string literal that holds any name or path."""
-    plain = re.compile(rb"[ -~]")
-    pieces = (
-        chr(byte) if plain.match(bytes([byte])) and chr(byte) not in '"\\?' else f"\\{byte:03o}"
-        for byte in os.fsencode(text)
-    )
-    return '"' + "".join(pieces) + '"'
+    escaped = re.sub(rb'[^ -~]|["\\?]', lambda byte: b"\\%03o" % byte[0][0], os.fsencode(text))
+    return f'"{escaped.decode()}"'
 
 
 def blanked(match: re.Match[str]) -> str:

@@ -63,6 +63,7 @@ _OPTIONAL = {
     "value": _NUMBER,
     "process_rank": _INTEGER,
     "earlier_launches": ("a list of strings", _list_of(_is_text)),
+    "calls": ("a list of strings", _list_of(_is_text)),
 }
 KNOWN_FIELDS = {**_REQUIRED, **_OPTIONAL}
 

@@ -6,31 +6,40 @@ import json
 import os
 import re
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from faultline_cuda.errors import CommandError
+from faultline_cuda.frontend.skip_list import Failures
 from faultline_cuda.frontend.source import Source
 from faultline_cuda.paths import NATIVE, digest, include_folder, shown
-from faultline_cuda.run import coverage, native
-from faultline_cuda.run.attempts import Attempts, Built, GaveUp
+from faultline_cuda.run import native
+from faultline_cuda.run.attempts import Attempts, GaveUp
 from faultline_cuda.run.cache import cached
+from faultline_cuda.run.device_code import DeviceCode
 from faultline_cuda.run.folder import Event, RunFolder
-from faultline_cuda.run.pointer_tracking.instrument import Options, instrument_for_host
+from faultline_cuda.run.ptx_pass import CheckedModule
+from faultline_cuda.run.rules.apply import host_edits
+from faultline_cuda.run.rules.notes import Notes
 from faultline_cuda.toolchain import steps
 from faultline_cuda.toolchain.command_line import CommandLine
+from faultline_cuda.toolchain.nvcc import TARGET_OPTIONS
 
-# The most registers a thread can have in a block of 1,024 threads. With this limit, checks cannot
-# make a launch fail for lack of registers.
-MAX_REGISTERS = 64
+# The options of a file's nvcc that the runtime's own CUDA file needs too.
+RUNTIME_OPTIONS = (
+    *TARGET_OPTIONS,
+    *("-ccbin", "-no-compress", "--no-compress"),
+    *("-allow-unsupported-compiler", "--allow-unsupported-compiler"),
+)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    checked: int = 0
-    total: int = 0
+    summary: str  # Empty for a C++ file that needs no line.
     warnings: str = ""
-    is_instrumented: bool = True
+    listing: str = ""
 
 
 class CheckedObject:
@@ -44,14 +53,13 @@ class CheckedObject:
 
     def _steps(self) -> steps.Steps:
         """The steps of a checked build of the source."""
-        header = NATIVE / (
-            "pointer_tracking/prelude.cuh" if self.is_cuda else "runtime/annotations.hpp"
-        )
+        header = NATIVE / ("source_checks/prelude.cuh" if self.is_cuda else "runtime/annotations.hpp")
         flags = [f"-I{include_folder()}", "-include", str(header)]
         flags += ["-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1"]
-        # A file that does not use Faultline's types can be linked with files of any mode.
-        by_hand = self.is_ported_by_hand
-        flags += ["-DFAULTLINE_RUN_PORTED_BY_HAND" if by_hand else "-DFAULTLINE_ALLOW_MIXED_MODES"]
+        if self.settings.offsets:
+            flags.append("-DFAULTLINE_RUN_OFFSETS")
+        if not self.is_ported_by_hand:  # It can then be linked with files of any mode.
+            flags.append("-DFAULTLINE_ALLOW_MIXED_MODES")
         command = self.command.without("-DFAULTLINE_CHECKED", "-DFAULTLINE_SEPARATE_RUNTIME")
         if not self.is_cuda:
             return steps.of_host_compiler(command, self.source, flags, self.scratch)
@@ -61,9 +69,9 @@ class CheckedObject:
             standard = "c++14"
         if re.fullmatch(r"c\+\+(03|11|14)", standard):
             command, flags = command.without("-std"), [*flags, "-std=c++17"]
-        registers = min(int(command.value("-maxrregcount") or MAX_REGISTERS), MAX_REGISTERS)
-        flags += [f"-maxrregcount={registers}", "-Xcompiler=-fno-lto"]
-        return steps.of_nvcc(command.without("-maxrregcount"), self.source, flags, self.scratch)
+        if not command.has("-G", "--device-debug", "-lineinfo", "--generate-line-info"):
+            flags.append("-lineinfo")
+        return steps.of_nvcc(command, self.source, [*flags, "-Xcompiler=-fno-lto"], self.scratch)
 
     def _preprocess(self, plan: steps.Steps) -> dict[Path, bytes]:
         texts = {}
@@ -83,7 +91,9 @@ class CheckedObject:
             texts = self._preprocess(plan)
         elif not self.is_cuda:
             (text,) = texts.values()
-            if not instrument_for_host(Source(text), Options()).is_changed:
+            # A library's inline code may allocate or launch where the user's own does not.
+            may_call_cuda = b'/cuda_runtime_api.h"' in text
+            if not (may_call_cuda or host_edits(Source(text), Failures(), Notes())):
                 return None
 
         commands = "\n".join(step.command for step in plan.steps).replace(str(self.scratch), "")
@@ -96,50 +106,59 @@ class CheckedObject:
         ]
         key = digest(*identity, commands, *texts.values())
         folder = Path(self.settings.cache, "objects", f"{Path(self.source).stem[:64]}-{key}.d")
-        was_cached = cached(folder, lambda draft: self._build(plan, texts, draft))
+        was_cached = cached(folder, lambda draft: self._build(plan, texts, key, draft))
         self._post_outcome(folder, was_cached)
         return folder / "checked.o"
 
-    def _build(self, plan: steps.Steps, texts: dict[Path, bytes], draft: Path) -> None:
-        settings, words = self.settings, self.command.words()
-        if self.is_cuda:
-            self.run.post(Event(f"building {shown(self.source)} with checks"))
+    def _build(self, plan: steps.Steps, texts: dict[Path, bytes], key: str, draft: Path) -> None:
+        cache, words = Path(self.settings.cache), self.command.words()
+        sources = {file: Source(text) for file, text in texts.items()}
+        attempts = Attempts(plan, sources, self.settings.offsets)
         with ThreadPoolExecutor() as pool:
-            runtime = pool.submit(native.build_runtime, settings, plan.host_compiler, words)
-            built = self._compile(plan, texts)
-            native.merge(plan.host_compiler, [plan.output, runtime.result()], draft / "checked.o")
-        accesses = coverage.distinct(built.accesses)
-        checked = sum(not access.why_unchecked for access in accesses)
-        (draft / "unchecked.txt").write_bytes(os.fsencode(coverage.unchecked_listing(accesses)))
-        outcome = Outcome(checked, len(accesses), built.warnings, built.is_instrumented)
+            runtime = [pool.submit(native.build_runtime, cache, plan.host_compiler, words)]
+            if self.is_cuda:
+                self.run.post(Event(f"building {shown(self.source)} with checks"))
+                nvcc = self.command.with_only(*RUNTIME_OPTIONS).words()
+                runtime.append(pool.submit(native.build_cuda_calls, cache, nvcc, words))
+                program = pool.submit(native.build_pass, cache, plan.host_compiler)
+                outcome = self._compile_cuda(attempts, program.result, key)
+            else:
+                outcome = Outcome("its tensors and allocations give bounds", attempts.build(str))
+            objects = [each.result() for each in runtime]
+        is_hooked = native.merge(plan.host_compiler, plan.output, objects, draft / "checked.o")
+        if not (self.is_cuda or is_hooked or attempts.has_edits):
+            outcome = Outcome("")
+        (draft / "unchecked.txt").write_bytes(os.fsencode(outcome.listing))
         (draft / "outcome.json").write_text(json.dumps(asdict(outcome)))
 
-    def _compile(self, plan: steps.Steps, texts: dict[Path, bytes]) -> Built:
-        is_separate = self.command.has("-dc") or self.command.value("-rdc") == "true"
-        sources = {file: Source(text) for file, text in texts.items()}
-        attempts = Attempts(plan, sources, Options(self.settings.offsets, is_separate))
+    def _compile_cuda(self, attempts: Attempts, program: Callable[[], Path], key: str) -> Outcome:
+        plan = attempts.steps
+        is_relocatable = self.command.has("-dc") or self.command.value("-rdc") == "true"
+        code = DeviceCode(attempts, program, CheckedModule(key, is_relocatable), self.is_ported_by_hand)
         try:
-            return attempts.build()
-        except GaveUp:
+            if any(step.is_device and re.search(r" -o?lto\b", step.command) for step in plan.steps):
+                raise GaveUp("its device code is optimised at link time, and has no final PTX")
+            warnings = attempts.build(code.finish)
+        except (GaveUp, CommandError):
             # A file that uses Faultline's types must still be built in checked mode, since those
             # types need one layout in all the files of a link.
             if not self.is_ported_by_hand:
                 raise
-            return attempts.build_uninstrumented()
+            attempts.build_unedited()
+            return Outcome("only what was ported by hand is checked")
+        found = code.module.coverage
+        return Outcome(found.summary(), warnings, found.listing(attempts.failures))
 
     def _post_outcome(self, folder: Path, was_cached: bool) -> None:
         outcome = Outcome(**json.loads((folder / "outcome.json").read_text()))
         sys.stderr.buffer.write(os.fsencode(outcome.warnings))
-        text = "its tensors and allocations give bounds"
-        if self.is_cuda:
-            text = coverage.summary(outcome.checked, outcome.total)
-        if not outcome.is_instrumented:
-            text = "only what was ported by hand is checked"
+        text = f"{shown(self.source)}: {outcome.summary}"
         if was_cached:
             text += ", from the cache"
-        if outcome.checked < outcome.total:
-            text += f". The rest are listed in {folder / 'unchecked.txt'}"
-        self.run.post(Event(f"{shown(self.source)}: {text}", self.is_cuda, self.is_cuda))
+        if outcome.listing:
+            text += f". What is not checked is listed in {folder / 'unchecked.txt'}"
+        if outcome.summary:
+            self.run.post(Event(text, self.is_cuda, self.is_cuda))
 
 
 def _includes_public_header(preprocessed: bytes) -> bool:

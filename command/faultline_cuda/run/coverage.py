@@ -1,31 +1,48 @@
-"""How many of a file's accesses are checked, and a listing of those that are not."""
+"""How many of a file's memory instructions are checked, and a listing of those that are not."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from faultline_cuda.run.pointer_tracking.census import Access
 from faultline_cuda.toolchain.diagnostics import Place
 
 
-def distinct(accesses: Iterable[Access]) -> list[Access]:
-    """Merges the copies of an access that a macro repeats. It is checked only if all are."""
-    worst: dict[tuple[Place, str], Access] = {}
-    for access in sorted(accesses):
-        worst[access.place, access.code] = access
-    return list(worst.values())
+class Count(NamedTuple):
+    checked: int
+    total: int
+
+    def text(self, what: str) -> str:
+        """The percentage is rounded down, so that 100% means every instruction."""
+        return f"{self.checked} of {self.total} {what} ({100 * self.checked // self.total}%)"
 
 
-def unchecked_listing(accesses: Iterable[Access]) -> str:
-    return "".join(
-        f"{access.place}: `{access.code}` is not checked: {access.why_unchecked}\n"
-        for access in accesses
-        if access.why_unchecked
-    )
+class Unchecked(NamedTuple):
+    place: Place
+    memory: str
+    opcode: str
+    reason: str
+    instructions: int
+
+    def text(self) -> str:
+        place = self.place if self.place.file else "an unknown line"
+        return f"{place}: {self.instructions} {self.memory}, {self.opcode}: {self.reason}"
 
 
-def summary(checked: int, total: int) -> str:
-    """The percentage is rounded down, so that 100% means every access."""
-    if total == 0:
-        return "no accesses in its device code"
-    return f"{checked} of {total} accesses checked ({100 * checked // total}%)"
+@dataclass
+class Coverage:
+    counts: dict[str, Count] = field(default_factory=dict)  # For "global" and "other" memory.
+    unchecked: list[Unchecked] = field(default_factory=list)
+
+    def summary(self) -> str:
+        parts = [count.text(memory) for memory, count in self.counts.items() if count.total]
+        if not parts:
+            return "no memory instructions in its device code"
+        return f"checks on {' and '.join(parts)} memory instructions"
+
+    def listing(self, unedited_lines: Iterable[Place]) -> str:
+        lines = [each.text() for each in sorted(self.unchecked)]
+        reason = "no index is checked and nothing is named here: that did not compile"
+        lines += [f"{place}: {reason}" for place in sorted(unedited_lines)]
+        return "".join(line + "\n" for line in lines)

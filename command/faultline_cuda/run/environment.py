@@ -32,7 +32,7 @@ def _write_compile_script(folder: RunFolder) -> None:
 def prepare_environment(
     folder: RunFolder, cache: Path, *, offsets: bool, bounds: str | None
 ) -> dict[str, str]:
-    interceptor = build_interceptor(cache, fingerprint())
+    interceptor = build_interceptor(cache)
     if {" ", ":"} & set(str(interceptor)):  # LD_PRELOAD has no way to quote these.
         link = folder.path / interceptor.name
         link.symlink_to(interceptor)

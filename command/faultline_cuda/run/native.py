@@ -1,4 +1,4 @@
-"""Builds the two pieces of native/ that are compiled once: the interceptor and the runtime."""
+"""Builds the pieces of native/ that are compiled once, and merges them into an object."""
 
 from __future__ import annotations
 
@@ -8,20 +8,43 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from faultline_cuda.errors import CommandError
-from faultline_cuda.paths import NATIVE, digest, include_folder
+from faultline_cuda.paths import NATIVE, PACKAGE, digest, digest_of_folders, include_folder
 from faultline_cuda.run.cache import cached
-from faultline_cuda.run.folder import Settings
+
+PASS = "faultline-instrument"
+HOOK_PREFIX = "faultline_runtime_"  # See native/runtime/hooks.hpp.
+# The flags that choose a compiler's C++ library.
+LIBRARY_FLAGS = ("-D_GLIBCXX_", "-stdlib=", "--sysroot=")
 
 
-def run_tool(command: Sequence[str | Path], env: dict[str, str] | None = None) -> str:
-    result = subprocess.run(command, capture_output=True, errors="replace", env=env, check=False)
+def run_tool(command: Sequence[str | Path], stdin: str | None = None) -> str:
+    result = subprocess.run(command, input=stdin, capture_output=True, errors="replace", check=False)
     if result.returncode != 0:
         raise CommandError(f"{Path(command[0]).name} failed: {result.stderr.strip()}")
     return result.stdout
 
 
-def build_interceptor(cache: Path, fingerprint: str) -> Path:
-    folder = cache / "native" / f"interceptor-{fingerprint}"
+def _folder_for(cache: Path, name: str, parts: Sequence[str], *identity: str) -> Path:
+    sources = digest_of_folders(include_folder() / "faultline", *(NATIVE / part for part in parts))
+    return cache / "native" / f"{name}-{digest(sources, *identity)}"
+
+
+def _identity_of(compiler: str) -> str:
+    program = Path(shutil.which(compiler) or compiler).resolve()
+    return run_tool([compiler, "--version"]) + str(program.parent)
+
+
+def _weaken(runtime: Path) -> None:
+    """Every checked object gets a copy of the runtime. Weak symbols let the linker keep one."""
+    run_tool(["objcopy", "--wildcard", "--weaken-symbol=*faultline*runtime*", runtime])
+
+
+def _symbols_of(file: Path, *options: str) -> set[str]:
+    return {line.split()[0] for line in run_tool(["nm", "-P", *options, file]).splitlines()}
+
+
+def build_interceptor(cache: Path) -> Path:
+    folder = _folder_for(cache, "interceptor", ["interceptor"])
 
     def fill(draft: Path) -> None:
         compiler = next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None)
@@ -40,25 +63,64 @@ def build_interceptor(cache: Path, fingerprint: str) -> Path:
     return folder / "intercept.so"
 
 
-def build_runtime(settings: Settings, compiler: str, flags: Sequence[str]) -> Path:
-    """Builds the runtime with the user's compiler, and the flags that choose its C++ library."""
-    kept = [flag for flag in flags if flag.startswith(("-D_GLIBCXX_", "-stdlib=", "--sysroot="))]
-    program = Path(shutil.which(compiler) or compiler).resolve()
-    identity = run_tool([compiler, "-dumpversion"]) + str(program.parent)
-    key = digest(settings.fingerprint, identity, *sorted(set(kept)))
-    folder = Path(settings.cache, "native", f"runtime-{key}")
+def build_pass(cache: Path, compiler: str) -> Path:
+    """An installed package has the program. A checkout builds it, as one file."""
+    if (installed := PACKAGE / "bin" / PASS).is_file():
+        return installed
+    folder = _folder_for(cache, "pass", ["ptx", "instrument", "description"])
 
     def fill(draft: Path) -> None:
-        output = draft / "runtime.o"
+        sources = sorted([*NATIVE.glob("ptx/*.cpp"), *NATIVE.glob("instrument/*.cpp")])
+        whole = "".join(f'#include "{file.relative_to(NATIVE)}"\n' for file in sources)
+        options = ["-std=c++17", "-O1", "-w", f"-I{include_folder()}", f"-I{NATIVE}"]
+        run_tool([compiler, *options, "-xc++", "-", "-o", draft / PASS, "-lstdc++", "-lm"], whole)
+
+    cached(folder, fill)
+    return folder / PASS
+
+
+def build_runtime(cache: Path, compiler: str, flags: Sequence[str]) -> Path:
+    """Builds the runtime with the user's compiler, and the flags that choose its C++ library."""
+    kept = sorted({flag for flag in flags if flag.startswith(LIBRARY_FLAGS)})
+    folder = _folder_for(cache, "runtime", ["runtime", "description"], _identity_of(compiler), *kept)
+
+    def fill(draft: Path) -> None:
         options = ["-xc++", "-std=c++17", "-O1", "-fPIC", "-w", f"-I{include_folder()}", *kept]
-        run_tool([compiler, *options, "-c", NATIVE / "runtime/runtime.cpp", "-o", output])
-        # Every checked object gets a copy of the runtime. Weak symbols let the linker keep one.
-        run_tool(["objcopy", "--wildcard", "--weaken-symbol=*faultline*runtime*", output])
+        run_tool([compiler, *options, "-c", NATIVE / "runtime/runtime.cpp", "-o", draft / "runtime.o"])
+        _weaken(draft / "runtime.o")
 
     cached(folder, fill)
     return folder / "runtime.o"
 
 
-def merge(compiler: str, objects: Sequence[Path], output: Path) -> None:
-    """Links several objects into one object."""
-    run_tool([compiler, "-r", "-nostdlib", *objects, "-o", output])
+def build_cuda_calls(cache: Path, nvcc: Sequence[str], flags: Sequence[str]) -> Path:
+    """`nvcc` is the compiler, with the options that choose its targets and its host compiler."""
+    command = [*nvcc, *sorted({flag for flag in flags if flag.startswith("-D_GLIBCXX_")})]
+    folder = _folder_for(cache, "cuda-calls", ["runtime"], _identity_of(nvcc[0]), *command[1:])
+
+    def fill(draft: Path) -> None:
+        options = ["-std=c++17", "-O1", "-Xcompiler=-fPIC", "-w", f"-I{include_folder()}"]
+        options += ["-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1"]
+        options.append("-DFAULTLINE_ALLOW_MIXED_MODES")
+        output = draft / "cuda_calls.o"
+        run_tool([*command, *options, "-c", NATIVE / "runtime/cuda_calls.cu", "-o", output])
+        # nvlink would take this for the name of the object that it is merged into.
+        run_tool(["objcopy", "--rename-section=__nv_module_id=.rodata.faultline", output])
+        _weaken(output)
+
+    cached(folder, fill)
+    return folder / "cuda_calls.o"
+
+
+def merge(compiler: str, users: Path, runtime: Sequence[Path], output: Path) -> bool:
+    """Links the user's object and the runtime into one, in which the user's calls of CUDA go to the
+    runtime's hooks. Returns whether there are any."""
+    hooks = _symbols_of(runtime[0], "--defined-only")
+    hooked = sorted(name for name in _symbols_of(users, "-u") if HOOK_PREFIX + name in hooks)
+    if hooked:
+        renames = [f"--redefine-sym={name}={HOOK_PREFIX}{name}" for name in hooked]
+        run_tool(["objcopy", *renames, users])
+    # The hooks' own references are weak, and would not bring in CUDA's library.
+    needed = [f"-Wl,-u,{name}" for name in hooked]
+    run_tool([compiler, "-r", "-nostdlib", *needed, users, *runtime, "-o", output])
+    return bool(hooked)

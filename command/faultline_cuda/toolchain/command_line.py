@@ -126,6 +126,9 @@ class CommandLine:
     def without(self, *names: str) -> CommandLine:
         return replace(self, arguments=tuple(a for a in self.arguments if a.name not in names))
 
+    def with_only(self, *names: str) -> CommandLine:
+        return replace(self, arguments=tuple(a for a in self.arguments if a.name in names))
+
     def words(self) -> list[str]:
         return [self.program, *(word for argument in self.arguments for word in argument.words)]
 

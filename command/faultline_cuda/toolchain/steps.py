@@ -40,6 +40,7 @@ class Step:
     is_preprocessor: bool = False
     is_device: bool = False
     stubs: Path | None = None  # Where the step writes each kernel's host stub.
+    ptx: Path | None = None  # Where it writes the device's code.
 
 
 @dataclass(frozen=True)
@@ -59,17 +60,15 @@ def _nvcc_step(line: str) -> Step:
     if "-E" in words:
         return Step(line, Path(words[-1]), is_preprocessor=True)
     inputs = [Path(word) for word in words if word.endswith(".ii")]
-    if Path(words[0]).name == "ptxas" and "-arch=compute_" in line:
-        # For a virtual target ptxas only validates the PTX, and warns if it gets a register limit.
-        return Step(re.sub(r" -maxrregcount=\d+", "", line))
     if Path(words[0]).name != "cicc":
         return Step(line, inputs[0] if inputs else None)
-    # Callers read types from this step's warnings, so none may be silenced or made an error. The
+    # `check` reads types from this step's warnings, so none may be silenced or made an error. The
     # user still gets their own warnings, from the step that compiles the host code.
     silencing = ("-w", "--promote_warnings", "--no_warnings")
     line = re.sub(rf"(?<= )({'|'.join(silencing)}|--diag_(suppress|error)[= ]\S+)(?= )", "", line)
     stubs = next((Path(word) for word in words if word.endswith(".stub.c")), None)
-    return Step(line, inputs[0], is_device=True, stubs=stubs)
+    ptx = next((Path(word) for word in words if word.endswith(".ptx")), None)
+    return Step(line, inputs[0], is_device=True, stubs=stubs, ptx=ptx)
 
 
 def of_nvcc(command: CommandLine, source: str, flags: Sequence[str], folder: Path) -> Steps:

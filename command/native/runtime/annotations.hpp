@@ -1,21 +1,13 @@
-// What instrumented host code calls to record where a pointer came from: a tensor or an allocation.
+// What instrumented host code calls to give the runtime names, types and lines, and the bounds of
+// its tensors.
 //
 // This header is included ahead of every C++ file that the command builds. It must therefore be
 // C++11, and include nothing that could change the meaning of that file.
 #pragma once
 
-#define FAULTLINE_RUN_API __attribute__((visibility("hidden")))
+#include "source_notes.hpp"
 
 namespace faultline_run {
-
-using size_t = decltype(sizeof 0);
-
-// A name in the user's source, and where it was written.
-struct source_name {
-  const char* name;
-  const char* file;
-  int line;
-};
 
 // Says whether a tensor's storage still has the memory that it had, without keeping it alive.
 class storage_watch {
@@ -34,31 +26,51 @@ struct tensor_memory {
   storage_watch* watch;  // The runtime deletes it. Null for a tensor that cannot be watched.
 };
 
-// An allocation is noted in steps, as its call's arguments are evaluated.
+// The variable that an allocation is about to fill.
 struct pending_allocation {
   const volatile void* pointer_variable;
-  const size_t* pitch;  // If it is set, `size` counts rows. Otherwise it counts bytes.
-  size_t size;
   size_t element_size;  // 0 for a pointer to void.
   const char* type;
 };
+
+// What the source of a launch says about one of its arguments.
+struct argument_note {
+  int position;
+  const char* root;   // x for `x`, `x + i`, `&x[i]` or `x.data_ptr() + i`.
+  int data_ptr_line;  // The line of the data_ptr() call, if there is one. Otherwise 0.
+  const volatile void* root_value;  // The root's value, if it is a pointer that is added to.
+};
+
+struct launch_note {
+  source_name kernel;
+  const argument_note* arguments;
+  size_t argument_count;
+  launch_note* outer;  // An argument of one launch may make another.
+  bool was_seen;
+};
+
+// What a program does with the graphs that it captures, which would show what is added to them.
+enum class graph_use : unsigned char { lists_nodes = 1, reads_kernels = 2 };
 
 namespace runtime {
 
 FAULTLINE_RUN_API void note_tensor(const tensor_memory& tensor, const source_name& source);
 FAULTLINE_RUN_API pending_allocation& this_thread_allocation();
-FAULTLINE_RUN_API void note_allocation(const source_name& source);
-FAULTLINE_RUN_API void forget_allocation(const volatile void* pointer);
-FAULTLINE_RUN_API void note_device_reset();
-FAULTLINE_RUN_API bool note_graph_reader();
-FAULTLINE_RUN_API bool reads_graphs();
+FAULTLINE_RUN_API void name_allocation(const source_name& source);
+FAULTLINE_RUN_API void begin_launch_note(launch_note& note);
+FAULTLINE_RUN_API void end_launch_note(const launch_note& note);
+FAULTLINE_RUN_API bool note_graph_use(graph_use use);
 
 }  // namespace runtime
 
-// A file that lists a graph's nodes instantiates this, which tells the runtime so at load time.
-template <class = void>
+// A file instantiates this to tell the runtime at load time.
+template <graph_use Use>
+struct uses_graphs {
+  static const bool is_noted;
+};
+template <graph_use Use>
 // NOLINTNEXTLINE(bugprone-dynamic-static-initializers)
-static const bool is_graph_reader = runtime::note_graph_reader();
+const bool uses_graphs<Use>::is_noted = runtime::note_graph_use(Use);
 
 // An overload that takes `preferred` wins over one that takes `otherwise`.
 struct otherwise {};
@@ -159,7 +171,7 @@ auto set_element_type(pending_allocation& allocation, T* const*, preferred)
 
 inline void set_element_type(pending_allocation&, const volatile void*, otherwise) {}
 
-// cudaMalloc(&x, n) becomes allocated(cudaMalloc(destination(&x), allocation_size(n)), ...).
+// cudaMalloc(&x, n) becomes allocated(cudaMalloc(destination(&x), n), ...).
 template <class Variable>
 Variable* destination(Variable* variable) {
   pending_allocation& allocation = runtime::this_thread_allocation();
@@ -168,31 +180,47 @@ Variable* destination(Variable* variable) {
   return variable;
 }
 
-inline size_t allocation_size(size_t size) { return runtime::this_thread_allocation().size = size; }
-
-inline size_t* allocation_pitch(size_t* pitch) {
-  runtime::this_thread_allocation().pitch = pitch;
-  return pitch;
-}
-
 template <class Status>
 Status allocated(Status status, const source_name& source) {
-  if (static_cast<int>(status) == 0) runtime::note_allocation(source);
+  if (static_cast<int>(status) == 0) runtime::name_allocation(source);
   runtime::this_thread_allocation() = {};
   return status;
 }
 
-// cudaFree(x) becomes cudaFree(freed(x)).
-inline void* freed(void* pointer) {
-  runtime::forget_allocation(pointer);
+// `x + i` has the root_value `sizeof pointer_test(x) == 1 ? root_value(x) : nullptr`. That evaluates
+// x a second time only if it is a pointer.
+template <class T>
+char pointer_test(T* const&);
+template <class Other>
+long pointer_test(const Other&);
+
+template <class T>
+auto root_value(T* const& pointer) -> decltype(static_cast<const volatile void*>(pointer)) {
   return pointer;
 }
-
-// cudaDeviceReset() becomes device_was_reset(cudaDeviceReset()).
-template <class Status>
-Status device_was_reset(Status status) {
-  runtime::note_device_reset();
-  return status;
+template <class Other>
+const volatile void* root_value(const Other&) {
+  return nullptr;
 }
+
+// k<<<g, b>>>(x) becomes ((void)launch_line(...), k<<<g, b>>>(x)). Until the end of that expression,
+// the thread's launches belong to this line.
+class launch_line {
+ public:
+  explicit launch_line(const source_name& kernel) : launch_line(kernel, nullptr, 0) {}
+  template <size_t Count>
+  launch_line(const source_name& kernel, const argument_note (&arguments)[Count])
+      : launch_line(kernel, arguments, Count) {}
+  launch_line(const launch_line&) = delete;
+  ~launch_line() { runtime::end_launch_note(note_); }
+
+ private:
+  launch_line(const source_name& kernel, const argument_note* arguments, size_t count)
+      : note_{kernel, arguments, count, nullptr, false} {
+    runtime::begin_launch_note(note_);
+  }
+
+  launch_note note_;
+};
 
 }  // namespace faultline_run

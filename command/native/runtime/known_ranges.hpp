@@ -4,15 +4,26 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <optional>
 #include <thread>
 #include <vector>
 
-#include "launch_table.hpp"
+#include "annotations.hpp"
 
 namespace faultline_run {
+
+struct address_range {
+  std::uint64_t begin;
+  std::uint64_t bytes;
+
+  // Whether all of `width` bytes from `address` are inside.
+  bool covers(std::uint64_t address, std::uint64_t width) const {
+    return width <= bytes && address - begin <= bytes - width;
+  }
+};
 
 // The driver's number for the allocation that holds `address`. Numbers are never reused.
 // It is 0 if there is no such allocation, or no driver.
@@ -38,7 +49,7 @@ inline address_range hull(address_range a, address_range b) {
 struct known_range {
   address_range bound{};
   address_range storage{};
-  source_name source{};
+  source_name source{"", nullptr, 0};
   const char* type = nullptr;
   std::uint32_t element_size = 0;
   bool is_tensor = false;
@@ -56,8 +67,9 @@ struct known_range {
 
 struct chosen_bound {
   known_range range;
-  address_range neighbour_below;
-  address_range neighbour_above;
+  // A pointer such as `x - 1` or `x + n` may really belong to a neighbour of the buffer that it
+  // points into. This takes in those, for when its origin is not certain.
+  address_range with_neighbours;
   bool origin_is_certain;
 };
 
@@ -73,6 +85,16 @@ class known_ranges {
     ranges_.push_back(std::move(added));
   }
 
+  // Gives the allocation that starts at `address` the name and the type of its variable.
+  void name(std::uint64_t address, const source_name& source, const pending_allocation& variable) {
+    const auto is_it = [&](const known_range& r) { return !r.is_tensor && r.bound.begin == address; };
+    const auto found = std::find_if(ranges_.rbegin(), ranges_.rend(), is_it);
+    if (found == ranges_.rend()) return;
+    found->source = source;
+    found->type = variable.type;
+    found->element_size = static_cast<std::uint32_t>(variable.element_size);
+  }
+
   void forget(std::uint64_t address) {
     remove_if([&](const known_range& range) { return range.storage.begin == address; });
   }
@@ -82,14 +104,17 @@ class known_ranges {
   }
 
   // Chooses the bound of a kernel argument. `source` says how the argument is written.
-  std::optional<chosen_bound> choose(std::uint64_t pointer, const argument_source& source) const {
+  std::optional<chosen_bound> choose(std::uint64_t pointer, const argument_note& source) const {
     const auto root = reinterpret_cast<std::uint64_t>(source.root_value);
     const std::uint64_t origin = root != 0 ? root : pointer;
     const known_range* const named = find_named(origin, source);
     const known_range* const found = named != nullptr ? named : find_furthest(origin);
     if (found == nullptr) return std::nullopt;
-    return chosen_bound{*found, all_ranges_at(origin), next_above(origin, *found),
-                        named != nullptr};
+    address_range widened = hull(found->bound, all_ranges_at(origin));
+    if (const address_range above = next_above(origin, *found); above.bytes != 0) {
+      widened = hull(widened, above);
+    }
+    return chosen_bound{*found, widened, named != nullptr};
   }
 
  private:
@@ -126,7 +151,8 @@ class known_ranges {
   }
 
   // The newest range that has the argument's own name, and so is certainly its origin.
-  const known_range* find_named(std::uint64_t origin, const argument_source& source) const {
+  const known_range* find_named(std::uint64_t origin, const argument_note& source) const {
+    if (source.root == nullptr) return nullptr;
     const auto newest = std::find_if(ranges_.rbegin(), ranges_.rend(), [&](const known_range& r) {
       const bool is_origin = source.data_ptr_line != 0 ? r.source.line == source.data_ptr_line &&
                                                              r.thread == std::this_thread::get_id()

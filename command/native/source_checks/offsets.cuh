@@ -9,6 +9,8 @@
 
 namespace faultline_run {
 
+namespace fl = faultline::detail;
+
 template <class Integer>
 FAULTLINE_RUN_INLINE constexpr bool is_negative(Integer i) {
   return std::is_signed_v<Integer> && static_cast<std::int64_t>(i) < 0;

@@ -1,7 +1,7 @@
 // Types that only instructions name. No variable or register is declared with one.
 #pragma once
 
-#include "ptx/syntax.hpp"
+#include "support.hpp"
 
 namespace emulator {
 

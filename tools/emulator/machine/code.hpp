@@ -3,7 +3,7 @@
 
 #include <list>
 
-#include "ptx/syntax.hpp"
+#include "support.hpp"
 
 namespace emulator {
 

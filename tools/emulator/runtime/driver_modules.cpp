@@ -17,11 +17,11 @@ program* find_module(runtime& state, CUmodule handle) {
 
 cudaError_t load_module(runtime& state, CUmodule* handle, const void* image) {
   if (!handle || !image) return cudaErrorInvalidValue;
-  ptx::device_code code;
-  if (ptx::is_fatbin(image)) {
-    code = ptx::read_fatbin(image);
-  } else if (ptx::is_cubin(image)) {
-    code = ptx::read_cubin(image);
+  device_code code;
+  if (is_fatbin(image)) {
+    code = read_fatbin(image);
+  } else if (is_cubin(image)) {
+    code = read_cubin(image);
     if (code.text.empty())
       throw unsupported{"the module is machine code with no PTX: build it with -lineinfo"};
   } else {

@@ -28,7 +28,7 @@ void forget_symbols(runtime& state, std::map<const void*, symbol>& symbols,
 
 }  // namespace
 
-void program::parse(ptx::device_code source) {
+void program::parse(device_code source) {
   code = std::move(source);
   parsed = ptx::parse_module(code.text);
 }
@@ -43,7 +43,7 @@ runtime::runtime() : contexts(environment().devices), random(environment().seed)
 context& runtime::current() { return contexts[current_device()]; }
 
 module& runtime::load(program& unit) {
-  if (unit.code.text.empty()) unit.parse(ptx::read_fatbin(unit.fatbin));
+  if (unit.code.text.empty()) unit.parse(read_fatbin(unit.fatbin));
   return current().modules.try_emplace(&unit, unit.parsed, memory, current_device()).first->second;
 }
 

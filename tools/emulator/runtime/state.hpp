@@ -11,7 +11,7 @@
 #include <set>
 
 #include "machine/module.hpp"
-#include "ptx/image.hpp"
+#include "image/image.hpp"
 #include "runtime/driver.hpp"
 #include "runtime/idle_launches.hpp"
 
@@ -37,12 +37,12 @@ constexpr int greatest_priority = -5;
 // One translation unit as nvcc's start-up code registers it, or a module that the driver loads.
 struct program {
   const void* fatbin = nullptr;  // It is read when the program is first used.
-  ptx::device_code code;
+  device_code code;
   ptx::module parsed;  // Points into the text of `code`. Both are empty until `fatbin` is read.
   std::map<std::string, CUfunction> function_handles;  // Those that the driver has given out.
   std::atomic<bool> unregistered = false;
 
-  void parse(ptx::device_code source);
+  void parse(device_code source);
 };
 
 // Needs no lock. The next call that takes the lock forgets the program.
@@ -262,7 +262,7 @@ cudaError_t api_call(call_kind kind, Body body) {
     if (status == cudaSuccess) status = body(*state);
     if (status != cudaSuccess && status != cudaErrorNotReady) last_error() = status;
     return status;
-  } catch (const ptx::built_for_another_gpu&) {
+  } catch (const built_for_another_gpu&) {
     return last_error() = cudaErrorNoKernelImageForDevice;
   } catch (const unsupported& error) {
     stop(error.reason);

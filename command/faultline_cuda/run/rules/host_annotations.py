@@ -1,4 +1,4 @@
-"""Annotates host code, so that the runtime learns each buffer's size, name and line.
+"""Annotates host code, so that the runtime learns each buffer's name and line, and a tensor's size.
 
 native/runtime/annotations.hpp has the functions that these edits call.
 """
@@ -18,15 +18,20 @@ from faultline_cuda.frontend.skip_list import SkipList
 from faultline_cuda.frontend.tokens import Span, Tokens
 from faultline_cuda.run.rules.generated_code import RUN, source_name
 
-# Functions that list a graph's nodes. A program that calls one would see the kernels that log its
-# launches, so its launches are not logged during a capture.
-GRAPH_READERS = [
-    f"{api}{call}{version}{stream}"
+# A program that lists a graph's nodes would see the kernels that log its launches, and one that
+# reads a node's arguments would meet a checked copy's. So those stay out of its graphs.
+GRAPH_CALLS = {
+    "lists_nodes": ("GraphGetNodes", "GraphGetRootNodes", "GraphGetEdges", "StreamGetCaptureInfo"),
+    "reads_kernels": ("GraphKernelNodeGetParams",),
+}
+GRAPH_USES = {
+    f"{api}{call}{version}{stream}": use
+    for use, calls in GRAPH_CALLS.items()
+    for call in calls
     for api in ("cuda", "cu")
-    for call in ("GraphGetNodes", "GraphGetRootNodes", "GraphGetEdges", "StreamGetCaptureInfo")
     for version in ("", "_v2", "_v3")
     for stream in ("", "_ptsz")
-]
+}
 
 
 def note_tensors(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
@@ -41,34 +46,22 @@ def note_tensors(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
 
 
 def note_allocations(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
-    """cudaMalloc(&x, n)  ->  allocated(cudaMalloc(destination(&x), allocation_size(n)), ...)"""
+    """cudaMalloc(&x, n)  ->  allocated(cudaMalloc(destination(&x), n), ...)"""
     for name, whole, arguments in calls_of(tokens, skip_list, *ALLOCATORS):
-        size = ALLOCATORS[tokens[name]]
-        if len(arguments) <= size:
+        if not arguments:
             continue
         destination = tokens.without_casts(arguments[0])
         edits.wrap(*tokens.positions(destination), f" {RUN}destination(", ")")
-        edits.wrap(*tokens.positions(arguments[size]), f" {RUN}allocation_size(", ")")
-        if tokens[name] == "cudaMallocPitch":
-            edits.wrap(*tokens.positions(arguments[1]), f" {RUN}allocation_pitch(", ")")
         if tokens[destination.first] == "&":
             destination = tokens.without_casts(Span(destination.first + 1, destination.end))
         source = source_name(tokens, tokens.name(destination), name)
         edits.wrap(*tokens.positions(whole), f" {RUN}allocated(", f", {source})")
 
 
-def note_releases(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
-    """cudaFree(x)  ->  cudaFree(freed(x))"""
-    for _, _, arguments in calls_of(tokens, skip_list, "cudaFree", "cudaFreeAsync", "cudaFreeHost"):
-        for pointer in arguments[:1]:
-            edits.wrap(*tokens.positions(pointer), f" {RUN}freed(", ")")
-    for _, whole, _ in calls_of(tokens, skip_list, "cudaDeviceReset"):
-        edits.wrap(*tokens.positions(whole), f" {RUN}device_was_reset(", ")")
-
-
-def note_graph_readers(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
-    """cudaGraphGetNodes(...)  ->  ((void)&is_graph_reader<>, cudaGraphGetNodes(...))"""
-    for name, whole, arguments in calls_of(tokens, skip_list, *GRAPH_READERS):
+def note_graph_uses(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
+    """cudaGraphGetNodes(...)  ->  ((void)&uses_graphs<...>::is_noted, cudaGraphGetNodes(...))"""
+    for name, whole, arguments in calls_of(tokens, skip_list, *GRAPH_USES):
         # cudaStreamGetCaptureInfo returns the graph only through its fourth argument.
         if "CaptureInfo" not in tokens[name] or len(arguments) > 3:
-            edits.wrap(*tokens.positions(whole), f"((void)&{RUN}is_graph_reader<>, ", ")")
+            noted = f"{RUN}uses_graphs<{RUN}graph_use::{GRAPH_USES[tokens[name]]}>::is_noted"
+            edits.wrap(*tokens.positions(whole), f"((void)&{noted}, ", ")")

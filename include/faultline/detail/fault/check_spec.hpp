@@ -22,6 +22,9 @@ enum class check_type : unsigned char {
   // The number of unwritten elements, the number of elements, the fewest unwritten ones that are
   // reported, and the number of the launch's site.
   unwritten,
+  // A check that a tool has added. It writes only `spec` and the thread's position, and keeps its
+  // facts in slot_texts::bytes, for the decoder that the tool has given to the fault log.
+  foreign,
 };
 
 // A reference to const can only be read. Any other may be read or written.

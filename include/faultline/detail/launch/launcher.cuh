@@ -15,24 +15,14 @@
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-// A route is the step through which a launcher starts its kernel. It may substitute another kernel,
-// other parameters or other CUDA calls, as `faultline run` does. This one substitutes nothing.
-struct direct_route {
-  template <class Launch>
-  __forceinline__ void operator()(const void* kernel, void** parameters, Launch launch) const {
-    launch(kernel, parameters, launch_calls_of_this_file<stl::void_t<Launch>>());
-  }
-};
-
 // The launcher's members are inlined, because a launch must go through the CUDA runtime and the
 // default stream of the file that makes it.
-template <class Route, class... Parameter>
+template <class... Parameter>
 class [[nodiscard]] launcher {
  public:
-  __forceinline__ launcher(Route route, void (*kernel)(Parameter...),
+  __forceinline__ launcher(void (*kernel)(Parameter...),
                            const launch_geometry& geometry, const site& where)
-      : route_(route),
-        kernel_(kernel),
+      : kernel_(kernel),
         geometry_(geometry),
         where_(where),
         earlier_conversions_(waiting_outputs::conversions()) {}
@@ -50,25 +40,22 @@ class [[nodiscard]] launcher {
     marked_output* const outputs =
         waiting_outputs::of_this_thread().take(earlier_conversions_, is_temporary);
 
-    const auto check_and_launch = [&](const void* kernel, void** all, const launch_calls& calls) {
-      launch_request request{kernel,
-                             geometry_,
-                             where_,
-                             arguments,
-                             sizeof...(Parameter),
-                             check_bounds,
-                             outputs,
-                             on_bad_launch::throw_error,
-                             calls};
-      begun_launch begun;
-      runtime::begin_launch(request, begun);
-      if (!calls.start_kernel(kernel, geometry_, all)) request.outputs = nullptr;
-      runtime::end_launch(request, begun);
-    };
-    route_(reinterpret_cast<const void*>(kernel_), parameters, check_and_launch);
+    const auto* const kernel = reinterpret_cast<const void*>(kernel_);
+    launch_request request{kernel,
+                           geometry_,
+                           where_,
+                           arguments,
+                           sizeof...(Parameter),
+                           check_bounds,
+                           outputs,
+                           on_bad_launch::throw_error,
+                           launch_calls_of_this_file<stl::void_t<Parameter...>>()};
+    begun_launch begun;
+    runtime::begin_launch(request, begun);
+    if (!request.calls.start_kernel(kernel, geometry_, parameters)) request.outputs = nullptr;
+    runtime::end_launch(request, begun);
   }
 
-  Route route_;
   void (*kernel_)(Parameter...);
   launch_geometry geometry_;
   site where_;

@@ -66,7 +66,7 @@ FAULTLINE_COLD std::vector<std::string> last_finished(const std::vector<logged_l
     if (last == nullptr) break;
     before = last->finished;
     const binding_texts place = names.launch_sites.find(last->summary.site_number);
-    texts.push_back(launch_text(last->summary, names) + ", at " +
+    texts.push_back(launch_text(last->summary, names) + (place.file.empty() ? "" : ", at ") +
                     place_text(place.file, place.line));
   }
   return texts;

@@ -119,6 +119,13 @@ FAULTLINE_HIDDEN inline void plan_outputs(launch_request& request, const begun_l
   }
 }
 
+// True from a checked launch's first added kernel to its last. A tool that sees every launch of the
+// thread can then tell that these are checked and logged already.
+FAULTLINE_HIDDEN inline bool& is_inside_checked_launch() {
+  static thread_local bool is_inside = false;
+  return is_inside;
+}
+
 inline void start_log_kernel(const launch_request& request, begun_launch& begun,
                              launch_phase phase) {
   void* parameters[] = {&begun.summary, &begun.key, &phase};
@@ -165,6 +172,7 @@ FAULTLINE_RUNTIME_API void begin_launch(launch_request& request, begun_launch& b
   state.connect(connect_mode::creating_context);
   begun = {launches.new_key(request.geometry.stream), summary_of(request, site_number)};
   plan_outputs(request, begun);
+  is_inside_checked_launch() = true;
   start_log_kernel(request, begun, launch_phase::before);
   start_sweeps(request, launch_phase::before);
 }
@@ -173,6 +181,7 @@ FAULTLINE_RUNTIME_API void end_launch(const launch_request& request, begun_launc
   if (begun.key.serial == 0) return;
   start_sweeps(request, launch_phase::after);
   start_log_kernel(request, begun, launch_phase::after);
+  is_inside_checked_launch() = false;
 }
 
 FAULTLINE_RUNTIME_API fill_pattern pattern_for(const char* type, size_t alignment, int value_bits) {

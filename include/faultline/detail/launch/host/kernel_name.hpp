@@ -41,7 +41,7 @@ FAULTLINE_COLD std::string without_unwritten_namespaces(std::string name) {
   return name;
 }
 
-FAULTLINE_COLD std::string kernel_name(std::string_view symbol) {
+FAULTLINE_COLD std::string demangled(std::string_view symbol) {
   // Under -rdc, nvcc puts a prefix with the file's name before a static kernel's symbol.
   if (symbol.rfind("__nv_static_", 0) == 0 && symbol.find("__Z") != std::string_view::npos) {
     symbol.remove_prefix(symbol.find("__Z") + 1);
@@ -50,11 +50,15 @@ FAULTLINE_COLD std::string kernel_name(std::string_view symbol) {
   // An extern "C" kernel is not mangled, though one named f would demangle to float.
   if (name.rfind("_Z", 0) == 0) {
     int status = 0;
-    char* const demangled = demangle_symbol(name.c_str(), nullptr, nullptr, &status);
-    if (status == 0) name = without_unwritten_namespaces(without_signature(demangled));
-    std::free(demangled);
+    char* const readable = demangle_symbol(name.c_str(), nullptr, nullptr, &status);
+    if (status == 0) name = readable;
+    std::free(readable);
   }
-  return keep_head(name, max_path);
+  return name;
+}
+
+FAULTLINE_COLD std::string kernel_name(std::string_view symbol) {
+  return keep_head(without_unwritten_namespaces(without_signature(demangled(symbol))), max_path);
 }
 
 }  // namespace faultline::detail

@@ -137,6 +137,7 @@ class fault_log {
 
   std::mutex mutex;
   std::atomic<launch_observer*> launches{nullptr};  // Null until the first checked launch.
+  std::atomic<foreign_decoder> decode_foreign{nullptr};  // It is called with the mutex held.
 
  private:
   struct known_fault {
@@ -161,7 +162,7 @@ class fault_log {
 
   FAULTLINE_COLD void read(at_uncommitted rule) {
     for (mailbox_reader& reader : readers_) {
-      lost_ += reader.read(rule, bindings_, launches,
+      lost_ += reader.read(rule, bindings_, decode_foreign, launches,
                            [&](const fault& f) -> fault& { return record_for(f); });
     }
     for (known_fault& known : faults_) known.record.lost = lost_;

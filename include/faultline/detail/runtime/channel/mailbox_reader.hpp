@@ -55,13 +55,16 @@ class mailbox_reader {
   // until the next epoch. Later reads add to that record's count. Returns the number of new faults
   // that found no slot.
   template <class Keep>
-  FAULTLINE_COLD uint64_t read(at_uncommitted rule, binding_table& bindings,
+  FAULTLINE_COLD uint64_t read(at_uncommitted rule, binding_table& bindings, foreign_decoder decode,
                                const std::atomic<launch_observer*>& launches, Keep keep) {
     for (unsigned i = 0; i < slot_count; ++i) {
       const slot& s = box_->slots[i];
       if (__atomic_load_n(&s.commit, __ATOMIC_ACQUIRE) == epoch_) {
         if (records_[i] == nullptr) {
-          fault f = record_in(s, device_, bindings);
+          const bool is_foreign = s.fault.spec.unpacked().type == check_type::foreign;
+          fault f = is_foreign && decode != nullptr ? decode(s) : record_in(s, bindings);
+          f.device = device_;
+          f.count = 0;
           if (launch_observer* observer = launches) {
             observer->identify_launch(f, box_->launches, s, slot_position(epoch_, i));
           }

@@ -42,8 +42,11 @@ inline thread_position thread_in(const slot& s) {
   return position;
 }
 
-// The record of a committed slot. Its count is 0, and the caller adds to it.
-FAULTLINE_COLD fault record_in(const slot& s, int device, binding_table& bindings) {
+// Makes the record of a slot whose check is check_type::foreign.
+using foreign_decoder = fault (*)(const slot& s);
+
+// The record of any other committed slot.
+FAULTLINE_COLD fault record_in(const slot& s, binding_table& bindings) {
   const slot_texts& texts = s.texts;
   const std::string file = tail_of(texts, file_text);
   const std::string bound_file = tail_of(texts, bound_file_text);
@@ -59,11 +62,8 @@ FAULTLINE_COLD fault record_in(const slot& s, int device, binding_table& binding
   // An unwritten output is found by Faultline's scan, whose thread says nothing about the user's
   // kernel.
   const bool has_thread = s.fault.spec.kind() != fault_kind::unwritten;
-  fault f = make_record(s.fault, {file.c_str(), function.c_str(), s.line}, binding, check,
-                        has_thread ? thread_in(s) : thread_position{});
-  f.device = device;
-  f.count = 0;
-  return f;
+  return make_record(s.fault, {file.c_str(), function.c_str(), s.line}, binding, check,
+                     has_thread ? thread_in(s) : thread_position{});
 }
 
 }  // namespace faultline::detail

@@ -182,6 +182,7 @@ FAULTLINE_COLD diagnosis diagnose(raw_fault raw) {
     case check_type::narrowing: blame_numbers(found, fault_reason::narrowing); break;
     case check_type::assertion: blame_numbers(found, fault_reason::assertion); break;
     case check_type::unwritten: found.reason = fault_reason::unwritten; break;
+    case check_type::foreign: break;
   }
   return found;
 }

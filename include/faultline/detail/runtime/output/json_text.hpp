@@ -75,6 +75,7 @@ FAULTLINE_COLD std::string json_object(const fault& f, const std::string& report
   const auto quoted = [](const std::string& text) { return json(text); };
   add("earlier_launches", '[' + join(f.earlier_launches, ",", quoted) + ']',
       !f.earlier_launches.empty());
+  add("calls", '[' + join(f.calls, ",", quoted) + ']', !f.calls.empty());
   add_text("report", report);
   return out + '}';
 }

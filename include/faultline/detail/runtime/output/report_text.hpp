@@ -99,7 +99,7 @@ FAULTLINE_COLD std::string render(const fault& f) {
 
   if (!message_in_headline) row("why  ", escape(f.message));
   if (f.file.empty()) {
-    if (f.kind != fault_kind::crash) {
+    if (f.kind != fault_kind::crash && f.kind != fault_kind::bad_launch) {
       row("at   ", "an unknown line: operator-> cannot see its caller");
     }
   } else {
@@ -111,6 +111,7 @@ FAULTLINE_COLD std::string render(const fault& f) {
     row("via  ", "the pointer formed at " + escape(f.formed_at));
     source_rows(quote_statement_at(f.formed_at));
   }
+  for (const std::string& call : f.calls) row("stack", escape(call));
   if (!f.extents.empty()) row(f.index.empty() ? "shape" : "index", storage_of(f));
   row("size ", escape(f.bound_note));
   row("by   ", thread_of(f));

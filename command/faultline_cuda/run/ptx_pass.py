@@ -1,0 +1,68 @@
+"""Runs the pass on a file's PTX. native/instrument/main.cpp describes its arguments and results."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from faultline_cuda.frontend.source import Source
+from faultline_cuda.paths import NATIVE, include_folder
+from faultline_cuda.run.coverage import Count, Coverage, Unchecked
+from faultline_cuda.run.native import run_tool
+from faultline_cuda.toolchain.diagnostics import Place
+
+USER, TOOLKIT, FAULTLINE = "0", "2", "3"  # The file_owner of native/description/module.hpp.
+
+
+class UnlimitedKernel(NamedTuple):
+    """See unlimited_kernel in native/instrument/instrument.hpp."""
+
+    symbol: str
+    may_wait_for_blocks: bool
+    has_index_checks: bool
+
+
+@dataclass
+class CheckedModule:
+    id: str
+    is_relocatable: bool
+    kernels: str = ""
+    sites: str = ""
+    coverage: Coverage = field(default_factory=Coverage)
+    unlimited: dict[Path, list[UnlimitedKernel]] = field(default_factory=dict)  # By the PTX file.
+
+
+def _owners(sources: Iterable[Source]) -> set[str]:
+    owners = {f"{FAULTLINE}{path.resolve()}" for path in (include_folder() / "faultline", NATIVE)}
+    owners.add(f"{TOOLKIT}/usr/include")
+    for source in sources:
+        owners |= {USER + file for file in source.user_files}
+        headers = map(Path, source.library_files)
+        owners |= {f"{TOOLKIT}{h.parent}" for h in headers if h.name == "cuda_runtime_api.h"}
+    return owners
+
+
+def check_ptx(
+    program: Path, module: CheckedModule, targets: Sequence[Path], sources: Iterable[Source]
+) -> None:
+    """Replaces each target's PTX with its checked form, and completes `module`."""
+    folder = targets[0].parent
+    (folder / "owners").write_bytes(b"".join(os.fsencode(each) + b"\0" for each in _owners(sources)))
+    options = ["--relocatable"] if module.is_relocatable else []
+    run_tool([program, *options, module.id, folder / "owners", folder, *targets])
+    module.kernels, module.sites, summary = (
+        os.fsdecode((folder / name).read_bytes()) for name in ("kernels", "sites", "summary")
+    )
+    for row in summary.split("\0"):
+        match row.split("\t", 6):
+            case ["count", memory, checked, total]:
+                module.coverage.counts[memory] = Count(int(checked), int(total))
+            case ["unchecked", memory, count, opcode, reason, line, file]:
+                listed = Unchecked(Place(file, int(line)), memory, opcode, reason, int(count))
+                module.coverage.unchecked.append(listed)
+            case ["unlimited", target, symbol, may_wait, has_checks]:
+                kernel = UnlimitedKernel(symbol, may_wait == "1", has_checks == "1")
+                module.unlimited.setdefault(targets[int(target)], []).append(kernel)

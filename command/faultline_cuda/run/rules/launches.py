@@ -1,0 +1,70 @@
+"""Tells the runtime the line of each launch, and which variable each argument is made from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from faultline_cuda.frontend.edits import Edits
+from faultline_cuda.frontend.host_calls import calls_of, tensor_before, tensor_name
+from faultline_cuda.frontend.kernel_uses import Launch, kernel_name_in, launches_in
+from faultline_cuda.frontend.skip_list import SkipList
+from faultline_cuda.frontend.source import literal
+from faultline_cuda.frontend.tokens import Span, Tokens
+from faultline_cuda.run.rules.generated_code import RUN, source_name
+
+# For each, the position of the kernel among the arguments.
+LAUNCH_CALLS = {
+    "cudaLaunchKernel": 0,
+    "cudaLaunchCooperativeKernel": 0,
+    "cudaLaunchKernelEx": 1,
+    "cudaLaunchKernelExC": 1,
+}
+
+
+def note_launches(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
+    """k<<<g, b>>>(x)  ->  ((void)launch_line({"k", file, line}, {{0, "x", ...}}), k<<<g, b>>>(x))"""
+
+    def note(whole: Span, kernel: Span, arguments: str = "") -> None:
+        name = kernel_name_in(tokens, kernel)
+        shown = tokens.name(kernel) if name is None else tokens[name]
+        line = source_name(tokens, shown, whole.first) + (f", {{{arguments}}}" if arguments else "")
+        edits.wrap(*tokens.positions(whole), f"((void){RUN}launch_line({line}), ", ")")
+
+    for launch in launches_in(tokens):
+        if not skip_list.has_statement(*tokens.positions(launch.whole)):
+            note(launch.whole, launch.callee, ", ".join(_argument_notes(tokens, launch)))
+    for function, whole, arguments in calls_of(tokens, skip_list, *LAUNCH_CALLS):
+        for kernel in arguments[LAUNCH_CALLS[tokens[function]] :][:1]:
+            note(whole, kernel)
+
+
+def _argument_notes(tokens: Tokens, launch: Launch) -> Iterator[str]:
+    for position, argument in enumerate(launch.arguments):
+        if tokens[argument.end - 1] == "...":  # The positions from here on are not known.
+            return
+        if root := _root_of(tokens, argument):
+            yield f"{{{position}, {root}}}"
+
+
+def _root_of(tokens: Tokens, argument: Span) -> str | None:
+    """The last three fields of an argument_note: see native/runtime/annotations.hpp."""
+    first, end = tokens.without_casts(argument)
+    takes_address = tokens[first] == "&"
+    first += takes_address
+    at = first
+    while at < end and tokens[at] not in ("+", "-") and not (takes_address and tokens[at] == "["):
+        at = max(tokens.after(at), tokens.after_template_arguments(at))
+    is_element = at < end and tokens.after(at) == end and tokens[at] == "["
+    if at == first or "?" in tokens.words(Span(first, end)) or takes_address != is_element:
+        return None
+    root = tokens.without_casts(Span(first, at))
+    getter = tokens.before_template_arguments(root.end - 3)
+    tensor = tensor_before(tokens, getter)
+    if tensor is not None and tensor.first == root.first:
+        line = tokens.source.place(tokens.starts[getter]).line
+        return f"{literal(tensor_name(tokens, tensor))}, {line}, nullptr"
+    value = "nullptr"
+    if at < end and all(tokens.is_identifier(i) or tokens[i] in (".", "->") for i in range(*root)):
+        name = " ".join(tokens.words(root))
+        value = f"sizeof {RUN}pointer_test({name}) == 1 ? {RUN}root_value({name}) : nullptr"
+    return f"{literal(tokens.name(root))}, 0, {value}"

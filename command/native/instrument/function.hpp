@@ -1,0 +1,99 @@
+// A function's body as one flat list of instructions, with who defines and who uses each register.
+//
+// The braces of inline assembly are removed, and its registers and labels renamed, so that code can
+// be moved across them. Braces that declare anything else, as those of a call do, stay.
+#pragma once
+
+#include <initializer_list>
+
+#include "places.hpp"
+
+namespace faultline_run {
+
+inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  for (const std::string_view each : words) {
+    if (each == word) return true;
+  }
+  return false;
+}
+
+// A name with an offset, or a number alone.
+struct value {
+  int name = -1;
+  std::int64_t number = 0;
+  bool is_negated = false;
+
+  bool is_number() const { return name < 0; }
+};
+
+struct operand {
+  ptx::operand::shape form = ptx::operand::shape::scalar;
+  std::vector<value> values;
+};
+
+// A register, a variable, a function, a label, or a special register such as %tid.x.
+struct name_info {
+  std::string text;
+  int bits = 0;  // 0 unless it is a register, and 1 for a predicate.
+  const ptx::variable* variable = nullptr;
+  bool is_in_braces = false;     // Whether it is a variable that only part of the body can name.
+  std::vector<int> definitions;  // The positions of instructions, in order.
+  std::vector<int> users;
+};
+
+struct instruction {
+  std::string text;
+  std::string_view opcode;  // Empty for a label or a directive.
+  std::vector<std::string_view> modifiers;
+  std::vector<operand> operands;
+  value guard;  // A number if it has none.
+  std::vector<int> defined;
+  std::vector<int> used;
+  const ptx::variable* declared = nullptr;  // For the declaration of a call's parameter.
+  int place = -1;
+  bool is_understood = true;  // Otherwise it has no operands, but does have `defined` and `used`.
+  bool starts_block = false;  // A block runs from its start to its end, unless the thread dies.
+  bool is_in_loop = false;
+
+  bool has(std::string_view modifier) const;
+  bool is_guarded() const { return !guard.is_number(); }
+  // The type that its last modifier names, if any.
+  const ptx::type* type() const;
+  bool is_integer_arithmetic() const;
+  // The first value of an operand. It is 0 for one that is not there.
+  value at(std::size_t position) const;
+};
+
+class function {
+ public:
+  // A copy needs labels of its own, since debug information names the original's.
+  function(const ptx::module& owner, const ptx::function& header, place_reader& places,
+           bool is_copy);
+  function(const function&) = delete;
+
+  const ptx::function& source;
+  std::string declarations;
+  std::vector<instruction> instructions;
+  std::vector<name_info> names;
+
+  int size() const { return static_cast<int>(instructions.size()); }
+  int bits_of(value v) const { return v.is_number() ? 0 : names[v.name].bits; }
+  const ptx::variable* variable_of(value v) const {
+    return v.is_number() ? nullptr : names[v.name].variable;
+  }
+  std::string text_of(value v) const;
+
+  // The instruction that gives a register every value that it has, if there is only one.
+  const instruction* only_definition(value v) const;
+  // The position of a variable among the function's parameters, or -1.
+  int parameter_number(value v) const;
+  // Whether an instruction only computes a register from its operands, and so can run earlier.
+  bool is_pure(const instruction& i) const;
+
+ private:
+  class reader;
+
+  ptx::body body_;
+};
+
+}  // namespace faultline_run

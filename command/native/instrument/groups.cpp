@@ -1,0 +1,124 @@
+#include "groups.hpp"
+
+namespace faultline_run {
+namespace {
+
+constexpr std::int64_t max_offset = std::int64_t{1} << 28;
+
+class group_finder {
+ public:
+  group_finder(const function& f, const origins& found, bounds_writer& writer)
+      : f_(f), origins_(found), offsets_(f, found), writer_(writer), latest_(f.names.size(), -1) {}
+
+  std::vector<group> find(const memory_uses& uses) {
+    for (int position = 0; position < f_.size(); ++position) {
+      const instruction& i = f_.instructions[position];
+      if (i.starts_block) block_start_ = position, open_.clear();
+      if (uses[position]) {
+        for (const access& each : uses[position]->accesses) add(position, from_earliest_base(each));
+      }
+      for (const int name : i.defined) latest_[name] = position;
+    }
+    return std::move(groups_);
+  }
+
+ private:
+  int latest(value v) const { return v.is_number() ? -1 : latest_[v.name]; }
+
+  // [a + 4], where a = b + 16, becomes [b + 20].
+  access from_earliest_base(access given) const {
+    for (int step = 0; step < 16 && latest(given.base) >= block_start_; ++step) {
+      const int position = latest(given.base);
+      const instruction& sum = f_.instructions[position];
+      const std::int64_t constant = sum.at(2).number;
+      const bool adds_constant = sum.opcode == "add" && f_.is_pure(sum) && sum.at(2).is_number() &&
+                                 f_.bits_of(sum.at(1)) != 0 && !origins_.starts_frame_object(sum);
+      if (!adds_constant || constant <= -max_offset || constant >= max_offset) break;
+      if (latest(sum.at(1)) >= position) break;
+      given.base = sum.at(1);
+      given.bytes.offset += constant;
+      given.bytes.first += constant;
+      given.bytes.end += constant;
+    }
+    // A variable's name gives its address in its own space, whichever the instruction names.
+    const ptx::variable* const variable = f_.variable_of(given.base);
+    if (variable != nullptr && given.space == ptx::space::generic) given.space = variable->home;
+    return given;
+  }
+
+  bool is_aligned_with_root(const access& given, const bounds_source& source) const {
+    const int alignment = given.bytes.alignment;
+    if (given.bytes.offset % alignment != 0 || !offsets_.is_multiple_of(given.base, alignment)) {
+      return false;
+    }
+    if (source.what != bounds_source::kind::object) return source.what == bounds_source::kind::buffer;
+    const std::uint64_t declared = f_.names[source.object->name].variable->alignment;
+    return declared % alignment == 0 && source.object->start % alignment == 0;
+  }
+
+  bool needs_no_test(const access& given, const bounds_source& source) const {
+    if (source.what == bounds_source::kind::none) return given.bytes.alignment == 1;
+    if (source.what != bounds_source::kind::object || !given.size.is_number()) return false;
+    const std::optional<interval> range = offsets_.range_of(given.base);
+    return range && range->least + given.bytes.first >= 0 &&
+           range->greatest + given.bytes.end <= source.object->bytes &&
+           (given.bytes.alignment == 1 || is_aligned_with_root(given, source));
+  }
+
+  // Adds an access to a group, unless the two could not both be aligned.
+  static bool join(group& joined, const described_access& added) {
+    described_access& all = joined.shared.bytes;
+    if ((added.offset - all.offset) % std::min(added.alignment, all.alignment) != 0) return false;
+    if (added.alignment > all.alignment) all.alignment = added.alignment, all.offset = added.offset;
+    all.first = std::min(all.first, added.first);
+    all.end = std::max(all.end, added.end);
+    joined.accesses.push_back(added);
+    return true;
+  }
+
+  void add(int position, const access& given) {
+    const bounds_source& source = writer_.source_of(given.base);
+    if (needs_no_test(given, source)) return;
+    const value guard = f_.instructions[position].guard;
+    const value subject = given.condition.subject;
+    const key same{given.base.name,
+                   latest(given.base),
+                   static_cast<int>(given.space),
+                   guard.name,
+                   latest(guard),
+                   guard.is_negated,
+                   static_cast<int>(given.condition.what),
+                   subject.is_number() ? subject.number : subject.name,
+                   latest(subject)};
+    const auto open = open_.find(same);
+    const bool has_fixed_size = given.size.is_number();
+    std::size_t number = open != open_.end() ? open->second : groups_.size();
+    if (open == open_.end() || !has_fixed_size || !join(groups_[number], given.bytes)) {
+      number = groups_.size();
+      const std::vector inputs{latest(given.base), latest(guard), latest(subject), latest(given.size)};
+      groups_.push_back({position, given, guard, source, {given.bytes}, inputs});
+      if (has_fixed_size) open_[same] = number;
+    }
+    groups_[number].is_aligned_with_root = is_aligned_with_root(groups_[number].shared, source);
+  }
+
+  using key = std::array<std::int64_t, 9>;
+
+  const function& f_;
+  const origins& origins_;
+  const offsets offsets_;
+  bounds_writer& writer_;
+  std::vector<int> latest_;  // The position of each register's last definition so far.
+  int block_start_ = 0;
+  std::map<key, std::size_t> open_;
+  std::vector<group> groups_;
+};
+
+}  // namespace
+
+std::vector<group> find_groups(const function& f, const memory_uses& uses,
+                               const origins& found, bounds_writer& writer) {
+  return group_finder(f, found, writer).find(uses);
+}
+
+}  // namespace faultline_run

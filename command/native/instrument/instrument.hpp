@@ -1,0 +1,61 @@
+// The pass: adds checks of bounds and alignment to the optimised PTX of one source file.
+//
+// PTX has no templates, classes or libraries, only addresses, so one set of rules serves all code.
+// Each kernel gets a checked copy whose extra parameters hold its pointers' bounds, and each
+// function that is not inlined gets one whose extra parameter holds its arguments'. The originals
+// stay, for any launch or call that the runtime does not see. For each function:
+//
+//   function.hpp   reads its body into a flat list of instructions;
+//   accesses.hpp   finds the bytes that each memory instruction touches;
+//   origins.hpp    finds the parameter, variable or load that each address was made from;
+//   offsets.hpp    works out what it can of an address's range and alignment, which spares tests;
+//   bounds.hpp     writes the code that gives an address's bounds, and calls.hpp passes them on;
+//   groups.hpp     gathers the accesses of a block that one test can cover;
+//   schedule.hpp   moves the tests of several groups up to share one branch, ahead of their loads;
+//   tests.hpp      writes a group's test, and report.hpp the code that runs when one fails;
+//   source_markers.hpp  gives the source's checks of indices the same way to report;
+//   rewrite.hpp    puts those together.
+//
+// No instruction is changed or removed, and only integer arithmetic is moved. What the pass does
+// not understand it leaves as it was, and lists (coverage.hpp). Every step takes linear time.
+#pragma once
+
+#include <functional>
+
+#include "../description/module.hpp"
+#include "coverage.hpp"
+
+namespace faultline_run {
+
+struct pass_options {
+  // Letters and digits that no other file of a link has. They end each name that the pass adds.
+  std::string id;
+  bool is_relocatable = false;  // Whether other files' device code may call this file's, as in -rdc.
+  // Gives the path to report for a file that the PTX names, and whose it is.
+  std::function<described_file(const std::string& path)> describe_file;
+};
+
+// A kernel whose registers nothing limits, so that with checks it might not run as it did. Its
+// header has the line `// faultline.registers SYMBOL`, which the caller replaces with a .maxnreg.
+struct unlimited_kernel {
+  std::string symbol;
+  bool may_wait_for_blocks;  // Then as many blocks as before must be resident, and not only launch.
+  bool has_index_checks;     // Then the input's own count of registers is not the plain build's.
+};
+
+struct checked_target {
+  std::string ptx;
+  std::vector<unlimited_kernel> unlimited;
+};
+
+struct checked_file {
+  std::vector<checked_target> targets;
+  kernel_tables kernels;
+  site_tables sites;
+  coverage_totals coverage;
+};
+
+// `targets` has the file's PTX for each architecture. Throws ptx::unsupported if it cannot read one.
+checked_file instrument(const std::vector<std::string>& targets, const pass_options& options);
+
+}  // namespace faultline_run

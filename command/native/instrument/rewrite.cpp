@@ -1,0 +1,112 @@
+#include "rewrite.hpp"
+
+#include "calls.hpp"
+#include "schedule.hpp"
+#include "source_markers.hpp"
+#include "tests.hpp"
+
+namespace faultline_run {
+namespace {
+
+// Faultline's own code needs no checks: a kernel that uses its types keeps their reports.
+memory_uses find_memory_uses(const function& f, const place_reader& places) {
+  memory_uses uses;
+  for (const instruction& i : f.instructions) {
+    uses.push_back(places.is_faultlines(i.place) ? std::nullopt : memory_use_of(f, i));
+  }
+  return uses;
+}
+
+// A loop that reads what another block may be writing could be waiting for that block to run.
+bool may_wait_for_blocks(const function& f, const instruction& i, const memory_use& use) {
+  if (!i.is_in_loop || use.accesses.empty() || use.accesses.front().space == ptx::space::shared) {
+    return false;
+  }
+  if (i.opcode == "atom") return !i.defined.empty() && !f.names[i.defined.front()].users.empty();
+  return i.opcode == "ld" && (i.has(".volatile") || i.has(".relaxed") || i.has(".acquire"));
+}
+
+// "ld.global", or "cp.async.bulk": enough to tell the instructions of one line apart.
+std::string short_opcode(const instruction& i) {
+  std::string text(i.opcode);
+  for (const std::string_view modifier : i.modifiers) {
+    if (ptx::find_space(modifier) || is_one_of(modifier, {".async", ".bulk", ".tensor"})) text += modifier;
+  }
+  return text;
+}
+
+// `bounds` is null if no access is tested.
+void count(module_context& module, const function& f, const memory_uses& uses, bounds_writer* bounds,
+           int doubt_of_function) {
+  for (int position = 0; position < f.size(); ++position) {
+    if (!uses[position]) continue;
+    const memory_use& use = *uses[position];
+    bool is_global = use.names_global_memory;
+    int doubt = doubt_of_function;
+    if (!use.why_unchecked.empty()) doubt = module.counts.new_doubt(use.why_unchecked);
+    for (const access& each : use.accesses) {
+      const bounds_source source = bounds != nullptr ? bounds->source_of(each.base) : bounds_source{};
+      doubt = module.counts.either(doubt, source.doubt);
+      is_global |= each.space == ptx::space::generic &&
+                   (source.object == nullptr || bounds->home_of(*source.object) == ptx::space::global);
+    }
+    const instruction& i = f.instructions[position];
+    module.counts.count(reported_place(module.sites, i.place), is_global, short_opcode(i), doubt);
+  }
+}
+
+// Returns the instructions with their tests, and then the blocks that the tests branch to.
+std::string with_tests(function_context& context, const memory_uses& uses, report_writer& report,
+                       const rewrite_request& request, rewritten_body& result) {
+  const function& f = context.body;
+  const origins found(f, uses);
+  bounds_writer bounds(context, found);
+  const std::vector<const function_copy*> called = redirect_calls(context, bounds);
+  return_bounds(context, found, bounds);
+  const std::vector<group> groups = find_groups(f, uses, found, bounds);
+  if (request.doubt) count(context.module, f, uses, &bounds, *request.doubt);
+  bounds.write_registers();
+
+  result.needs_bounds = !groups.empty() || !called.empty();
+  for (const function_copy* each : called) result.may_wait_for_blocks |= each->may_wait_for_blocks;
+  test_writer tests(context, bounds, report);
+  std::string text;
+  for (const auto& [tested, position] : schedule(f, groups)) {
+    if (!tested.empty()) text += tests.write(tested);
+    text.append(context.texts[position]).append("\n");
+  }
+  return text + "ret;\n" + tests.cold_blocks;
+}
+
+}  // namespace
+
+rewritten_body rewrite(module_context& module, const rewrite_request& request) {
+  const bool is_copy = request.kernel != nullptr || request.copy != nullptr;
+  const function f(module.source, request.source, module.places, is_copy);
+  const memory_uses uses = find_memory_uses(f, module.places);
+  function_context context{module, f, request.kernel, request.copy};
+  rewritten_body result;
+  for (int position = 0; position < f.size(); ++position) {
+    const instruction& i = f.instructions[position];
+    context.texts.push_back(i.text);
+    result.sets_registers |= i.opcode == "setmaxnreg";
+    result.may_wait_for_blocks |= uses[position] && may_wait_for_blocks(f, i, *uses[position]);
+  }
+  report_writer report(context);
+  result.has_index_checks = replace_source_markers(context, uses, report);
+
+  std::string text;
+  if (request.tests_accesses) {
+    text = with_tests(context, uses, report, request, result);
+  } else {
+    if (request.doubt) count(module, f, uses, nullptr, *request.doubt);
+    for (const std::string& each : context.texts) text.append(each).append("\n");
+    text += "ret;\n";
+  }
+  text += report.text();
+  result.text = "{\n" + f.declarations + context.names.declarations() + report.declarations() +
+                context.entry.text + text + '}';
+  return result;
+}
+
+}  // namespace faultline_run

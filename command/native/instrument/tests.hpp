@@ -1,0 +1,41 @@
+// Writes the tests of groups.
+#pragma once
+
+#include "groups.hpp"
+#include "report.hpp"
+
+namespace faultline_run {
+
+class test_writer {
+ public:
+  test_writer(function_context& context, bounds_writer& bounds, report_writer& report)
+      : context_(&context), bounds_(&bounds), report_(&report) {}
+
+  // Returns the tests and their one branch, which goes to a block that it adds to `cold_blocks`.
+  std::string write(const std::vector<const group*>& groups);
+
+  std::string cold_blocks;
+
+ private:
+  class failure;
+
+  // `steady` is where to compute what is the same for the whole launch.
+  std::string test(const group& g, const std::string& earlier, code& out, code& steady);
+  std::optional<int> window_of(const group& g);
+  bool is_in_own_space(const group& g) const;
+  void test_object(const group& g, failure& fails, code& out, code& steady);
+  void test_any_bounds(const group& g, failure& fails, code& out);
+  std::string is_made(const group& g, code& out) const;
+  std::string base_of(const group& g, code& out) const;
+  int bits_of(const group& g) const;
+  std::string generic_address(const group& g, std::int64_t offset, code& out) const;
+  std::string variable_size(const group& g, code& out) const;
+  // The owner of the bounds, and then the values of the record.
+  std::vector<std::string> record_of(const group& g, code& out);
+
+  function_context* context_;
+  bounds_writer* bounds_;
+  report_writer* report_;
+};
+
+}  // namespace faultline_run

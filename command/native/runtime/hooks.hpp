@@ -1,0 +1,227 @@
+// The functions that stand in for the CUDA runtime's, in every object that the command builds.
+//
+// The command renames an object's references to `f` to faultline_runtime_f, for each one defined
+// here. So they see the calls of any library's inline code, whether the CUDA runtime is static or
+// shared. They refer to CUDA's own functions weakly, since a file may link to none, and they spell
+// out its types, since a file may have no CUDA header.
+#pragma once
+
+#include "launches.hpp"
+
+// Declares CUDA's function, and starts the definition of its stand-in.
+#define FAULTLINE_RUN_HOOK(name, ...)                             \
+  extern "C" __attribute__((weak)) int name(__VA_ARGS__);         \
+  extern "C" FAULTLINE_RUN_API int faultline_runtime_##name(__VA_ARGS__)
+
+// NOLINTBEGIN(misc-definitions-in-headers, bugprone-reserved-identifier): runtime.cpp includes this.
+namespace faultline_run {
+
+struct sizes {  // dim3
+  unsigned x;
+  unsigned y;
+  unsigned z;
+};
+
+struct launch_attribute {  // cudaLaunchAttribute
+  static constexpr int cooperative = 2;
+
+  int id;
+  alignas(8) int value[16];
+};
+
+struct launch_config {  // cudaLaunchConfig_t
+  sizes grid;
+  sizes block;
+  size_t shared_bytes;
+  void* stream;
+  const launch_attribute* attributes;
+  unsigned attribute_count;
+};
+
+// With --default-stream per-thread, a call's name ends in _ptsz, and the null stream is this one.
+inline void* const per_thread_stream = reinterpret_cast<void*>(2);
+
+inline fl::launch_geometry geometry_of(sizes grid, sizes block, size_t shared_bytes, void* stream,
+                                       void* null_stream) {
+  return {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes,
+          stream != nullptr ? stream : null_stream};
+}
+
+using launch_function = int(const void*, sizes, sizes, void**, size_t, void*);
+
+// `launch_copy` takes a kernel's address, where `launch` may take only its handle.
+inline int launch_through(launch_function* launch, launch_function* launch_copy, void* null_stream,
+                          bool is_cooperative, const void* kernel, sizes grid, sizes block,
+                          void** arguments, size_t shared_bytes, void* stream) {
+  watched_launch watched(kernel, geometry_of(grid, block, shared_bytes, stream, null_stream),
+                         arguments, is_cooperative);
+  if (watched.copy() == nullptr) return launch(kernel, grid, block, arguments, shared_bytes, stream);
+  return launch_copy(watched.copy(), grid, block, watched.arguments_of_copy(), shared_bytes, stream);
+}
+
+#define FAULTLINE_RUN_LAUNCH_HOOK(name, launch_copy, null_stream, is_cooperative)                   \
+  FAULTLINE_RUN_HOOK(name, const void* kernel, sizes grid, sizes block, void** arguments,           \
+                     size_t shared_bytes, void* stream) {                                           \
+    return launch_through(name, launch_copy, null_stream, is_cooperative, kernel, grid, block,      \
+                          arguments, shared_bytes, stream);                                         \
+  }
+
+FAULTLINE_RUN_LAUNCH_HOOK(cudaLaunchKernel, cudaLaunchKernel, nullptr, false)
+FAULTLINE_RUN_LAUNCH_HOOK(cudaLaunchKernel_ptsz, cudaLaunchKernel_ptsz, per_thread_stream, false)
+FAULTLINE_RUN_LAUNCH_HOOK(__cudaLaunchKernel, cudaLaunchKernel, nullptr, false)
+FAULTLINE_RUN_LAUNCH_HOOK(__cudaLaunchKernel_ptsz, cudaLaunchKernel_ptsz, per_thread_stream, false)
+FAULTLINE_RUN_LAUNCH_HOOK(cudaLaunchCooperativeKernel, cudaLaunchCooperativeKernel, nullptr, true)
+FAULTLINE_RUN_LAUNCH_HOOK(cudaLaunchCooperativeKernel_ptsz, cudaLaunchCooperativeKernel_ptsz,
+                          per_thread_stream, true)
+
+inline int launch_configured(int (*launch)(const launch_config*, const void*, void**), void* null_stream,
+                             const launch_config* config, const void* kernel, void** arguments) {
+  if (config == nullptr) return launch(config, kernel, arguments);
+  bool is_cooperative = false;
+  for (unsigned i = 0; config->attributes != nullptr && i < config->attribute_count; ++i) {
+    const launch_attribute& each = config->attributes[i];
+    is_cooperative |= each.id == launch_attribute::cooperative && each.value[0] != 0;
+  }
+  watched_launch watched(
+      kernel, geometry_of(config->grid, config->block, config->shared_bytes, config->stream, null_stream),
+      arguments, is_cooperative);
+  if (watched.copy() == nullptr) return launch(config, kernel, arguments);
+  return launch(config, watched.copy(), watched.arguments_of_copy());
+}
+
+FAULTLINE_RUN_HOOK(cudaLaunchKernelExC, const launch_config* config, const void* kernel, void** arguments) {
+  return launch_configured(cudaLaunchKernelExC, nullptr, config, kernel, arguments);
+}
+
+FAULTLINE_RUN_HOOK(cudaLaunchKernelExC_ptsz, const launch_config* config, const void* kernel, void** arguments) {
+  return launch_configured(cudaLaunchKernelExC_ptsz, per_thread_stream, config, kernel, arguments);
+}
+
+// A kernel can be launched by a handle as well as by its address. Under CUDA 13, <<<>>> does that.
+inline int with_handle_noted(int status, const void* const* handle, const void* kernel) {
+  if (status != 0) return status;
+  const locked_state state;
+  const auto known = state->kernels_by_address.find(kernel);
+  if (known != state->kernels_by_address.end()) state->kernels_by_address.emplace(*handle, known->second);
+  return status;
+}
+
+FAULTLINE_RUN_HOOK(__cudaGetKernel, const void** handle, const void* kernel) {
+  return with_handle_noted(__cudaGetKernel(handle, kernel), handle, kernel);
+}
+
+FAULTLINE_RUN_HOOK(cudaGetKernel, const void** handle, const void* kernel) {
+  return with_handle_noted(cudaGetKernel(handle, kernel), handle, kernel);
+}
+
+// The original runs, and its checks of indices need fault reporting.
+inline void note_unseen_launch(const void* address, const char* why) {
+  const known_kernel* const kernel = find_kernel(address);
+  if (kernel == nullptr) return;
+  prepare_launch();
+  if (kernel->described->copy_symbol.empty()) return;
+  notice_once(nullptr, fl::kernel_name(kernel->described->symbol) + " may run with its pointers unchecked: " + why);
+}
+
+FAULTLINE_RUN_HOOK(cudaGetFuncBySymbol, void** handle, const void* kernel) {
+  note_unseen_launch(kernel, "the program takes its handle in the driver API");
+  return cudaGetFuncBySymbol(handle, kernel);
+}
+
+// A cudaKernelNodeParams starts with the kernel.
+FAULTLINE_RUN_HOOK(cudaGraphAddKernelNode, void* node, void* graph, const void* dependencies,
+                   size_t count, const void* const* parameters) {
+  if (parameters != nullptr) note_unseen_launch(*parameters, "the program adds it to a graph as a node");
+  return cudaGraphAddKernelNode(node, graph, dependencies, count, parameters);
+}
+
+// The module whose stub is registering its kernels on this thread.
+inline checked_module*& registering_module() {
+  static thread_local checked_module* module = nullptr;
+  return module;
+}
+
+// It returns nothing, so its result is never read.
+FAULTLINE_RUN_HOOK(__cudaRegisterFunction, void** fatbin, const char* address, char* device_name,
+                   const char* symbol, int thread_limit, void* a, void* b, void* c, void* d, int* e) {
+  __cudaRegisterFunction(fatbin, address, device_name, symbol, thread_limit, a, b, c, d, e);
+  const checked_module* const module = registering_module();
+  if (module == nullptr || module->fatbin != fatbin) return 0;
+  const std::vector<described_kernel>& all = module->tables.kernels;
+  const auto described = std::partition_point(
+      all.begin(), all.end(), [&](const described_kernel& each) { return each.symbol < symbol; });
+  if (described == all.end() || described->symbol != symbol) return 0;
+  const known_kernel* kernel = nullptr;
+  {
+    // The files that instantiate one template share its address, and the first of them owns it.
+    const locked_state state;
+    known_kernel*& known = state->kernels_by_address[address];
+    if (known != nullptr) return 0;
+    kernel = known = &state->kernels.emplace_back(known_kernel{address, module, &*described, {}, {}});
+  }
+  if (!described->copy_symbol.empty()) module->calls->register_kernel(fatbin, kernel, described->copy_symbol.c_str());
+  return 0;
+}
+
+inline int with_allocation_noted(int status, void* const* pointer, size_t bytes) {
+  if (status != 0 || pointer == nullptr || *pointer == nullptr) return status;
+  known_range range;
+  range.storage = range.bound = {fl::address_of(*pointer), bytes};
+  range.id = allocation_id(range.bound.begin);
+  locked_state()->ranges.add(std::move(range));
+  return status;
+}
+
+#define FAULTLINE_RUN_ALLOCATION_HOOK(name, arguments, ...)           \
+  FAULTLINE_RUN_HOOK(name, __VA_ARGS__) {                             \
+    return with_allocation_noted(name arguments, pointer, bytes);     \
+  }
+
+// clang-format off
+FAULTLINE_RUN_ALLOCATION_HOOK(cudaMalloc, (pointer, bytes), void** pointer, size_t bytes)
+FAULTLINE_RUN_ALLOCATION_HOOK(cudaMallocHost, (pointer, bytes), void** pointer, size_t bytes)
+FAULTLINE_RUN_ALLOCATION_HOOK(cudaMallocManaged, (pointer, bytes, flags),
+                              void** pointer, size_t bytes, unsigned flags)
+FAULTLINE_RUN_ALLOCATION_HOOK(cudaHostAlloc, (pointer, bytes, flags),
+                              void** pointer, size_t bytes, unsigned flags)
+FAULTLINE_RUN_ALLOCATION_HOOK(cudaMallocAsync, (pointer, bytes, stream),
+                              void** pointer, size_t bytes, void* stream)
+FAULTLINE_RUN_ALLOCATION_HOOK(cudaMallocAsync_ptsz, (pointer, bytes, stream),
+                              void** pointer, size_t bytes, void* stream)
+FAULTLINE_RUN_ALLOCATION_HOOK(cudaMallocFromPoolAsync, (pointer, bytes, pool, stream),
+                              void** pointer, size_t bytes, void* pool, void* stream)
+FAULTLINE_RUN_ALLOCATION_HOOK(cudaMallocFromPoolAsync_ptsz, (pointer, bytes, pool, stream),
+                              void** pointer, size_t bytes, void* pool, void* stream)
+// clang-format on
+
+FAULTLINE_RUN_HOOK(cudaMallocPitch, void** pointer, size_t* pitch, size_t width, size_t rows) {
+  const int status = cudaMallocPitch(pointer, pitch, width, rows);
+  return with_allocation_noted(status, pointer, status == 0 ? *pitch * rows : 0);
+}
+
+inline void* forgotten(void* pointer) {
+  if (pointer != nullptr) locked_state()->ranges.forget(fl::address_of(pointer));
+  return pointer;
+}
+
+FAULTLINE_RUN_HOOK(cudaFree, void* pointer) { return cudaFree(forgotten(pointer)); }
+
+FAULTLINE_RUN_HOOK(cudaFreeHost, void* pointer) { return cudaFreeHost(forgotten(pointer)); }
+
+FAULTLINE_RUN_HOOK(cudaFreeAsync, void* pointer, void* stream) {
+  return cudaFreeAsync(forgotten(pointer), stream);
+}
+
+FAULTLINE_RUN_HOOK(cudaFreeAsync_ptsz, void* pointer, void* stream) {
+  return cudaFreeAsync_ptsz(forgotten(pointer), stream);
+}
+
+FAULTLINE_RUN_HOOK(cudaDeviceReset, void) {
+  const int status = cudaDeviceReset();
+  locked_state()->ranges.forget_allocations();
+  run_state::get().device_was_reset = true;
+  return status;
+}
+
+}  // namespace faultline_run
+// NOLINTEND(misc-definitions-in-headers, bugprone-reserved-identifier)

@@ -22,6 +22,7 @@ INSTRUCTION = re.compile(
     r"^\s+/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;.*\n\s+/\* 0x([0-9a-f]+) \*/", re.MULTILINE
 )
 INSTRUCTION_BYTES = 16
+CHECKED_COPY = "_faultline"  # What `faultline run` adds to a kernel's symbol.
 PREDICATE = re.compile(r"^@!?U?P\w+\s+")
 # Global, shared, local and generic accesses. LDC reads parameters, and is not counted among them.
 MEMORY = re.compile(r"(LD|ST)(G|S|L|SM|GSTS)?(\.|$)|(ATOM|RED)[GS]?(\.|$)")
@@ -66,8 +67,9 @@ def output_of(*command: str | Path) -> str:
 
 def short_name(symbol: str) -> str:
     """The name and template arguments alone, such as decay_kernel<true>."""
-    name = output_of("c++filt", "--no-params", symbol).strip()
-    return re.sub(r"\w+::|\(anonymous namespace\)::|\s", "", name)
+    original = symbol.removesuffix(CHECKED_COPY)
+    name = output_of("c++filt", "--no-params", original).strip()
+    return re.sub(r"\w+::|\(anonymous namespace\)::|\s", "", name) + symbol[len(original) :]
 
 
 def read_kernels(cubin: Path) -> dict[str, Kernel]:

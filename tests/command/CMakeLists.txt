@@ -29,6 +29,13 @@ faultline_add_command_test(run_rules test_rules.py NO_DEVICE)
 faultline_add_command_test(run_accesses test_accesses.py)
 faultline_add_command_test(run_launches test_launches.py)
 faultline_add_command_test(run_builds test_builds.py)
+faultline_add_command_test(run_pass test_pass.py NO_DEVICE NEEDS faultline-instrument)
+faultline_add_command_test(run_machine_code test_checked_code.py NO_DEVICE)
+faultline_needs_cuobjdump(run_machine_code)
+faultline_add_command_test(run_on_hardware test_on_hardware.py)
+if(faultline_device STREQUAL "emulator") # A GPU does not know a buffer to the byte.
+  faultline_add_command_test(run_generated test_generated.py)
+endif()
 
 if(FAULTLINE_TEST_ALL)
   faultline_add_command_test(python_package test_package.py)

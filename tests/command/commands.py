@@ -69,6 +69,11 @@ def summary(record):
     return record["name"], record["index"], record["extents"], Path(record["file"]).name
 
 
+def listing_in(said):
+    """The listing of unchecked instructions that a build's message names."""
+    return Path(said.partition("listed in ")[2].splitlines()[0]).read_text()
+
+
 def built_once(name, command):
     """The output of a compiler's command, which every test of this build folder shares."""
     sources = [file.read_bytes() for file in sorted(PROGRAMS.iterdir())]
@@ -79,7 +84,7 @@ def built_once(name, command):
     return folder / name
 
 
-def plain_program(program):
+def plain_program(program, *options):
     """A program of programs/, as nvcc builds it without the command. Warnings are errors."""
-    flags = [*FLAGS, "--extended-lambda", *STRICT, f"-I{ROOT / 'include'}"]
+    flags = [*FLAGS, "--extended-lambda", *STRICT, f"-I{ROOT / 'include'}", *options]
     return built_once(Path(program).stem, [NVCC, *flags, PROGRAMS / program])

@@ -13,7 +13,7 @@ from typing import NamedTuple
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 
 CASES = r"\w+(?:::\w+)?(?:, \w+)*"
-HOW = "read|write|misaligned|absent"
+HOW = "read|write|unknown|misaligned|absent"
 GAP = "(raw_pointer|c_array|member_array|escape|library|inline_ptx): ([^;]+)"
 FORMS = {
     "faults": rf"faults in ({CASES})(?:: ({HOW}) (\S+)(\[[-\d, ]+\]) of (\[[\d, ]+\]))?",
@@ -34,9 +34,10 @@ class Program(NamedTuple):
     correct: tuple[str, ...] = ()  # The cases that have no marker, since they never fault.
 
 
-# Every program with markers. correct.cu has none: all its cases are correct.
+# Every program with markers. correct.cu and unchanged.cu have none: their cases are correct.
 MARKED = {
     "accesses.cu": Program(("faults",), headers=("helpers.cuh",)),
+    "addresses.cu": Program(("faults",)),
     "escapes.cu": Program(("faults",)),
     "launches.cu": Program(("faults",)),
     "ranges.cu": Program(("faults",)),
@@ -44,7 +45,7 @@ MARKED = {
     "refusals.cu": Program(("refused", "overruns", "crashes")),
     "gaps.cu": Program(("gaps", "chosen")),
 }
-UNMARKED = ("correct.cu", "cases.cuh")
+UNMARKED = ("correct.cu", "unchanged.cu", "libraries.cu", "cooperative.cu", "warpgroups.cu", "cases.cuh")
 
 
 class MarkerError(Exception):

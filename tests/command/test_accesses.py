@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from commands import FLAGS, NVCC, STRICT, plain_program, run, start
+from commands import FLAGS, NVCC, STRICT, listing_in, plain_program, run, start
 from markers import PROGRAMS, cases_of, faults_of, marked
 
 FAULTS = [
     pytest.param(program, fault, id=fault.case)
-    for program in ("accesses", "ranges", "launches")
+    for program in ("accesses", "addresses", "ranges", "launches")
     for fault in faults_of(f"{program}.cu")
 ]
 
@@ -22,9 +22,11 @@ def built(tmp_path_factory):
 
     @cache
     def build(program, *options):
+        """-G goes to nvcc, and any other option to the command."""
         folder = tmp_path_factory.mktemp(program)
-        command = [NVCC, *FLAGS, "--extended-lambda", *STRICT, PROGRAMS / f"{program}.cu", "-o"]
-        return folder, run(folder, *options, *command, "checked").succeeded().errors
+        flags = [*FLAGS, "--extended-lambda", *STRICT, *(o for o in options if o == "-G")]
+        command = [*(o for o in options if o != "-G"), NVCC, *flags, PROGRAMS / f"{program}.cu"]
+        return folder, run(folder, *command, "-o", "checked").succeeded().errors
 
     return build
 
@@ -35,14 +37,37 @@ def test_a_fault_is_named(built, program, fault):
     assert (record["file"], record["line"]) == (str(PROGRAMS / fault.file), fault.line)
     assert record["name"] == fault.name
     assert (record["index"], record["extents"]) == (fault.index, fault.extents)
-    if fault.how in ("read", "write"):
+    if fault.how in ("read", "write", "unknown"):
         assert (record["kind"], record["access"]) == ("out_of_bounds", fault.how)
     else:
         assert record["kind"] == fault.how
 
 
+# With -G these pointers pass through the stack, or through one of the toolkit's functions.
+LOST_WITHOUT_OPTIMISATION = ("moved_view", "from_another_lane", "matrix_rows")
+
+
+@pytest.mark.parametrize("fault", faults_of("addresses.cu"), ids=lambda fault: fault.case)
+def test_without_optimisation_a_fault_is_found_or_its_line_is_listed(built, fault):
+    folder, said = built("addresses", "-G")
+    result = start(["./checked", fault.case, "1"], folder)
+    if fault.case in LOST_WITHOUT_OPTIMISATION:
+        assert f"addresses.cu:{fault.line}: " in listing_in(said)
+    elif fault.how == "misaligned":  # nvcc then stores a vector one element at a time.
+        start([plain_program("addresses.cu", "-G"), fault.case, "1"], folder).succeeded()
+        result.succeeded()
+    else:
+        assert (result.fault()["line"], result.fault()["name"]) == (fault.line, fault.name)
+
+
 @pytest.mark.parametrize(
-    "program", [["accesses"], ["ranges"], ["launches"], ["correct"], ["correct", "--offsets"]]
+    "program",
+    [
+        *([name] for name in ("accesses", "addresses", "ranges", "launches", "unchanged")),
+        *(["correct", *options] for options in ([], ["--offsets"], ["-G"])),
+        ["addresses", "-G"],
+    ],
+    ids=" ".join,
 )
 def test_a_correct_run_is_unchanged(built, program):
     folder, _ = built(*program)
@@ -56,18 +81,63 @@ def test_a_correct_run_is_unchanged(built, program):
 
 @pytest.mark.parametrize("program", ["ranges", "launches"])
 def test_a_file_that_is_checked_whole_says_so(built, program):
-    assert re.search(rf"{program}.cu: (\d+) of \1 accesses checked \(100%\)\n", built(program)[1])
+    whole = r"checks on (\d+) of \1 global \(100%\) and (\d+) of \2 other \(100%\) memory instructions"
+    assert re.search(rf"{program}.cu: {whole}\n", built(program)[1])
 
 
-def test_the_accesses_that_are_not_checked_are_listed(built):
-    said = re.search(r"(\d+) of (\d+) accesses .* listed in (.*)", built("correct")[1])
-    listing = Path(said[3]).read_text().splitlines()
-    assert len(listing) == int(said[2]) - int(said[1])
-    source = (PROGRAMS / "correct.cu").read_text().splitlines()
-    [line] = [number for number, text in enumerate(source, start=1) if "rows[1][TID]" in text]
-    expected = "`rows[1][static_cast<int>(threadIdx.x)]` is not checked: the pointer is loaded"
-    assert f"{PROGRAMS}/correct.cu:{line}: {expected} from memory" in listing
-    assert not [entry for entry in listing if "did not compile" in entry]
+def line_with(text, program):
+    lines = (PROGRAMS / program).read_text().splitlines()
+    [line] = [number for number, each in enumerate(lines, start=1) if text in each]
+    return line
+
+
+def test_the_instructions_that_are_not_checked_are_listed(built):
+    said = built("correct")[1]
+    listing = listing_in(said)
+    counts = re.findall(r"(\d+) of (\d+) (global|other)", said)
+    assert len(counts) == 2
+    for checked, total, memory in counts:
+        listed = re.findall(rf": (\d+) {memory}, ", listing)
+        assert sum(map(int, listed)) == int(total) - int(checked)
+    place = f"{PROGRAMS}/correct.cu:{line_with('rows[1][TID]', 'correct.cu')}"
+    assert re.search(rf"{re.escape(place)}: \d global, ld\S*: its pointer is loaded from", listing)
+    assert "did not compile" not in listing
+
+
+@pytest.mark.parametrize(
+    ("program", "case", "calls"),
+    [
+        ("accesses", "in_a_header", {"second": None, "in_a_header": "second(&in["}),
+        (
+            "addresses",
+            "not_inlined",
+            {"innermost": None, "sum_of_two": "innermost(q", "not_inlined": "sum_of_two(own"},
+        ),
+    ],
+)
+def test_a_report_gives_the_chain_of_calls(built, program, case, calls):
+    result = start(["./checked", case, "1"], built(program)[0])
+    record, source = result.fault(), f"{program}.cu"
+    places = [
+        f"{PROGRAMS / source}:{line_with(text, source)}" if text else "{file}:{line}".format(**record)
+        for text in calls.values()
+    ]
+    expected = [f"{place} in {function}" for place, function in zip(places, calls, strict=True)]
+    assert record["calls"] == expected
+    assert "".join(f"  stack {each}\n" for each in expected) in result.errors
+
+
+def test_a_librarys_launch_is_checked_and_has_its_callers_line(built):
+    folder, said = built("libraries")
+    assert said.count("(100%)") == 2
+    assert start(["./checked", "thrust", "0"], folder).succeeded().output == "300\n"
+    source = PROGRAMS / "libraries.cu"
+    for library, call in (("thrust", "thrust::for_each("), ("cub", "DeviceReduce::Sum(")):
+        record = start(["./checked", library, "1"], folder).fault()
+        assert (record["index"], record["extents"], record["access"]) == ([100], [100], "read")
+        assert record["kernel"].startswith("cub::")
+        assert record["launched_at"] == f"{source}:{line_with(call, source)}"
+        assert "same time" not in record["hint"]
 
 
 @pytest.mark.parametrize(("case", "width"), [("tile_load", 760 * 2), ("tile_store", 312 * 4)])

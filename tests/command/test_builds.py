@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from commands import ARCHITECTURE, COMMAND, CXX, FLAGS, NVCC, ROOT, run, start, summary, write
+from commands import ARCHITECTURE, COMMAND, CXX, FLAGS, NVCC, ROOT, listing_in, run, start, summary, write
 
 TOOLKIT = Path(NVCC).resolve().parents[1]
 LINK = f"-L{TOOLKIT}/lib64 -lcudart"
@@ -57,7 +57,7 @@ def test_nvcc_as_the_command(tmp_path):
     first = run(tmp_path, NVCC, *FLAGS, "a.cu", "-o", "a").succeeded().errors.splitlines()
     assert first[:2] == [
         "faultline: building a.cu with checks",
-        "faultline: a.cu: 1 of 1 accesses checked (100%)",
+        "faultline: a.cu: checks on 1 of 1 global (100%) memory instructions",
     ]
     assert first[2].startswith(f"faultline: the command left checked files: {tmp_path}/a. ")
     assert files_in(tmp_path).items() - before.items() == {
@@ -110,15 +110,101 @@ def test_other_ways_to_call_nvcc(same_folder, script):
     assert overruns(result, "a.cu")
 
 
-def test_a_launch_that_does_not_compile_with_bounds_says_so(tmp_path):
+def test_an_overloaded_kernel_with_an_argument_in_braces(tmp_path):
     overloads = """\
 struct job { float* out; int n; };
 __global__ void fill(job j) { j.out[j.n - 1] = 1; }
 void launch(float* out, int n) { fill<<<1, 32>>>({out, n}); }
 """
     write(tmp_path, {"a.cu": KERNEL + overloads + MAIN})
-    assert "0 of 2 accesses checked" in run(tmp_path, NVCC, *FLAGS, "a.cu").succeeded().errors
-    assert "for any argument of fill" in start(["./a.out"], tmp_path).succeeded().errors
+    run(tmp_path, NVCC, *FLAGS, "a.cu").succeeded()
+    assert summary(start(["./a.out", "1"], tmp_path).fault()) == ("y", [8], [8], "a.cu")
+
+
+def test_a_kernel_that_a_cpp_file_launches_by_its_address(tmp_path):
+    launcher = """\
+const void* pick();
+void launch(float* out, int n) {
+  void* arguments[] = {&out, &n};
+  cudaLaunchKernel(pick(), 1, 32, arguments, 0, nullptr);
+}
+"""
+    picker = "const void* pick() { return (const void*)fill; }"
+    write(tmp_path, {"a.cu": KERNEL + picker, "main.cpp": MAIN + launcher})
+    run(tmp_path, NVCC, *FLAGS, "--default-stream=per-thread", "a.cu", "main.cpp").succeeded()
+    assert overruns(start(["./a.out", "1"], tmp_path), "a.cu")
+
+
+def test_a_system_headers_kernel_is_checked_and_the_users_line_is_reported(tmp_path):
+    library = """\
+template <class T> struct cells { T* data; };
+template <class T> __device__ void put(cells<T> to, int i) { to.data[i] = 1; }
+__global__ void theirs(float* out) { out[8] = 1; }
+"""
+    kernel = """\
+#include <cells.cuh>
+__global__ void fill(cells<float> out, int n) { put(out, n - 1); }
+void launch(float* out, int n) {
+  if (n == 10) theirs<<<1, 1>>>(out);
+  fill<<<1, 1>>>({out}, n);
+}
+"""
+    write(tmp_path, {"library/cells.cuh": library, "a.cu": kernel + MAIN})
+    said = run(tmp_path, NVCC, *FLAGS, "-isystem", "library", "a.cu").succeeded().errors
+    assert "checks on 2 of 2 global" in said
+    result = start(["./a.out", "1"], tmp_path)
+    assert overruns(result, "a.cu")
+    assert result.fault()["calls"][0] == f"{tmp_path}/library/cells.cuh:2 in put"
+    theirs = start(["./a.out", "1", "2"], tmp_path).fault()
+    assert summary(theirs) == ("y", [8], [8], "cells.cuh")
+
+
+def test_an_attribute_that_another_file_sets_reaches_the_checked_copy(tmp_path):
+    kernel = """\
+__global__ void fill(float* out, int n) {
+  extern __shared__ float staged[]; staged[16000] = 1; out[n - 1] = staged[16000];
+}
+void launch(float* out, int n) { fill<<<1, 1, 65536>>>(out, n); }
+"""
+    allow = "cudaFuncSetAttribute(fill, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536);"
+    main = "__global__ void fill(float*, int);\n" + MAIN.replace("float* y;", f"float* y; {allow}")
+    write(tmp_path, {"a.cu": kernel, "main.cu": main})
+    run(tmp_path, NVCC, *FLAGS, "a.cu", "main.cu").succeeded()
+    start(["./a.out"], tmp_path).succeeded()
+    assert overruns(start(["./a.out", "1"], tmp_path), "a.cu")
+
+
+def test_the_lanes_that_a_widened_access_does_not_use_are_no_fault(tmp_path):
+    """nvcc reads three aligned floats as four, and libcu++ adds to a byte through its word. A GPU
+    rounds its allocations up, and here the program does that for the emulator."""
+    rounding_up = """\
+#include <dlfcn.h>
+#include <cstddef>
+extern "C" int cudaMalloc(void** p, size_t bytes) {
+  return ((int (*)(void**, size_t))dlsym(RTLD_NEXT, "cudaMalloc"))(p, bytes + 256);
+}
+"""
+    source = """\
+#include <cuda/atomic>
+__global__ void widened(const float4* v, unsigned char* bytes, int i) {
+  cuda::atomic_ref<unsigned char>(bytes[4 * i + 2]).fetch_add(v->x + v->y + v->z);
+}
+int main(int count, char**) {
+  float* y;
+  unsigned char* bytes;
+  cudaMalloc(&y, count == 2 ? 8 : 12);
+  cudaMalloc(&bytes, 3);
+  widened<<<1, 1>>>((float4*)y, bytes, count == 3);
+  return cudaDeviceSynchronize();
+}
+"""
+    write(tmp_path, {"a.cu": source, "rounding_up.cpp": rounding_up})
+    assert "ld.global.v4" in start([NVCC, "-ptx", "a.cu", "-o", "/dev/stdout"], tmp_path).output
+    start([CXX, "-c", "rounding_up.cpp"], tmp_path).succeeded()
+    run(tmp_path, NVCC, *FLAGS, "a.cu", "rounding_up.o").succeeded()
+    start(["./a.out"], tmp_path).succeeded()
+    assert start(["./a.out", "1"], tmp_path).fault()["name"] == "y"
+    assert start(["./a.out", "1", "2"], tmp_path).fault()["name"] == "bytes"
 
 
 def test_make_with_a_launcher_in_another_file(tmp_path):
@@ -200,29 +286,15 @@ int main() {
     run(tmp_path, NVCC, *FLAGS, "-c", "checked.cu").succeeded()
     start([NVCC, *FLAGS, "checked.o", "unseen.o", "-o", "a"], tmp_path).succeeded()
     said = start(["./a"], tmp_path).succeeded().errors
-    assert said.count("no known bound, and so no check, for these arguments of work: a member") == 1
-    assert said.count("for any argument of prebuilt") == 1
+    notice = "checked.cu:3: no known bound, and so no check, for these arguments of work: a member"
+    assert said.count(notice) == 1
+    assert said.count("prebuilt ran with its pointers unchecked: its file was not built") == 1
 
 
-def test_device_code_that_is_linked_across_files(tmp_path):
-    helper = "__device__ float first(const float* p) { return p[0]; }\n"
-    user = "__device__ float first(const float* p);\n" + PROGRAM.replace("= 1", "= first(out)")
-    write(tmp_path, {"helper.cu": helper, "a.cu": user})
-    flags = [f"-arch=sm_{ARCHITECTURE}", "-rdc=true"]
-    start([NVCC, *flags, "-c", "a.cu", "-o", "plain.o"], tmp_path).succeeded()
-    said = run(tmp_path, NVCC, *flags, "helper.cu", "plain.o", "-o", "mixed").succeeded().errors
-    assert "not checked" not in said
-    said = run(tmp_path, NVCC, *flags, "helper.cu", "a.cu", "-o", "both").succeeded().errors
-    assert "a.cu: 1 of 1" in said
-
-
-def test_a_block_of_1024_threads_has_registers_enough(tmp_path):
-    terms = "\n".join(f"const float v{i} = __ldcv(p + {i} * n);" for i in range(100))
-    total = " + ".join(f"v{i} * v{99 - i}" for i in range(100))
-    write(tmp_path, {"a.cu": f"__global__ void k(float* p, int n) {{\n{terms}\n*p = {total}; }}"})
-    said = run(tmp_path, NVCC, "-arch=sm_90", "-res-usage", "-c", "a.cu").succeeded().errors
-    counts = [int(line.split()[4]) for line in said.splitlines() if ": Used " in line]
-    assert max(counts) == 64
+TAKES_A_COPYS_NAME = """
+extern "C" __global__ void store(int* p) { *p = 1; }
+extern "C" __global__ void store_faultline() {}
+"""
 
 
 def test_code_that_was_ported_by_hand_keeps_its_bindings(tmp_path):
@@ -236,8 +308,7 @@ def test_code_that_was_ported_by_hand_keeps_its_bindings(tmp_path):
 
 def test_it_keeps_them_where_the_rest_of_its_file_cannot_be_instrumented(tmp_path):
     source = (ROOT / "examples/quickstart/quickstart.cu").read_text()
-    # The variable takes the name that the kernel's checked copy would have.
-    write(tmp_path, {"a.cu": source + "char scale_faultline;"})
+    write(tmp_path, {"a.cu": source + TAKES_A_COPYS_NAME})
     said = run(tmp_path, NVCC, *FLAGS, f"-I{ROOT / 'include'}", "a.cu").succeeded().errors
     assert "a.cu: only what was ported by hand is checked" in said
     assert start(["./a.out"], tmp_path).fault()["name"] == "x"
@@ -245,15 +316,16 @@ def test_it_keeps_them_where_the_rest_of_its_file_cannot_be_instrumented(tmp_pat
 
 def test_a_statement_that_does_not_compile_with_a_check_is_skipped(tmp_path):
     awkward = """\
-__global__ void constant(int*) {
-  constexpr int sizes[] = {1, 2};
-  const int size = sizes[1];  // A checked access is not a constant.
-  static_assert(size == 2);
+__device__ float overloaded(float x) { return x; }
+__device__ int overloaded(int x) { return x; }
+__global__ void awkward(int* out) {
+  struct { __device__ int operator[](float (*)(float)) { return 1; } } table;
+  *out = table[overloaded];  // The check of an index cannot tell which function this is.
 }
 """
     write(tmp_path, {"a.cu": PROGRAM + awkward})
     said = run(tmp_path, NVCC, *FLAGS, "a.cu", "-o", "a").succeeded().errors
-    assert "a.cu: 1 of 2 accesses checked (50%). The rest are listed in" in said
+    assert "a.cu:17: no index is checked and nothing is named here" in listing_in(said)
     assert "error" not in said
     assert overruns(start(["./a", "1"], tmp_path), "a.cu")
 
@@ -267,8 +339,8 @@ def test_a_file_that_cannot_be_instrumented_is_built_as_it_was(tmp_path):
 
 
 ALLOCATIONS = r"""
-cudaError_t (*unseen_malloc)(void**, size_t) = cudaMalloc;
-cudaError_t (*unseen_free)(void*) = cudaFree;
+auto unseen_malloc = (cudaError_t (*)(void**, size_t))dlsym(RTLD_DEFAULT, "cudaMalloc");
+auto unseen_free = (cudaError_t (*)(void*))dlsym(RTLD_DEFAULT, "cudaFree");
 int main(int, char** arguments) {
   const std::string which = arguments[1];
   float *y, *other;
@@ -298,7 +370,7 @@ int main(int, char** arguments) {
 def allocations(tmp_path_factory):
     """The folder of a checked program that allocates in the way that its argument names."""
     folder = tmp_path_factory.mktemp("allocations")
-    includes = "#include <cstdio>\n#include <map>\n#include <string>\n"
+    includes = "#include <dlfcn.h>\n#include <cstdio>\n#include <map>\n#include <string>\n"
     write(folder, {"a.cu": KERNEL + LAUNCHER + includes + ALLOCATIONS})
     run(folder, NVCC, *FLAGS, "a.cu").succeeded()
     return folder

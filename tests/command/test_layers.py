@@ -25,8 +25,7 @@ PYTHON_LAYERS = {
     "port": (*COMPILING, "check"),
     "run/startup": (),
     "run/rules": ("frontend",),
-    "run/pointer_tracking": ("toolchain", "frontend", "run/rules"),
-    "run": (*COMPILING, "report", "run/rules", "run/pointer_tracking"),
+    "run": (*COMPILING, "report", "run/rules"),
     "__init__.py": (*SHARED, "report"),
     "cli.py": (*SHARED, "__init__.py", "check", "port", "report", "run"),
     "__main__.py": ("cli.py",),
@@ -36,9 +35,11 @@ NATIVE_LAYERS = {
     "interceptor": (),
     "library_macros": (),
     "type_probe": (),
-    "runtime": (),
-    "source_checks": (),
-    "pointer_tracking": ("runtime", "source_checks"),
+    "ptx": (),
+    "description": (),
+    "instrument": ("ptx", "description"),
+    "runtime": ("description",),
+    "source_checks": ("runtime",),
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])(.+?)[>"]', re.MULTILINE)
 
@@ -140,7 +141,7 @@ def test_every_layer_exists():
 
 
 def test_only_run_names_the_cpp_that_it_puts_in_a_users_code():
-    names = re.compile(r"faultline_run|pointer_tracking|source_checks")
+    names = re.compile(r"faultline_run|source_checks")
     others = [file for file in PACKAGE.rglob("*.py") if not file.is_relative_to(PACKAGE / "run")]
     assert [file for file in others if names.search(file.read_text())] == []
 

@@ -50,7 +50,7 @@ def output_of(installed, program, *arguments):
 
 def test_a_wheel_and_an_sdist_install_the_same_files(installed, tmp_path):
     """So the tests of the installed package hold for those too."""
-    [wheel] = installed.parent.glob("dist/faultline_cuda-*-py3-none-any.whl")
+    [wheel] = installed.parent.glob("dist/faultline_cuda-*-py3-none-linux_*.whl")
     pip = [installed / "bin/python", "-m", "pip"]
     do(tmp_path, *pip, "install", "--no-deps", "--no-compile", "--target", "other", wheel)
     assert files_under(tmp_path / "other/faultline_cuda") == files_under(package_in(installed))
@@ -71,6 +71,8 @@ def test_it_names_the_fault_in_a_plain_file(installed, tmp_path):
     command = [installed / "bin/faultline", "run", "sh", "-c", script]
     record = start(command, tmp_path, PYTHONPATH="", FAULTLINE_CACHE_DIR="cache").fault()
     assert summary(record) == ("image", [1000], [1000], "blur.cu")
+    assert (package_in(installed) / "bin/faultline-instrument").is_file()
+    assert not list(tmp_path.glob("cache/native/pass-*"))
 
 
 def test_it_lists_a_gap_and_ports_it_away(installed, tmp_path):

@@ -3,6 +3,7 @@
 PyTorch's allocator carves tensors from one block, so unchecked, each overrun here goes unnoticed.
 """
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -33,7 +34,7 @@ def project(tmp_path_factory):
     shutil.copytree(EXTENSION, folder)
     (folder / "build").mkdir()
     said = run(folder, PYTHON, "train.py", "read(numbers(4), 3)").succeeded().errors
-    assert "kernels.cu: 8 of 8 accesses checked (100%)" in said
+    assert re.search(r"kernels.cu: checks on (\d+) of \1 global \(100%\) memory", said)
     assert "left checked files" not in said
     assert not list((folder / "build").iterdir())
     return folder

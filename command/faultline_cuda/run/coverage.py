@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -23,17 +24,16 @@ class Unchecked(NamedTuple):
     memory: str
     opcode: str
     reason: str
-    instructions: int
 
-    def text(self) -> str:
+    def text(self, instructions: int) -> str:
         place = self.place if self.place.file else "an unknown line"
-        return f"{place}: {self.instructions} {self.memory}, {self.opcode}: {self.reason}"
+        return f"{place}: {instructions} {self.memory}, {self.opcode}: {self.reason}"
 
 
 @dataclass
 class Coverage:
     counts: dict[str, Count] = field(default_factory=dict)  # For "global" and "other" memory.
-    unchecked: list[Unchecked] = field(default_factory=list)
+    unchecked: Counter[Unchecked] = field(default_factory=Counter)
 
     def summary(self) -> str:
         parts = [count.text(memory) for memory, count in self.counts.items() if count.total]
@@ -42,7 +42,7 @@ class Coverage:
         return f"checks on {' and '.join(parts)} memory instructions"
 
     def listing(self, unedited_lines: Iterable[Place]) -> str:
-        lines = [each.text() for each in sorted(self.unchecked)]
+        lines = [each.text(count) for each, count in sorted(self.unchecked.items())]
         reason = "no index is checked and nothing is named here: that did not compile"
         lines += [f"{place}: {reason}" for place in sorted(unedited_lines)]
         return "".join(line + "\n" for line in lines)

@@ -61,8 +61,8 @@ def check_ptx(
             case ["count", memory, checked, total]:
                 module.coverage.counts[memory] = Count(int(checked), int(total))
             case ["unchecked", memory, count, opcode, reason, line, file]:
-                listed = Unchecked(Place(file, int(line)), memory, opcode, reason, int(count))
-                module.coverage.unchecked.append(listed)
+                listed = Unchecked(Place(file, int(line)), memory, opcode, reason)
+                module.coverage.unchecked[listed] += int(count)
             case ["unlimited", target, symbol, may_wait, has_checks]:
                 kernel = UnlimitedKernel(symbol, may_wait == "1", has_checks == "1")
                 module.unlimited.setdefault(targets[int(target)], []).append(kernel)

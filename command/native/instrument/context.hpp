@@ -42,8 +42,8 @@ struct module_context {
   place_reader& places;
   site_tables& sites;
   coverage& counts;
-  std::map<std::string_view, function_copy> copies;  // By the original's symbol.
-  std::map<std::tuple<std::string, object_kind, std::int64_t>, int> object_numbers;
+  std::map<std::string_view, function_copy> copies{};  // By the original's symbol.
+  std::map<std::tuple<std::string, object_kind, std::int64_t>, int> object_numbers{};
   bool has_reports = false;
   bool uses_empty_directory = false;
 
@@ -60,9 +60,9 @@ struct function_context {
   table_plan* kernel;
   function_copy* copy;
 
-  fresh_names names;
+  fresh_names names{};
   code entry{names};               // Runs once, before the first instruction.
-  std::vector<std::string> texts;  // What to write for each instruction, with any code beside it.
+  std::vector<std::string> texts{};  // What to write for each instruction, with any code beside it.
 
   int number() const { return copy != nullptr ? copy->number : -1; }
 

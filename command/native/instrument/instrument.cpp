@@ -11,13 +11,14 @@
 namespace faultline_run {
 namespace {
 
-constexpr std::string_view marker = "// faultline.";
+constexpr std::string_view marker_start = "// faultline.";
+constexpr std::pair first_version_with_function_limits{8, 8};  // That of CUDA 12.9.
 constexpr std::string_view not_understood = "its function has PTX that Faultline cannot read";
 
 // The source's markers are comments, so that its PTX is valid as it is. This makes them
 // instructions, and moves nothing.
 std::string with_markers_exposed(std::string text) {
-  for (std::size_t at = text.find(marker); at != std::string::npos; at = text.find(marker, at)) {
+  for (std::size_t at = text.find(marker_start); at != std::string::npos; at = text.find(marker_start, at)) {
     text.replace(at, 2, "  ");
   }
   return text;
@@ -41,10 +42,10 @@ struct function_texts {
 
 struct file_state {
   const pass_options& options;
-  checked_file result;
+  checked_file result{};
   place_reader places{result.sites, options};
-  coverage counts;
-  std::map<std::string, planned_kernel, std::less<>> kernels;
+  coverage counts{};
+  std::map<std::string, planned_kernel, std::less<>> kernels{};
   bool has_reports = false;
 };
 
@@ -99,7 +100,7 @@ class module_writer {
 
  private:
   static bool has_markers(const ptx::function& f) {
-    return f.body_text.find(marker.substr(2)) != std::string_view::npos;
+    return f.body_text.find(marker_start.substr(2)) != std::string_view::npos;
   }
 
   static bool has_index_checks(const ptx::function& f) {
@@ -167,16 +168,28 @@ class module_writer {
     if (can_copy && calls.calls_of(f.name) > 0) copy_function(texts, calls, !has_unseen_calls);
 
     if (is_linked) {
-      // With more registers than before, it would not link to a kernel that has a limit.
-      const int doubt = file_.counts.new_doubt("another file may call its function");
-      const rewritten_body body = rewrite(context_, {f, {}, {}, false, doubt});
-      if (has_markers(f)) texts.new_body = body.text;
+      check_linked_function(texts);
     } else if (has_unseen_calls) {
       texts.new_body = rewrite(context_, {f, {}, {}, true, coverage::no_doubt}).text;
     } else if (has_markers(f)) {
       texts.new_body = rewrite(context_, {f, {}, {}, false, {}}).text;
     }
     has_changed_functions_ |= has_unseen_calls || has_index_checks(f);
+  }
+
+  // A kernel in another file may have a register limit, and nvlink refuses a function that needs
+  // more. So one with checks gets the lowest limit that there is, or else stays as it was.
+  void check_linked_function(function_texts& texts) {
+    const ptx::function& f = *texts.source;
+    const bool can_limit = source_.version >= first_version_with_function_limits &&
+                           f.body_text.find("wgmma.") == std::string_view::npos;
+    if (!can_limit && !f.has_register_limit) {
+      rewrite(context_, {f, {}, {}, false, file_.counts.new_doubt("another file may call its function")});
+      return;
+    }
+    const rewritten_body body = rewrite(context_, {f, {}, {}, true, coverage::no_doubt});
+    if (!body.needs_bounds && !body.has_index_checks) return;
+    texts.new_body = (f.has_register_limit ? "" : "\n.local_maxnreg 24\n") + body.text;
   }
 
   void copy_function(function_texts& texts, const call_graph& calls, bool is_counted) {

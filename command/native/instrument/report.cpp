@@ -54,6 +54,7 @@ void claim_slot(const report_state& state, const std::string& stop, code& out) {
   const std::string epoch = out.new_register(32);
   const std::string halves = '{' + hash + ", " + epoch + '}';
   out.label(next);
+  out.write(".pragma", {"\"nounroll\""});
   // A slot is free when claimed == written and its epoch is old. Clamping the expected epoch makes
   // the exchange fail on any slot in use.
   const std::string written = out.compute(
@@ -110,32 +111,13 @@ void commit_slot(const report_state& state, code& out) {
             {address(state.claim, offsetof(fl::slot_claim, written)), state.key});
 }
 
-// ptxas applies a setmaxnreg limit only to code that has a path to the kernel's exit. This adds
-// such a path, which is never taken. An exit with a wgmma in flight would serialise all of them.
-void add_path_to_exit(const function& f, const std::string& any_address, code& out) {
-  const auto has = [&](std::string_view opcode) {
-    return std::any_of(f.instructions.begin(), f.instructions.end(),
-                       [&](const instruction& i) { return i.opcode == opcode; });
-  };
-  if (!has("setmaxnreg")) return;
-  const std::string onward = out.new_label();
-  out.write('@' + out.compute(1, "setp.ne.u64", {any_address, -1}) + " bra", {onward});
-  if (has("wgmma")) out.write("wgmma.wait_group.sync.aligned", {0});
-  out.write("exit", {});
-  out.label(onward);
-}
-
-}  // namespace
-
 // A trap kills every thread, so it first waits for each slot that is still being written, for about
-// a quarter of a second at most. It is in a function because one in a kernel serialises wgmma.
-std::string report_declarations(const module_context& module) {
+// a quarter of a second at most.
+void stop_thread(const module_context& module, code& out) {
   constexpr int sleep_bits = 18;
-  fresh_names names;
-  code out(names);
+  const std::string channel = load_channel(module, out);
   const std::string trap = out.new_label();
   const std::string wait = out.new_label();
-  const std::string channel = load_channel(module, out);
   out.write('@' + out.compute(1, "setp.eq.u64", {channel, 0}) + " bra", {trap});
   const std::string slots = out.compute(64, "ld.global.u64", {address(channel, offsetof(fl::channel, slots))});
   const std::string action = out.compute(
@@ -146,6 +128,7 @@ std::string report_declarations(const module_context& module) {
   // `progress` has the slot's number above the count of sleeps.
   const std::string progress = out.compute(32, "mov.u32", {0});
   out.label(wait);
+  out.write(".pragma", {"\"nounroll\""});
   const std::string number = out.compute(32, "shr.u32", {progress, sleep_bits});
   const std::string claim = out.compute(64, "mad.wide.u32", {number, sizeof(fl::slot_claim), channel});
   const auto load_key = [&](std::size_t field) {
@@ -160,7 +143,38 @@ std::string report_declarations(const module_context& module) {
   out.write('@' + out.compute(1, "setp.lt.u32", {progress, fl::slot_count << sleep_bits}) + " bra", {wait});
   out.label(trap);
   out.write("trap", {});
+}
 
+bool has_instruction(const function& f, std::string_view opcode) {
+  return std::any_of(f.instructions.begin(), f.instructions.end(),
+                     [&](const instruction& i) { return i.opcode == opcode; });
+}
+
+// An exit or a trap in a kernel makes ptxas serialise its wgmma, and one in a call does not.
+void stop_thread_in_a_call(const module_context& module, const function& f, code& out) {
+  // ptxas applies a setmaxnreg limit only to code that has a path to the kernel's exit. This adds
+  // such a path, which is never taken.
+  if (has_instruction(f, "setmaxnreg")) {
+    const std::string onward = out.new_label();
+    const std::string is_valid = out.compute(1, "setp.ne.u64", {load_channel(module, out), -1});
+    out.write('@' + is_valid + " bra", {onward});
+    if (has_instruction(f, "wgmma")) out.write("wgmma.wait_group.sync.aligned", {0});
+    out.write("exit", {});
+    out.label(onward);
+  }
+  out.write("call", {module.stop_name(), "()"});
+  // ptxas assumes that every call returns, and would keep the function's registers live across it.
+  const std::string spin = out.new_label();
+  out.label(spin);
+  out.write("bra", {spin});
+}
+
+}  // namespace
+
+std::string report_declarations(const module_context& module) {
+  fresh_names names;
+  code out(names);
+  stop_thread(module, out);
   return std::string(module.options.is_relocatable ? ".weak " : "") + ".global .align 8 .b8 " +
          module.variable_name() + '[' + std::to_string(sizeof(module_variable)) + "];\n.func " +
          module.stop_name() + "()\n{\n" + names.declarations() + out.text + "}\n";
@@ -228,14 +242,13 @@ std::string report_writer::text() {
   copy_buffer_entry(state, out);
   commit_slot(state, out);
 
-  out.label(stop);
-  add_path_to_exit(context_->body, channel, out);
-  out.write("call", {module.stop_name(), "()"});
-  // ptxas assumes that every call returns, and would keep the function's registers live across it.
-  const std::string spin = out.new_label();
-  out.label(spin);
-  out.write("bra", {spin});
-  return out.text;
+  // Anywhere else a call would cost registers, which under -rdc a kernel's limit may not allow.
+  code ending(context_->names);
+  ending.label(stop);
+  const function& f = context_->body;
+  const bool has_warpgroups = has_instruction(f, "wgmma") || has_instruction(f, "setmaxnreg");
+  has_warpgroups ? stop_thread_in_a_call(module, f, ending) : stop_thread(module, ending);
+  return out.text + ending.text;
 }
 
 }  // namespace faultline_run

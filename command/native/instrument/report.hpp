@@ -2,7 +2,7 @@
 //
 // It follows the protocol of the library's writer (detail/fault/writer.cuh), on the same layout. It
 // is written as PTX so that a file needs none of the library's headers. Each function has one copy,
-// which every failed test jumps to: a call would make ptxas ignore a setmaxnreg limit.
+// which every failed test jumps to: ptxas applies no setmaxnreg limit in a call.
 #pragma once
 
 #include "context.hpp"

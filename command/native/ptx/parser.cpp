@@ -1,5 +1,6 @@
 // The grammar of PTX modules and function bodies. It knows no instruction by name.
 #include <charconv>
+#include <cstdio>
 #include <cstdlib>
 
 #include "lexer.hpp"
@@ -196,7 +197,7 @@ void parse_function_directive(lexer& in, function& result) {
     result.has_block_limit = true;
     result.max_threads = sides[0] * sides[1] * sides[2];
     if (directive == ".reqntid") result.required_block = sides;
-  } else if (directive == ".maxnreg") {
+  } else if (directive == ".maxnreg" || directive == ".local_maxnreg") {
     result.has_register_limit = true;
   } else if (directive != ".minnctapersm") {
     result.unknown_directive = directive;
@@ -279,8 +280,8 @@ void parse_statement(lexer& in, body& result, std::size_t scope) {
 
 // Returns whether there was a directive that declares no variable and no function.
 bool parse_module_directive(lexer& in, std::string_view text, module& result) {
-  if (in.peek() == ".version") {
-    in.skip_line();
+  if (in.accept(".version")) {
+    std::sscanf(std::string(in.take()).c_str(), "%d.%d", &result.version.first, &result.version.second);
   } else if (in.accept(".target")) {
     result.architecture = parse_target(in);
   } else if (in.accept(".address_size")) {

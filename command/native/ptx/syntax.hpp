@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace ptx {
@@ -117,7 +118,7 @@ struct function {
   bool is_visible = false;  // To the other modules of a link.
   bool no_return = false;
   bool has_block_limit = false;     // From .maxntid or .reqntid.
-  bool has_register_limit = false;  // From .maxnreg.
+  bool has_register_limit = false;  // From .maxnreg or .local_maxnreg.
   std::uint64_t max_threads = 1024;
   std::vector<std::uint64_t> required_block;  // The three sides that .reqntid gives.
   std::string_view unknown_directive;
@@ -129,6 +130,7 @@ struct function {
 };
 
 struct module {
+  std::pair<int, int> version;
   int architecture = 0;     // 90 for .target sm_90a.
   std::string_view header;  // Up to the end of .address_size.
   std::map<std::string_view, variable> variables;

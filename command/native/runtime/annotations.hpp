@@ -42,7 +42,7 @@ struct argument_note {
 };
 
 struct launch_note {
-  source_name kernel;
+  source_name kernel;  // Its name is empty for a call of a library, which may launch any number.
   const argument_note* arguments;
   size_t argument_count;
   launch_note* outer;  // An argument of one launch may make another.

@@ -15,17 +15,17 @@ void register_function(void** fatbin, const void* handle, const char* device_nam
 void register_var(void** fatbin, void* handle, const char* device_name, const char* symbol,
                   int is_extern, size_t bytes, int is_constant, int) __asm__("__cudaRegisterVar");
 
-namespace {
+// These are static, since nvcc exports what is in an unnamed namespace, and every object has them.
 
-void register_kernel(void** fatbin, const void* handle, const char* symbol) {
+static void register_kernel(void** fatbin, const void* handle, const char* symbol) {
   register_function(fatbin, handle, symbol, symbol, -1, nullptr, nullptr, nullptr, nullptr, nullptr);
 }
 
-void register_variable(void** fatbin, void* handle, const char* symbol, size_t bytes) {
+static void register_variable(void** fatbin, void* handle, const char* symbol, size_t bytes) {
   register_var(fatbin, handle, symbol, symbol, 0, bytes, 0, 0);
 }
 
-const char* set_variable(const void* handle, const void* value, size_t bytes) {
+static const char* set_variable(const void* handle, const void* value, size_t bytes) {
   return fl::call_without_side_effects([&] {
     const cudaError_t status = fl::on_private_stream([&](cudaStream_t stream) {
       return cudaMemcpyToSymbolAsync(handle, value, bytes, 0, cudaMemcpyHostToDevice, stream);
@@ -35,7 +35,7 @@ const char* set_variable(const void* handle, const void* value, size_t bytes) {
 }
 
 // The program sets a kernel's attributes through its address, in any file and at any time.
-cudaError_t copy_attributes(const cudaFuncAttributes& wanted, const cudaFuncAttributes& present,
+static cudaError_t copy_attributes(const cudaFuncAttributes& wanted, const cudaFuncAttributes& present,
                             const void* copy) {
   using field = int cudaFuncAttributes::*;
   constexpr std::pair<field, cudaFuncAttribute> settable[] = {
@@ -55,7 +55,7 @@ cudaError_t copy_attributes(const cudaFuncAttributes& wanted, const cudaFuncAttr
 }
 
 // Whether all the blocks of a launch can be resident at once.
-cudaError_t fits_at_once(const copy_request& request, int threads, bool& answer) {
+static cudaError_t fits_at_once(const copy_request& request, int threads, bool& answer) {
   int device = 0;
   int multiprocessors = 0;
   int blocks = 0;
@@ -72,7 +72,7 @@ cudaError_t fits_at_once(const copy_request& request, int threads, bool& answer)
   return status;
 }
 
-const char* prepare_copy(const copy_request& request) {
+static const char* prepare_copy(const copy_request& request) {
   const unsigned* const block = request.geometry.block;
   const auto threads = static_cast<int>(block[0] * block[1] * block[2]);
   cudaFuncAttributes wanted{};
@@ -94,14 +94,12 @@ const char* prepare_copy(const copy_request& request) {
   return nullptr;
 }
 
-bool is_capturing(void* stream) {
+static bool is_capturing(void* stream) {
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   fl::call_without_side_effects(
       [&] { return cudaStreamIsCapturing(static_cast<cudaStream_t>(stream), &capture); });
   return capture != cudaStreamCaptureStatusNone;
 }
-
-}  // namespace
 
 const cuda_calls& runtime::cuda_calls_of_this_library() {
   static const cuda_calls calls{{fl::create_context, fl::current_device, fl::is_pinned, fl::open_channel, nullptr},

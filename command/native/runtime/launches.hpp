@@ -89,7 +89,9 @@ class watched_launch {
     }
     const void* const original = kernel_ != nullptr ? kernel_->address : address;
     if (shown == 0 && !fl::is_inside_checked_launch() && !begin_log(original, geometry)) return;
-    if (kernel_ == nullptr && note_ != nullptr) notice_unchecked(line(), note_->kernel.name, not_built_with_checks);
+    if (kernel_ == nullptr && note_ != nullptr && note_->kernel.name[0] != '\0') {
+      notice_unchecked(line(), note_->kernel.name, not_built_with_checks);
+    }
     if (!bounds) return;
     const bool hides_copy = (shown & static_cast<unsigned>(graph_use::reads_kernels)) != 0;
     if (can_run_copy({original, kernel_, geometry, is_cooperative, kernel_->described->sets_registers}, hides_copy)) {

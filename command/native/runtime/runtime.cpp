@@ -51,7 +51,7 @@ void begin_launch_note(launch_note& note) {
 // hook has seen it.
 void end_launch_note(const launch_note& note) {
   run_state::this_thread_launch() = note.outer;
-  if (note.was_seen || std::uncaught_exceptions() != 0) return;
+  if (note.was_seen || note.kernel.name[0] == '\0' || std::uncaught_exceptions() != 0) return;
   notice_unchecked(&note.kernel, note.kernel.name, not_built_with_checks);
 }
 

@@ -91,7 +91,7 @@ __global__ void method(const float* in, float* out, int step) {
 
 __global__ void pointer_cast(const float* in, float* out, int step) {
   float six[6] = {in[0], in[1], in[2], in[3], in[4], in[5]};
-  const float4 v = reinterpret_cast<const float4*>(six)[step];  // faults in pointer_cast: read six[4] of [6]
+  const float4 v = reinterpret_cast<const float4*>(six)[step];  // faults in pointer_cast: read six[7] of [6]
   out[TID] = v.w;
 }
 
@@ -122,7 +122,7 @@ __global__ void cast_of_a_load(const float* in, float* out, int step) {
 
 __global__ void misaligned(const float* in, float* out, int step) {
   const float4 v = *(const float4*)(in + 4 + step);  // faults in misaligned: misaligned x[5] of [64]
-  out[TID] = v.x;
+  out[TID] = v.x + v.y + v.z + v.w;
 }
 
 template <class T>
@@ -195,13 +195,13 @@ struct shared_memory {
 };
 __global__ void converted(const float* in, float* out, int step) {
   float* sums = shared_memory<float>();
-  sums[TID + step] = in[TID];  // faults in converted: write sums[64] of [64]
+  sums[TID + step] = in[TID];  // faults in converted: write raw_words[64] of [64]
   out[TID] = sums[TID];
 }
 
 __global__ void converted_object(const float* in, float* out, int step) {
   shared_memory<float> sums;
-  sums[TID + step] = in[TID];  // faults in converted_object: write sums[64] of [64]
+  sums[TID + step] = in[TID];  // faults in converted_object: write raw_words[64] of [64]
   out[TID] = sums[TID];
 }
 
@@ -218,7 +218,7 @@ __global__ void cache_hint(const float* in, float* out, int step) {
 }
 
 __global__ void copied(const float* in, float* out, int step) {
-  if (TID == 0) memcpy(out, in + 56, (8 + step) * sizeof(float));  // faults in copied: read x[56] of [64]
+  if (TID == 0) memcpy(out, in + 56, (8 + step) * sizeof(float));  // faults in copied: read x[64] of [64]
 }
 
 __global__ void absent(const float* bias, float* out, int step) {

@@ -27,7 +27,7 @@ __global__ void barrier(const float* in, float* out, int step) {
   auto& done = reinterpret_cast<cuda::barrier<cuda::thread_scope_block>&>(state);
   if (threadIdx.x == 0) {
     init(&done, 1);
-    cuda::memcpy_async(staged, in + 56 + step, cuda::aligned_size_t<4>(32), done);  // faults in barrier: read x[57] of [64]
+    cuda::memcpy_async(staged, in + 56 + step, cuda::aligned_size_t<4>(32), done);  // faults in barrier: read x[64] of [64]
     done.arrive_and_wait();
     out[0] = staged[7];
   }
@@ -36,7 +36,7 @@ __global__ void barrier(const float* in, float* out, int step) {
 __global__ void group_bytes(const float* in, float* out, int step) {
   __shared__ float staged[n];
   const cg::thread_block block = cg::this_thread_block();
-  cg::memcpy_async(block, staged, in + step, sizeof staged);  // faults in group_bytes: read x[1] of [64]
+  cg::memcpy_async(block, staged, in + step, sizeof staged);  // faults in group_bytes: read x[64] of [64]
   cg::wait(block);
   out[threadIdx.x] = staged[threadIdx.x];
 }
@@ -44,7 +44,7 @@ __global__ void group_bytes(const float* in, float* out, int step) {
 __global__ void group_elements(const float* in, float* out, int step) {
   __shared__ float staged[8];
   const cg::thread_block block = cg::this_thread_block();
-  cg::memcpy_async(block, staged, 8 + step, in, 2 * n);  // faults in group_elements: write staged[0] of [8]
+  cg::memcpy_async(block, staged, 8 + step, in, 2 * n);  // faults in group_elements: write staged[8] of [8]
   cg::wait(block);
   out[threadIdx.x] = staged[threadIdx.x % 8];
 }

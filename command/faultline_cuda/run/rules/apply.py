@@ -12,7 +12,7 @@ from faultline_cuda.frontend.source import Source
 from faultline_cuda.frontend.tokens import Tokens
 from faultline_cuda.run.rules import host_annotations
 from faultline_cuda.run.rules.indices import Indices
-from faultline_cuda.run.rules.launches import note_launches
+from faultline_cuda.run.rules.launches import note_algorithms, note_launches
 from faultline_cuda.run.rules.notes import Notes, note_parameters
 from faultline_cuda.run.rules.offsets import Offsets
 
@@ -24,6 +24,7 @@ def host_edits(source: Source, failures: Failures, notes: Notes) -> Edits:
     host_annotations.note_allocations(tokens, skip_list, edits)
     host_annotations.note_graph_uses(tokens, skip_list, edits)
     note_launches(tokens, skip_list, edits)
+    note_algorithms(tokens, skip_list, edits)
     note_parameters(tokens, notes)
     return edits
 

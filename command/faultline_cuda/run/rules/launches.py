@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from faultline_cuda.frontend.edits import Edits
@@ -19,6 +20,14 @@ LAUNCH_CALLS = {
     "cudaLaunchKernelEx": 1,
     "cudaLaunchKernelExC": 1,
 }
+# The functions of CUB and Thrust that launch kernels.
+ALGORITHM = re.compile(
+    r"(::)?(cub::Device\w+::\w+|thrust::(stable_|uninitialized_)?("
+    r"adjacent_|all_of|any_of|binary_search|copy|count|equal(?!_to)|exclusive_|fill|find|for_each"
+    r"|gather|generate|inclusive_|inner_product|is_sorted|lower_bound|merge|m[a-z]+_element|none_of"
+    r"|partition|reduce|remove|replace|reverse(?!_iterator)|scatter|sequence|set_|shuffle|sort"
+    r"|tabulate|transform(?!\w*_iterator)|unique|upper_bound)\w*)"
+)
 
 
 def note_launches(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
@@ -36,6 +45,19 @@ def note_launches(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
     for function, whole, arguments in calls_of(tokens, skip_list, *LAUNCH_CALLS):
         for kernel in arguments[LAUNCH_CALLS[tokens[function]] :][:1]:
             note(whole, kernel)
+
+
+def note_algorithms(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
+    """thrust::sort(a, b)  ->  ((void)launch_line({"", file, line}), thrust::sort(a, b))"""
+    for library in tokens.find("cub", "thrust"):
+        first, end = tokens.start_of_qualified(library), library + 1
+        while tokens[end] == "::":
+            end += 2
+        is_call = tokens[end] == "(" and not tokens.is_identifier(first - 1)
+        if is_call and ALGORITHM.fullmatch("".join(tokens.words(Span(first, end)))):
+            whole = tokens.positions(Span(first, tokens.after(end)))
+            if not skip_list.has_statement(*whole):
+                edits.wrap(*whole, f"((void){RUN}launch_line({source_name(tokens, '', first)}), ", ")")
 
 
 def _argument_notes(tokens: Tokens, launch: Launch) -> Iterator[str]:

@@ -71,9 +71,9 @@ FAULTLINE_COLD void add_launch(fault& f, const launch_log& log, const slot& s, w
     set_launch(other, names.launch_sites.find(number));
     if (other.kernel != f.kernel) f.kernel.clear();
     if (other.launched_at != f.launched_at) f.launched_at.clear();
-    return other.kernel + " at " + other.launched_at;
+    return other.launched_at.empty() ? other.kernel : other.kernel + " at " + other.launched_at;
   });
-  if (f.kernel.empty() || f.launched_at.empty()) {
+  if (sites.size() > 1 && (f.kernel.empty() || f.launched_at.empty())) {
     f.hint += f.hint.empty() ? "" : " ";
     f.hint += "It came from one of these launches, which ran at the same time: " + all + '.';
   }

@@ -1,0 +1,133 @@
+"""The pass's program on PTX that is written out: what it counts, and what it leaves alone."""
+
+import random
+
+import pytest
+from commands import BUILD, NVCC, start
+
+from faultline_cuda.errors import CommandError
+from faultline_cuda.run.coverage import Count
+from faultline_cuda.run.ptx_pass import CheckedModule, check_ptx
+
+PASS = BUILD / "command/faultline-instrument"
+MODULE = """\
+.version 8.5
+.target sm_90a
+.address_size 64
+.visible .entry k(.param .u64 p, .param .u64 q)
+{
+.reg .pred %p;
+.reg .b32 %r<9>;
+.reg .b64 %a, %b, %c;
+.shared .align 128 .b8 tile[1024];
+ld.param.u64 %a, [p];
+ld.param.u64 %b, [q];
+cvta.to.global.u64 %a, %a;
+mov.u32 %r0, tile;
+mov.u32 %r1, %tid.x;
+st.global.u32 [%a], %r1;
+BODY
+ret;
+}
+"""
+
+
+def check(folder, text, *, is_relocatable=False):
+    (folder / "a.ptx").write_text(text)
+    module = CheckedModule("id", is_relocatable)
+    check_ptx(PASS, module, [folder / "a.ptx"], [])
+    return module.coverage
+
+
+def assemble(folder, *flags):
+    start([NVCC, "-arch=sm_90a", "-cubin", *flags, "a.ptx"], folder).succeeded()
+
+
+@pytest.mark.parametrize(
+    ("body", "in_global", "in_other"),
+    [
+        ("ld.global.nc.v4.u32 {%r2, %r3, %r4, %r5}, [%a + 16]; st.shared.u32 [%r0], %r5;", 1, 1),
+        ("red.global.add.u32 [%a], 1; atom.shared.cas.b32 %r2, [tile + 4], 0, 1;", 1, 1),
+        ("cp.async.ca.shared.global [%r0], [%a], 8, %r1;", 1, 0),
+        ("cp.async.bulk.global.shared::cta.bulk_group [%a], [%r0], %r1;", 1, 0),
+        ("stmatrix.sync.aligned.m8n8.x1.shared.b16 [%r0], {%r1};", 0, 1),
+        ("mbarrier.init.shared.b64 [%r0], 1;", 0, 1),
+        ("{ .reg .b64 %a; mov.u64 %a, %b; { .reg .b64 %b; ld.u32 %r2, [%a]; } }", 1, 0),
+    ],
+)
+def test_every_kind_of_access_is_checked_and_counted(tmp_path, body, in_global, in_other):
+    counts = check(tmp_path, MODULE.replace("BODY", body)).counts
+    assert counts["global"] == Count(1 + in_global, 1 + in_global)
+    assert counts["other"] == Count(in_other, in_other)
+    assemble(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        (
+            "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%b, {%r1}], [%r0];",
+            "TMA",
+        ),
+        ("ld.global.u64 %c, [%a]; st.global.u32 [%c], 1;", "loaded from memory"),
+        ("cvta.to.global.u64 %b, %b; add.u64 %c, %a, %b; st.global.u32 [%c], 1;", "several pointers"),
+    ],
+)
+def test_what_is_not_checked_is_counted_and_has_a_reason(tmp_path, body, reason):
+    coverage = check(tmp_path, MODULE.replace("BODY", body))
+    [listed] = coverage.unchecked
+    assert reason in listed.reason
+    assert coverage.counts["global"].checked == coverage.counts["global"].total - 1
+    assemble(tmp_path)
+
+
+@pytest.mark.parametrize("body", ["future.global.b32 %r2, [%a + 4];", "ld.global.u32 %r2, [%a ? 4];"])
+def test_an_instruction_that_is_not_understood_is_kept_and_listed(tmp_path, body):
+    text = MODULE.replace("BODY", body)
+    coverage = check(tmp_path, text)
+    assert coverage.counts["global"].checked < coverage.counts["global"].total
+    assert coverage.unchecked
+    assert text.partition(".entry")[2].partition(")")[2].strip() in (tmp_path / "a.ptx").read_text()
+
+
+LINKED = """\
+.visible .func f(.param .u32 i)
+{
+.reg .b32 %r;
+.shared .align 4 .b8 own[16];
+ld.param.u32 %r, [i];
+st.shared.u32 [own + 16], %r;
+ret;
+}
+"""
+
+
+@pytest.mark.parametrize(("version", "checked"), [("8.7", 0), ("8.8", 1)])
+def test_a_linked_function_is_checked_only_where_its_registers_can_be_limited(
+    tmp_path, version, checked
+):
+    text = MODULE.replace("BODY", "").replace("8.5", version) + LINKED
+    assert check(tmp_path, text, is_relocatable=True).counts["other"] == Count(checked, 1)
+    assert (tmp_path / "a.ptx").read_text().count(".local_maxnreg 24") == checked
+
+
+def test_damaged_ptx_is_refused_or_listed_and_never_crashes_the_pass(tmp_path):
+    rng = random.Random(0)
+    body = "L: setp.eq.u32 %p, %r1, 0; @%p cp.async.ca.shared.global [%r0], [%a], 8; @%p bra L;"
+    words = (MODULE.replace("BODY", body) + LINKED).replace(",", " ,").replace("\n", " \n").split(" ")
+    refused = 0
+    for _ in range(300):
+        damaged = list(words)
+        for _ in range(rng.randint(1, 3)):
+            damaged[rng.randrange(len(words))] = rng.choice(["", *words])
+        (tmp_path / "a.ptx").write_text(" ".join(damaged))
+        (tmp_path / "owners").write_text("")
+        result = start([PASS, "id", "owners", ".", "a.ptx"], tmp_path)
+        assert result.status in (0, 1), " ".join(damaged)
+        refused += result.status
+    assert 0 < refused < 300
+
+
+def test_ptx_for_too_old_a_target_gets_a_message(tmp_path):
+    with pytest.raises(CommandError, match="checks need 64-bit PTX for sm_70 or later"):
+        check(tmp_path, MODULE.replace("sm_90a", "sm_52"))

@@ -97,7 +97,8 @@ struct fault {
   std::string kernel;
   // For people: the launches that finished before a crash, newest first.
   std::vector<std::string> earlier_launches;
-  // For people: under `faultline run`, each call from the access out to the kernel, if there is one.
+  // For people: under `faultline run`, each call from the access out to the kernel, if there is
+  // one.
   std::vector<std::string> calls;
 };
 

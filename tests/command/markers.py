@@ -45,7 +45,14 @@ MARKED = {
     "refusals.cu": Program(("refused", "overruns", "crashes")),
     "gaps.cu": Program(("gaps", "chosen")),
 }
-UNMARKED = ("correct.cu", "unchanged.cu", "libraries.cu", "cooperative.cu", "warpgroups.cu", "cases.cuh")
+UNMARKED = (
+    "correct.cu",
+    "unchanged.cu",
+    "libraries.cu",
+    "cooperative.cu",
+    "warpgroups.cu",
+    "cases.cuh",
+)
 
 
 class MarkerError(Exception):

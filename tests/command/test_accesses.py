@@ -81,7 +81,9 @@ def test_a_correct_run_is_unchanged(built, program):
 
 @pytest.mark.parametrize("program", ["ranges", "launches"])
 def test_a_file_that_is_checked_whole_says_so(built, program):
-    whole = r"checks on (\d+) of \1 global \(100%\) and (\d+) of \2 other \(100%\) memory instructions"
+    whole = (
+        r"checks on (\d+) of \1 global \(100%\) and (\d+) of \2 other \(100%\) memory instructions"
+    )
     assert re.search(rf"{program}.cu: {whole}\n", built(program)[1])
 
 
@@ -119,7 +121,9 @@ def test_a_report_gives_the_chain_of_calls(built, program, case, calls):
     result = start(["./checked", case, "1"], built(program)[0])
     record, source = result.fault(), f"{program}.cu"
     places = [
-        f"{PROGRAMS / source}:{line_with(text, source)}" if text else "{file}:{line}".format(**record)
+        f"{PROGRAMS / source}:{line_with(text, source)}"
+        if text
+        else "{file}:{line}".format(**record)
         for text in calls.values()
     ]
     expected = [f"{place} in {function}" for place, function in zip(places, calls, strict=True)]

@@ -9,7 +9,19 @@ import time
 from pathlib import Path
 
 import pytest
-from commands import ARCHITECTURE, COMMAND, CXX, FLAGS, NVCC, ROOT, listing_in, run, start, summary, write
+from commands import (
+    ARCHITECTURE,
+    COMMAND,
+    CXX,
+    FLAGS,
+    NVCC,
+    ROOT,
+    listing_in,
+    run,
+    start,
+    summary,
+    write,
+)
 
 TOOLKIT = Path(NVCC).resolve().parents[1]
 LINK = f"-L{TOOLKIT}/lib64 -lcudart"

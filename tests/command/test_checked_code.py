@@ -18,7 +18,9 @@ def compile_checked(folder, source, *flags):
 @pytest.fixture(scope="module")
 def warpgroups(tmp_path_factory):
     folder = tmp_path_factory.mktemp("warpgroups")
-    return compile_checked(folder, PROGRAMS / "warpgroups.cu", "-gencode=arch=compute_90a,code=sm_90a")
+    return compile_checked(
+        folder, PROGRAMS / "warpgroups.cu", "-gencode=arch=compute_90a,code=sm_90a"
+    )
 
 
 @pytest.mark.parametrize("version", ["", CHECKED_COPY])

@@ -70,7 +70,10 @@ def test_every_kind_of_access_is_checked_and_counted(tmp_path, body, in_global, 
             "TMA",
         ),
         ("ld.global.u64 %c, [%a]; st.global.u32 [%c], 1;", "loaded from memory"),
-        ("cvta.to.global.u64 %b, %b; add.u64 %c, %a, %b; st.global.u32 [%c], 1;", "several pointers"),
+        (
+            "cvta.to.global.u64 %b, %b; add.u64 %c, %a, %b; st.global.u32 [%c], 1;",
+            "several pointers",
+        ),
     ],
 )
 def test_what_is_not_checked_is_counted_and_has_a_reason(tmp_path, body, reason):
@@ -81,7 +84,9 @@ def test_what_is_not_checked_is_counted_and_has_a_reason(tmp_path, body, reason)
     assemble(tmp_path)
 
 
-@pytest.mark.parametrize("body", ["future.global.b32 %r2, [%a + 4];", "ld.global.u32 %r2, [%a ? 4];"])
+@pytest.mark.parametrize(
+    "body", ["future.global.b32 %r2, [%a + 4];", "ld.global.u32 %r2, [%a ? 4];"]
+)
 def test_an_instruction_that_is_not_understood_is_kept_and_listed(tmp_path, body):
     text = MODULE.replace("BODY", body)
     coverage = check(tmp_path, text)
@@ -114,7 +119,9 @@ def test_a_linked_function_is_checked_only_where_its_registers_can_be_limited(
 def test_damaged_ptx_is_refused_or_listed_and_never_crashes_the_pass(tmp_path):
     rng = random.Random(0)
     body = "L: setp.eq.u32 %p, %r1, 0; @%p cp.async.ca.shared.global [%r0], [%a], 8; @%p bra L;"
-    words = (MODULE.replace("BODY", body) + LINKED).replace(",", " ,").replace("\n", " \n").split(" ")
+    words = (
+        (MODULE.replace("BODY", body) + LINKED).replace(",", " ,").replace("\n", " \n").split(" ")
+    )
     refused = 0
     for _ in range(300):
         damaged = list(words)

@@ -75,7 +75,10 @@ def in_a_function(statements):
         ("use(s.values[i++]);", "use(s.values[at(i++)]);"),
         ("use(p[s.order[i]]);", "use(p[s.order[at(i)]]);"),
         ("atomicAdd(&a[0][i], 1);", "atomicAdd(&a[at(0)][at(i)], 1);"),
-        ("float t[2];", "float t[2]; (void)&array_note<decltype(t)>::template declared<0, sizeof(t)>;"),
+        (
+            "float t[2];",
+            "float t[2]; (void)&array_note<decltype(t)>::template declared<0, sizeof(t)>;",
+        ),
     ],
 )
 def test_a_rule_for_the_device(before, after):
@@ -93,7 +96,7 @@ def test_a_rule_for_the_device(before, after):
 )
 def test_pointers_and_mere_addresses_are_left_to_the_pass(statements):
     code = in_a_function(statements)
-    assert device(code) == source(code).with_changes([])
+    assert device(code) == source(code).with_insertions()
 
 
 def test_offsets_are_followed_through_locals_and_not_through_a_hash():

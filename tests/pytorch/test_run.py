@@ -74,6 +74,12 @@ def test_a_view_is_bounded_by_its_reach_or_on_request_by_its_storage(project):
     assert "--bounds" not in record["bound_note"]
 
 
+def test_a_tensor_ends_where_its_storage_does(project):
+    record = train(project, "x = numbers(64); x.untyped_storage().resize_(40); read(x, 10)").fault()
+    assert summary(record) == ("x", [10], [10], "kernels.cu")
+    assert record["bound_note"] == "inferred from the tensor's storage"
+
+
 def test_a_pointer_into_a_neighbour_is_no_fault(project):
     statements = """
 x, y = numbers(128), numbers(128)

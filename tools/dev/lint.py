@@ -31,11 +31,18 @@ LIBRARY_JOBS: list[tuple[Path, Sequence[str]]] = [
 ]
 # What the command puts in front of a user's file, for each side, and what it builds on its own.
 NATIVE = Path("command/native")
-PORTED = (*CHECKED, "-include", str(NATIVE / "pointer_tracking/prelude.cuh"))
-COMMAND_JOBS: list[tuple[Path, Sequence[str]]] = [
-    (Path("examples/no_edit/blur.cu"), PORTED),
-    (Path("examples/no_edit/blur.cu"), (*PORTED, "--cuda-device-only")),
+PASS_FOLDERS = ("ptx", "instrument")  # These are ordinary C++, with sources of their own.
+PRELUDE = (
+    *CHECKED,
+    "-include",
+    str(NATIVE / "source_checks/prelude.cuh"),
+    "-DFAULTLINE_RUN_OFFSETS",
+)
+RUNTIME_JOBS: list[tuple[Path, Sequence[str]]] = [
+    (Path("examples/no_edit/blur.cu"), PRELUDE),
+    (Path("examples/no_edit/blur.cu"), (*PRELUDE, "--cuda-device-only")),
     (NATIVE / "runtime/runtime.cpp", ()),
+    (NATIVE / "runtime/cuda_calls.cu", CHECKED),
     (NATIVE / "interceptor/intercept.c", ("-xc", "-std=gnu17")),
 ]
 
@@ -88,8 +95,8 @@ def tidy_commands(files: Sequence[Path], native: Sequence[Path]) -> list[list[st
     for file in files:
         if file.parts[0] == "include" and "interop" not in file.parts:
             jobs += LIBRARY_JOBS
-        elif file.is_relative_to(NATIVE):
-            jobs += COMMAND_JOBS
+        elif file.is_relative_to(NATIVE) and file.parent.name not in PASS_FOLDERS:
+            jobs += RUNTIME_JOBS
         elif source := changes.nearest_source(file, native):
             jobs.append((source, CHECKED))
     return [tidy_command(file, flags) for file, flags in dict.fromkeys(jobs)]

@@ -69,7 +69,7 @@ class _DevicePass:
                 return
             except steps.StepFailed as failure:
                 if not failures:  # Raises if the file fails without any probe too.
-                    self.compile(self.source.with_changes([]))
+                    self.compile(self.source.with_insertions())
                 failures.update(blamed_lines(str(failure), self.source))
         probes.give_up()
 

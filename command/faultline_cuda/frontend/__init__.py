@@ -2,7 +2,7 @@
 
 It has three levels. `source` takes a preprocessed file and keeps only the user's own code, with
 the file and line of every position. `tokens` splits that code, and is all that `kernels`,
-`kernel_uses` and `host_calls` need, so a parse error in host code cannot hide a launch. `syntax`
+`launches` and `host_calls` need, so a parse error in host code cannot hide a launch. `syntax`
 parses it with tree-sitter, and `program`, `scopes` and `expressions` work out what the names in
 device code refer to.
 

@@ -80,17 +80,6 @@ class Expressions:
         variable = self.scopes.variable(node)
         return variable.rank if variable is not None else 0
 
-    def may_hold_pointers(self, node: Node) -> bool:
-        """Whether some variable, member or cast in it is a pointer to pointers."""
-        node = bare(node)
-        if cast := self.syntax.cast(node):
-            return self.syntax.words(cast.type).count("*") > 1
-        if node.type == "field_expression":
-            return any(member.holds_pointers for member in self.members(node))
-        if variable := self.scopes.variable(node):
-            return variable.holds_pointers
-        return any(map(self.may_hold_pointers, node.named_children[:1]))
-
     def kind(self, node: Node) -> Kind:
         node = bare(node)
         if node.id not in self._kinds:

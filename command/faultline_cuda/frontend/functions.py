@@ -10,7 +10,6 @@ from faultline_cuda.frontend.symbols import Function, Kind, Variable
 from faultline_cuda.frontend.syntax import Syntax, ancestors
 from faultline_cuda.frontend.variables import declared_by
 
-LITERALS = ("number_literal", "true", "false", "null")
 CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
 
 
@@ -84,8 +83,5 @@ def read_parameters(syntax: Syntax, function: Function, aliases: dict[str, Kind]
         variable.owner, variable.position = function, position
         if variable.kind == Kind.ARRAY and not variable.is_reference:
             variable.kind, variable.rank = Kind.POINTER, 0
-        default = node.child_by_field_name("default_value")
-        if default is not None and default.type in LITERALS:
-            function.literal_defaults[position] = syntax.text(default)
         function.parameters.append(variable)
         function.required_count += node.type == "parameter_declaration"

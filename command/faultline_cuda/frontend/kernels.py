@@ -6,23 +6,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from faultline_cuda.frontend.tokens import Span, Tokens
-from faultline_cuda.frontend.type_names import names_a_number
-
-
-@dataclass(frozen=True)
-class KernelParameter:
-    name: str
-    is_number: bool
 
 
 @dataclass(frozen=True)
 class KernelDeclaration:
     whole: Span
     name: int
-    opener: int  # The `(` before the parameters.
-    parameters: list[KernelParameter]
+    parameters: list[str]  # Their names, of which any may be empty.
     prefix: list[str]  # The words before the name.
-    is_definition: bool
 
 
 @dataclass
@@ -32,36 +23,12 @@ class Kernel:
     name: str
     declarations: list[KernelDeclaration] = field(default_factory=list)
 
-    @property
-    def is_defined(self) -> bool:
-        return any(declaration.is_definition for declaration in self.declarations)
 
-    @property
-    def is_template(self) -> bool:
-        return any("template" in declaration.prefix for declaration in self.declarations)
-
-    @property
-    def takes_only_numbers(self) -> bool:
-        return all(p.is_number for d in self.declarations for p in d.parameters)
-
-    def parameter(self, position: int, argument_count: int) -> KernelParameter:
-        """A parameter of the overloads that take this many arguments. It is a number only if it
-        is one in all of them."""
-        fitting = [d.parameters for d in self.declarations if len(d.parameters) >= argument_count]
-        found = [parameters[position] for parameters in fitting]
-        name = next((parameter.name for parameter in reversed(found) if parameter.name), "")
-        is_number = bool(found) and all(parameter.is_number for parameter in found)
-        return KernelParameter(name, is_number)
-
-
-def _parameter(tokens: Tokens, span: Span) -> KernelParameter:
+def _parameter_name(tokens: Tokens, span: Span) -> str:
     words = tokens.words(span)
-    words = words[: words.index("=")] if "=" in words else words
-    is_array = "[" in words
-    words = words[: words.index("[")] if is_array else words
-    if len(words) < 2 or not words[-1].isidentifier():
-        return KernelParameter("", not is_array and names_a_number(words))
-    return KernelParameter(words[-1], not is_array and names_a_number(words[:-1]))
+    for end in ("=", "["):
+        words = words[: words.index(end)] if end in words else words
+    return words[-1] if len(words) > 1 and words[-1].isidentifier() else ""
 
 
 def _declaration(tokens: Tokens, keyword: int) -> KernelDeclaration | None:
@@ -77,9 +44,9 @@ def _declaration(tokens: Tokens, keyword: int) -> KernelDeclaration | None:
     while tokens[last] not in ("", ";", "{"):
         last = tokens.after(last)
     items = [item for item in tokens.items(opener) if tokens.words(item) != ["void"]]
-    parameters = [_parameter(tokens, item) for item in items]
+    parameters = [_parameter_name(tokens, item) for item in items]
     whole = Span(first, tokens.after(last))
-    return KernelDeclaration(whole, name, opener, parameters, prefix, tokens[last] == "{")
+    return KernelDeclaration(whole, name, parameters, prefix)
 
 
 def find_kernels(tokens: Tokens) -> dict[str, Kernel]:

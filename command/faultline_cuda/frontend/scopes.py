@@ -37,17 +37,6 @@ class Call:
     arguments: list[Node]
     candidates: list[Function]  # The user's functions that this may call.
 
-    def omitted_arguments(self) -> list[str] | None:
-        """The default arguments that the call relies on, or None unless each is a literal on which
-        all the candidates agree."""
-        count = max((len(function.parameters) for function in self.candidates), default=0)
-        defaults = [
-            {function.literal_defaults.get(position) for function in self.candidates}
-            for position in range(len(self.arguments), count)
-        ]
-        agreed = [only for only, *others in map(list, defaults) if only and not others]
-        return agreed if len(agreed) == len(defaults) else None
-
 
 class Scopes:
     def __init__(self, program: Program) -> None:
@@ -59,14 +48,6 @@ class Scopes:
         self._held_lambdas: dict[Variable, Function] = {}
         self._bodies: dict[int, Function] = {}
         self.locals: list[Variable] = []
-        self.assigned_members: set[str] = set()
-        self._launch_types = {
-            word
-            for function in self.functions
-            for parameter in function.parameters
-            if function.is_kernel and parameter.kind == Kind.UNKNOWN
-            for word in parameter.specifiers - {"const"}
-        }
         for function in list(self.functions):
             self._enter(function, ChainMap())
         while self._unfollow_reference_arguments():
@@ -78,11 +59,6 @@ class Scopes:
     def function_at(self, node: Node) -> Function:
         """The innermost function or lambda around a node of device code."""
         return next(self._bodies[each.id] for each in ancestors(node) if each.id in self._bodies)
-
-    def may_be_launch_argument(self, variable: Variable) -> bool:
-        """Whether it is a parameter of a type that some kernel takes."""
-        is_struct = variable.position is not None and variable.kind == Kind.UNKNOWN
-        return is_struct and bool(variable.specifiers & self._launch_types)
 
     def _enter(self, function: Function, outer: Scope) -> None:
         scope = outer.new_child({variable.name: variable for variable in function.parameters})
@@ -158,8 +134,6 @@ class Scopes:
             target = self.variable(child(node, "left"))
             if target is not None:
                 target.assignments.append(node)
-            elif bare(child(node, "left")).type == "field_expression":
-                self.assigned_members.add(self.syntax.name(child(node, "left")))
             else:
                 self._unfollow(child(node, "left"))
         elif kind == "pointer_expression" and operator(node) == "&":

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
 
 from faultline_cuda.frontend.source import Source
 from faultline_cuda.toolchain.diagnostics import Place, errors_with_places
@@ -12,26 +11,16 @@ from faultline_cuda.toolchain.diagnostics import Place, errors_with_places
 # skipped. After two, its whole function is.
 Failures = Counter[Place]
 MAX_ATTEMPTS = 6  # The builds of one file, each with more skipped than the last.
-DID_NOT_COMPILE = "it did not compile with a check"
 
 
 class SkipList:
     def __init__(self, source: Source, failures: Failures | None = None) -> None:
         failures = failures or Failures()
-        self.has_failed = bool(failures)
-        self._statements = dict.fromkeys(source.spans_of(failures), DID_NOT_COMPILE)
+        self._statements = source.spans_of(failures)
         self._functions = source.spans_of(place for place, n in failures.items() if n > 1)
 
-    def add_statements(self, spans: Iterable[tuple[int, int]], reason: str) -> None:
-        self._statements.update(dict.fromkeys(spans, reason))
-
-    def reason_for(self, start: int, end: int) -> str:
-        """Why code that overlaps this span is skipped. Empty if it is not."""
-        spans = self._statements.items()
-        return next((reason for (first, last), reason in spans if first < end and start < last), "")
-
     def has_statement(self, start: int, end: int) -> bool:
-        return bool(self.reason_for(start, end))
+        return any(first < end and start < last for first, last in self._statements)
 
     def has_function(self, start: int, end: int) -> bool:
         return any(first < end and start < last for first, last in self._functions)

@@ -115,17 +115,12 @@ class Source:
         words = " ".join(self.code[start:end].split())
         return os.fsdecode(words.encode("latin-1"))
 
-    def line_marker(self, position: int) -> str:
-        """A directive that gives the line after it the file and line number of `position`."""
-        place = self.place(position)
-        return f"\n# {place.line} {literal(place.file)}\n"
-
-    def with_changes(self, changes: Iterable[tuple[int, int, str]]) -> bytes:
-        """The whole preprocessed file, edited. A change is (position, removed length, new text)."""
+    def with_insertions(self, insertions: Iterable[tuple[int, str]] = ()) -> bytes:
+        """The whole preprocessed file, with text added at these positions, which are in order."""
         pieces, copied = [], 0
-        for position, removed, text in changes:
+        for position, text in insertions:
             segment = self._segment_at(position)
             whole_position = segment.whole_start + position - segment.start
             pieces += [self._whole[copied:whole_position], text]
-            copied = max(copied, whole_position + removed)
+            copied = whole_position
         return "".join([*pieces, self._whole[copied:]]).encode("latin-1")

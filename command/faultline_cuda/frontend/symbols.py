@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
 
 from tree_sitter import Node
 
@@ -34,12 +33,6 @@ class Variable:
     assignments: list[Node] = field(default_factory=list)  # With =, += and the like.
     # False if it may get a value that is not in `initialiser` or `assignments`, as by its address.
     is_followed: bool = True
-    is_referent: bool = False
-
-    @cached_property
-    def referent(self) -> Variable:
-        """For a reference r, an imaginary pointer variable whose value is &r."""
-        return replace(self, assignments=[], is_followed=True, is_referent=True)
 
     @property
     def is_per_thread(self) -> bool:
@@ -65,7 +58,6 @@ class Function:
     enclosing: Function | None = None  # The function around it, for a lambda in device code.
     parameters: list[Variable] = field(default_factory=list)
     required_count: int = 0  # The parameters that have no default.
-    literal_defaults: dict[int, str] = field(default_factory=dict)  # By the parameter's position.
     is_variadic: bool = False
 
     @property

@@ -9,11 +9,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 
-from faultline_cuda.frontend.kernel_uses import KernelUses, Launch, kernel_name_in
+from faultline_cuda.frontend.launches import Launch, kernel_name_in
 from faultline_cuda.frontend.scopes import Scopes
-from faultline_cuda.frontend.skip_list import SkipList
 from faultline_cuda.frontend.symbols import Function, Variable
 from faultline_cuda.frontend.tokens import Span, Tokens
+from faultline_cuda.port.kernel_uses import KernelUses
 
 # These take a kernel's arguments as void*, so passing a raw pointer for an fl::ptr would compile.
 ERASE_TYPES = (
@@ -26,7 +26,7 @@ COMPARISONS = ("==", "!=", "&&", "||", "?")
 class HostCode:
     def __init__(self, tokens: Tokens, scopes: Scopes) -> None:
         self.tokens, self.scopes = tokens, scopes
-        self.uses = KernelUses(tokens, SkipList(tokens.source))
+        self.uses = KernelUses(tokens)
         program = scopes.program
         self._device = sorted(each.node.byte_range for each in program.functions if each.body)
         self._declared = [each.node.byte_range for each in program.functions]
@@ -95,7 +95,7 @@ class HostCode:
         uses = self.uses.of.get(kernel.name)
         if uses is None:
             return "its declaration could not be read"
-        if (uses.addresses or uses.needs_original) and self.tokens.find(*ERASE_TYPES):
+        if uses.is_address_taken and self.tokens.find(*ERASE_TYPES):
             return "it may be launched with its arguments as void*, where no type is checked"
         declarations = self.uses.kernels[kernel.name].declarations
         if not uses.launches and any('"C"' in each.prefix for each in declarations):

@@ -6,9 +6,10 @@ each compiler that the command starts with the second kind, `compiler`. The two 
 temporary `folder`, since a build tool often hides what its compilers print.
 
 `compiler` makes a `checked_object` of each source. It preprocesses the file, applies the edits of
-`rules/` and `pointer_tracking/`, compiles the result, and merges the runtime into the object. The
-object is cached by its preprocessed text. An edit that does not compile is dropped (`attempts`),
-and after any other failure the file is built as it was, so a build that worked still works.
+`rules/`, and compiles the result. On the way, `device_code` has the pass of native/instrument/ put
+its checks into the PTX. The runtime is merged into the object, which is cached by its preprocessed
+text. An edit that does not compile is dropped (`attempts`), and after any other failure the file is
+built as it was, so a build that worked still works.
 
 `startup/` is not part of this package: every Python that the command starts imports it.
 """

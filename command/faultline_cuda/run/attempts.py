@@ -56,7 +56,7 @@ class Attempts:
         for step in self.steps.steps:
             if not step.is_preprocessor:
                 if step.file is not None:
-                    step.file.write_bytes(self.sources[step.file].with_changes([]))
+                    step.file.write_bytes(self.sources[step.file].with_insertions())
                 self.steps.run(step)
 
     def _edits(self, step: Step, source: Source) -> Edits:

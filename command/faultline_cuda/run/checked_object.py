@@ -53,7 +53,9 @@ class CheckedObject:
 
     def _steps(self) -> steps.Steps:
         """The steps of a checked build of the source."""
-        header = NATIVE / ("source_checks/prelude.cuh" if self.is_cuda else "runtime/annotations.hpp")
+        header = NATIVE / (
+            "source_checks/prelude.cuh" if self.is_cuda else "runtime/annotations.hpp"
+        )
         flags = [f"-I{include_folder()}", "-include", str(header)]
         flags += ["-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1"]
         if self.settings.offsets:
@@ -134,7 +136,9 @@ class CheckedObject:
     def _compile_cuda(self, attempts: Attempts, program: Callable[[], Path], key: str) -> Outcome:
         plan = attempts.steps
         is_relocatable = self.command.has("-dc") or self.command.value("-rdc") == "true"
-        code = DeviceCode(attempts, program, CheckedModule(key, is_relocatable), self.is_ported_by_hand)
+        code = DeviceCode(
+            attempts, program, CheckedModule(key, is_relocatable), self.is_ported_by_hand
+        )
         try:
             if any(step.is_device and re.search(r" -o?lto\b", step.command) for step in plan.steps):
                 raise GaveUp("its device code is optimised at link time, and has no final PTX")

@@ -54,7 +54,7 @@ class DeviceCode:
 
         def as_written(symbols: Sequence[str]) -> dict[str, int]:
             assert cicc.file is not None
-            cicc.file.write_bytes(self.attempts.sources[cicc.file].with_changes([]))
+            cicc.file.write_bytes(self.attempts.sources[cicc.file].with_insertions())
             plan.run(cicc)
             return ptxas.count_registers(plan, ptx, symbols)
 

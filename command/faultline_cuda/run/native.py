@@ -18,7 +18,9 @@ LIBRARY_FLAGS = ("-D_GLIBCXX_", "-stdlib=", "--sysroot=")
 
 
 def run_tool(command: Sequence[str | Path], stdin: str | None = None) -> str:
-    result = subprocess.run(command, input=stdin, capture_output=True, errors="replace", check=False)
+    result = subprocess.run(
+        command, input=stdin, capture_output=True, errors="replace", check=False
+    )
     if result.returncode != 0:
         raise CommandError(f"{Path(command[0]).name} failed: {result.stderr.strip()}")
     return result.stdout
@@ -82,11 +84,15 @@ def build_pass(cache: Path, compiler: str) -> Path:
 def build_runtime(cache: Path, compiler: str, flags: Sequence[str]) -> Path:
     """Builds the runtime with the user's compiler, and the flags that choose its C++ library."""
     kept = sorted({flag for flag in flags if flag.startswith(LIBRARY_FLAGS)})
-    folder = _folder_for(cache, "runtime", ["runtime", "description"], _identity_of(compiler), *kept)
+    folder = _folder_for(
+        cache, "runtime", ["runtime", "description"], _identity_of(compiler), *kept
+    )
 
     def fill(draft: Path) -> None:
         options = ["-xc++", "-std=c++17", "-O1", "-fPIC", "-w", f"-I{include_folder()}", *kept]
-        run_tool([compiler, *options, "-c", NATIVE / "runtime/runtime.cpp", "-o", draft / "runtime.o"])
+        run_tool(
+            [compiler, *options, "-c", NATIVE / "runtime/runtime.cpp", "-o", draft / "runtime.o"]
+        )
         _weaken(draft / "runtime.o")
 
     cached(folder, fill)

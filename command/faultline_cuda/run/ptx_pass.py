@@ -50,7 +50,9 @@ def check_ptx(
 ) -> None:
     """Replaces each target's PTX with its checked form, and completes `module`."""
     folder = targets[0].parent
-    (folder / "owners").write_bytes(b"".join(os.fsencode(each) + b"\0" for each in _owners(sources)))
+    (folder / "owners").write_bytes(
+        b"".join(os.fsencode(each) + b"\0" for each in _owners(sources))
+    )
     options = ["--relocatable"] if module.is_relocatable else []
     run_tool([program, *options, module.id, folder / "owners", folder, *targets])
     module.kernels, module.sites, summary = (

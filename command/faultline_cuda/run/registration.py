@@ -17,7 +17,9 @@ const array_declaration arrays[] = {notes.arrays};
 const parameter_note parameters[] = {notes.parameters};
 checked_module* this_module;
 
-const char* connect_this_module(void* channel) {{ return runtime::set_channel(this_module, channel); }}
+const char* connect_this_module(void* channel) {{
+  return runtime::set_channel(this_module, channel);
+}}
 
 void register_this_module(void** fatbin) {{
   const module_notes notes{{{kernels}, {sites}, subscripts, arrays, parameters, {uses_types}}};

@@ -42,9 +42,8 @@ bool is_rounded_down(const function& f, value base, std::int64_t width) {
   if (source == nullptr || width < 2) return false;
   const value right = source->at(2);
   if (source->opcode == "and" && right.is_number()) {
-    const std::int64_t mask = f.bits_of(source->at(0)) == 32
-                                  ? static_cast<std::int32_t>(right.number)
-                                  : right.number;
+    const std::int64_t mask =
+        f.bits_of(source->at(0)) == 32 ? static_cast<std::int32_t>(right.number) : right.number;
     return mask < 0 && ~mask < width;
   }
   if (source->opcode == "sub") return is_low_bits(f, right, width);
@@ -93,8 +92,8 @@ class access_finder {
   }
 
   bool is_hint() const {
-    return i_.has(".prefetch") ||
-           is_one_of(i_.opcode, {"prefetch", "prefetchu", "applypriority", "createpolicy", "fence"});
+    return i_.has(".prefetch") || is_one_of(i_.opcode, {"prefetch", "prefetchu", "applypriority",
+                                                        "createpolicy", "fence"});
   }
 
   ptx::space space_of(std::size_t address) const {
@@ -108,8 +107,8 @@ class access_finder {
     access& added = found_.accesses.emplace_back();
     added.space = space_of(number);
     added.base = {given.name};
-    added.bytes = {i_.place, given.number, given.number, given.number + width,
-                   alignment, 1,           is_write};
+    added.bytes = {i_.place, given.number, given.number, given.number + width, alignment,
+                   1,        is_write};
     found_.names_global_memory |= added.space == ptx::space::global;
     return added;
   }
@@ -132,7 +131,9 @@ class access_finder {
     return added;
   }
 
-  void add_mbarrier() { add(8, 8, true).space = spaces_.empty() ? space_of(0) : ptx::space::shared; }
+  void add_mbarrier() {
+    add(8, 8, true).space = spaces_.empty() ? space_of(0) : ptx::space::shared;
+  }
 
   void add_all() {
     if (is_one_of(i_.opcode, {"ld", "ldu", "st", "atom", "red", "multimem"})) {
@@ -144,7 +145,9 @@ class access_finder {
     } else if (i_.opcode == "cp" && addresses_.size() > 1 && !i_.has(".cp_mask")) {
       i_.has(".bulk") ? add_bulk_copy() : add_async_copy();
     }
-    const auto names_mbarrier = [](std::string_view word) { return word.rfind(".mbarrier", 0) == 0; };
+    const auto names_mbarrier = [](std::string_view word) {
+      return word.rfind(".mbarrier", 0) == 0;
+    };
     const bool has_mbarrier = i_.opcode == "mbarrier" ||
                               std::any_of(i_.modifiers.begin(), i_.modifiers.end(), names_mbarrier);
     if (has_mbarrier && found_.accesses.size() + 1 == addresses_.size()) add_mbarrier();

@@ -197,7 +197,8 @@ bounds bounds_writer::look_up(const std::string& pointer, int entries, code& out
     return out.compute(64, "ld.u64", {address(entry, offset)});
   };
   std::string entry = directory(entries);
-  for (std::size_t step = entries / 2 * sizeof(buffer_entry); step >= sizeof(buffer_entry); step /= 2) {
+  for (std::size_t step = entries / 2 * sizeof(buffer_entry); step >= sizeof(buffer_entry);
+       step /= 2) {
     const std::string is_later = out.compute(1, "setp.le.u64", {load(entry, step), pointer});
     entry = out.compute(64, "add.s64", {entry, out.compute(64, "selp.b64", {step, 0, is_later})});
   }
@@ -229,7 +230,8 @@ bounds bounds_writer::bounds_of_found(const instruction& i, int name, int doubt,
   if (i.opcode == "mapa") reason = "it is in another block's shared memory";
   if (i.opcode == "mov" || i.opcode == "alloca" || !i.is_understood) reason = from_an_integer;
   counts.add_dependency(doubt, counts.new_doubt(reason));
-  if (kernel != nullptr) return look_up(pointer, kernel->directory_for(common_directory_entries), out);
+  if (kernel != nullptr)
+    return look_up(pointer, kernel->directory_for(common_directory_entries), out);
   return context_->copy != nullptr ? look_up(pointer, common_directory_entries, out) : unbounded();
 }
 
@@ -256,8 +258,10 @@ bounds bounds_writer::bounds_given(int position, int name, int doubt, code& out)
     return made.what == kind::a_plus_b ? of_sum(a, b, out)
                                        : selected(a, b, context_->body.text_of(i.at(3)), out);
   }
-  const root* const given = made.what == kind::from_root ? &origins_->roots[made.root_number] : nullptr;
-  if (given == nullptr || given->what == root::kind::found) return bounds_of_found(i, name, doubt, out);
+  const root* const given =
+      made.what == kind::from_root ? &origins_->roots[made.root_number] : nullptr;
+  if (given == nullptr || given->what == root::kind::found)
+    return bounds_of_found(i, name, doubt, out);
   return of_source(given->what == root::kind::object ? source_of_object(*given)
                                                      : source_of_parameters({given->slot}));
 }
@@ -274,7 +278,8 @@ void bounds_writer::write_registers() {
       const bounds given = bounds_given(position, name, sources_[name].doubt, out);
       const std::string guard = i.is_guarded() ? '@' + f.text_of(i.guard) + ' ' : "";
       for (const auto field : {&bounds::low, &bounds::high, &bounds::owner}) {
-        if (target.*field != given.*field) out.write(guard + "mov.b64", {target.*field, given.*field});
+        if (target.*field != given.*field)
+          out.write(guard + "mov.b64", {target.*field, given.*field});
       }
       context_->texts[position] += '\n' + out.text;
     }

@@ -38,7 +38,8 @@ class call_graph {
     for (ptx::lexer in(caller.body_text, 1); !in.peek().empty();) {
       const std::string_view token = in.take();
       if (token == "call" || token == ";") is_in_call = token == "call";
-      const bool may_be_symbol = token.size() > 1 ? token[0] != '%' && token[0] != '.' : std::isalpha(token[0]) != 0;
+      const bool may_be_symbol =
+          token.size() > 1 ? token[0] != '%' && token[0] != '.' : std::isalpha(token[0]) != 0;
       if (!may_be_symbol || source_->functions.count(token) == 0) continue;
       if (is_in_call) {
         callees_[caller.name].insert(token);
@@ -54,7 +55,8 @@ class call_graph {
     const auto [state, is_new] = is_finished_.emplace(caller.name, false);
     if (!is_new && !state->second) recursive_.insert(caller.name);
     if (!is_new) return;
-    for (const std::string_view callee : callees_[caller.name]) visit(source_->functions.at(callee));
+    for (const std::string_view callee : callees_[caller.name])
+      visit(source_->functions.at(callee));
     state->second = true;
     if (!caller.body_text.empty()) callees_first.push_back(&caller);
   }

@@ -80,7 +80,8 @@ class call_writer {
   std::string path_through(const instruction& call, const function_copy& copy, code& out) {
     described_function& callee = context_.module.sites.functions[copy.number];
     callee.calls.push_back({call.place, context_.number()});
-    const std::string shifted = out.compute(64, "shl.b64", {context_.call_path(), callee.path_bits});
+    const std::string shifted =
+        out.compute(64, "shl.b64", {context_.call_path(), callee.path_bits});
     return out.compute(64, "or.b64", {shifted, callee.calls.size()});
   }
 
@@ -119,7 +120,9 @@ std::vector<const function_copy*> redirect_calls(function_context& context, boun
     const auto found = context.module.copies.find(f.names[parts.callee.name].text);
     if (found == context.module.copies.end()) continue;
     const function_copy& copy = found->second;
-    const auto is_declared = [&](value v) { return !v.is_number() && f.names[v.name].is_in_braces; };
+    const auto is_declared = [&](value v) {
+      return !v.is_number() && f.names[v.name].is_in_braces;
+    };
     const std::size_t expected = context.module.source.functions.at(found->first).parameters.size();
     if (parts.arguments.size() != expected || (copy.returns_bounds && parts.results.empty()) ||
         !std::all_of(parts.arguments.begin(), parts.arguments.end(), is_declared) ||

@@ -23,7 +23,7 @@ struct function_copy {
   };
 
   std::string symbol;
-  int number = -1;  // In site_tables::functions.
+  int number = -1;                 // In site_tables::functions.
   int doubt = coverage::no_doubt;  // Whether every call reaches the copy.
   std::vector<argument> bounded_arguments;
   bool returns_bounds = false;  // They follow the eight bytes of its result.
@@ -42,8 +42,8 @@ struct module_context {
   place_reader& places;
   site_tables& sites;
   coverage& counts;
-  std::map<std::string_view, function_copy> copies{};  // By the original's symbol.
-  std::map<std::tuple<std::string, object_kind, std::int64_t>, int> object_numbers{};
+  std::map<std::string_view, function_copy> copies;  // By the original's symbol.
+  std::map<std::tuple<std::string, object_kind, std::int64_t>, int> object_numbers;
   bool has_reports = false;
   bool uses_empty_directory = false;
 
@@ -59,10 +59,9 @@ struct function_context {
   const function& body;
   table_plan* kernel;
   function_copy* copy;
-
+  std::vector<std::string> texts;  // What to write for each instruction, with any code beside it.
   fresh_names names{};
-  code entry{names};               // Runs once, before the first instruction.
-  std::vector<std::string> texts{};  // What to write for each instruction, with any code beside it.
+  code entry{names};  // Runs once, before the first instruction.
 
   int number() const { return copy != nullptr ? copy->number : -1; }
 

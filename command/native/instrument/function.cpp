@@ -115,12 +115,12 @@ class function::reader {
   }
 
   // `opcode` is left alone, since a register may be spelled as it is.
-  std::string renamed(std::string_view text, const char* opcode, std::size_t scope) {
+  std::string renamed(std::string_view text, std::string_view opcode, std::size_t scope) {
     std::string result;
     const char* copied = text.data();
     visit_names(text, scope, [&](std::string_view token, int name) {
-      if (token.data() == opcode) return;
-      result.append(copied, token.data()).append(result_.names[name].text);
+      if (token.data() == opcode.data()) return;
+      result.append(copied, &token.front()).append(result_.names[name].text);
       copied = token.data() + token.size();
     });
     return result.append(copied, text.data() + text.size());
@@ -145,7 +145,7 @@ class function::reader {
     }
     instruction added;
     const bool has_labels = given.what == kind::label || given.what == kind::other;
-    added.text = has_labels ? renamed(given.text, nullptr, given.scope) : std::string(given.text);
+    added.text = has_labels ? renamed(given.text, {}, given.scope) : std::string(given.text);
     if (given.what == kind::label) {
       labels_[number_of(ptx::lexer(given.text, 1).peek(), given.scope)] = result_.size();
     } else if (given.what == kind::other) {
@@ -183,7 +183,8 @@ class function::reader {
 
   // Any register before the first address may be written.
   void guess_operands(const ptx::statement& given, instruction& added) {
-    const char* const address = given.text.data() + std::min(given.text.find('['), given.text.size());
+    const char* const address =
+        given.text.data() + std::min(given.text.find('['), given.text.size());
     visit_names(given.text, given.scope, [&](std::string_view token, int name) {
       added.used.push_back(name);
       if (token.data() < address) added.defined.push_back(name);
@@ -193,7 +194,7 @@ class function::reader {
   void add_statement(const ptx::statement& given) {
     instruction added;
     const bool has_new_names = given.scope > whole_body || is_one_of(given.opcode, {"bra", "call"});
-    added.text = has_new_names ? renamed(given.text, given.opcode.data(), given.scope)
+    added.text = has_new_names ? renamed(given.text, given.opcode, given.scope)
                                : std::string(given.text);
     added.opcode = given.opcode.empty() ? "?" : given.opcode;
     added.modifiers = given.modifiers;
@@ -293,12 +294,14 @@ int function::parameter_number(value v) const {
 bool function::is_pure(const instruction& i) const {
   if (i.is_guarded() || i.defined.size() != 1 || i.has(".cc")) return false;
   if (i.opcode == "ld") return source.is_kernel && parameter_number(i.at(1)) >= 0;
-  const bool is_arithmetic = is_one_of(
-      i.opcode, {"add", "sub", "mul", "mad", "shl",  "shr",  "and", "or",  "xor", "not", "neg", "mov",
-                 "cvt", "cvta", "selp", "setp", "min", "max", "abs", "bfe", "bfi", "div", "rem"});
+  const bool is_arithmetic =
+      is_one_of(i.opcode, {"add", "sub", "mul", "mad", "shl", "shr",  "and",  "or",
+                           "xor", "not", "neg", "mov", "cvt", "cvta", "selp", "setp",
+                           "min", "max", "abs", "bfe", "bfi", "div",  "rem"});
   const auto is_steady = [&](int name) {
     const name_info& used = names[name];
-    if (used.variable != nullptr) return !used.is_in_braces && used.variable->home != ptx::space::reg;
+    if (used.variable != nullptr)
+      return !used.is_in_braces && used.variable->home != ptx::space::reg;
     const std::string_view stem = std::string_view(used.text).substr(0, used.text.find('.'));
     return used.bits != 0 || is_one_of(stem, {"%tid", "%ntid", "%ctaid", "%nctaid", "%laneid"});
   };

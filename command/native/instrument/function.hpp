@@ -4,6 +4,7 @@
 // be moved across them. Braces that declare anything else, as those of a call do, stay.
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
 
 #include "places.hpp"
@@ -11,10 +12,7 @@
 namespace faultline_run {
 
 inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  for (const std::string_view each : words) {
-    if (each == word) return true;
-  }
-  return false;
+  return std::find(words.begin(), words.end(), word) != words.end();
 }
 
 // A name with an offset, or a number alone.

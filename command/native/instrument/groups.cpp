@@ -14,8 +14,8 @@ class group_finder {
     for (int position = 0; position < f_.size(); ++position) {
       const instruction& i = f_.instructions[position];
       if (i.starts_block) block_start_ = position, open_.clear();
-      if (uses[position]) {
-        for (const access& each : uses[position]->accesses) add(position, from_earliest_base(each));
+      if (const auto& use = uses[position]) {
+        for (const access& each : use->accesses) add(position, from_earliest_base(each));
       }
       for (const int name : i.defined) latest_[name] = position;
     }
@@ -51,7 +51,8 @@ class group_finder {
     if (given.bytes.offset % alignment != 0 || !offsets_.is_multiple_of(given.base, alignment)) {
       return false;
     }
-    if (source.what != bounds_source::kind::object) return source.what == bounds_source::kind::buffer;
+    if (source.what != bounds_source::kind::object)
+      return source.what == bounds_source::kind::buffer;
     const std::uint64_t declared = f_.names[source.object->name].variable->alignment;
     return declared % alignment == 0 && source.object->start % alignment == 0;
   }
@@ -95,7 +96,8 @@ class group_finder {
     std::size_t number = open != open_.end() ? open->second : groups_.size();
     if (open == open_.end() || !has_fixed_size || !join(groups_[number], given.bytes)) {
       number = groups_.size();
-      const std::vector inputs{latest(given.base), latest(guard), latest(subject), latest(given.size)};
+      const std::vector inputs{latest(given.base), latest(guard), latest(subject),
+                               latest(given.size)};
       groups_.push_back({position, given, guard, source, {given.bytes}, inputs});
       if (has_fixed_size) open_[same] = number;
     }
@@ -116,8 +118,8 @@ class group_finder {
 
 }  // namespace
 
-std::vector<group> find_groups(const function& f, const memory_uses& uses,
-                               const origins& found, bounds_writer& writer) {
+std::vector<group> find_groups(const function& f, const memory_uses& uses, const origins& found,
+                               bounds_writer& writer) {
   return group_finder(f, found, writer).find(uses);
 }
 

@@ -21,7 +21,7 @@ struct group {
 };
 
 // In the order of their positions. An access that is sure to be right is in none.
-std::vector<group> find_groups(const function& f, const memory_uses& uses,
-                               const origins& found, bounds_writer& writer);
+std::vector<group> find_groups(const function& f, const memory_uses& uses, const origins& found,
+                               bounds_writer& writer);
 
 }  // namespace faultline_run

@@ -18,7 +18,8 @@ constexpr std::string_view not_understood = "its function has PTX that Faultline
 // The source's markers are comments, so that its PTX is valid as it is. This makes them
 // instructions, and moves nothing.
 std::string with_markers_exposed(std::string text) {
-  for (std::size_t at = text.find(marker_start); at != std::string::npos; at = text.find(marker_start, at)) {
+  for (std::size_t at = text.find(marker_start); at != std::string::npos;
+       at = text.find(marker_start, at)) {
     text.replace(at, 2, "  ");
   }
   return text;
@@ -41,11 +42,13 @@ struct function_texts {
 };
 
 struct file_state {
+  explicit file_state(const pass_options& given) : options(given) {}
+
   const pass_options& options;
-  checked_file result{};
+  checked_file result;
   place_reader places{result.sites, options};
-  coverage counts{};
-  std::map<std::string, planned_kernel, std::less<>> kernels{};
+  coverage counts;
+  std::map<std::string, planned_kernel, std::less<>> kernels;
   bool has_reports = false;
 };
 
@@ -56,7 +59,7 @@ class module_writer {
         exposed_(with_markers_exposed(text)),
         source_(ptx::parse_module(exposed_)),
         file_(file),
-        context_{source_, file.options, file.places, file.result.sites, file.counts} {
+        context_{source_, file.options, file.places, file.result.sites, file.counts, {}, {}} {
     if (source_.header.empty() || source_.architecture < 70) {
       throw ptx::unsupported{"checks need 64-bit PTX for sm_70 or later"};
     }
@@ -163,8 +166,8 @@ class module_writer {
     const bool has_unseen_calls =
         is_linked || calls.is_address_taken(f.name) || calls.is_recursive(f.name);
     // The original and a copy would each have their own instance of a shared variable.
-    const bool can_copy = !calls.is_recursive(f.name) &&
-                          !(has_unseen_calls && f.body_text.find("\t.shared") != std::string_view::npos);
+    const bool has_shared = f.body_text.find("\t.shared") != std::string_view::npos;
+    const bool can_copy = !calls.is_recursive(f.name) && (!has_unseen_calls || !has_shared);
     if (can_copy && calls.calls_of(f.name) > 0) copy_function(texts, calls, !has_unseen_calls);
 
     if (is_linked) {
@@ -184,7 +187,8 @@ class module_writer {
     const bool can_limit = source_.version >= first_version_with_function_limits &&
                            f.body_text.find("wgmma.") == std::string_view::npos;
     if (!can_limit && !f.has_register_limit) {
-      rewrite(context_, {f, {}, {}, false, file_.counts.new_doubt("another file may call its function")});
+      rewrite(context_,
+              {f, {}, {}, false, file_.counts.new_doubt("another file may call its function")});
       return;
     }
     const rewritten_body body = rewrite(context_, {f, {}, {}, true, coverage::no_doubt});
@@ -202,8 +206,8 @@ class module_writer {
     // Each caller may be written twice: as its original, and as its copy.
     const unsigned most_calls = 2 * calls.calls_of(f.name);
     described.push_back({32 - __builtin_clz(most_calls), {}});
-    const rewritten_body body =
-        rewrite(context_, {f, {}, &copy, true, is_counted ? std::optional(copy.doubt) : std::nullopt});
+    const rewritten_body body = rewrite(
+        context_, {f, {}, &copy, true, is_counted ? std::optional(copy.doubt) : std::nullopt});
     if (!body.needs_bounds && !body.has_index_checks && !copy.returns_bounds) return;
     copy.may_wait_for_blocks = body.may_wait_for_blocks;
 
@@ -211,8 +215,8 @@ class module_writer {
         copy.returns_bounds ? bounded_result(f.results.front().name) : std::string(f.results_text);
     const std::string added = std::string(".param .align 8 .b8 ") + bounds_parameter + '[' +
                               std::to_string(copy.parameter_bytes()) + ']';
-    const std::string header = ".func " + (results.empty() ? "" : '(' + results + ") ") +
-                               signature(f, copy.symbol, added);
+    const std::string header =
+        ".func " + (results.empty() ? "" : '(' + results + ") ") + signature(f, copy.symbol, added);
     prototypes_ += header + ";\n";
     texts.function_copy = header + body.text + '\n';
     context_.copies[f.name] = std::move(copy);
@@ -238,12 +242,14 @@ class module_writer {
   std::string register_limit_line(const function_texts& texts, checked_target& target) const {
     const ptx::function& f = *texts.source;
     const rewritten_body& body = texts.kernel_copy;
-    if (!f.is_kernel || file_.options.is_relocatable || f.has_register_limit || body.sets_registers ||
-        (f.has_block_limit && !body.may_wait_for_blocks) ||
-        !(texts.new_body || has_changed_functions_ || file_.kernels.find(f.name)->second.has_copy())) {
+    if (!f.is_kernel || file_.options.is_relocatable || f.has_register_limit ||
+        body.sets_registers || (f.has_block_limit && !body.may_wait_for_blocks) ||
+        !(texts.new_body || has_changed_functions_ ||
+          file_.kernels.find(f.name)->second.has_copy())) {
       return {};
     }
-    target.unlimited.push_back({std::string(f.name), body.may_wait_for_blocks, body.has_index_checks || has_changed_functions_});
+    target.unlimited.push_back({std::string(f.name), body.may_wait_for_blocks,
+                                body.has_index_checks || has_changed_functions_});
     return "\n// faultline.registers " + std::string(f.name) + '\n';
   }
 
@@ -269,7 +275,7 @@ class module_writer {
 }  // namespace
 
 checked_file instrument(const std::vector<std::string>& targets, const pass_options& options) {
-  file_state file{options};
+  file_state file(options);
   std::deque<module_writer> modules;
   for (const std::string& text : targets) modules.emplace_back(text, file);
   for (const module_writer& each : modules) file.result.targets.push_back(each.finish());

@@ -48,7 +48,8 @@ std::map<fs::path, file_owner> read_owners(const fs::path& path) {
   return owners;
 }
 
-described_file describe_file(const std::string& name, const std::map<fs::path, file_owner>& owners) {
+described_file describe_file(const std::string& name,
+                             const std::map<fs::path, file_owner>& owners) {
   std::error_code error;
   const fs::path resolved = fs::weakly_canonical(name, error);
   const fs::path path = error ? fs::path(name) : resolved;
@@ -68,7 +69,8 @@ std::string summary_of(const checked_file& checked) {
   row("count", "global", counts.global.checked, counts.global.total);
   row("count", "other", counts.other.checked, counts.other.total);
   for (const auto& [each, count] : counts.unchecked) {
-    const described_place* const place = each.place < 0 ? nullptr : &checked.sites.places[each.place];
+    const described_place* const place =
+        each.place < 0 ? nullptr : &checked.sites.places[each.place];
     row("unchecked", each.is_global ? "global" : "other", count, each.opcode, each.reason,
         place != nullptr ? place->line : 0,
         place != nullptr ? checked.sites.files[place->file].path : "");

@@ -102,7 +102,8 @@ std::optional<interval> offsets::range_of_arithmetic(const instruction& i) const
     return interval{std::min(a->least, b->least), std::max(a->greatest, b->greatest)};
   }
   if (opcode == "or" || opcode == "xor") {
-    const std::int64_t all_ones = (std::int64_t{2} << (63 - __builtin_clzll(a->greatest | b->greatest | 1))) - 1;
+    const std::int64_t all_ones =
+        (std::int64_t{2} << (63 - __builtin_clzll(a->greatest | b->greatest | 1))) - 1;
     return interval{0, std::min(a->greatest + b->greatest, all_ones)};
   }
   if (b->greatest >= 32) return std::nullopt;

@@ -13,8 +13,7 @@ derivation with_no_bounds(rank result) { return {derivation::kind::none, result,
 
 }  // namespace
 
-origins::origins(const function& f, const memory_uses& uses)
-    : f_(&f), is_distance_(f.size()) {
+origins::origins(const function& f, const memory_uses& uses) : f_(&f), is_distance_(f.size()) {
   find_variables();
   find_frame_objects();
   find_loaded_roots();
@@ -128,7 +127,8 @@ void origins::find_loaded_roots() {
   std::map<parameter_slot, int> slot_roots;
   for (int position = 0; position < f_->size(); ++position) {
     const instruction& i = f_->instructions[position];
-    const bool is_join = i.opcode == "mov" && i.operands.size() == 2 && i.operands[1].values.size() == 2;
+    const bool is_join =
+        i.opcode == "mov" && i.operands.size() == 2 && i.operands[1].values.size() == 2;
     const bool is_load = is_one_of(i.opcode, {"ld", "ldu", "atom"}) && i.type() != nullptr &&
                          i.type()->bits == 64 && !i.type()->is_float();
     if (const auto whole = is_join ? shuffled_whole(i) : std::nullopt) {
@@ -136,7 +136,8 @@ void origins::find_loaded_roots() {
       joins_of_[whole->name].push_back(position);
       continue;
     }
-    if (!is_load && !is_join && i.is_understood && !is_one_of(i.opcode, {"call", "mapa", "alloca"})) {
+    if (!is_load && !is_join && i.is_understood &&
+        !is_one_of(i.opcode, {"call", "mapa", "alloca"})) {
       continue;
     }
     const auto first_slot = is_load && i.is_understood ? slot_read_by(i) : std::nullopt;
@@ -168,11 +169,14 @@ derivation origins::arithmetic_derivation(int position) const {
   const instruction& i = f_->instructions[position];
   const value a = i.at(1);
   const value b = i.at(2);
-  const auto from = [&](value v) { return derivation{derivation::kind::from_a, rank_of(v), v, {}}; };
+  const auto from = [&](value v) {
+    return derivation{derivation::kind::from_a, rank_of(v), v, {}};
+  };
   const std::string_view opcode = i.opcode;
   if (opcode == "mov") return from(a);
   if (opcode == "selp") return {derivation::kind::a_or_b, std::max(rank_of(a), rank_of(b)), a, b};
-  if (opcode == "cvta") return {derivation::kind::from_a, std::max(rank::pointer, rank_of(a)), a, {}};
+  if (opcode == "cvta")
+    return {derivation::kind::from_a, std::max(rank::pointer, rank_of(a)), a, {}};
   if (opcode == "cvt" && rank_of(a) >= rank::pointer && i.type()->bits >= 32) return from(a);
   if (opcode == "mad" && !i.has(".hi")) return from(i.at(3));
   if (opcode == "add") return sum_of(a, b);
@@ -182,7 +186,8 @@ derivation origins::arithmetic_derivation(int position) const {
   if ((opcode == "neg" || opcode == "not") && rank_of(a) >= rank::pointer) {
     return with_no_bounds(rank::mixed);
   }
-  const std::int64_t constant = i.type()->bits == 32 ? static_cast<std::int32_t>(b.number) : b.number;
+  const std::int64_t constant =
+      i.type()->bits == 32 ? static_cast<std::int32_t>(b.number) : b.number;
   if (opcode == "and" && b.is_number() && constant < 0 && constant >= -max_swizzle) return from(a);
   if (opcode == "or" || opcode == "xor") {
     if (std::min(rank_of(a), rank_of(b)) > rank::integer) return with_no_bounds(rank::mixed);
@@ -227,8 +232,9 @@ void origins::mark_pointers(const memory_uses& uses) {
   };
   for (int position = 0; position < f_->size(); ++position) {
     if (f_->instructions[position].opcode == "cvta") follow(f_->instructions[position].at(1));
-    if (!uses[position]) continue;
-    for (const access& each : uses[position]->accesses) follow(each.base);
+    if (const auto& use = uses[position]) {
+      for (const access& each : use->accesses) follow(each.base);
+    }
   }
   while (!pending.empty()) {
     const int name = pending.back();
@@ -300,8 +306,8 @@ bool origins::find_distances() {
     const instruction& i = f_->instructions[position];
     if (i.opcode != "sub") continue;
     const root* const term = only_term(i.at(2));
-    is_distance_[position] = term != nullptr && term == only_term(i.at(1)) &&
-                             term->is_pointer && term->what != root::kind::found;
+    is_distance_[position] = term != nullptr && term == only_term(i.at(1)) && term->is_pointer &&
+                             term->what != root::kind::found;
     has_found |= is_distance_[position];
   }
   return has_found;

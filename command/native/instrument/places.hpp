@@ -10,7 +10,8 @@
 
 namespace faultline_run {
 
-// The innermost frame of `place` whose file has the first owner that any has, in file_owner's order.
+// The innermost frame of `place` whose file has the first owner that any has, in file_owner's
+// order.
 int reported_place(const site_tables& sites, int place);
 
 class place_reader {

@@ -38,7 +38,8 @@ std::string hash_of(const report_state& state, const std::string& call_path, cod
   out.write('@' + state.has_buffer + " ld.u32",
             {binding, address(report_writer::owner_register, offsetof(buffer_entry, binding))});
   std::string hash = report_writer::test_register;
-  for (const std::string& part : {state.module, binding, out.compute(32, "cvt.u32.u64", {call_path})}) {
+  for (const std::string& part :
+       {state.module, binding, out.compute(32, "cvt.u32.u64", {call_path})}) {
     hash = out.compute(32, "mad.lo.u32", {hash, 0x45d9f3b, part});
   }
   return hash;
@@ -66,7 +67,8 @@ void claim_slot(const report_state& state, const std::string& stop, code& out) {
       out.compute(64, "atom.global.cas.b64",
                   {address(state.claim, offsetof(fl::slot_claim, claimed)), expected, state.key});
   const std::string is_mine = out.compute(1, "setp.eq.u64", {owner, expected});
-  out.write('@' + out.compute(1, "setp.eq.or.u64", {owner, state.key, is_mine}) + " bra", {counted});
+  out.write('@' + out.compute(1, "setp.eq.or.u64", {owner, state.key, is_mine}) + " bra",
+            {counted});
   out.write("add.s64", {state.claim, state.claim, sizeof(fl::slot_claim)});
   out.write("add.s64", {state.slot, state.slot, sizeof(fl::slot)});
   out.write("add.s32", {left, left, -1});
@@ -77,7 +79,8 @@ void claim_slot(const report_state& state, const std::string& stop, code& out) {
 }
 
 // The stores are volatile, or ptxas would load all their values first, and need more registers.
-void store(const report_state& state, int bits, std::size_t offset, const spelled& what, code& out) {
+void store(const report_state& state, int bits, std::size_t offset, const spelled& what,
+           code& out) {
   out.write("st.volatile.global.u" + std::to_string(bits), {address(state.slot, offset), what});
 }
 
@@ -95,10 +98,13 @@ void commit_slot(const report_state& state, code& out) {
   std::string block_size = "0";
   for (int axis = 2; axis >= 0; --axis) {
     const char letter = "xyz"[axis];
-    store(state, 32, offsetof(fl::slot, block) + 4 * axis, special(std::string("%ctaid.") + letter), out);
-    store(state, 32, offsetof(fl::slot, thread) + 4 * axis, special(std::string("%tid.") + letter), out);
-    block_size = out.compute(32, "mad.lo.u32", {block_size, 1 << fl::block_size_bits,
-                                                special(std::string("%ntid.") + letter)});
+    store(state, 32, offsetof(fl::slot, block) + 4 * axis, special(std::string("%ctaid.") + letter),
+          out);
+    store(state, 32, offsetof(fl::slot, thread) + 4 * axis, special(std::string("%tid.") + letter),
+          out);
+    block_size = out.compute(
+        32, "mad.lo.u32",
+        {block_size, 1 << fl::block_size_bits, special(std::string("%ntid.") + letter)});
   }
   store(state, 32, offsetof(fl::slot, block_size), block_size, out);
   store(state, 32, record_offset + offsetof(device_record, dynamic_shared_bytes),
@@ -106,7 +112,8 @@ void commit_slot(const report_state& state, code& out) {
   constexpr auto spec = fl::packed_spec::of({fl::check_type::foreign});
   store(state, 32, offsetof(fl::slot, fault) + offsetof(fl::raw_fault, spec), spec.fields, out);
   // The commit comes after the rest of the slot. `written` comes last, since it lets threads trap.
-  out.write("st.release.sys.global.u32", {address(state.slot, offsetof(fl::slot, commit)), state.epoch});
+  out.write("st.release.sys.global.u32",
+            {address(state.slot, offsetof(fl::slot, commit)), state.epoch});
   out.write("st.release.sys.global.u64",
             {address(state.claim, offsetof(fl::slot_claim, written)), state.key});
 }
@@ -119,7 +126,8 @@ void stop_thread(const module_context& module, code& out) {
   const std::string trap = out.new_label();
   const std::string wait = out.new_label();
   out.write('@' + out.compute(1, "setp.eq.u64", {channel, 0}) + " bra", {trap});
-  const std::string slots = out.compute(64, "ld.global.u64", {address(channel, offsetof(fl::channel, slots))});
+  const std::string slots =
+      out.compute(64, "ld.global.u64", {address(channel, offsetof(fl::channel, slots))});
   const std::string action = out.compute(
       32, "ld.volatile.global.u8", {control_field(slots, offsetof(fl::channel_control, action))});
   const auto exit_thread = static_cast<int>(faultline::on_fault::exit_thread);
@@ -130,7 +138,8 @@ void stop_thread(const module_context& module, code& out) {
   out.label(wait);
   out.write(".pragma", {"\"nounroll\""});
   const std::string number = out.compute(32, "shr.u32", {progress, sleep_bits});
-  const std::string claim = out.compute(64, "mad.wide.u32", {number, sizeof(fl::slot_claim), channel});
+  const std::string claim =
+      out.compute(64, "mad.wide.u32", {number, sizeof(fl::slot_claim), channel});
   const auto load_key = [&](std::size_t field) {
     return out.compute(64, "ld.relaxed.gpu.global.u64",
                        {address(claim, offsetof(fl::channel, claims) + field)});
@@ -138,9 +147,11 @@ void stop_thread(const module_context& module, code& out) {
   const std::string is_written = out.compute(
       1, "setp.eq.u64",
       {load_key(offsetof(fl::slot_claim, claimed)), load_key(offsetof(fl::slot_claim, written))});
-  out.write("add.u32", {progress, progress, out.compute(32, "selp.u32", {1 << sleep_bits, 1, is_written})});
+  out.write("add.u32",
+            {progress, progress, out.compute(32, "selp.u32", {1 << sleep_bits, 1, is_written})});
   out.write("nanosleep.u32", {1000});
-  out.write('@' + out.compute(1, "setp.lt.u32", {progress, fl::slot_count << sleep_bits}) + " bra", {wait});
+  out.write('@' + out.compute(1, "setp.lt.u32", {progress, fl::slot_count << sleep_bits}) + " bra",
+            {wait});
   out.label(trap);
   out.write("trap", {});
 }

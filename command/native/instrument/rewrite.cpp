@@ -30,25 +30,29 @@ bool may_wait_for_blocks(const function& f, const instruction& i, const memory_u
 std::string short_opcode(const instruction& i) {
   std::string text(i.opcode);
   for (const std::string_view modifier : i.modifiers) {
-    if (ptx::find_space(modifier) || is_one_of(modifier, {".async", ".bulk", ".tensor"})) text += modifier;
+    if (ptx::find_space(modifier) || is_one_of(modifier, {".async", ".bulk", ".tensor"}))
+      text += modifier;
   }
   return text;
 }
 
 // `bounds` is null if no access is tested.
-void count(module_context& module, const function& f, const memory_uses& uses, bounds_writer* bounds,
-           int doubt_of_function) {
+void count(module_context& module, const function& f, const memory_uses& uses,
+           bounds_writer* bounds, int doubt_of_function) {
   for (int position = 0; position < f.size(); ++position) {
-    if (!uses[position]) continue;
-    const memory_use& use = *uses[position];
+    const std::optional<memory_use>& found = uses[position];
+    if (!found) continue;
+    const memory_use& use = *found;
     bool is_global = use.names_global_memory;
     int doubt = doubt_of_function;
     if (!use.why_unchecked.empty()) doubt = module.counts.new_doubt(use.why_unchecked);
     for (const access& each : use.accesses) {
-      const bounds_source source = bounds != nullptr ? bounds->source_of(each.base) : bounds_source{};
+      const bounds_source source =
+          bounds != nullptr ? bounds->source_of(each.base) : bounds_source{};
       doubt = module.counts.either(doubt, source.doubt);
-      is_global |= each.space == ptx::space::generic &&
-                   (source.object == nullptr || bounds->home_of(*source.object) == ptx::space::global);
+      is_global |=
+          each.space == ptx::space::generic &&
+          (source.object == nullptr || bounds->home_of(*source.object) == ptx::space::global);
     }
     const instruction& i = f.instructions[position];
     module.counts.count(reported_place(module.sites, i.place), is_global, short_opcode(i), doubt);
@@ -84,13 +88,13 @@ rewritten_body rewrite(module_context& module, const rewrite_request& request) {
   const bool is_copy = request.kernel != nullptr || request.copy != nullptr;
   const function f(module.source, request.source, module.places, is_copy);
   const memory_uses uses = find_memory_uses(f, module.places);
-  function_context context{module, f, request.kernel, request.copy};
+  function_context context{module, f, request.kernel, request.copy, {}};
   rewritten_body result;
   for (int position = 0; position < f.size(); ++position) {
     const instruction& i = f.instructions[position];
     context.texts.push_back(i.text);
     result.sets_registers |= i.opcode == "setmaxnreg";
-    result.may_wait_for_blocks |= uses[position] && may_wait_for_blocks(f, i, *uses[position]);
+    if (const auto& use = uses[position]) result.may_wait_for_blocks |= may_wait_for_blocks(f, i, *use);
   }
   report_writer report(context);
   result.has_index_checks = replace_source_markers(context, uses, report);

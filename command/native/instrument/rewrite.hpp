@@ -15,7 +15,7 @@ struct rewrite_request {
 };
 
 struct rewritten_body {
-  std::string text;          // With its braces.
+  std::string text;           // With its braces.
   bool needs_bounds = false;  // Whether it tests an access, or calls a copy that does.
   bool has_index_checks = false;
   bool may_wait_for_blocks = false;

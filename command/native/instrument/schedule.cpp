@@ -29,7 +29,8 @@ class scheduler {
         if (!is_tested_[next]) tests.push_back(&groups_[next]);
       }
       if (!tests.empty()) {
-        add_later_groups(tests, next, position, std::min(block_ends[position], position + max_distance));
+        add_later_groups(tests, next, position,
+                         std::min(block_ends[position], position + max_distance));
       }
       if (!is_written_[position]) result_.push_back({std::move(tests), position});
     }
@@ -61,7 +62,8 @@ class scheduler {
       if (position < here || is_written_[position] || !moved.insert(position).second) continue;
       const instruction& i = f_.instructions[position];
       if (moved.size() > max_moved_for_a_group || !can_move_up(i, position)) return std::nullopt;
-      for (const int name : i.used) pending.push_back(last_before(f_.names[name].definitions, position));
+      for (const int name : i.used)
+        pending.push_back(last_before(f_.names[name].definitions, position));
     }
     return moved;
   }

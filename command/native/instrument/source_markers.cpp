@@ -17,18 +17,24 @@ memory_by_line memory_of_lines(const memory_uses& uses) {
   return found;
 }
 
-described_index describe(const instruction& marker, const memory_by_line& memory, const site_tables& sites) {
-  const auto number = [&](std::size_t operand) { return static_cast<int>(marker.at(operand).number); };
+described_index describe(const instruction& marker, const memory_by_line& memory,
+                         const site_tables& sites) {
+  const auto number = [&](std::size_t operand) {
+    return static_cast<int>(marker.at(operand).number);
+  };
   described_index index{number(0), number(1), number(2), number(3), number(4) != 0, marker.place};
   const int line = reported_place(sites, marker.place);
-  if (const auto read = memory.find({line, false}); read != memory.end()) index.read_memory = read->second;
-  if (const auto write = memory.find({line, true}); write != memory.end()) index.written_memory = write->second;
+  if (const auto read = memory.find({line, false}); read != memory.end())
+    index.read_memory = read->second;
+  if (const auto write = memory.find({line, true}); write != memory.end())
+    index.written_memory = write->second;
   return index;
 }
 
 }  // namespace
 
-bool replace_source_markers(function_context& context, const memory_uses& uses, report_writer& report) {
+bool replace_source_markers(function_context& context, const memory_uses& uses,
+                            report_writer& report) {
   const function& f = context.body;
   site_tables& sites = context.module.sites;
   std::optional<memory_by_line> memory;
@@ -38,7 +44,8 @@ bool replace_source_markers(function_context& context, const memory_uses& uses, 
     const auto first = static_cast<int>(i.at(0).number);
     code out(context.names);
     if (i.has(".array")) {
-      sites.arrays.push_back({first, i.at(1).number, static_cast<int>(i.at(2).number), std::string(f.source.name)});
+      sites.arrays.push_back(
+          {first, i.at(1).number, static_cast<int>(i.at(2).number), std::string(f.source.name)});
     } else if (i.has(".value")) {
       const std::string halves = '{' + f.text_of(i.at(1)) + ", " + f.text_of(i.at(2)) + '}';
       out.write("mov.b64", {report.value_register(first), halves});

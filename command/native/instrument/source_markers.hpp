@@ -10,6 +10,7 @@
 namespace faultline_run {
 
 // Returns whether the function checks any index.
-bool replace_source_markers(function_context& context, const memory_uses& uses, report_writer& report);
+bool replace_source_markers(function_context& context, const memory_uses& uses,
+                            report_writer& report);
 
 }  // namespace faultline_run

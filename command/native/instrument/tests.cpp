@@ -49,8 +49,8 @@ std::string test_writer::variable_size(const group& g, code& out) const {
 // The host has already subtracted the group's offsets, and has tested the pointer's alignment.
 std::optional<int> test_writer::window_of(const group& g) {
   const ptx::space space = g.shared.space;
-  if (g.source.what != bounds_source::kind::buffer || !g.shared.size.is_number() || bits_of(g) != 64 ||
-      (space != ptx::space::generic && space != ptx::space::global)) {
+  if (g.source.what != bounds_source::kind::buffer || !g.shared.size.is_number() ||
+      bits_of(g) != 64 || (space != ptx::space::generic && space != ptx::space::global)) {
     return std::nullopt;
   }
   const described_access& bytes = g.shared.bytes;
@@ -61,8 +61,9 @@ std::optional<int> test_writer::window_of(const group& g) {
 // Whether the address can be compared with its object's as it is.
 bool test_writer::is_in_own_space(const group& g) const {
   if (g.source.what != bounds_source::kind::object || !g.shared.size.is_number()) return false;
-  return g.shared.space == ptx::space::generic ? bits_of(g) == 64
-                                               : g.shared.space == bounds_->home_of(*g.source.object);
+  return g.shared.space == ptx::space::generic
+             ? bits_of(g) == 64
+             : g.shared.space == bounds_->home_of(*g.source.object);
 }
 
 // An address before the object wraps, so one comparison tests both ends.
@@ -79,7 +80,8 @@ void test_writer::test_object(const group& g, failure& fails, code& out, code& s
   }
   const std::string least =
       steady.plus(bits, bounds_->start_of(object, g.shared.space, bits, steady), -bytes.first);
-  const std::string above = out.compute(bits, "sub.s" + std::to_string(bits), {base_of(g, out), least});
+  const std::string above =
+      out.compute(bits, "sub.s" + std::to_string(bits), {base_of(g, out), least});
   fails.add("ge", bits, above, choices);
 }
 
@@ -101,14 +103,15 @@ std::string test_writer::is_made(const group& g, code& out) const {
     const std::string& name = f.names[v.name].text;
     return v.is_negated != is_negated ? out.compute(1, "not.pred", {name}) : name;
   };
-  const std::string guard = g.guard.is_number() ? "" : predicate(g.guard, false);
+  std::string guard = g.guard.is_number() ? "" : predicate(g.guard, false);
   const auto& [what, subject] = g.shared.condition;
   if (what == kind::always) return guard;
   std::string holds;
   if (what == kind::is_false) holds = predicate(subject, true);
   if (what == kind::is_not_zero) holds = out.compute(1, "setp.ne.u32", {f.text_of(subject), 0});
   if (what == kind::lane_is_below) {
-    holds = out.compute(1, "setp.lt.u32", {out.compute(32, "mov.u32", {"%laneid"}), subject.number});
+    holds =
+        out.compute(1, "setp.lt.u32", {out.compute(32, "mov.u32", {"%laneid"}), subject.number});
   }
   return guard.empty() ? holds : out.compute(1, "and.pred", {guard, holds});
 }
@@ -130,7 +133,8 @@ std::string test_writer::test(const group& g, const std::string& earlier, code& 
     test_any_bounds(g, fails, out);
   }
   if (const int mask = g.shared.bytes.alignment - 1; mask != 0 && !is_aligned) {
-    const std::string low_bits = out.compute(bits, "and.b" + std::to_string(bits), {base_of(g, out), mask});
+    const std::string low_bits =
+        out.compute(bits, "and.b" + std::to_string(bits), {base_of(g, out), mask});
     fails.add("ne", bits, low_bits, -g.shared.bytes.offset & mask);
   }
   if (condition.empty()) return fails.predicate;
@@ -173,12 +177,14 @@ std::string test_writer::write(const std::vector<const group*>& groups) {
   for (std::size_t n = groups.size(); n-- > 0;) {
     const group& g = *groups[n];
     const std::string guard = n + 1 == groups.size() ? "" : '@' + test(g, "", cold, cold) + ' ';
-    const described_test described{-1, g.accesses, !g.shared.size.is_number(), memory_of(g.shared), {}};
+    const described_test described{
+        -1, g.accesses, !g.shared.size.is_number(), memory_of(g.shared), {}};
     cold.write(guard + "mov.u32", {report_writer::test_register, report_->add_test(described)});
     cold.write(guard + "mov.u64", {report_writer::owner_register, records[n].front()});
     if (guard.empty()) records[n].resize(fields, "0");
     for (std::size_t field = 1; field < records[n].size(); ++field) {
-      cold.write(guard + "mov.u64", {report_->value_register(static_cast<int>(field) - 1), records[n][field]});
+      cold.write(guard + "mov.u64",
+                 {report_->value_register(static_cast<int>(field) - 1), records[n][field]});
     }
   }
   cold.write("bra", {report_->label_after(static_cast<int>(fields) - 1)});

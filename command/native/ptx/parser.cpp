@@ -1,6 +1,5 @@
 // The grammar of PTX modules and function bodies. It knows no instruction by name.
 #include <charconv>
-#include <cstdio>
 #include <cstdlib>
 
 #include "lexer.hpp"
@@ -226,6 +225,14 @@ function parse_function(lexer& in) {
 }
 
 // As in "sm_90a, debug".
+std::pair<int, int> parse_version(std::string_view text) {
+  std::pair<int, int> version;
+  const char* const end = text.data() + text.size();
+  const char* const dot = std::from_chars(text.data(), end, version.first).ptr;
+  if (dot != end) std::from_chars(dot + 1, end, version.second);
+  return version;
+}
+
 int parse_target(lexer& in) {
   int architecture = 0;
   do {
@@ -281,7 +288,7 @@ void parse_statement(lexer& in, body& result, std::size_t scope) {
 // Returns whether there was a directive that declares no variable and no function.
 bool parse_module_directive(lexer& in, std::string_view text, module& result) {
   if (in.accept(".version")) {
-    std::sscanf(std::string(in.take()).c_str(), "%d.%d", &result.version.first, &result.version.second);
+    result.version = parse_version(in.take());
   } else if (in.accept(".target")) {
     result.architecture = parse_target(in);
   } else if (in.accept(".address_size")) {

@@ -57,7 +57,8 @@ std::uint64_t term::bits_as(const type& wanted) const {
     return same_bits<std::uint32_t>(static_cast<float>(same_bits<double>(value)));
   }
   if (written_as == literal::f32 && wanted.bits == 64) {
-    return same_bits<std::uint64_t>(static_cast<double>(same_bits<float>(static_cast<std::uint32_t>(value))));
+    return same_bits<std::uint64_t>(
+        static_cast<double>(same_bits<float>(static_cast<std::uint32_t>(value))));
   }
   return value;
 }

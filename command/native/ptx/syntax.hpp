@@ -135,8 +135,8 @@ struct module {
   std::string_view header;  // Up to the end of .address_size.
   std::map<std::string_view, variable> variables;
   std::map<std::string_view, function> functions;
-  std::vector<std::string_view> aliased;              // The functions that have a second name.
-  std::map<std::uint64_t, std::string_view> files;    // By number, with quotes and escapes.
+  std::vector<std::string_view> aliased;                  // The functions that have a second name.
+  std::map<std::uint64_t, std::string_view> files;        // By number, with quotes and escapes.
   std::map<std::string_view, std::string_view> sections;  // Each one's braces, by its name.
 };
 

@@ -187,8 +187,8 @@ Status allocated(Status status, const source_name& source) {
   return status;
 }
 
-// `x + i` has the root_value `sizeof pointer_test(x) == 1 ? root_value(x) : nullptr`. That evaluates
-// x a second time only if it is a pointer.
+// `x + i` has the root_value `sizeof pointer_test(x) == 1 ? root_value(x) : nullptr`. That
+// evaluates x a second time only if it is a pointer.
 template <class T>
 char pointer_test(T* const&);
 template <class Other>
@@ -203,8 +203,8 @@ const volatile void* root_value(const Other&) {
   return nullptr;
 }
 
-// k<<<g, b>>>(x) becomes ((void)launch_line(...), k<<<g, b>>>(x)). Until the end of that expression,
-// the thread's launches belong to this line.
+// k<<<g, b>>>(x) becomes ((void)launch_line(...), k<<<g, b>>>(x)). Until the end of that
+// expression, the thread's launches belong to this line.
 class launch_line {
  public:
   explicit launch_line(const source_name& kernel) : launch_line(kernel, nullptr, 0) {}

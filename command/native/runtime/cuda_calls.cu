@@ -9,8 +9,8 @@ namespace faultline_run {
 namespace fl = faultline::detail;
 
 // CUDA declares these only in the header of the stubs that nvcc writes.
-void register_function(void** fatbin, const void* handle, const char* device_name, const char* symbol,
-                       int thread_limit, void*, void*, void*, void*,
+void register_function(void** fatbin, const void* handle, const char* device_name,
+                       const char* symbol, int thread_limit, void*, void*, void*, void*,
                        int*) __asm__("__cudaRegisterFunction");
 void register_var(void** fatbin, void* handle, const char* device_name, const char* symbol,
                   int is_extern, size_t bytes, int is_constant, int) __asm__("__cudaRegisterVar");
@@ -18,7 +18,8 @@ void register_var(void** fatbin, void* handle, const char* device_name, const ch
 // These are static, since nvcc exports what is in an unnamed namespace, and every object has them.
 
 static void register_kernel(void** fatbin, const void* handle, const char* symbol) {
-  register_function(fatbin, handle, symbol, symbol, -1, nullptr, nullptr, nullptr, nullptr, nullptr);
+  register_function(fatbin, handle, symbol, symbol, -1, nullptr, nullptr, nullptr, nullptr,
+                    nullptr);
 }
 
 static void register_variable(void** fatbin, void* handle, const char* symbol, size_t bytes) {
@@ -35,13 +36,14 @@ static const char* set_variable(const void* handle, const void* value, size_t by
 }
 
 // The program sets a kernel's attributes through its address, in any file and at any time.
-static cudaError_t copy_attributes(const cudaFuncAttributes& wanted, const cudaFuncAttributes& present,
-                            const void* copy) {
+static cudaError_t copy_attributes(const cudaFuncAttributes& wanted,
+                                   const cudaFuncAttributes& present, const void* copy) {
   using field = int cudaFuncAttributes::*;
   constexpr std::pair<field, cudaFuncAttribute> settable[] = {
       {&cudaFuncAttributes::maxDynamicSharedSizeBytes, cudaFuncAttributeMaxDynamicSharedMemorySize},
       {&cudaFuncAttributes::preferredShmemCarveout, cudaFuncAttributePreferredSharedMemoryCarveout},
-      {&cudaFuncAttributes::nonPortableClusterSizeAllowed, cudaFuncAttributeNonPortableClusterSizeAllowed},
+      {&cudaFuncAttributes::nonPortableClusterSizeAllowed,
+       cudaFuncAttributeNonPortableClusterSizeAllowed},
       {&cudaFuncAttributes::requiredClusterWidth, cudaFuncAttributeRequiredClusterWidth},
       {&cudaFuncAttributes::requiredClusterHeight, cudaFuncAttributeRequiredClusterHeight},
       {&cudaFuncAttributes::requiredClusterDepth, cudaFuncAttributeRequiredClusterDepth},
@@ -86,7 +88,8 @@ static const char* prepare_copy(const copy_request& request) {
     return fits_at_once(request, threads, is_resident);
   });
   if (failure != nullptr) return failure;
-  if (threads > present.maxThreadsPerBlock) return "with checks, it needs too many registers for this block";
+  if (threads > present.maxThreadsPerBlock)
+    return "with checks, it needs too many registers for this block";
   if (!is_resident) return "with checks, its cooperative grid would not fit on the device";
   if (request.sets_registers && present.numRegs != wanted.numRegs) {
     return "with checks, it would start with other registers than its setmaxnreg expects";
@@ -102,13 +105,14 @@ static bool is_capturing(void* stream) {
 }
 
 const cuda_calls& runtime::cuda_calls_of_this_library() {
-  static const cuda_calls calls{{fl::create_context, fl::current_device, fl::is_pinned, fl::open_channel, nullptr},
- fl::launch_calls_of_this_file(),
-                                register_kernel,
-                                register_variable,
-                                set_variable,
-                                prepare_copy,
-                                is_capturing};
+  static const cuda_calls calls{
+      {fl::create_context, fl::current_device, fl::is_pinned, fl::open_channel, nullptr},
+      fl::launch_calls_of_this_file(),
+      register_kernel,
+      register_variable,
+      set_variable,
+      prepare_copy,
+      is_capturing};
   return calls;
 }
 

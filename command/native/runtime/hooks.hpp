@@ -9,11 +9,12 @@
 #include "launches.hpp"
 
 // Declares CUDA's function, and starts the definition of its stand-in.
-#define FAULTLINE_RUN_HOOK(name, ...)                             \
-  extern "C" __attribute__((weak)) int name(__VA_ARGS__);         \
+#define FAULTLINE_RUN_HOOK(name, ...)                     \
+  extern "C" __attribute__((weak)) int name(__VA_ARGS__); \
   extern "C" FAULTLINE_RUN_API int faultline_runtime_##name(__VA_ARGS__)
 
-// NOLINTBEGIN(misc-definitions-in-headers, bugprone-reserved-identifier): runtime.cpp includes this.
+// NOLINTBEGIN(misc-definitions-in-headers, bugprone-reserved-identifier): runtime.cpp includes
+// this.
 namespace faultline_run {
 
 struct sizes {  // dim3
@@ -43,7 +44,9 @@ inline void* const per_thread_stream = reinterpret_cast<void*>(2);
 
 inline fl::launch_geometry geometry_of(sizes grid, sizes block, size_t shared_bytes, void* stream,
                                        void* null_stream) {
-  return {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes,
+  return {{grid.x, grid.y, grid.z},
+          {block.x, block.y, block.z},
+          shared_bytes,
           stream != nullptr ? stream : null_stream};
 }
 
@@ -55,15 +58,17 @@ inline int launch_through(launch_function* launch, launch_function* launch_copy,
                           void** arguments, size_t shared_bytes, void* stream) {
   watched_launch watched(kernel, geometry_of(grid, block, shared_bytes, stream, null_stream),
                          arguments, is_cooperative);
-  if (watched.copy() == nullptr) return launch(kernel, grid, block, arguments, shared_bytes, stream);
-  return launch_copy(watched.copy(), grid, block, watched.arguments_of_copy(), shared_bytes, stream);
+  if (watched.copy() == nullptr)
+    return launch(kernel, grid, block, arguments, shared_bytes, stream);
+  return launch_copy(watched.copy(), grid, block, watched.arguments_of_copy(), shared_bytes,
+                     stream);
 }
 
-#define FAULTLINE_RUN_LAUNCH_HOOK(name, launch_copy, null_stream, is_cooperative)                   \
-  FAULTLINE_RUN_HOOK(name, const void* kernel, sizes grid, sizes block, void** arguments,           \
-                     size_t shared_bytes, void* stream) {                                           \
-    return launch_through(name, launch_copy, null_stream, is_cooperative, kernel, grid, block,      \
-                          arguments, shared_bytes, stream);                                         \
+#define FAULTLINE_RUN_LAUNCH_HOOK(name, launch_copy, null_stream, is_cooperative)              \
+  FAULTLINE_RUN_HOOK(name, const void* kernel, sizes grid, sizes block, void** arguments,      \
+                     size_t shared_bytes, void* stream) {                                      \
+    return launch_through(name, launch_copy, null_stream, is_cooperative, kernel, grid, block, \
+                          arguments, shared_bytes, stream);                                    \
   }
 
 FAULTLINE_RUN_LAUNCH_HOOK(cudaLaunchKernel, cudaLaunchKernel, nullptr, false)
@@ -74,8 +79,9 @@ FAULTLINE_RUN_LAUNCH_HOOK(cudaLaunchCooperativeKernel, cudaLaunchCooperativeKern
 FAULTLINE_RUN_LAUNCH_HOOK(cudaLaunchCooperativeKernel_ptsz, cudaLaunchCooperativeKernel_ptsz,
                           per_thread_stream, true)
 
-inline int launch_configured(int (*launch)(const launch_config*, const void*, void**), void* null_stream,
-                             const launch_config* config, const void* kernel, void** arguments) {
+inline int launch_configured(int (*launch)(const launch_config*, const void*, void**),
+                             void* null_stream, const launch_config* config, const void* kernel,
+                             void** arguments) {
   if (config == nullptr) return launch(config, kernel, arguments);
   bool is_cooperative = false;
   for (unsigned i = 0; config->attributes != nullptr && i < config->attribute_count; ++i) {
@@ -83,17 +89,20 @@ inline int launch_configured(int (*launch)(const launch_config*, const void*, vo
     is_cooperative |= each.id == launch_attribute::cooperative && each.value[0] != 0;
   }
   watched_launch watched(
-      kernel, geometry_of(config->grid, config->block, config->shared_bytes, config->stream, null_stream),
+      kernel,
+      geometry_of(config->grid, config->block, config->shared_bytes, config->stream, null_stream),
       arguments, is_cooperative);
   if (watched.copy() == nullptr) return launch(config, kernel, arguments);
   return launch(config, watched.copy(), watched.arguments_of_copy());
 }
 
-FAULTLINE_RUN_HOOK(cudaLaunchKernelExC, const launch_config* config, const void* kernel, void** arguments) {
+FAULTLINE_RUN_HOOK(cudaLaunchKernelExC, const launch_config* config, const void* kernel,
+                   void** arguments) {
   return launch_configured(cudaLaunchKernelExC, nullptr, config, kernel, arguments);
 }
 
-FAULTLINE_RUN_HOOK(cudaLaunchKernelExC_ptsz, const launch_config* config, const void* kernel, void** arguments) {
+FAULTLINE_RUN_HOOK(cudaLaunchKernelExC_ptsz, const launch_config* config, const void* kernel,
+                   void** arguments) {
   return launch_configured(cudaLaunchKernelExC_ptsz, per_thread_stream, config, kernel, arguments);
 }
 
@@ -102,7 +111,8 @@ inline int with_handle_noted(int status, const void* const* handle, const void* 
   if (status != 0) return status;
   const locked_state state;
   const auto known = state->kernels_by_address.find(kernel);
-  if (known != state->kernels_by_address.end()) state->kernels_by_address.emplace(*handle, known->second);
+  if (known != state->kernels_by_address.end())
+    state->kernels_by_address.emplace(*handle, known->second);
   return status;
 }
 
@@ -120,7 +130,8 @@ inline void note_unseen_launch(const void* address, const char* why) {
   if (kernel == nullptr) return;
   prepare_launch();
   if (kernel->described->copy_symbol.empty()) return;
-  notice_once(nullptr, fl::kernel_name(kernel->described->symbol) + " may run with its pointers unchecked: " + why);
+  notice_once(nullptr, fl::kernel_name(kernel->described->symbol) +
+                           " may run with its pointers unchecked: " + why);
 }
 
 FAULTLINE_RUN_HOOK(cudaGetFuncBySymbol, void** handle, const void* kernel) {
@@ -131,7 +142,8 @@ FAULTLINE_RUN_HOOK(cudaGetFuncBySymbol, void** handle, const void* kernel) {
 // A cudaKernelNodeParams starts with the kernel.
 FAULTLINE_RUN_HOOK(cudaGraphAddKernelNode, void* node, void* graph, const void* dependencies,
                    size_t count, const void* const* parameters) {
-  if (parameters != nullptr) note_unseen_launch(*parameters, "the program adds it to a graph as a node");
+  if (parameters != nullptr)
+    note_unseen_launch(*parameters, "the program adds it to a graph as a node");
   return cudaGraphAddKernelNode(node, graph, dependencies, count, parameters);
 }
 
@@ -143,7 +155,8 @@ inline checked_module*& registering_module() {
 
 // It returns nothing, so its result is never read.
 FAULTLINE_RUN_HOOK(__cudaRegisterFunction, void** fatbin, const char* address, char* device_name,
-                   const char* symbol, int thread_limit, void* a, void* b, void* c, void* d, int* e) {
+                   const char* symbol, int thread_limit, void* a, void* b, void* c, void* d,
+                   int* e) {
   __cudaRegisterFunction(fatbin, address, device_name, symbol, thread_limit, a, b, c, d, e);
   const checked_module* const module = registering_module();
   if (module == nullptr || module->fatbin != fatbin) return 0;
@@ -157,9 +170,11 @@ FAULTLINE_RUN_HOOK(__cudaRegisterFunction, void** fatbin, const char* address, c
     const locked_state state;
     known_kernel*& known = state->kernels_by_address[address];
     if (known != nullptr) return 0;
-    kernel = known = &state->kernels.emplace_back(known_kernel{address, module, &*described, {}, {}});
+    kernel = known =
+        &state->kernels.emplace_back(known_kernel{address, module, &*described, {}, {}});
   }
-  if (!described->copy_symbol.empty()) module->calls->register_kernel(fatbin, kernel, described->copy_symbol.c_str());
+  if (!described->copy_symbol.empty())
+    module->calls->register_kernel(fatbin, kernel, described->copy_symbol.c_str());
   return 0;
 }
 
@@ -172,9 +187,9 @@ inline int with_allocation_noted(int status, void* const* pointer, size_t bytes)
   return status;
 }
 
-#define FAULTLINE_RUN_ALLOCATION_HOOK(name, arguments, ...)           \
-  FAULTLINE_RUN_HOOK(name, __VA_ARGS__) {                             \
-    return with_allocation_noted(name arguments, pointer, bytes);     \
+#define FAULTLINE_RUN_ALLOCATION_HOOK(name, arguments, ...)       \
+  FAULTLINE_RUN_HOOK(name, __VA_ARGS__) {                         \
+    return with_allocation_noted(name arguments, pointer, bytes); \
   }
 
 // clang-format off

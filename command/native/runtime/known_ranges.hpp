@@ -53,6 +53,7 @@ struct known_range {
   const char* type = nullptr;
   std::uint32_t element_size = 0;
   bool is_tensor = false;
+  bool is_cut_short = false;  // By a storage that was resized under the tensor.
   std::shared_ptr<const storage_watch> watch;
   // The allocation_id when this range was recorded. Another id at its address means that
   // uninstrumented code has freed the memory.
@@ -87,7 +88,9 @@ class known_ranges {
 
   // Gives the allocation that starts at `address` the name and the type of its variable.
   void name(std::uint64_t address, const source_name& source, const pending_allocation& variable) {
-    const auto is_it = [&](const known_range& r) { return !r.is_tensor && r.bound.begin == address; };
+    const auto is_it = [&](const known_range& r) {
+      return !r.is_tensor && r.bound.begin == address;
+    };
     const auto found = std::find_if(ranges_.rbegin(), ranges_.rend(), is_it);
     if (found == ranges_.rend()) return;
     found->source = source;

@@ -15,7 +15,8 @@ class launch_bounds {
   launch_bounds(const known_kernel& kernel, void** arguments, const launch_note* note)
       : kernel_(kernel), described_(*kernel.described), arguments_(arguments), note_(note) {
     // Any word of a struct may be a pointer.
-    for (int parameter = 0; parameter < static_cast<int>(described_.parameter_bytes.size()); ++parameter) {
+    for (int parameter = 0; parameter < static_cast<int>(described_.parameter_bytes.size());
+         ++parameter) {
       for (int offset = 0; offset + 8 <= described_.parameter_bytes[parameter]; offset += 8) {
         buffer_in({parameter, offset});
       }
@@ -106,20 +107,25 @@ class launch_bounds {
     if (entry.pointer % request.alignment != 0) return empty;
     // With no bound, a base that has wrapped is allowed too.
     if (entry.low == 0 && entry.high == highest_address) return {0, highest_address};
-    return {clamped(__int128_t{entry.low} - request.first), clamped(__int128_t{entry.high} - request.end)};
+    return {clamped(__int128_t{entry.low} - request.first),
+            clamped(__int128_t{entry.high} - request.end)};
   }
 
   std::uint64_t word_in(parameter_slot slot) const {
     std::uint64_t word = 0;
-    std::memcpy(&word, static_cast<const char*>(arguments_[slot.parameter]) + slot.offset, sizeof word);
+    std::memcpy(&word, static_cast<const char*>(arguments_[slot.parameter]) + slot.offset,
+                sizeof word);
     return word;
   }
 
   bool is_cuda_memory(parameter_slot slot) const {
-    return word_in(slot) != 0 && fl::process().driver.is_cuda_memory(reinterpret_cast<const void*>(word_in(slot)));
+    return word_in(slot) != 0 &&
+           fl::process().driver.is_cuda_memory(reinterpret_cast<const void*>(word_in(slot)));
   }
 
-  bool is_member(parameter_slot slot) const { return described_.parameter_bytes[slot.parameter] > 8; }
+  bool is_member(parameter_slot slot) const {
+    return described_.parameter_bytes[slot.parameter] > 8;
+  }
 
   std::string name_of(parameter_slot slot) const {
     return (is_member(slot) ? "a member of " : "") + kernel_.parameter_names[slot.parameter];
@@ -154,10 +160,11 @@ class launch_bounds {
     entry.storage_before = saturated(bound.begin - range.storage.begin);
     entry.storage_after = saturated(end_of(range.storage) - end_of(bound));
     entry.binding = fl::process().bindings.add(name[0] != '\0' ? name : name_of(slot), file, line,
-                                               range.type, by_span ? from_span : whole);
+                                               range.type, by_span && !range.is_cut_short ? from_span : whole);
     entry.element_size = range.element_size;
     const address_range widened = hull(bound, chosen->with_neighbours);
-    return known->second = known_buffer{with_bounds(entry, chosen->origin_is_certain ? bound : widened), widened};
+    return known->second = known_buffer{
+               with_bounds(entry, chosen->origin_is_certain ? bound : widened), widened};
   }
 
   buffer_entry entry_for(const buffer_request& request) {
@@ -175,7 +182,8 @@ class launch_bounds {
     if (known.size() == 1) return known.front()->entry;
     for (const parameter_slot slot : request.slots) {
       // A member that the kernel never uses may hold anything.
-      if ((request.slots.size() == 1 && !is_member(slot)) || is_cuda_memory(slot)) unbounded_.insert(slot);
+      if ((request.slots.size() == 1 && !is_member(slot)) || is_cuda_memory(slot))
+        unbounded_.insert(slot);
     }
     entry.binding = fl::process().bindings.add(name_of(first), nullptr, 0, nullptr);
     return entry;

@@ -19,7 +19,8 @@ inline void notice_once(const source_name* line, const std::string& what) {
   if (locked_state()->texts.insert(text).second) fl::print_notice(text);
 }
 
-inline void notice_unchecked(const source_name* line, const std::string& kernel, const std::string& why) {
+inline void notice_unchecked(const source_name* line, const std::string& kernel,
+                             const std::string& why) {
   notice_once(line, kernel + " ran with its pointers unchecked: " + why);
 }
 
@@ -28,25 +29,30 @@ inline constexpr const char* not_built_with_checks = "its file was not built wit
 // Sets up fault reporting, and tells `faultline run` that checked code has run.
 inline void prepare_launch() {
   const bool was_reset = run_state::get().device_was_reset.exchange(false);
-  fl::process().connect(was_reset ? fl::connect_mode::repairing : fl::connect_mode::creating_context);
+  fl::process().connect(was_reset ? fl::connect_mode::repairing
+                                  : fl::connect_mode::creating_context);
   if (std::exchange(locked_state()->has_launched, true)) return;
   const std::string folder = fl::environment("FAULTLINE_RUN_FOLDER");
   const int mark = folder.empty() ? -1 : creat((folder + "/launched").c_str(), 0666);
   if (mark >= 0) close(mark);
 }
 
-// The names in the declarations that have the kernel's name and number of parameters, if they agree.
+// The names in the declarations that have the kernel's name and number of parameters, if they
+// agree.
 inline std::vector<std::string> parameter_names_of(const known_kernel& kernel) {
   const std::string kernel_name = plain_name(kernel.described->symbol);
   const auto count = static_cast<int>(kernel.described->parameter_bytes.size());
   std::vector<std::set<std::string>> written(count);
-  for (const parameter_note* note = kernel.module->notes.parameters; note->kernel != nullptr; ++note) {
-    if (note->count == count && note->kernel == kernel_name) written[note->position].insert(note->name);
+  for (const parameter_note* note = kernel.module->notes.parameters; note->kernel != nullptr;
+       ++note) {
+    if (note->count == count && note->kernel == kernel_name)
+      written[note->position].insert(note->name);
   }
   std::vector<std::string> names;
   names.reserve(count);
   for (const std::set<std::string>& each : written) {
-    names.push_back(each.size() == 1 ? *each.begin() : "argument " + std::to_string(names.size() + 1));
+    names.push_back(each.size() == 1 ? *each.begin()
+                                     : "argument " + std::to_string(names.size() + 1));
   }
   return names;
 }
@@ -78,7 +84,8 @@ class watched_launch {
     if (calls_ == nullptr) return;
     prepare_launch();
     const unsigned graph_uses = run_state::get().graph_uses;
-    const unsigned shown = graph_uses != 0 && calls_->is_capturing(geometry.stream) ? graph_uses : 0;
+    const unsigned shown =
+        graph_uses != 0 && calls_->is_capturing(geometry.stream) ? graph_uses : 0;
 
     std::optional<launch_bounds> bounds;
     if (kernel_ != nullptr && (arguments != nullptr || kernel_->parameter_names.empty())) {
@@ -94,7 +101,9 @@ class watched_launch {
     }
     if (!bounds) return;
     const bool hides_copy = (shown & static_cast<unsigned>(graph_use::reads_kernels)) != 0;
-    if (can_run_copy({original, kernel_, geometry, is_cooperative, kernel_->described->sets_registers}, hides_copy)) {
+    if (can_run_copy(
+            {original, kernel_, geometry, is_cooperative, kernel_->described->sets_registers},
+            hides_copy)) {
       add_parameters(*bounds, arguments);
     }
   }
@@ -111,7 +120,8 @@ class watched_launch {
 
   // Returns false if CUDA is going to refuse the launch.
   bool begin_log(const void* original, const fl::launch_geometry& geometry) {
-    const fl::site where = note_ != nullptr ? fl::site{line()->file, nullptr, line()->line} : fl::site{};
+    const fl::site where =
+        note_ != nullptr ? fl::site{line()->file, nullptr, line()->line} : fl::site{};
     request_ = {original,
                 geometry,
                 where,
@@ -129,7 +139,8 @@ class watched_launch {
     const described_kernel& described = *kernel_->described;
     std::string why = described.why_unchecked;
     if (why.empty() && described.copy_symbol.empty()) return false;  // It has nothing to check.
-    if (why.empty() && hides_copy) why = "the program reads the kernels of the graphs that it captures";
+    if (why.empty() && hides_copy)
+      why = "the program reads the kernels of the graphs that it captures";
     if (why.empty()) why = fl::view_of(calls_->prepare_copy(request));
     if (!why.empty()) notice_unchecked(line(), fl::kernel_name(described.symbol), why);
     return why.empty();
@@ -141,8 +152,8 @@ class watched_launch {
     arguments_.assign(arguments, arguments + kernel_->parameter_names.size());
     arguments_.insert(arguments_.end(), {table_.data(), directory_.data()});
     if (const std::string unbounded = bounds.unbounded_arguments(); !unbounded.empty()) {
-      notice_once(line(), "no known bound, and so no check, for these arguments of " + kernel_->name +
-                              ": " + unbounded);
+      notice_once(line(), "no known bound, and so no check, for these arguments of " +
+                              kernel_->name + ": " + unbounded);
     }
   }
 

@@ -33,7 +33,8 @@ class record_decoder {
   };
 
   static memory_space space_of(object_kind kind) {
-    if (kind == object_kind::shared || kind == object_kind::dynamic_shared) return memory_space::shared;
+    if (kind == object_kind::shared || kind == object_kind::dynamic_shared)
+      return memory_space::shared;
     return kind == object_kind::global ? memory_space::global : memory_space::local;
   }
 
@@ -91,20 +92,23 @@ class record_decoder {
   bool may_declare(const described_array& array, const described_object& object,
                    const std::string& name) const {
     const array_declaration& declared = notes_.arrays[array.declaration];
-    if (object.kind != object_kind::frame) return declared.source.name == name && array.bytes == object.bytes;
+    if (object.kind != object_kind::frame)
+      return declared.source.name == name && array.bytes == object.bytes;
     constexpr std::int64_t most_padding = 15;
     return declared.memory == noted_memory::local && array.bytes <= object.bytes &&
            object.bytes <= array.bytes + most_padding;
   }
 
   // Adds what the source says of an object, as far as its declarations agree.
-  void add_declaration(subject& found, const described_object& object, const std::vector<int>& frames) const {
+  void add_declaration(subject& found, const described_object& object,
+                       const std::vector<int>& frames) const {
     std::vector<const described_array*> fitting;
     for (const bool needs_scope : {true, false}) {
       if (!fitting.empty() || (!needs_scope && object.kind == object_kind::frame)) break;
       for (const described_array& array : sites_.arrays) {
         if (!may_declare(array, object, found.name)) continue;
-        if (!needs_scope || is_in_scope(notes_.arrays[array.declaration], frames)) fitting.push_back(&array);
+        if (!needs_scope || is_in_scope(notes_.arrays[array.declaration], frames))
+          fitting.push_back(&array);
       }
     }
     if (fitting.empty()) return;
@@ -174,21 +178,25 @@ class record_decoder {
     return is_below || base + made.end + variable_size() > memory.high;
   }
 
-  fl::raw_fault facts_of(const described_access& made, const subject& memory, std::int64_t element_size) const {
+  fl::raw_fault facts_of(const described_access& made, const subject& memory,
+                         std::int64_t element_size) const {
     const std::uint64_t base = base_address(memory);
     fault_kind kind = is_outside(made, memory) ? fault_kind::out_of_bounds : fault_kind::misaligned;
-    if (kind == fault_kind::out_of_bounds && memory.high == highest_address) kind = fault_kind::absent;
+    if (kind == fault_kind::out_of_bounds && memory.high == highest_address)
+      kind = fault_kind::absent;
     // Of a vector, a report counts the lanes that are used. Of a word around a byte, it counts all.
     const bool is_whole = kind == fault_kind::misaligned || made.end <= made.first;
     const std::int64_t start = is_whole ? made.offset : made.first;
-    const std::int64_t width = std::max<std::int64_t>(made.end + variable_size() - start, is_whole ? made.alignment : 1);
+    const std::int64_t width =
+        std::max<std::int64_t>(made.end + variable_size() - start, is_whole ? made.alignment : 1);
     const auto offset = static_cast<std::int64_t>(base + start - memory.begin);
 
     fl::raw_fault raw{};
-    const fl::check_spec spec{fl::check_type::pointer_access,
-                              made.is_write ? faultline::access_kind::write : faultline::access_kind::read,
-                              static_cast<std::uint32_t>(std::min<std::int64_t>(width, INT32_MAX)),
-                              static_cast<std::uint32_t>(made.alignment)};
+    const fl::check_spec spec{
+        fl::check_type::pointer_access,
+        made.is_write ? faultline::access_kind::write : faultline::access_kind::read,
+        static_cast<std::uint32_t>(std::min<std::int64_t>(width, INT32_MAX)),
+        static_cast<std::uint32_t>(made.alignment)};
     raw.spec = fl::packed_spec::of(spec.with_shape<fl::row_major<1>>(1)).with_kind(kind);
     raw.data = reinterpret_cast<const void*>(memory.begin);
     raw.space = memory.space;
@@ -202,7 +210,8 @@ class record_decoder {
   bool is_inside_storage(const fl::raw_fault& raw) const {
     const buffer_entry& entry = found_.buffer;
     const std::int64_t end = raw.buffer.access_end;
-    return found_.has_buffer() && end - raw.spec.element_size >= -std::int64_t{entry.storage_before} &&
+    return found_.has_buffer() &&
+           end - raw.spec.element_size >= -std::int64_t{entry.storage_before} &&
            end <= static_cast<std::int64_t>(entry.bytes + entry.storage_after);
   }
 
@@ -214,42 +223,54 @@ class record_decoder {
     const auto wrong = std::find_if(test_.accesses.begin(), test_.accesses.end(), is_wrong);
     const described_access& made = wrong != test_.accesses.end() ? *wrong : test_.accesses.front();
     const std::vector<int> frames = frames_from(made.place);
-    if (const described_object* const object = owning_object()) add_declaration(memory, *object, frames);
-    const std::int64_t element_size = memory.element_size != 0 ? memory.element_size : made.element_size;
+    if (const described_object* const object = owning_object())
+      add_declaration(memory, *object, frames);
+    const std::int64_t element_size =
+        memory.element_size != 0 ? memory.element_size : made.element_size;
     const fl::raw_fault raw = facts_of(made, memory, element_size);
 
     std::string note(memory.binding.note);
-    if (raw.spec.kind() == fault_kind::out_of_bounds && note == from_span && is_inside_storage(raw)) {
-      note += ". The address is still inside its storage: if the kernel is meant to access that, run with --bounds storage.";
+    if (raw.spec.kind() == fault_kind::out_of_bounds && note == from_span &&
+        is_inside_storage(raw)) {
+      note +=
+          ". The address is still inside its storage: if the kernel is meant to access that, run "
+          "with --bounds storage.";
     }
     if (memory.element_size == 0 && memory.begin != 0) {
-      note += (note.empty() ? "" : ", and ") + ("counted in elements of " + fl::plural(element_size, "byte"));
+      note += (note.empty() ? "" : ", and ") +
+              ("counted in elements of " + fl::plural(element_size, "byte"));
     }
     const auto by_owner = [&](int a, int b) { return file_of(a).owner < file_of(b).owner; };
     const auto shown = std::min_element(frames.begin(), frames.end(), by_owner);
     const std::string function = shown != frames.end() ? function_at(*shown) : "";
     fl::site where{};
-    if (shown != frames.end()) where = {file_of(*shown).path.c_str(), function.c_str(), sites_.places[*shown].line};
+    if (shown != frames.end())
+      where = {file_of(*shown).path.c_str(), function.c_str(), sites_.places[*shown].line};
     faultline::fault f = fl::make_record(
         raw, where, {memory.name, memory.binding.file, memory.binding.line, memory.type, note}, {},
         fl::thread_in(slot_));
     // Of a misaligned address in memory that is not known, there is no index.
-    if (f.kind == fault_kind::misaligned && memory.high == highest_address) f.index = f.extents = {};
+    if (f.kind == fault_kind::misaligned && memory.high == highest_address)
+      f.index = f.extents = {};
     return with_calls(std::move(f), frames);
   }
 
   faultline::fault decode_index() const {
     const described_index& check = test_.index;
     const subscript_note& note = notes_.subscripts[check.site];
-    const auto value = [&](int position) { return static_cast<std::int64_t>(found_.values[position]); };
+    const auto value = [&](int position) {
+      return static_cast<std::int64_t>(found_.values[position]);
+    };
     // With an index missing, the report is of one dimension, and names the row that it is in.
     bool is_whole = check.dimension >= 0;
-    for (int d = 0; d < check.rank; ++d) is_whole &= d == check.dimension || value(d) != unknown_coordinate;
+    for (int d = 0; d < check.rank; ++d)
+      is_whole &= d == check.dimension || value(d) != unknown_coordinate;
     const int first = is_whole ? 0 : std::max(check.dimension, 0);
     const int rank = is_whole ? check.rank : 1;
 
     fl::raw_fault raw{};
-    fl::check_spec spec{fl::check_type::view_access, static_cast<faultline::access_kind>(note.access),
+    fl::check_spec spec{fl::check_type::view_access,
+                        static_cast<faultline::access_kind>(note.access),
                         static_cast<std::uint32_t>(check.element_size)};
     spec.shape_rank = spec.index_rank = rank;
     spec.strided = check.has_strides;
@@ -259,10 +280,12 @@ class record_decoder {
       raw.dims[d] = {value(first + d), value(check.rank + first + d)};
       if (check.has_strides) raw.strides[d] = value(2 * check.rank + first + d);
     }
-    const std::string type = check.place < 0 ? "" : element_type_in(sites_.symbols[sites_.places[check.place].function]);
+    const std::string type =
+        check.place < 0 ? "" : element_type_in(sites_.symbols[sites_.places[check.place].function]);
     const fl::site where{note.root.file, note.function, note.root.line};
     const fl::binding_texts binding{is_whole ? note.root.name : note.operand, {}, 0, type, {}};
-    return with_calls(fl::make_record(raw, where, binding, {}, fl::thread_in(slot_)), frames_from(check.place));
+    return with_calls(fl::make_record(raw, where, binding, {}, fl::thread_in(slot_)),
+                      frames_from(check.place));
   }
 
   const fl::slot& slot_;
@@ -277,7 +300,8 @@ inline faultline::fault decode_slot(const fl::slot& s) {
   std::memcpy(&found, s.texts.bytes, sizeof found);
   checked_module* module = run_state::get().newest_module;
   while (module != nullptr && module->number != found.module) module = module->older;
-  if (module != nullptr && !module->sites) module->sites = from_archive<site_tables>(module->notes.sites);
+  if (module != nullptr && !module->sites)
+    module->sites = from_archive<site_tables>(module->notes.sites);
   if (module != nullptr && module->sites && found.test < module->sites->tests.size()) {
     return record_decoder(s, found, module->notes, *module->sites).decode();
   }

@@ -17,8 +17,10 @@ void note_tensor(const tensor_memory& tensor, const source_name& source) {
   known_range range;
   range.watch.reset(tensor.watch);
   range.storage = {fl::address_of(tensor.storage), tensor.storage_bytes};
-  range.bound = {range.storage.begin + tensor.first_element * tensor.element_size,
-                 tensor.span * tensor.element_size};
+  const size_t first = std::min(tensor.first_element * tensor.element_size, tensor.storage_bytes);
+  range.bound = {range.storage.begin + first,
+                 std::min(tensor.span * tensor.element_size, tensor.storage_bytes - first)};
+  range.is_cut_short = range.bound.bytes < tensor.span * tensor.element_size;
   range.source = source;
   range.element_size = static_cast<std::uint32_t>(tensor.element_size);
   range.is_tensor = true;
@@ -62,7 +64,8 @@ bool note_graph_use(graph_use use) {
 
 checked_module* register_module(void** fatbin, const module_notes& notes, const cuda_calls& calls,
                                 const char* (*connect)(void* channel)) {
-  auto* const module = new checked_module{notes, &calls, fatbin, from_archive<kernel_tables>(notes.kernels)};
+  auto* const module =
+      new checked_module{notes, &calls, fatbin, from_archive<kernel_tables>(notes.kernels)};
   {
     const locked_state state;
     module->older = state->newest_module;
@@ -71,7 +74,8 @@ checked_module* register_module(void** fatbin, const module_notes& notes, const 
   }
   registering_module() = module;
   if (module->tables.variable.empty()) return module;
-  calls.register_variable(fatbin, &module->variable, module->tables.variable.c_str(), sizeof(module_variable));
+  calls.register_variable(fatbin, &module->variable, module->tables.variable.c_str(),
+                          sizeof(module_variable));
   fl::process().faults.decode_foreign = decode_slot;
   fl::cuda_file_calls file = calls.file;
   file.set_channel = reinterpret_cast<decltype(file.set_channel)>(connect);

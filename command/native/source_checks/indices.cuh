@@ -24,8 +24,13 @@ struct only_if<true, T> {
   using type = T;
 };
 
+// As a plain alias, clang would take two specialisations that use it for the same one (CWG 1980).
 template <class...>
-using valid = void;
+struct valid_of {
+  using type = void;
+};
+template <class... T>
+using valid = typename valid_of<T...>::type;
 
 template <class T>
 struct bare_of {
@@ -104,15 +109,17 @@ struct indexed<Array<Element, Length>,
 
 // GLM's vectors and matrices.
 template <class T>
-struct indexed<T, traits::valid<decltype(traits::any<T&>()[0]),
-                                typename traits::only_if<(T::length() > typename T::length_type{0})>::type>>
-    : of_fixed_length<T, T::length()> {};
+struct indexed<
+    T, traits::valid<decltype(traits::any<T&>()[0]),
+                     typename traits::only_if<(T::length() > typename T::length_type{0})>::type>>
+    : of_fixed_length<T, T::length()>{};
 
 // PyTorch's accessors, packed or not.
 template <class T>
-struct indexed<T, traits::valid<typename T::PtrType, decltype(traits::any<T&>().stride(0)),
-                                decltype(traits::any<T&>().size(0)),
-                                decltype(traits::any<T&>().data())>> : indexed<void> {
+struct indexed<
+    T, traits::valid<typename T::PtrType, decltype(traits::any<T&>().stride(0)),
+                     decltype(traits::any<T&>().size(0)), decltype(traits::any<T&>().data())>>
+    : indexed<void> {
   static constexpr bool is_accessor = true;
   using row = indexed<traits::bare<decltype(traits::any<T&>()[0])>>;
   static constexpr int rank = 1 + (row::is_accessor ? row::rank : 0);
@@ -125,8 +132,8 @@ struct with_elements {
   template <int Position>
   static FAULTLINE_RUN_INLINE void record(long long value) {
     // In two halves, so that nvcc widens an int only after its check has failed.
-    asm volatile("// faultline.value %0, %1, %2;" ::"n"(Position), "r"(static_cast<unsigned>(value)),
-                 "r"(static_cast<unsigned>(value >> 32)));
+    asm volatile("// faultline.value %0, %1, %2;" ::"n"(Position),
+                 "r"(static_cast<unsigned>(value)), "r"(static_cast<unsigned>(value >> 32)));
   }
 
   template <int Site, int Dimension, int Rank, bool HasStrides>
@@ -138,7 +145,8 @@ struct with_elements {
 
   template <int Declaration, size_t Bytes>
   __attribute__((used)) static __device__ __noinline__ void declared() {
-    asm volatile("// faultline.array %0, %1, %2;" ::"n"(Declaration), "n"(Bytes), "n"(sizeof(Element)));
+    asm volatile("// faultline.array %0, %1, %2;" ::"n"(Declaration), "n"(Bytes),
+                 "n"(sizeof(Element)));
   }
 };
 
@@ -185,8 +193,8 @@ FAULTLINE_RUN_WRAPPER root_pointer<Root> point_to([[maybe_unused]] const Given& 
 }
 
 // The subscript number `Dimension` of a chain that starts at a `Root`, and whose operand is an
-// `Operand`. `Whole` is the type of the expression that the chain is part of. If that is an array or
-// an accessor, the chain only forms an address, which correct code may do before its guard.
+// `Operand`. `Whole` is the type of the expression that the chain is part of. If that is an array
+// or an accessor, the chain only forms an address, which correct code may do before its guard.
 template <int Site, class Root, int Dimension, class Operand, class Whole, bool MayEndStruct>
 struct subscript {
   using root = indexed<traits::bare<Root>>;
@@ -199,7 +207,8 @@ struct subscript {
   static constexpr bool is_checked =
       (has_length || (root::is_accessor && is_in_root)) && !whole::is_array && !whole::is_accessor;
 
-  template <class Index, typename traits::only_if<traits::is_integer<Index>>::type = 0, class... Other>
+  template <class Index, typename traits::only_if<traits::is_integer<Index>>::type = 0,
+            class... Other>
   static FAULTLINE_RUN_WRAPPER Index at(Index i, [[maybe_unused]] root_pointer<Root> accessor = {},
                                         [[maybe_unused]] Other... all) {
     if constexpr (is_checked && root::is_accessor && is_in_root) {
@@ -208,14 +217,16 @@ struct subscript {
       }
     } else if constexpr (is_checked) {
       constexpr bool is_short = operand::length < 1LL << 31;
-      if (is_short ? !is_below(i, static_cast<int>(operand::length)) : !is_below(i, operand::length)) {
+      if (is_short ? !is_below(i, static_cast<int>(operand::length))
+                   : !is_below(i, operand::length)) {
         fail(static_cast<long long>(i), accessor, all...);
       }
     }
     return i;
   }
 
-  template <class Index, typename traits::only_if<!traits::is_integer<traits::bare<Index>>>::type = 0,
+  template <class Index,
+            typename traits::only_if<!traits::is_integer<traits::bare<Index>>>::type = 0,
             class... Other>
   static FAULTLINE_RUN_WRAPPER Index&& at(Index&& i, Other...) {
     return static_cast<Index&&>(i);
@@ -243,7 +254,8 @@ struct subscript {
     } else {
       out::template record<root::rank + D>(Shape::length);
     }
-    if constexpr (D + 1 < root::rank) record_dimensions<typename Shape::row, D + 1>(i, accessor, later...);
+    if constexpr (D + 1 < root::rank)
+      record_dimensions<typename Shape::row, D + 1>(i, accessor, later...);
   }
 
   template <class... Other>
@@ -251,7 +263,8 @@ struct subscript {
       long long i, [[maybe_unused]] root_pointer<Root> accessor, [[maybe_unused]] Other... all) {
     if constexpr (is_in_root) {
       record_dimensions<root, 0>(i, accessor, all...);
-      with_elements<typename root::element>::template fail<Site, Dimension, root::rank, root::is_accessor>();
+      with_elements<typename root::element>::template fail<Site, Dimension, root::rank,
+                                                           root::is_accessor>();
     } else {
       using out = with_elements<traits::bare<decltype(traits::any<Operand&>()[0])>>;
       out::template record<0>(i);

@@ -47,7 +47,7 @@ __global__ void rebased_in_integers(float* in, float* out, int step) {
 
 __device__ float* one_of(float* p, float* q, bool is_first) {
   if (is_first) return p;
-  return {q};
+  return {q};  // NOLINT(clang-diagnostic-braced-scalar-init)
 }
 __global__ void chosen_in_a_loop(float* in, float* out, int step) {
   for (int i = 0; i < 2 + step; ++i) out[TID] += one_of(few, in, i == 0)[40 * i];

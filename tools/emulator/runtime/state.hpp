@@ -10,8 +10,8 @@
 #include <memory>
 #include <set>
 
-#include "machine/module.hpp"
 #include "image/image.hpp"
+#include "machine/module.hpp"
 #include "runtime/driver.hpp"
 #include "runtime/idle_launches.hpp"
 

@@ -43,7 +43,7 @@ def _ends_its_struct(member: Variable) -> bool:
     declarators = [
         declarator
         for each in declaration.parent.named_children
-        if each.type == "field_declaration" and not each.text.startswith(b"static")  # type: ignore[union-attr]
+        if each.type == "field_declaration" and not (each.text or b"").startswith(b"static")
         for declarator in each.children_by_field_name("declarator")
         if not any(part.type == "function_declarator" for part in descendants(declarator))
     ]
@@ -130,7 +130,9 @@ class Indices:
             for each in (root, child(chain[dimension], "argument"), whole)
         ]
         may_end_struct = str(dimension == 0 and self._may_end_struct(root)).lower()
-        check = f"subscript<{note}, {types[0]}, {dimension}, {types[1]}, {types[2]}, {may_end_struct}>"
+        check = (
+            f"subscript<{note}, {types[0]}, {dimension}, {types[1]}, {types[2]}, {may_end_struct}>"
+        )
 
         accessor = f"{RUN}root_pointer<{types[0]}>{{}}"
         variable = self.scopes.variable(root)
@@ -138,8 +140,12 @@ class Indices:
         if _is_path(root) and self.expressions.kind(root) != Kind.ARRAY and not is_constant:
             given = f"{RUN}point_to<{types[0]}>({self._code(root)})"
             accessor = f"({RUN}is_accessor<{types[0]}> ? {given} : {accessor})"
-        others = ["0LL" if each == chain[dimension] else self._copy_of_index(each) for each in chain]
-        self.edits.wrap(*index.byte_range, f" {RUN}{check}::at(", f", {', '.join([accessor, *others])})")
+        others = [
+            "0LL" if each == chain[dimension] else self._copy_of_index(each) for each in chain
+        ]
+        self.edits.wrap(
+            *index.byte_range, f" {RUN}{check}::at(", f", {', '.join([accessor, *others])})"
+        )
 
     def _copy_of_index(self, subscript: Node) -> str:
         index, unknown = _index_of(subscript), f"{RUN}unknown_coordinate"
@@ -171,8 +177,12 @@ class Indices:
         variable = self.scopes.variable(root)
         if variable is None or variable.is_reference or "extern" in variable.specifiers:
             return True
-        is_member = variable.declaration is not None and variable.declaration.type == "field_declaration"
-        return is_member and any(map(_ends_its_struct, self.expressions.program.members[variable.name]))
+        is_member = (
+            variable.declaration is not None and variable.declaration.type == "field_declaration"
+        )
+        return is_member and any(
+            map(_ends_its_struct, self.expressions.program.members[variable.name])
+        )
 
     def _memory_of(self, root: Node) -> str:
         while (root := bare(root)).type == "field_expression" and operator(root) == ".":

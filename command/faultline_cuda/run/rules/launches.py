@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from faultline_cuda.frontend.edits import Edits
 from faultline_cuda.frontend.host_calls import calls_of, tensor_before, tensor_name
-from faultline_cuda.frontend.kernel_uses import Launch, kernel_name_in, launches_in
+from faultline_cuda.frontend.launches import Launch, kernel_name_in, launches_in
 from faultline_cuda.frontend.skip_list import SkipList
 from faultline_cuda.frontend.source import literal
 from faultline_cuda.frontend.tokens import Span, Tokens
@@ -31,7 +31,7 @@ ALGORITHM = re.compile(
 
 
 def note_launches(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
-    """k<<<g, b>>>(x)  ->  ((void)launch_line({"k", file, line}, {{0, "x", ...}}), k<<<g, b>>>(x))"""
+    """k<<<g, b>>>(x)  ->  ((void)launch_line({"k", ...}, {{0, "x", ...}}), k<<<g, b>>>(x))"""
 
     def note(whole: Span, kernel: Span, arguments: str = "") -> None:
         name = kernel_name_in(tokens, kernel)
@@ -57,7 +57,9 @@ def note_algorithms(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
         if is_call and ALGORITHM.fullmatch("".join(tokens.words(Span(first, end)))):
             whole = tokens.positions(Span(first, tokens.after(end)))
             if not skip_list.has_statement(*whole):
-                edits.wrap(*whole, f"((void){RUN}launch_line({source_name(tokens, '', first)}), ", ")")
+                edits.wrap(
+                    *whole, f"((void){RUN}launch_line({source_name(tokens, '', first)}), ", ")"
+                )
 
 
 def _argument_notes(tokens: Tokens, launch: Launch) -> Iterator[str]:

@@ -10,7 +10,7 @@ from faultline_cuda.frontend.tokens import Tokens
 
 
 class Table:
-    """Initialisers of one type. Equal ones share a number, so that all targets can use one table."""
+    """Initialisers of one type. Equal ones share a number, so all targets can use one table."""
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
@@ -35,7 +35,6 @@ def note_parameters(tokens: Tokens, notes: Notes) -> None:
     for kernel in find_kernels(tokens).values():
         for declaration in kernel.declarations:
             count = len(declaration.parameters)
-            for position, parameter in enumerate(declaration.parameters):
-                if parameter.name:
-                    name = literal(parameter.name)
-                    notes.parameters.number_of(literal(kernel.name), position, count, name)
+            for position, name in enumerate(declaration.parameters):
+                if name:
+                    notes.parameters.number_of(literal(kernel.name), position, count, literal(name))

@@ -20,8 +20,8 @@ inline namespace FAULTLINE_MODE {
 template <class... Parameter>
 class [[nodiscard]] launcher {
  public:
-  __forceinline__ launcher(void (*kernel)(Parameter...),
-                           const launch_geometry& geometry, const site& where)
+  __forceinline__ launcher(void (*kernel)(Parameter...), const launch_geometry& geometry,
+                           const site& where)
       : kernel_(kernel),
         geometry_(geometry),
         where_(where),

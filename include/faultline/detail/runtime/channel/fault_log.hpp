@@ -136,7 +136,7 @@ class fault_log {
   }
 
   std::mutex mutex;
-  std::atomic<launch_observer*> launches{nullptr};  // Null until the first checked launch.
+  std::atomic<launch_observer*> launches{nullptr};       // Null until the first checked launch.
   std::atomic<foreign_decoder> decode_foreign{nullptr};  // It is called with the mutex held.
 
  private:

@@ -7,7 +7,7 @@ from commands import NVCC, ROOT, run, start, write
 from markers import PROGRAMS
 
 from bench.machine_code import CHECKED_COPY, read_kernels
-from tests.machine_code.test_fault_path import highest_register, reachable, waits_for_products
+from tests.machine_code.test_fault_path import assert_faults_stay_within, waits_for_products
 
 
 def compile_checked(folder, source, *flags):
@@ -42,11 +42,7 @@ def test_wgmma_is_not_serialised(warpgroups, version):
 )
 def test_a_fault_stays_within_a_setmaxnreg_limit(warpgroups, name, limit):
     kernel = warpgroups[0][name]
-    [start] = [at for at, text in enumerate(kernel.instructions) if "USETMAXREG.DEALLOC" in text]
-    assert kernel.instructions[start].endswith(hex(limit))
-    after = reachable(kernel, start)
-    assert any("BPT.TRAP" in text for text in after)
-    assert highest_register(after) < limit - 2  # ptxas itself leaves the last two unused.
+    assert_faults_stay_within(kernel, limit)
     # With fewer, the warps that ask for more registers would wait for ever.
     assert kernel.registers == 65536 // 384 // 8 * 8
 

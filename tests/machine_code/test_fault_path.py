@@ -85,6 +85,14 @@ def highest_register(instructions):
     return max(int(number) for text in instructions for number in re.findall(r"\bR(\d+)", text))
 
 
+def assert_faults_stay_within(kernel, limit):
+    [start] = [at for at, text in enumerate(kernel.instructions) if "USETMAXREG.DEALLOC" in text]
+    assert kernel.instructions[start].endswith(hex(limit))
+    after = reachable(kernel, start)
+    assert any("BPT.TRAP" in text for text in after)
+    assert highest_register(after) < limit - 2  # ptxas itself leaves the last two unused.
+
+
 def test_what_is_reachable():
     code = ["MOV R90, R1", "@P0 BRA 0x40", "EXIT", "MOV R91, R1", "CALL.REL.NOINC 0x60", "EXIT"]
     kernel = Kernel((*code, "MOV R37, R1", "RET.REL.NODEC R2 0x0", "MOV R92, R1"), 0, 0)
@@ -101,9 +109,5 @@ def test_what_is_reachable():
 )
 def test_a_fault_stays_within_a_setmaxnreg_limit(name, limit, warpgroups):
     kernel = warpgroups[0][name]
-    [start] = [at for at, text in enumerate(kernel.instructions) if "USETMAXREG.DEALLOC" in text]
-    assert kernel.instructions[start].endswith(hex(limit))
-    after = reachable(kernel, start)
-    assert any("BPT.TRAP" in text for text in after)
-    assert highest_register(after) < limit - 2  # ptxas itself leaves the last two unused.
+    assert_faults_stay_within(kernel, limit)
     assert kernel.stack_bytes == 0

@@ -194,8 +194,8 @@ class function::reader {
   void add_statement(const ptx::statement& given) {
     instruction added;
     const bool has_new_names = given.scope > whole_body || is_one_of(given.opcode, {"bra", "call"});
-    added.text = has_new_names ? renamed(given.text, given.opcode, given.scope)
-                               : std::string(given.text);
+    added.text =
+        has_new_names ? renamed(given.text, given.opcode, given.scope) : std::string(given.text);
     added.opcode = given.opcode.empty() ? "?" : given.opcode;
     added.modifiers = given.modifiers;
     added.place = place_;

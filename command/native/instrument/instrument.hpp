@@ -30,8 +30,8 @@ namespace faultline_run {
 struct pass_options {
   // Letters and digits that no other file of a link has. They end each name that the pass adds.
   std::string id;
-  bool is_relocatable =
-      false;  // Whether other files' device code may call this file's, as in -rdc.
+  // Whether other files' device code may call this file's, as in -rdc.
+  bool is_relocatable = false;
   // Gives the path to report for a file that the PTX names, and whose it is.
   std::function<described_file(const std::string& path)> describe_file;
 };
@@ -56,8 +56,8 @@ struct checked_file {
   coverage_totals coverage;
 };
 
-// `targets` has the file's PTX for each architecture. Throws ptx::unsupported if it cannot read
-// one.
+// `targets` has the file's PTX for each architecture. One that cannot be read makes this throw
+// ptx::unsupported.
 checked_file instrument(const std::vector<std::string>& targets, const pass_options& options);
 
 }  // namespace faultline_run

@@ -10,8 +10,8 @@
 
 namespace faultline_run {
 
-// The innermost frame of `place` whose file has the first owner that any has, in file_owner's
-// order.
+// The innermost frame of `place` in the user's own files. Failing that, it is the innermost in a
+// library's, and then in the toolkit's.
 int reported_place(const site_tables& sites, int place);
 
 class place_reader {

@@ -94,7 +94,8 @@ rewritten_body rewrite(module_context& module, const rewrite_request& request) {
     const instruction& i = f.instructions[position];
     context.texts.push_back(i.text);
     result.sets_registers |= i.opcode == "setmaxnreg";
-    if (const auto& use = uses[position]) result.may_wait_for_blocks |= may_wait_for_blocks(f, i, *use);
+    if (const auto& use = uses[position])
+      result.may_wait_for_blocks |= may_wait_for_blocks(f, i, *use);
   }
   report_writer report(context);
   result.has_index_checks = replace_source_markers(context, uses, report);

@@ -1,5 +1,4 @@
-// What instrumented host code calls to give the runtime names, types and lines, and the bounds of
-// its tensors.
+// What instrumented host code calls to give the runtime names, types, lines and tensors' bounds.
 //
 // This header is included ahead of every C++ file that the command builds. It must therefore be
 // C++11, and include nothing that could change the meaning of that file.

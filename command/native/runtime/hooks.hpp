@@ -13,8 +13,8 @@
   extern "C" __attribute__((weak)) int name(__VA_ARGS__); \
   extern "C" FAULTLINE_RUN_API int faultline_runtime_##name(__VA_ARGS__)
 
-// NOLINTBEGIN(misc-definitions-in-headers, bugprone-reserved-identifier): runtime.cpp includes
-// this.
+// Only runtime.cpp includes this.
+// NOLINTBEGIN(misc-definitions-in-headers, bugprone-reserved-identifier)
 namespace faultline_run {
 
 struct sizes {  // dim3

@@ -159,8 +159,9 @@ class launch_bounds {
     entry.bytes = bound.bytes;
     entry.storage_before = saturated(bound.begin - range.storage.begin);
     entry.storage_after = saturated(end_of(range.storage) - end_of(bound));
-    entry.binding = fl::process().bindings.add(name[0] != '\0' ? name : name_of(slot), file, line,
-                                               range.type, by_span && !range.is_cut_short ? from_span : whole);
+    entry.binding =
+        fl::process().bindings.add(name[0] != '\0' ? name : name_of(slot), file, line, range.type,
+                                   by_span && !range.is_cut_short ? from_span : whole);
     entry.element_size = range.element_size;
     const address_range widened = hull(bound, chosen->with_neighbours);
     return known->second = known_buffer{

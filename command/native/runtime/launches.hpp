@@ -37,8 +37,8 @@ inline void prepare_launch() {
   if (mark >= 0) close(mark);
 }
 
-// The names in the declarations that have the kernel's name and number of parameters, if they
-// agree.
+// They come from the declarations with the kernel's name and number of parameters. Where those
+// disagree, a parameter is named by its position.
 inline std::vector<std::string> parameter_names_of(const known_kernel& kernel) {
   const std::string kernel_name = plain_name(kernel.described->symbol);
   const auto count = static_cast<int>(kernel.described->parameter_bytes.size());

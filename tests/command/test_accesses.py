@@ -57,7 +57,9 @@ def test_without_optimisation_a_fault_is_found_or_its_line_is_listed(built, faul
         start([plain_program("addresses.cu", "-G"), fault.case, "1"], folder).succeeded()
         result.succeeded()
     else:
-        assert (result.fault()["line"], result.fault()["name"]) == (fault.line, fault.name)
+        # A struct that is an argument is copied to the stack, where only arrays have names.
+        name = "" if fault.case == "array_in_a_parameter" else fault.name
+        assert (result.fault()["line"], result.fault()["name"]) == (fault.line, name)
 
 
 @pytest.mark.parametrize(
@@ -70,13 +72,14 @@ def test_without_optimisation_a_fault_is_found_or_its_line_is_listed(built, faul
     ids=" ".join,
 )
 def test_a_correct_run_is_unchanged(built, program):
-    folder, _ = built(*program)
+    folder, said = built(*program)
     source = f"{program[0]}.cu"
     plain = start([plain_program(source), "all", "0"], folder).succeeded()
     assert plain.output.split()[::2] == cases_of(source)
     checked = start(["./checked", "all", "0"], folder).succeeded()
     assert checked.output == plain.output != ""
     assert "no known bound" not in checked.errors
+    assert "listed in" not in said or "did not compile" not in listing_in(said)
 
 
 @pytest.mark.parametrize("program", ["ranges", "launches"])

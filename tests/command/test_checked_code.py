@@ -115,6 +115,21 @@ def test_device_code_links_across_files(tmp_path, helper, limit, checked):
     start([NVCC, "-arch=sm_90", "helper.o", "caller.o"], tmp_path).succeeded()
 
 
+def test_a_variadic_function_keeps_its_signature_and_its_kernel_is_checked(tmp_path):
+    source = """
+#include <cstdarg>
+__device__ int first_of(int count, ...) {
+  va_list rest;
+  va_start(rest, count);
+  return *va_arg(rest, int*);
+}
+__global__ void k(int* x) { x[0] = first_of(1, x + 1); }
+"""
+    write(tmp_path, {"a.cu": source})
+    kernels, _ = compile_checked(tmp_path, "a.cu", "-arch=sm_90")
+    assert "k" + CHECKED_COPY in kernels
+
+
 def test_a_kernels_overload_in_a_plain_file_links(tmp_path):
     source = """
 __global__ void fill(int* x);

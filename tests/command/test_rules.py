@@ -92,6 +92,7 @@ def test_a_rule_for_the_device(before, after):
         "use(&a[i][i], a + i, sizeof a[i]);",
         "decltype(a[0][0]) r = *p;",
         "use(s.map[{1, 2}]);",
+        "T (*rows)[3] = a;",
     ],
 )
 def test_pointers_and_mere_addresses_are_left_to_the_pass(statements):

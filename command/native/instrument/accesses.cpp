@@ -71,7 +71,7 @@ class access_finder {
     if (i_.opcode == "wgmma" && i_.has(".mma_async")) {
       return unchecked("wgmma reads shared memory through a descriptor", false);
     }
-    if (!has_address || space_of(0) == ptx::space::param || is_hint()) return std::nullopt;
+    if (!has_address || is_named_parameter() || is_hint()) return std::nullopt;
     if (i_.has(".tensor") || i_.opcode == "tensormap") {
       return unchecked("TMA takes its bounds from a tensor map", true);
     }
@@ -89,6 +89,15 @@ class access_finder {
  private:
   static memory_use unchecked(std::string_view reason, bool is_global) {
     return {{}, reason, is_global};
+  }
+
+  // Arguments and results are passed this way. Only an array in one is read at a computed address.
+  bool is_named_parameter() const {
+    if (space_of(0) != ptx::space::param) return false;
+    if (addresses_.empty()) return true;
+    const value base = addresses_.front()->values.front();
+    const instruction* const source = source_of(f_, base);
+    return f_.bits_of(base) == 0 || (source != nullptr && source->opcode == "mov");
   }
 
   bool is_hint() const {

@@ -78,7 +78,7 @@ bounds_source bounds_writer::source_of_parameters(const std::vector<parameter_sl
     return {source_kind::buffer, coverage::no_doubt, *buffer};
   }
   if (context_->copy == nullptr) {
-    return unknown("its function is recursive, or is called through a pointer");
+    return unknown("its function is recursive or variadic, or has callers that give no bounds");
   }
   auto& arguments = context_->copy->bounded_arguments;
   auto known = std::find_if(arguments.begin(), arguments.end(), [&](const auto& each) {
@@ -92,7 +92,9 @@ bounds_source bounds_writer::source_of_parameters(const std::vector<parameter_sl
 
 bounds_source bounds_writer::find_source(value address) {
   if (origins_->rank_of(address) == rank::integer) return unknown(from_an_integer);
-  if (origins_->rank_of(address) == rank::mixed) return unknown(from_two_pointers);
+  if (origins_->rank_of(address) == rank::mixed || is_doubtful_[address.name]) {
+    return unknown(from_two_pointers);
+  }
   const root* const only = origins_->only_term(address);
   if (only != nullptr && only->what == root::kind::object) return source_of_object(*only);
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "context.hpp"
+#include "distances.hpp"
 
 namespace faultline_run {
 
@@ -27,7 +28,9 @@ struct bounds_source {
 class bounds_writer {
  public:
   bounds_writer(function_context& context, const origins& found)
-      : context_(&context), origins_(&found) {}
+      : context_(&context),
+        origins_(&found),
+        is_doubtful_(find_doubtful_sums(context.body, found)) {}
 
   const bounds_source& source_of(value address);
   bounds bounds_of(value address, code& out);
@@ -60,6 +63,7 @@ class bounds_writer {
 
   function_context* context_;
   const origins* origins_;
+  std::vector<bool> is_doubtful_;
   std::unordered_map<int, bounds_source> sources_;
   std::unordered_map<int, bounds> registers_;
   std::vector<int> pending_;  // Those whose registers nothing sets yet.

@@ -58,6 +58,9 @@ class group_finder {
   }
 
   bool needs_no_test(const access& given, const bounds_source& source) const {
+    // A test could not name a variable that inline assembly declares.
+    if (f_.variable_of(given.base) != nullptr && f_.names[given.base.name].is_in_braces)
+      return true;
     if (source.what == bounds_source::kind::none) return given.bytes.alignment == 1;
     if (source.what != bounds_source::kind::object || !given.size.is_number()) return false;
     const std::optional<interval> range = offsets_.range_of(given.base);

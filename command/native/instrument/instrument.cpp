@@ -163,11 +163,13 @@ class module_writer {
     const ptx::function& f = *texts.source;
     const bool is_linked =
         file_.options.is_relocatable && (f.is_visible || calls.is_address_taken(f.name));
-    const bool has_unseen_calls =
-        is_linked || calls.is_address_taken(f.name) || calls.is_recursive(f.name);
+    // No parameter can follow those of a variadic function.
+    const bool is_variadic = !f.parameters.empty() && f.parameters.back().bytes == 0;
+    const bool keeps_signature = is_variadic || calls.is_recursive(f.name);
+    const bool has_unseen_calls = is_linked || keeps_signature || calls.is_address_taken(f.name);
     // The original and a copy would each have their own instance of a shared variable.
     const bool has_shared = f.body_text.find("\t.shared") != std::string_view::npos;
-    const bool can_copy = !calls.is_recursive(f.name) && (!has_unseen_calls || !has_shared);
+    const bool can_copy = !keeps_signature && (!has_unseen_calls || !has_shared);
     if (can_copy && calls.calls_of(f.name) > 0) copy_function(texts, calls, !has_unseen_calls);
 
     if (is_linked) {

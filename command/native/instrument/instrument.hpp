@@ -8,6 +8,7 @@
 //   function.hpp   reads its body into a flat list of instructions;
 //   accesses.hpp   finds the bytes that each memory instruction touches;
 //   origins.hpp    finds the parameter, variable or load that each address was made from;
+//   distances.hpp  finds the addresses for which that cannot be trusted;
 //   offsets.hpp    works out what it can of an address's range and alignment, which spares tests;
 //   bounds.hpp     writes the code that gives an address's bounds, and calls.hpp passes them on;
 //   groups.hpp     gathers the accesses of a block that one test can cover;

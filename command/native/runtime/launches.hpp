@@ -37,26 +37,6 @@ inline void prepare_launch() {
   if (mark >= 0) close(mark);
 }
 
-// They come from the declarations with the kernel's name and number of parameters. Where those
-// disagree, a parameter is named by its position.
-inline std::vector<std::string> parameter_names_of(const known_kernel& kernel) {
-  const std::string kernel_name = plain_name(kernel.described->symbol);
-  const auto count = static_cast<int>(kernel.described->parameter_bytes.size());
-  std::vector<std::set<std::string>> written(count);
-  for (const parameter_note* note = kernel.module->notes.parameters; note->kernel != nullptr;
-       ++note) {
-    if (note->count == count && note->kernel == kernel_name)
-      written[note->position].insert(note->name);
-  }
-  std::vector<std::string> names;
-  names.reserve(count);
-  for (const std::set<std::string>& each : written) {
-    names.push_back(each.size() == 1 ? *each.begin()
-                                     : "argument " + std::to_string(names.size() + 1));
-  }
-  return names;
-}
-
 // Null for a kernel whose file the command did not build.
 inline const known_kernel* find_kernel(const void* address) {
   const locked_state state;
@@ -65,7 +45,11 @@ inline const known_kernel* find_kernel(const void* address) {
   known_kernel& kernel = *found->second;
   if (kernel.name.empty()) {
     kernel.name = plain_name(kernel.described->symbol);
-    kernel.parameter_names = parameter_names_of(kernel);
+    const auto count = static_cast<int>(kernel.described->parameter_bytes.size());
+    for (int position = 0; position < count; ++position) {
+      kernel.parameter_names.push_back(
+          parameter_name(kernel.module->notes, kernel.name, position, count));
+    }
   }
   return &kernel;
 }

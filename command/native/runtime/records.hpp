@@ -144,7 +144,8 @@ class record_decoder {
       found.high = entry.high;
     } else if (const described_object* const object = owning_object()) {
       if (object->kind != object_kind::frame) found.name = plain_name(object->symbol);
-      if (object->kind == object_kind::parameter) found.name = "an argument";
+      if (object->kind == object_kind::parameter)
+        found.name = parameter_name(notes_, object->symbol);
       found.space = space_of(object->kind);
       found.begin = found.low;
       found.bytes = object->bytes;

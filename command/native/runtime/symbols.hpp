@@ -2,6 +2,10 @@
 #pragma once
 
 #include <faultline/detail/launch/host/kernel_name.hpp>
+#include <optional>
+#include <set>
+
+#include "source_notes.hpp"
 
 namespace faultline_run {
 
@@ -34,6 +38,27 @@ inline std::string plain_name(std::string_view symbol) {
     }
   }
   return name;
+}
+
+// Its name in the declarations that have the kernel's name and, if that is known, its number of
+// parameters. Where those disagree, it is named by its position.
+inline std::string parameter_name(const module_notes& notes, const std::string& kernel,
+                                  int position, std::optional<int> count = {}) {
+  std::set<std::string> written;
+  for (const parameter_note* note = notes.parameters; note->kernel != nullptr; ++note) {
+    const bool is_same = note->position == position && note->count == count.value_or(note->count);
+    if (is_same && note->kernel == kernel) written.insert(note->name);
+  }
+  return written.size() == 1 ? *written.begin() : "argument " + std::to_string(position + 1);
+}
+
+// The same, for PTX's symbol of a parameter, which is KERNEL_param_POSITION.
+inline std::string parameter_name(const module_notes& notes, const std::string& symbol) {
+  constexpr std::string_view separator = "_param_";
+  const std::size_t at = symbol.rfind(separator);
+  if (at == std::string::npos) return symbol;
+  const auto position = static_cast<int>(std::strtol(&symbol[at + separator.size()], nullptr, 10));
+  return parameter_name(notes, plain_name(symbol.substr(0, at)), position);
 }
 
 // "T = float", for a member of with_elements<float> in source_checks/indices.cuh. That is the form

@@ -165,12 +165,12 @@ template <class... Operand>
 inline constexpr bool are_plain = (is_plain_operand<traits::bare<Operand>> && ...);
 
 template <class T, typename traits::only_if<traits::is_integer<T>>::type = 0>
-FAULTLINE_RUN_WRAPPER long long coordinate(T i) {
+FAULTLINE_RUN_WRAPPER long long coordinate(T i) noexcept {
   return static_cast<long long>(i);
 }
 
 template <class T, typename traits::only_if<!traits::is_integer<T>>::type = 0>
-FAULTLINE_RUN_WRAPPER long long coordinate(const T&) {
+FAULTLINE_RUN_WRAPPER long long coordinate(const T&) noexcept {
   return unknown_coordinate;
 }
 
@@ -184,7 +184,7 @@ struct root_pointer {
 };
 
 template <class Root, class Given>
-FAULTLINE_RUN_WRAPPER root_pointer<Root> point_to([[maybe_unused]] const Given& root) {
+FAULTLINE_RUN_WRAPPER root_pointer<Root> point_to([[maybe_unused]] const Given& root) noexcept {
   if constexpr (is_accessor<Root>) {
     return {__builtin_addressof(root)};
   } else {
@@ -210,7 +210,7 @@ struct subscript {
   template <class Index, typename traits::only_if<traits::is_integer<Index>>::type = 0,
             class... Other>
   static FAULTLINE_RUN_WRAPPER Index at(Index i, [[maybe_unused]] root_pointer<Root> accessor = {},
-                                        [[maybe_unused]] Other... all) {
+                                        [[maybe_unused]] Other... all) noexcept {
     if constexpr (is_checked && root::is_accessor && is_in_root) {
       if (accessor.to != nullptr && !is_below(i, accessor.to->size(Dimension))) {
         fail(static_cast<long long>(i), accessor, all...);
@@ -228,7 +228,7 @@ struct subscript {
   template <class Index,
             typename traits::only_if<!traits::is_integer<traits::bare<Index>>>::type = 0,
             class... Other>
-  static FAULTLINE_RUN_WRAPPER Index&& at(Index&& i, Other...) {
+  static FAULTLINE_RUN_WRAPPER Index&& at(Index&& i, Other...) noexcept {
     return static_cast<Index&&>(i);
   }
 

@@ -85,6 +85,19 @@ __global__ void listed_in_a_parameter(tensor_list list, int step) {
   list.tensors[blockIdx.x][TID + step * blockIdx.x] = 1;  // faults in listed_in_a_parameter: write y[64] of [64]
 }
 
+struct coefficients {
+  float values[n];
+};
+__global__ void array_in_a_parameter(coefficients given, float* out, int step) {
+  const float* last = given.values + step;
+  out[TID] = last[TID];  // faults in array_in_a_parameter: read given[64] of [64]
+}
+
+// The distance is an integer here, since `out` is known to be the base.
+__global__ void indexed_by_a_distance(const float* begin, const float* end, float* out) {
+  out[end - begin - 1] = 1;  // faults in indexed_by_a_distance: write y[64] of [64]
+}
+
 // Functions that are not inlined, or are chosen through a pointer.
 
 __device__ __noinline__ float innermost(const float* p, int i) {
@@ -195,6 +208,12 @@ __global__ void variable_of_one_element(const float*, float* out, int step) {
   out[TID] = only[step];  // faults in variable_of_one_element: read only[1] of [1]
 }
 
+void with_an_array(buffers b, int step) { array_in_a_parameter<<<1, n>>>({{1, 2}}, b.out, step); }
+
+void with_a_distance(buffers b, int step) {
+  indexed_by_a_distance<<<1, 1>>>(b.in, b.in + n + step, b.out);
+}
+
 void with_a_list(buffers b, int step) {
   listed_in_a_parameter<<<2, n>>>({{b.in, b.out}}, step);
 }
@@ -205,6 +224,7 @@ int main(int, char** arguments) {
       {CASE_OF(moved_view), CASE_OF(in_a_constructor), CASE_OF(default_member),
        CASE_OF(cast_of_a_cast), CASE_OF(as_an_integer), CASE_OF(from_another_lane),
        CASE_OF(double_buffer), {"listed_in_a_parameter", with_a_list}, CASE_OF(not_inlined),
+       {"array_in_a_parameter", with_an_array}, {"indexed_by_a_distance", with_a_distance},
        CASE_OF(returned_by_a_call), CASE_OF(constant_function_pointer), CASE_OF(misaligned_local),
        CASE_OF(inline_load), CASE_OF(predicated_store), CASE_OF(zero_filled), CASE_OF(matrix_rows),
        CASE_OF(constant_by_pointer), CASE_OF(row_for_a_helper), CASE_OF(cast_to_an_array),

@@ -64,6 +64,38 @@ __global__ void swapped_by_xor(float* in, float* out, int step) {
   for (int i = 0; i < 5 + step; ++i, p ^= both) reinterpret_cast<float*>(p)[TID] += 1;
 }
 
+// An address in one rank's heap becomes the same place in another's.
+struct heaps {
+  const float* own;
+  const float* peer;
+};
+__global__ void translated(const float* p, const heaps* loaded, heaps given, float* out) {
+  const auto number = [](const float* q) { return reinterpret_cast<std::uintptr_t>(q); };
+  out[TID] = *p + loaded->peer[p + TID % 2 - loaded->own] + given.peer[p - given.own + 1] +
+             *reinterpret_cast<const float*>(number(loaded->peer) - number(loaded->own) + number(p));
+}
+__global__ void indexed_by_a_length(const float* begin, const float* end, const heaps* loaded, float* out) {
+  out[TID] += loaded->peer[end - begin - 1];
+}
+void distances(buffers b, int) {
+  float* own = nullptr;
+  heaps* both = nullptr;
+  cudaMallocManaged(&own, 8 * sizeof(float));
+  cudaMallocManaged(&both, sizeof(heaps));
+  std::fill(own, own + 8, 1);
+  *both = {own, b.in};
+  translated<<<1, n>>>(own + 4, both, *both, b.out);
+  indexed_by_a_length<<<1, n>>>(own, own + 8, both, b.out);
+}
+
+__global__ void chosen_with_no_branch(float*, float* out, int step) {
+  const auto a = reinterpret_cast<std::uintptr_t>(few);
+  const auto b = reinterpret_cast<std::uintptr_t>(out);
+  const std::uintptr_t is_second = step + 1;
+  reinterpret_cast<float*>(a + is_second * (b - a))[TID] = 1;
+  reinterpret_cast<float*>(a ^ ((a ^ b) & -is_second))[TID] += 1;
+}
+
 struct item {
   float weight;
   float position[3];
@@ -96,6 +128,20 @@ __global__ void index_with_an_effect(const float* in, float* out, int step) {
   int next = step;
   out[TID] = table[ticket{&next}][step];
   out[TID] += in[ticket{&next}] + 10 * static_cast<float>(next);
+}
+
+__global__ void declarations(const float* in, float* out, int step) {
+  float table[2][2] = {{in[1], in[2]}, {in[3], in[4]}};
+  float (&row)[2] = table[step];
+  float (*rows)[2] = table;
+  static_assert(noexcept(table[step][0]));
+  out[TID] = row[step] + rows[1][step];
+}
+
+__global__ void variable_in_assembly(const float* in, float* out, int) {
+  float value = in[7];
+  asm volatile("{ .shared .f32 own[2]; st.shared.f32 [own + 4], %0; ld.shared.f32 %0, [own + 4]; }" : "+f"(value));
+  out[TID] = value;
 }
 
 template <class Method>
@@ -171,7 +217,9 @@ int main(int, char** arguments) {
        CASE_OF(two_references), CASE_OF(rebased_in_integers), CASE_OF(chosen_in_a_loop),
        CASE_OF(flipped_in_place), CASE_OF(swapped_by_xor), CASE_OF(from_a_member_to_its_struct),
        CASE_OF(header_of_a_short_record), CASE_OF(index_with_an_effect),
-       CASE_OF(methods_keep_their_types), CASE_OF(returned_lambda), {"rounding", rounding},
+       CASE_OF(methods_keep_their_types), CASE_OF(returned_lambda), CASE_OF(declarations),
+       CASE_OF(variable_in_assembly), CASE_OF(chosen_with_no_branch), {"distances", distances},
+       {"rounding", rounding},
        {"static_variable", static_variable}, {"geometry_before_arguments", geometry_before_arguments},
        {"biased_into_a_neighbour", biased_into_a_neighbour}});
 }

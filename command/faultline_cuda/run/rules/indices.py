@@ -64,6 +64,13 @@ def _chains_in(whole: Node) -> Iterator[list[Node]]:
             chain = []
 
 
+def _may_be_misread(call: Node) -> bool:
+    """tree-sitter sees a call in the cast `(T)(p)[i]`, and in the declaration `T (*rows)[4]`."""
+    arguments = [each.type for each in child(call, "arguments").named_children]
+    is_type = child(call, "function").type in ("parenthesized_expression", "primitive_type")
+    return is_type or arguments == ["pointer_expression"]
+
+
 def _index_of(subscript: Node) -> Node | None:
     indices = child(subscript, "indices").named_children
     is_one = len(indices) == 1 and indices[0].type not in ("initializer_list", "comma_expression")
@@ -104,9 +111,7 @@ class Indices:
     def _may_have_length(self, operand: Node, whole: Node) -> bool:
         if self.expressions.kind(operand) == Kind.POINTER:
             return False
-        # tree-sitter reads the cast in `(T)(p)[i]` as a call.
-        is_call = operand.type == "call_expression"
-        if is_call and child(operand, "function").type == "parenthesized_expression":
+        if operand.type == "call_expression" and _may_be_misread(operand):
             return False
         return not any(each.type in NOT_COPIED or each.is_missing for each in descendants(whole))
 

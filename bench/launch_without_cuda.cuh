@@ -12,7 +12,7 @@ namespace detail = faultline::detail;
 // Counts the kernels that the launches would have put on their stream.
 inline thread_local long kernels_not_launched = 0;
 
-struct stub_route {
+struct stubs {
   static int inspect_kernel(const void* /*kernel*/, detail::kernel_facts& facts) {
     facts = {"_ZN9attention6kernelILi64ELi128EEEvN9faultline3ptrIKfEES4_S4_NS2_IfEEi", 1024, 32, 0,
              0};
@@ -27,18 +27,16 @@ struct stub_route {
   static bool start_kernel(const void*, const detail::launch_geometry&, void**) {
     return ++kernels_not_launched > 0;
   }
-
-  template <class Launch>
-  void operator()(const void* kernel, void** parameters, Launch launch) const {
-    launch(kernel, parameters,
-           {inspect_kernel, inspect_memory, nullptr, nullptr, start_kernel, nullptr});
-  }
 };
 
 // As fl::launch, for a kernel with these parameters.
 template <class... Parameter>
-detail::launcher<stub_route, Parameter...> launch(cudaStream_t stream) {
-  return {{}, nullptr, detail::geometry_of(132, 256, 0, stream), detail::site::here()};
+detail::launcher<Parameter...> launch(cudaStream_t stream) {
+  return {nullptr,
+          detail::geometry_of(132, 256, 0, stream),
+          detail::site::here(),
+          {stubs::inspect_kernel, stubs::inspect_memory, nullptr, nullptr, stubs::start_kernel,
+           nullptr}};
 }
 
 }  // namespace bench

@@ -34,7 +34,8 @@ __forceinline__ auto launch(void (*kernel)(Parameter...), dim3 grid, dim3 block,
                             size_t shared_bytes = 0, cudaStream_t stream = nullptr,
                             [[maybe_unused]] site where = site::here()) {
 #if FAULTLINE_ANY_CHECK
-  return launcher<Parameter...>(kernel, geometry_of(grid, block, shared_bytes, stream), where);
+  return launcher<Parameter...>(kernel, geometry_of(grid, block, shared_bytes, stream), where,
+                                launch_calls_of_this_file<stl::void_t<Parameter...>>());
 #else
   return plain_launcher<Parameter...>{kernel, grid, block, shared_bytes, stream};
 #endif

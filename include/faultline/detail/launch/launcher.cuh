@@ -21,10 +21,11 @@ template <class... Parameter>
 class [[nodiscard]] launcher {
  public:
   __forceinline__ launcher(void (*kernel)(Parameter...), const launch_geometry& geometry,
-                           const site& where)
+                           const site& where, const launch_calls& calls)
       : kernel_(kernel),
         geometry_(geometry),
         where_(where),
+        calls_(calls),
         earlier_conversions_(waiting_outputs::conversions()) {}
 
   __forceinline__ void operator()(Parameter... given) const& { launch(false, given...); }
@@ -49,16 +50,17 @@ class [[nodiscard]] launcher {
                            check_bounds,
                            outputs,
                            on_bad_launch::throw_error,
-                           launch_calls_of_this_file<stl::void_t<Parameter...>>()};
+                           calls_};
     begun_launch begun;
     runtime::begin_launch(request, begun);
-    if (!request.calls.start_kernel(kernel, geometry_, parameters)) request.outputs = nullptr;
+    if (!calls_.start_kernel(kernel, geometry_, parameters)) request.outputs = nullptr;
     runtime::end_launch(request, begun);
   }
 
   void (*kernel_)(Parameter...);
   launch_geometry geometry_;
   site where_;
+  launch_calls calls_;
   uint64_t earlier_conversions_;
 };
 

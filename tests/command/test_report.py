@@ -178,6 +178,7 @@ def test_the_short_form_leaves_out_no_field(file):
     texts = ["message", "hint", "bound_note", "kernel", "launched_at", "formed_at", "operation"]
     numbers = {"width": 1001, "alignment": 1002, "value": 1003, "process_rank": 1004, "lost": 1005}
     lists = {"operands": [1006], "range": [1007, 1008], "earlier_launches": ["earlier<<<1, 1>>>"]}
+    lists["calls"] = ["a.cu:1 in helper"]
     fields = {**{name: f"the {name}" for name in texts}, **numbers, **lists}
     assert {*json.loads(RELEASED), *fields, "report"} == set(KNOWN_FIELDS)
     [fault] = read_faults(append(file, record(**fields, name="", file="", index=[])))

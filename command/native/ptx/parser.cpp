@@ -227,9 +227,9 @@ function parse_function(lexer& in) {
 // As in "sm_90a, debug".
 std::pair<int, int> parse_version(std::string_view text) {
   std::pair<int, int> version;
-  const char* const end = text.data() + text.size();
-  const char* const dot = std::from_chars(text.data(), end, version.first).ptr;
-  if (dot != end) std::from_chars(dot + 1, end, version.second);
+  const std::string_view minor = text.substr(text.find('.') + 1);
+  std::from_chars(text.data(), text.data() + text.size(), version.first);
+  std::from_chars(minor.data(), minor.data() + minor.size(), version.second);
   return version;
 }
 

@@ -45,20 +45,7 @@ __global__ void __launch_bounds__(384, 1)
     pipeline(fl::tensor<float, 3> out, fl::strided<const int, 2> pages, fl::ptr<const float4> cache,
              descriptor a, descriptor b, int steps) {
   __shared__ fl::array<float4, 4, 128> stages;
-  specialise<24>(
-      [&] {
-        for (int k = 0; k < steps; ++k) {
-          stages[k % 4][threadIdx.x] = cache[pages(blockIdx.x, k) * 128 + threadIdx.x];
-          meet();
-        }
-      },
-      [&] {
-        float sum[8] = {};
-        float scale = 0;
-        for (int k = 0; k < steps; ++k) {
-          meet();
-          multiply(sum, a + k, b, [&] { scale += stages[k % 4][threadIdx.x % 128].x; });
-        }
-        for (int i = 0; i < 8; ++i) out(blockIdx.x, threadIdx.x, i) = sum[i] * scale;
-      });
+  run_pipeline(
+      stages, a, b, steps, [&](int k) { return cache[pages(blockIdx.x, k) * 128 + threadIdx.x]; },
+      [&](int i, float value) { out(blockIdx.x, threadIdx.x, i) = value; });
 }

@@ -50,3 +50,25 @@ __device__ __forceinline__ void relay(float* out, Load load) {
         out[threadIdx.x] = static_cast<float>(handed[threadIdx.x % 128]);
       });
 }
+
+// At each step the producers stage what `load` gives, and the consumers scale their products by it.
+template <class Stages, class Load, class Store>
+__device__ __forceinline__ void run_pipeline(Stages& stages, descriptor a, descriptor b, int steps,
+                                             Load load, Store store) {
+  specialise<24>(
+      [&] {
+        for (int k = 0; k < steps; ++k) {
+          stages[k % 4][threadIdx.x] = load(k);
+          meet();
+        }
+      },
+      [&] {
+        float sum[8] = {};
+        float scale = 0;
+        for (int k = 0; k < steps; ++k) {
+          meet();
+          multiply(sum, a + k, b, [&] { scale += stages[k % 4][threadIdx.x % 128].x; });
+        }
+        for (int i = 0; i < 8; ++i) store(i, sum[i] * scale);
+      });
+}

@@ -29,9 +29,9 @@ LIBRARY_JOBS: list[tuple[Path, Sequence[str]]] = [
     (QUICKSTART, ()),
     (QUICKSTART, (*CHECKED, "--cuda-device-only")),
 ]
-# What the command puts in front of a user's file, for each side, and what it builds on its own.
 NATIVE = Path("command/native")
 PASS_FOLDERS = ("ptx", "instrument")  # These are ordinary C++, with sources of their own.
+# What the command puts in front of a user's file, for each side, and what it builds on its own.
 PRELUDE = (
     *CHECKED,
     "-include",

@@ -12,6 +12,7 @@
 
 namespace emulator {
 
+using ptx::bit_cast;
 using ptx::find_space;
 using ptx::find_type;
 using ptx::space;  // Every cluster is one block, so its shared memory is the block's.
@@ -38,14 +39,6 @@ constexpr u64 never = UINT64_MAX;
 // What undefined bytes hold: a huge negative float, a NaN half, and an index that is never valid.
 constexpr u8 poison_byte = 0xFE;
 constexpr u64 poison = 0x0101'0101'0101'0101U * poison_byte;
-
-template <class To, class From>
-To bit_cast(From from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  std::memcpy(&to, &from, sizeof to);
-  return to;
-}
 
 constexpr u64 low_bits(u32 count) { return count >= 64 ? ~u64{0} : (u64{1} << count) - 1; }
 

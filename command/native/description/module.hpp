@@ -189,7 +189,7 @@ struct described_test {
   }
 };
 
-// One instantiation of an array that the source declares: see note_array in indices.cuh.
+// One instantiation of an array that the source declares: see array_note in indices.cuh.
 struct described_array {
   int declaration = 0;
   std::int64_t bytes = 0;

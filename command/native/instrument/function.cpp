@@ -254,6 +254,11 @@ bool instruction::is_integer_arithmetic() const {
   return first != nullptr && !first->is_float() && !has(".sat");
 }
 
+bool instruction::is_scalar_arithmetic() const {
+  const auto is_scalar = [](const operand& each) { return each.values.size() == 1; };
+  return is_integer_arithmetic() && std::all_of(operands.begin(), operands.end(), is_scalar);
+}
+
 value instruction::at(std::size_t position) const {
   const bool exists = position < operands.size() && !operands[position].values.empty();
   return exists ? operands[position].values.front() : value{};

@@ -58,6 +58,8 @@ struct instruction {
   // The type that its last modifier names, if any.
   const ptx::type* type() const;
   bool is_integer_arithmetic() const;
+  // The same, where each operand is also one value.
+  bool is_scalar_arithmetic() const;
   // The first value of an operand. It is 0 for one that is not there.
   value at(std::size_t position) const;
 };

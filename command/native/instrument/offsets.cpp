@@ -121,11 +121,7 @@ int offsets::zeros_given(int position, int name) const {
   const instruction& i = f_->instructions[position];
   const derivation made = origins_->derivation_of(position, name);
   if (made.what == derivation::kind::from_root) return most_zeros;
-  const auto is_scalar = [](const operand& each) { return each.values.size() == 1; };
-  if (!i.is_integer_arithmetic() || i.has(".hi") ||
-      !std::all_of(i.operands.begin(), i.operands.end(), is_scalar)) {
-    return 0;
-  }
+  if (!i.is_scalar_arithmetic() || i.has(".hi")) return 0;
   // The operand that carries the root counts from it, and any other counts from zero.
   const auto zeros = [&](std::size_t number) {
     const value v = i.at(number);

@@ -204,11 +204,7 @@ derivation origins::derivation_of(int position, int name) const {
   if (const auto found = shuffled_.find(position); found != shuffled_.end()) {
     return {derivation::kind::other_lane, rank_of(found->second), found->second, {}};
   }
-  const instruction& i = f_->instructions[position];
-  const auto is_scalar = [](const operand& each) { return each.values.size() == 1; };
-  if (!i.is_integer_arithmetic() || !std::all_of(i.operands.begin(), i.operands.end(), is_scalar)) {
-    return with_no_bounds(rank::integer);
-  }
+  if (!f_->instructions[position].is_scalar_arithmetic()) return with_no_bounds(rank::integer);
   return arithmetic_derivation(position);
 }
 

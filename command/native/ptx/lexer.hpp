@@ -1,20 +1,9 @@
 // Splits PTX into tokens. A dot starts a new one, so "ld.global.f32" is three.
 #pragma once
 
-#include <cstring>
-
 #include "syntax.hpp"
 
 namespace ptx {
-
-// For the literals that give a real number by its bits.
-template <class To, class From>
-To same_bits(From from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  std::memcpy(&to, &from, sizeof to);
-  return to;
-}
 
 class lexer {
  public:

@@ -20,7 +20,7 @@ term parse_number(lexer& in) {
     number.value = std::strtoull(&text[2], &end, 16);
   } else if (prefix != 'x' && text.find_first_of(".eE") != std::string::npos) {
     number.written_as = term::literal::f64;
-    number.value = same_bits<std::uint64_t>(std::strtod(text.c_str(), &end));
+    number.value = bit_cast<std::uint64_t>(std::strtod(text.c_str(), &end));
   } else {
     number.value =
         prefix == 'b' ? std::strtoull(&text[2], &end, 2) : std::strtoull(text.c_str(), &end, 0);

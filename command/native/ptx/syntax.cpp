@@ -54,11 +54,11 @@ std::uint64_t term::bits_as(const type& wanted) const {
     throw unsupported{"a literal that is not of type " + std::string(wanted.name)};
   }
   if (written_as == literal::f64 && wanted.bits == 32) {
-    return same_bits<std::uint32_t>(static_cast<float>(same_bits<double>(value)));
+    return bit_cast<std::uint32_t>(static_cast<float>(bit_cast<double>(value)));
   }
   if (written_as == literal::f32 && wanted.bits == 64) {
-    return same_bits<std::uint64_t>(
-        static_cast<double>(same_bits<float>(static_cast<std::uint32_t>(value))));
+    return bit_cast<std::uint64_t>(
+        static_cast<double>(bit_cast<float>(static_cast<std::uint32_t>(value))));
   }
   return value;
 }

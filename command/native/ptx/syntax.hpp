@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <optional>
 #include <string>
@@ -18,6 +19,14 @@ namespace ptx {
 struct unsupported {
   std::string reason;
 };
+
+template <class To, class From>
+To bit_cast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  std::memcpy(&to, &from, sizeof to);
+  return to;
+}
 
 enum class space : std::uint8_t { generic, global, constant, shared, local, param, reg };
 

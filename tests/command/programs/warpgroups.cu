@@ -37,22 +37,9 @@ template __global__ void from_array<40>(float*, int);
 __global__ void __launch_bounds__(384, 1)
     pipeline(float* out, const int* pages, const float4* cache, descriptor a, descriptor b, int steps) {
   __shared__ float4 stages[4][128];
-  specialise<24>(
-      [&] {
-        for (int k = 0; k < steps; ++k) {
-          stages[k % 4][threadIdx.x] = cache[pages[blockIdx.x * steps + k] * 128 + threadIdx.x];
-          meet();
-        }
-      },
-      [&] {
-        float sum[8] = {};
-        float scale = 0;
-        for (int k = 0; k < steps; ++k) {
-          meet();
-          multiply(sum, a + k, b, [&] { scale += stages[k % 4][threadIdx.x % 128].x; });
-        }
-        for (int i = 0; i < 8; ++i) out[8 * threadIdx.x + i] = sum[i] * scale;
-      });
+  run_pipeline(
+      stages, a, b, steps, [&](int k) { return cache[pages[blockIdx.x * steps + k] * 128 + threadIdx.x]; },
+      [&](int i, float value) { out[8 * threadIdx.x + i] = value; });
 }
 
 int main(int, char** arguments) {

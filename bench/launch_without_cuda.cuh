@@ -14,8 +14,9 @@ inline thread_local long kernels_not_launched = 0;
 
 struct stubs {
   static int inspect_kernel(const void* /*kernel*/, detail::kernel_facts& facts) {
-    facts = {"_ZN9attention6kernelILi64ELi128EEEvN9faultline3ptrIKfEES4_S4_NS2_IfEEi", 1024, 32, 0,
-             0};
+    facts = {nullptr, "_ZN9attention6kernelILi64ELi128EEEvN9faultline3ptrIKfEES4_S4_NS2_IfEEi",
+             1024,    32,
+             0,       0};
     return 0;
   }
 

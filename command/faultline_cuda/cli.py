@@ -19,8 +19,25 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="subcommand", required=True, metavar="SUBCOMMAND")
 
     about = "run a command, with checks in all the CUDA code that it builds"
-    usage = "%(prog)s [--offsets] [--bounds reach|storage] [--] COMMAND..."
+    usage = "%(prog)s [OPTION]... [--] COMMAND..."
     running = commands.add_parser("run", help=about, description=about, usage=usage)
+    running.add_argument(
+        "--keep-going",
+        action="store_true",
+        help="record each faulting line once and carry on: a bad write is dropped, a bad read is 0",
+    )
+    running.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="leave a file, a file:line or a kernel unchecked; it may have wildcards, and repeat",
+    )
+    running.add_argument(
+        "--strict",
+        action="store_true",
+        help="fail if a file was built unchecked, or a kernel ran with unchecked global accesses",
+    )
     running.add_argument(
         "--offsets",
         action="store_true",
@@ -73,9 +90,11 @@ def _dispatch(given: argparse.Namespace, flags: Sequence[str]) -> int:
 
             return port(given.files, flags, given.write)
     from faultline_cuda.run.command import run
+    from faultline_cuda.run.folder import Checks
 
     command = given.command[1:] if given.command[:1] == ["--"] else given.command
-    return run(command, offsets=given.offsets, bounds=given.bounds)
+    checks = Checks(given.offsets, given.keep_going, given.ignore)
+    return run(command, checks, bounds=given.bounds, is_strict=given.strict)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -97,9 +97,13 @@ struct fault {
   std::string kernel;
   // For people: the launches that finished before a crash, newest first.
   std::vector<std::string> earlier_launches;
-  // For people: under `faultline run`, each call from the access out to the kernel, if there is
-  // one.
+  // For people: under `faultline run`, the calls from the access out to the kernel.
   std::vector<std::string> calls;
+  // Under `faultline run`, the kernel's parameter that the buffer was passed as, unless that has
+  // the buffer's own name.
+  std::string parameter;
+  // For people: the arguments of the checked launch that faulted, with their shapes.
+  std::string arguments;
 };
 
 // The exception for a fault or a CUDA error. what() is the whole report.

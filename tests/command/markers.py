@@ -51,6 +51,8 @@ UNMARKED = (
     "libraries.cu",
     "cooperative.cu",
     "warpgroups.cu",
+    "hidden.cu",
+    "shapes.cu",
     "cases.cuh",
 )
 

@@ -83,7 +83,8 @@ def test_nvcc_as_the_command(tmp_path):
     result = run(tmp_path, "sh", "-c", "./a 1; echo Traceback >&2")
     assert result.status == 1
     assert overruns(result, "a.cu")
-    assert 'out-of-bounds write to "y": index 8, extent 8' in result.errors.split("Traceback")[1]
+    headline = 'out-of-bounds write to "y" (passed as out): index 8, extent 8'
+    assert headline in result.errors.split("Traceback")[1]
     assert run(tmp_path, "sh", "-c", "./a 1; exit 7").status == 7
 
 

@@ -10,8 +10,9 @@ from bench.machine_code import CHECKED_COPY, read_kernels
 from tests.machine_code.test_fault_path import assert_faults_stay_within, waits_for_products
 
 
-def compile_checked(folder, source, *flags):
-    said = run(folder, NVCC, *flags, "-Xptxas=-v", "-c", source, "-o", "a.o").succeeded().errors
+def compile_checked(folder, source, *flags, options=()):
+    command = [*options, NVCC, *flags, "-Xptxas=-v", "-c", source, "-o", "a.o"]
+    said = run(folder, *command).succeeded().errors
     return read_kernels(folder / "a.o"), said
 
 
@@ -48,6 +49,16 @@ def test_a_fault_stays_within_a_setmaxnreg_limit(warpgroups, name, limit):
 
 
 # Each of its terms is a register, and each of their checks wants more.
+def test_keep_going_stays_within_a_setmaxnreg_limit_too(tmp_path):
+    source, target = PROGRAMS / "warpgroups.cu", "-gencode=arch=compute_90a,code=sm_90a"
+    kernels, said = compile_checked(tmp_path, source, target, options=["--keep-going"])
+    assert "global (100%)" in said
+    assert "ignored" not in said  # ptxas says so of a setmaxnreg that it cannot keep.
+    for name in ("from_pointer<24>", "from_array<24>", "pipeline"):
+        assert_faults_stay_within(kernels[name + CHECKED_COPY], 24)
+        assert kernels[name + CHECKED_COPY].registers == 65536 // 384 // 8 * 8
+
+
 GATHER = """
 struct inputs { const float* of[40]; };
 __global__ void NAME(inputs in, const int* order, float* out, volatile int* flag) {

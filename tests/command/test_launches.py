@@ -74,7 +74,9 @@ def test_a_crash_is_placed(folder):
     [record] = result.records
     assert (record["kind"], record["kernel"]) == ("crash", "wild")
     assert record["launched_at"] == place_of("crashes")
-    assert record["message"].endswith('wild<<<(2, 2, 1), 32>>> with "x" [6]')
+    assert record["message"].endswith(
+        'wild<<<(2, 2, 1), 32>>> with argument 1 = "x" [6], address = 64'
+    )
     assert record["earlier_launches"][0].startswith("only_numbers<<<2, 3>>>, at ")
 
 

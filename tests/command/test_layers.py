@@ -40,6 +40,7 @@ NATIVE_LAYERS = {
     "instrument": ("ptx", "description"),
     "runtime": ("description",),
     "source_checks": ("runtime",),
+    "torch": ("runtime",),
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])(.+?)[>"]', re.MULTILINE)
 
@@ -193,7 +194,7 @@ def test_a_wrong_include_and_a_cycle_of_layers_are_found(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "include", ['"../../command/a.hpp"', "<../command/a.hpp>", "<runtime/known_ranges.hpp>"]
+    "include", ['"../../command/a.hpp"', "<../command/a.hpp>", "<runtime/recent_views.hpp>"]
 )
 def test_an_include_of_the_command_is_found(tmp_path, include):
     folder = tree(tmp_path, {"faultline/a.hpp": f"#include <vector>\n#include {include}"})

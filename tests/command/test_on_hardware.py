@@ -58,3 +58,6 @@ def test_a_kernel_that_gives_up_registers_runs_and_faults(tmp_path):
     assert "unchecked" not in checked.errors
     record = start(["timeout", "60", "./checked", "1"], tmp_path).fault()
     assert summary(record) == ("in", [128], [128], "warpgroups.cu")
+    run(tmp_path, "--keep-going", *build, "-o", "going").succeeded()
+    assert start(["timeout", "60", "./going", "0"], tmp_path).succeeded().output == checked.output
+    assert summary(start(["timeout", "60", "./going", "1"], tmp_path).records[0]) == summary(record)

@@ -3,9 +3,8 @@
 import random
 
 import pytest
-from commands import BUILD, NVCC, start
+from commands import BUILD, NVCC, start, write
 
-from faultline_cuda.errors import CommandError
 from faultline_cuda.run.coverage import Count
 from faultline_cuda.run.ptx_pass import CheckedModule, check_ptx
 
@@ -135,6 +134,12 @@ def test_damaged_ptx_is_refused_or_listed_and_never_crashes_the_pass(tmp_path):
     assert 0 < refused < 300
 
 
-def test_ptx_for_too_old_a_target_gets_a_message(tmp_path):
-    with pytest.raises(CommandError, match="checks need 64-bit PTX for sm_70 or later"):
-        check(tmp_path, MODULE.replace("sm_90a", "sm_52"))
+def test_ptx_for_too_old_a_target_gains_only_the_modules_variable(tmp_path):
+    new = MODULE.replace("BODY", "")
+    old = new.replace("sm_90a", "sm_52")
+    write(tmp_path, {"old.ptx": old, "a.ptx": new})
+    module = CheckedModule("id", is_relocatable=False)
+    check_ptx(PASS, module, [tmp_path / "old.ptx", tmp_path / "a.ptx"], [])
+    assert module.coverage.counts["global"] == Count(1, 1)
+    variable = "\n.global .align 8 .b8 faultline_module_id[16];\n"
+    assert (tmp_path / "old.ptx").read_text() == old.replace("size 64", "size 64" + variable)

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tracemalloc
 
 import pytest
 
@@ -176,6 +177,7 @@ def test_a_record_with_no_report_gets_the_short_form(file, capsys):
 
 def test_the_short_form_leaves_out_no_field(file):
     texts = ["message", "hint", "bound_note", "kernel", "launched_at", "formed_at", "operation"]
+    texts += ["parameter", "arguments"]
     numbers = {"width": 1001, "alignment": 1002, "value": 1003, "process_rank": 1004, "lost": 1005}
     lists = {"operands": [1006], "range": [1007, 1008], "earlier_launches": ["earlier<<<1, 1>>>"]}
     lists["calls"] = ["a.cu:1 in helper"]
@@ -186,6 +188,16 @@ def test_the_short_form_leaves_out_no_field(file):
     assert text.startswith("faultline: out_of_bounds fault\n  why   the message\n")
     assert "\n  at    an unknown line in decay_gradient\n  shape [2, 64]\n" in text
     assert [v for v in fields.values() if str(v).replace("'", '"') not in text] == []
+
+
+def test_memory_does_not_grow_with_the_records_of_one_fault(file):
+    append(file, *(record(pid=number % 100, count=number) for number in range(5000)))
+    tracemalloc.start()
+    [fault] = read_faults(file)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (fault.process_count, fault.record["count"]) == (100, 0)
+    assert peak < file.stat().st_size / 10
 
 
 def test_a_job_shows_each_fault_once_and_the_earliest_first(tmp_path, capsys):

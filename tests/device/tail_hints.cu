@@ -154,3 +154,17 @@ TEST_CASE("a wild index gets no such hint" * if_checked()) {
   check_wild([=] __device__ { p[70001 + along(0)] = 0; }, {2, 128});
   check_wild([=] __device__ { p[1003] = 0; }, {1, 1});
 }
+
+TEST_CASE("a hint fits the launch and the array" * if_checked()) {
+  const device_buffer<int> data(148);
+  const auto p = bound(data, "p");
+  const auto body = [=] __device__ { p[along(0) + 100] = 0; };
+  for (const fl::fault& f : every_record(body, {1, 64})) CHECK(!contains(f.hint, "last block"));
+  CHECK(caught([=] __device__ { fl::limit(p, 1)[1] = 0; }, {1, 1}).hint.empty());
+  check_wild(
+      [=] __device__ {
+        fl::array<int, 64> own{};
+        if (threadIdx.x == 60) p[0] = own[threadIdx.x + 10];
+      },
+      {2, 64});
+}

@@ -52,7 +52,10 @@ def test_a_fault_names_the_tensor_and_comes_after_the_traceback(project):
     assert KERNELS[record["line"] - 1].endswith("// reads")
     assert record["bound_at"].startswith(f"{project}/operators.cpp:")
     assert record["bound_note"] == "inferred from the tensor's shape and strides"
-    assert 'read of "x": index 128' in result.errors.partition("Error: CUDA error")[2]
+    assert (
+        'read of "x" (passed as source): index 128'
+        in result.errors.partition("Error: CUDA error")[2]
+    )
     assert "building" not in result.errors  # The fixture's run has built it.
 
 
@@ -93,6 +96,44 @@ read(y, 127)
 """
     expected = [0, 0, 0, 127, 3, 127, *range(100), 127]
     assert train(project, statements).succeeded().output.split() == list(map(str, expected))
+
+
+def test_a_view_of_an_earlier_call_bounds_nothing(project):
+    statements = """
+x = numbers(100)
+part = x[:10]
+read(part, 9), read_address(x, 99)
+torch.ops.unported.is_aligned(part), read_address(x, 98)
+read(part, 8, spelling=6), read_address(x, 97)
+read(torch.from_dlpack(part), 7), read_address(x, 96)
+address = x.data_ptr()
+del x, part
+y = torch.arange(120.0).cuda()
+assert y.data_ptr() == address
+read_address(y, 119), read_address(y, 120)
+"""
+    result = train(project, statements)
+    assert result.output.split() == list(map(str, [9, 99, 98, 8, 97, 7, 96, 119]))
+    assert summary(result.fault()) == ("source", [120], [120], "kernels.cu")
+
+
+def test_a_workspace_is_as_large_as_was_asked_for(project):
+    read = "torch.ops.unported.read_workspace(30, result, {}); result.cpu(); print('read'); "
+    result = train(project, read.format(29) + read.format(30))
+    assert (result.output, result.fault()["extents"]) == ("read\n", [30])
+    assert result.fault()["bound_note"].endswith("PyTorch's allocator was asked for")
+
+
+def test_a_tensor_is_reported_in_its_own_shape_and_dtype(project):
+    record = train(project, "read(numbers(2, 30, 2), 173)").fault()
+    assert summary(record) == ("x", [2, 26, 1], [2, 30, 2], "kernels.cu")
+    assert record["element_type"] == "float32"
+    assert record["arguments"] == 'source = "x" [2, 30, 2], "result" [1], index = 173'
+
+
+def test_threads_with_and_without_the_gil_do_not_deadlock(project):
+    result = train(project, "take_pointers_with_and_without_the_gil()")
+    assert result.succeeded().output == "2000\n"
 
 
 @pytest.mark.parametrize("wide", [False, True])

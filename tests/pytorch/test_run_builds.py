@@ -47,3 +47,14 @@ setup(name="store", ext_modules=[extension], cmdclass={"build_ext": BuildExtensi
     start([*install, "--target", "ordinary"], tmp_path).succeeded()
     assert b"faultline_run" in library("checked").read_bytes()
     assert b"faultline_run" not in library("ordinary").read_bytes()
+
+
+def test_a_file_that_was_built_unchecked_is_named_in_later_runs_too(tmp_path):
+    script = f"""
+from torch.utils.cpp_extension import load_inline
+load_inline("clash", "", {"int faultline_run;" + STORE!r}, no_implicit_headers=True, is_python_module=False)
+"""
+    for _ in range(2):
+        result = run(tmp_path, "--strict", PYTHON, "-c", script)
+        assert result.errors.count("cuda.cu: not checked") == 1
+        assert "cuda.cu had no checks" in result.errors

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -37,6 +38,7 @@ PRELUDE = (
     "-include",
     str(NATIVE / "source_checks/prelude.cuh"),
     "-DFAULTLINE_RUN_OFFSETS",
+    "-DFAULTLINE_RUN_IGNORES",
 )
 RUNTIME_JOBS: list[tuple[Path, Sequence[str]]] = [
     (Path("examples/no_edit/blur.cu"), PRELUDE),
@@ -65,7 +67,7 @@ def library_flags(file: Path) -> list[str]:
         flags += [f"-isystem{toolchain.require('bench') / 'include'}"]
     if "<faultline/interop/dlpack.hpp>" in text:
         flags += [f"-isystem{toolchain.require('dlpack') / 'include'}"]
-    includes_torch = "<faultline/interop/torch.hpp>" in text or "<ATen/" in text
+    includes_torch = "<faultline/interop/torch.hpp>" in text or re.search("<(ATen|c10)/", text)
     if includes_torch or file.is_relative_to(UNPORTED_EXTENSION):
         flags += [f"-isystem{toolchain.require('shell') / 'include'}"]
     return flags
@@ -95,6 +97,8 @@ def tidy_commands(files: Sequence[Path], native: Sequence[Path]) -> list[list[st
     for file in files:
         if file.parts[0] == "include" and "interop" not in file.parts:
             jobs += LIBRARY_JOBS
+        elif file.is_relative_to(NATIVE / "torch"):
+            jobs.append((file, ()))
         elif file.is_relative_to(NATIVE) and file.parent.name not in PASS_FOLDERS:
             jobs += RUNTIME_JOBS
         elif source := changes.nearest_source(file, native):

@@ -38,8 +38,11 @@ MATRIX = (
     Suite("sanitizers", "the host side under ThreadSanitizer, AddressSanitizer and UBSan"),
     Suite(
         "versions",
-        "the oldest and newest PyTorch, old DLPack, and the emulator's tests on CUDA 12",
-        ("torch_oldest", "torch_newest", "dlpack_oldest", "dlpack_too_old", "shell"),
+        "the oldest and newest PyTorch, old DLPack, tvm-ffi, and CUDA 12",
+        (
+            *("torch_oldest", "torch_newest", "dlpack_oldest", "dlpack_too_old", "tvm_ffi"),
+            *("shell", "cuda_oldest", "nvcc12"),
+        ),
     ),
 )
 

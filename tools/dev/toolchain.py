@@ -54,6 +54,8 @@ PACKAGES = {
         "pytest",
         "setuptools",
     ],
+    "cuda_oldest": ["cuda-nvcc=12.1", "cuda-cudart-dev=12.1", "cuda-cccl=12.1"],
+    "tvm_ffi": ["python=3.12", "pip"],
     "nvcc12": ["cuda-nvcc=12.6", "cuda-cudart-dev=12.6", "cuda-cccl=12.6"],
     "nvcc13": ["cuda-nvcc=13.*", "cuda-cudart-dev=13.*", "cuda-cccl=13.*"],
     "clang": ["clangxx=22.1"],
@@ -65,6 +67,7 @@ WHEELS = {
     "test": PARSER,
     "command": PARSER,
     "shell": [*PARSER, "types-setuptools"],
+    "tvm_ffi": ["apache-tvm-ffi==0.1.16"],
     "torch_newest": [*PARSER, "torch==2.14.0", "numpy"],
 }
 # The groups that are large enough to say so first, and to show their progress.

@@ -14,7 +14,7 @@ LANDMARKS = (
     "ATen/ATen.h",
     "Python.h",
     "faultline/version.hpp",
-    "runtime/known_ranges.hpp",
+    "runtime/recent_views.hpp",
 )
 
 

@@ -58,6 +58,7 @@ _REQUIRED = {
 _OPTIONAL = {
     **dict.fromkeys(["element_type", "bound_at", "launched_at", "formed_at", "operation"], _TEXT),
     **dict.fromkeys(["message", "hint", "bound_note", "kernel", "report"], _TEXT),
+    **dict.fromkeys(["parameter", "arguments"], _TEXT),
     **dict.fromkeys(["width", "alignment"], _WIDE_INTEGER),
     **dict.fromkeys(["operands", "range"], _NUMBERS),
     "value": _NUMBER,

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import fnmatch
+import io
 import os
 import stat
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
@@ -60,13 +61,15 @@ def faults_since(
     on_skip: Callable[[str], object] = warnings.warn,
 ) -> list[Fault]:
     """As read_faults, for what was written under a folder since a snapshot of it."""
-    records: list[Record] = []
-    for file, size in snapshot(folder).items():
-        start = earlier.get(file, 0)
-        if size != start:
-            # A file that has shrunk was replaced, so all of it is new.
-            records += _read(file, start if size > start else 0, on_skip)
-    return _merge(records)
+
+    def new_records() -> Iterator[Record]:
+        for file, size in snapshot(folder).items():
+            start = earlier.get(file, 0)
+            if size != start:
+                # A file that has shrunk was replaced, so all of it is new.
+                yield from _read(file, start if size > start else 0, on_skip)
+
+    return _merge(new_records())
 
 
 def _refuse(error: OSError) -> NoReturn:
@@ -92,16 +95,24 @@ def _files_under(folder: Path, on_error: Callable[[OSError], None] | None) -> li
     )
 
 
-def _read(file: Path, start: int, on_skip: Callable[[str], object]) -> Iterator[Record]:
-    """The records from byte `start` on."""
+def _lines(file: Path, start: int) -> Iterator[tuple[int, str]]:
+    """Each line from byte `start` on, with its number."""
     try:
-        data = file.read_bytes()
+        with file.open("rb") as data:
+            skipped = 0
+            while start > 0 and (part := data.readline(start)):
+                start -= len(part)
+                skipped += part.endswith(b"\n")
+            yield from enumerate(io.TextIOWrapper(data, "utf-8", "replace"), skipped + 1)
     except OSError as error:
         error.filename = file
         _refuse(error)
-    for number, raw in enumerate(data[start:].splitlines(), data.count(b"\n", 0, start) + 1):
-        line = raw.decode("utf-8-sig", errors="replace").strip()
-        if not line:
+
+
+def _read(file: Path, start: int, on_skip: Callable[[str], object]) -> Iterator[Record]:
+    for number, written in _lines(file, start):
+        # Files that were joined may each have had a byte order mark.
+        if not (line := written.removeprefix("\ufeff").strip()):
             continue
         try:
             yield parse_record(line)
@@ -109,19 +120,33 @@ def _read(file: Path, start: int, on_skip: Callable[[str], object]) -> Iterator[
             on_skip(f"{escaped(str(file))}:{number}: skipped, not a fault record: {reason}")
 
 
-def _merge(records: Iterable[Record]) -> list[Fault]:
-    # Times have one fixed form, so they sort as text. Records of one millisecond keep their order.
-    groups: dict[tuple[object, ...], list[Record]] = {}
-    for record in sorted(records, key=lambda r: (not r["time"], r["time"])):
-        key = (record["kind"], record["name"], record["file"], record["line"])
-        groups.setdefault(key, []).append(record)
-    return [
-        Fault(
-            record=group[0],
-            hosts=tuple(sorted({r["hostname"] for r in group if r["hostname"]})),
-            process_ranks=tuple(sorted({r["process_rank"] for r in group if "process_rank" in r})),
-            # Containers can share a host name and a pid, and then only the rank tells them apart.
-            process_count=len({(r["hostname"], r["pid"], r.get("process_rank")) for r in group}),
+@dataclass
+class _Group:
+    """What is kept of a fault's records, however many there are."""
+
+    order: tuple[bool, str, int]  # Sorts the earliest record among all those read.
+    record: Record
+    # By host and rank. Containers can share a host name and a pid, and then only ranks differ.
+    pids: dict[tuple[str, int | None], set[int]] = field(default_factory=dict)
+
+    def fault(self) -> Fault:
+        return Fault(
+            record=self.record,
+            hosts=tuple(sorted({host for host, _ in self.pids if host})),
+            process_ranks=tuple(sorted({rank for _, rank in self.pids if rank is not None})),
+            process_count=sum(map(len, self.pids.values())),
         )
-        for group in groups.values()
-    ]
+
+
+def _merge(records: Iterable[Record]) -> list[Fault]:
+    groups: dict[tuple[object, ...], _Group] = {}
+    for number, record in enumerate(records):
+        # Times have one fixed form, so they sort as text. Equal ones keep their order.
+        order = (not record["time"], record["time"], number)
+        key = (record["kind"], record["name"], record["file"], record["line"])
+        group = groups.setdefault(key, _Group(order, record))
+        if order < group.order:
+            group.order, group.record = order, record
+        process = (record["hostname"], record.get("process_rank"))
+        group.pids.setdefault(process, set()).add(record["pid"])
+    return [group.fault() for group in sorted(groups.values(), key=lambda group: group.order)]

@@ -11,16 +11,13 @@ from faultline_cuda.frontend.skip_list import MAX_ATTEMPTS, Failures, blamed_lin
 from faultline_cuda.frontend.source import Source
 from faultline_cuda.run.rules.apply import device_edits, host_edits
 from faultline_cuda.run.rules.notes import Notes
+from faultline_cuda.run.targets import can_be_checked
+from faultline_cuda.toolchain.diagnostics import first_error
 from faultline_cuda.toolchain.steps import Step, StepFailed, Steps
 
 
 class GaveUp(Exception):
     """No instrumented form of the file compiles. The exception's text says why."""
-
-
-def _first_error(output: str) -> str:
-    lines = [line for line in output.splitlines() if line.strip()]
-    return next((line for line in lines if "error" in line), lines[0] if lines else "")[:300]
 
 
 @dataclass
@@ -60,6 +57,8 @@ class Attempts:
                 self.steps.run(step)
 
     def _edits(self, step: Step, source: Source) -> Edits:
+        if step.is_device and not can_be_checked(step):
+            return Edits(source)
         if step.is_device:
             return device_edits(source, self.failures, self.notes, offsets=self.offsets)
         return host_edits(source, self.failures, self.notes)
@@ -75,5 +74,5 @@ class Attempts:
     def _skip_failed_lines(self, output: str, source: Source) -> None:
         blamed = [place for place in blamed_lines(output, source) if self.failures[place] < 2]
         if not blamed:
-            raise GaveUp(_first_error(output))
+            raise GaveUp(first_error(output))
         self.failures.update(blamed)

@@ -1,21 +1,27 @@
-"""Makes the checked object of one source file, or finds it in the cache."""
+"""Compiles one source file to a checked object.
+
+The host compiler always runs, and writes to the object's real path. Only it knows what else it
+reads and writes: a file of .incbin, a .gcno, a .dwo. What comes before it, which is all the work on
+device code, depends only on the preprocessed text and the options, and so is cached.
+"""
 
 from __future__ import annotations
 
 import json
 import os
 import re
+import shutil
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from faultline_cuda.errors import CommandError
 from faultline_cuda.frontend.skip_list import Failures
 from faultline_cuda.frontend.source import Source
 from faultline_cuda.paths import NATIVE, digest, include_folder, shown
-from faultline_cuda.run import native
+from faultline_cuda.run import native, targets
 from faultline_cuda.run.attempts import Attempts, GaveUp
 from faultline_cuda.run.cache import cached
 from faultline_cuda.run.device_code import DeviceCode
@@ -29,27 +35,40 @@ from faultline_cuda.toolchain.nvcc import TARGET_OPTIONS
 
 # The options of a file's nvcc that the runtime's own CUDA file needs too.
 RUNTIME_OPTIONS = (
-    *TARGET_OPTIONS,
     *("-ccbin", "-no-compress", "--no-compress"),
     *("-allow-unsupported-compiler", "--allow-unsupported-compiler"),
 )
+# What cudafe++, cicc and fatbinary leave for the host compiler.
+HOST_INPUTS = ("*.cudafe1.cpp", "*.stub.c", "*.fatbin.c")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    summary: str  # Empty for a C++ file that needs no line.
+    """Of a CUDA file."""
+
+    summary: str
+    is_checked: bool
     warnings: str = ""
     listing: str = ""
+    matched_patterns: list[str] = field(default_factory=list)
 
 
 class CheckedObject:
-    def __init__(self, command: CommandLine, source: str, run: RunFolder, scratch: Path) -> None:
-        self.source, self.run, self.scratch = source, run, scratch
+    def __init__(
+        self, command: CommandLine, source: str, target: Path, run: RunFolder, scratch: Path
+    ) -> None:
+        self.source, self.target, self.run, self.scratch = source, target, run, scratch
         self.settings, self.is_cuda = run.settings(), command.is_cuda(source)
         self.is_ported_by_hand = False
+        self.added_targets: list[str] = []
+        self.events: list[Event] = []  # What to say once the object is written.
         self.command = command.for_one_file()
         if command.is_nvcc and not self.is_cuda:
             self.command = steps.host_command_of_nvcc(self.command, source, scratch)
+
+    @property
+    def _is_relocatable(self) -> bool:
+        return self.command.has("-dc") or self.command.value("-rdc") == "true"
 
     def _steps(self) -> steps.Steps:
         """The steps of a checked build of the source."""
@@ -58,13 +77,15 @@ class CheckedObject:
         )
         flags = [f"-I{include_folder()}", "-include", str(header)]
         flags += ["-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1"]
-        if self.settings.offsets:
+        if self.settings.checks.offsets:
             flags.append("-DFAULTLINE_RUN_OFFSETS")
+        if self.settings.checks.ignored:
+            flags.append("-DFAULTLINE_RUN_IGNORES")
         if not self.is_ported_by_hand:  # It can then be linked with files of any mode.
             flags.append("-DFAULTLINE_ALLOW_MIXED_MODES")
         command = self.command.without("-DFAULTLINE_CHECKED", "-DFAULTLINE_SEPARATE_RUNTIME")
         if not self.is_cuda:
-            return steps.of_host_compiler(command, self.source, flags, self.scratch)
+            return steps.of_host_compiler(command, self.source, flags, self.scratch, self.target)
         # With no -std, nvcc follows the host's compiler, and before version 16 clang chose C++14.
         standard = command.value("-std")
         if not standard and "clang" in command.value("-ccbin"):
@@ -73,7 +94,21 @@ class CheckedObject:
             command, flags = command.without("-std"), [*flags, "-std=c++17"]
         if not command.has("-G", "--device-debug", "-lineinfo", "--generate-line-info"):
             flags.append("-lineinfo")
-        return steps.of_nvcc(command, self.source, [*flags, "-Xcompiler=-fno-lto"], self.scratch)
+        flags += [*self.added_targets, "-Xcompiler=-fno-lto"]
+        return steps.of_nvcc(command, self.source, flags, self.scratch, self.target)
+
+    def _steps_with_a_checked_target(self) -> steps.Steps:
+        plan = self._steps()
+        if not self.is_cuda or targets.has_checked_target(plan):
+            return plan
+        # nvlink keeps only the targets that its own command names.
+        if self.command.has(*TARGET_OPTIONS) or self._is_relocatable:
+            raise GaveUp(
+                f"it is built only for {targets.too_old(plan)}, and checks need "
+                f"sm_{targets.FIRST_CHECKED} or later. Add such a target, as with -arch=native"
+            )
+        self.added_targets = targets.default_and_a_checked_one(plan)
+        return self._steps()
 
     def _preprocess(self, plan: steps.Steps) -> dict[Path, bytes]:
         texts = {}
@@ -83,9 +118,9 @@ class CheckedObject:
                 texts[step.file] = step.file.read_bytes()
         return texts
 
-    def get(self) -> Path | None:
-        """The checked object in the cache. None for a C++ file with nothing to instrument."""
-        plan = self._steps()
+    def write(self) -> bool:
+        """Returns False, and writes nothing, for a C++ file with nothing to instrument."""
+        plan = self._steps_with_a_checked_target()
         texts = self._preprocess(plan)
         self.is_ported_by_hand = any(map(_includes_public_header, texts.values()))
         if self.is_ported_by_hand:
@@ -96,49 +131,68 @@ class CheckedObject:
             # A library's inline code may allocate or launch where the user's own does not.
             may_call_cuda = b'/cuda_runtime_api.h"' in text
             if not (may_call_cuda or host_edits(Source(text), Failures(), Notes())):
-                return None
+                return False
 
-        commands = "\n".join(step.command for step in plan.steps).replace(str(self.scratch), "")
-        versions = native.run_tool([self.command.program, "--version"])
-        identity = [
-            self.settings.fingerprint,
-            str(self.settings.offsets),
-            str(Path.cwd()),
-            versions,
-        ]
-        key = digest(*identity, commands, *texts.values())
-        folder = Path(self.settings.cache, "objects", f"{Path(self.source).stem[:64]}-{key}.d")
-        was_cached = cached(folder, lambda draft: self._build(plan, texts, key, draft))
-        self._post_outcome(folder, was_cached)
-        return folder / "checked.o"
-
-    def _build(self, plan: steps.Steps, texts: dict[Path, bytes], key: str, draft: Path) -> None:
         cache, words = Path(self.settings.cache), self.command.words()
-        sources = {file: Source(text) for file, text in texts.items()}
-        attempts = Attempts(plan, sources, self.settings.offsets)
         with ThreadPoolExecutor() as pool:
             runtime = [pool.submit(native.build_runtime, cache, plan.host_compiler, words)]
             if self.is_cuda:
-                self.run.post(Event(f"building {shown(self.source)} with checks"))
                 nvcc = self.command.with_only(*RUNTIME_OPTIONS).words()
+                nvcc += targets.options_for_the_runtime(plan)
                 runtime.append(pool.submit(native.build_cuda_calls, cache, nvcc, words))
                 program = pool.submit(native.build_pass, cache, plan.host_compiler)
-                outcome = self._compile_cuda(attempts, program.result, key)
+                self._compile_cuda_or_reuse(plan, texts, program.result)
+                needs_runtime = True
             else:
-                outcome = Outcome("its tensors and allocations give bounds", attempts.build(str))
+                attempts = self._attempts(plan, texts)
+                sys.stderr.buffer.write(os.fsencode(attempts.build(str)))
+                needs_runtime = attempts.has_edits or self.is_ported_by_hand
+            # Until it has the runtime, a build tool must not take the object for a finished one.
+            written = self.target.resolve()
+            users = Path(shutil.move(written, self.scratch / "users.o"))
             objects = [each.result() for each in runtime]
-        is_hooked = native.merge(plan.host_compiler, plan.output, objects, draft / "checked.o")
-        if not (self.is_cuda or is_hooked or attempts.has_edits):
-            outcome = Outcome("")
-        (draft / "unchecked.txt").write_bytes(os.fsencode(outcome.listing))
-        (draft / "outcome.json").write_text(json.dumps(asdict(outcome)))
+        hooked = native.redirect_cuda_calls(users, objects[0])
+        if not (hooked or needs_runtime):
+            shutil.move(users, written)
+            return True
+        native.merge(plan.host_compiler, [users, *objects], hooked, written)
+        if not self.is_cuda:
+            said = f"{shown(self.source)}: its tensors and allocations give bounds"
+            self.events.append(Event(text=said))
+        return True
+
+    def _attempts(self, plan: steps.Steps, texts: dict[Path, bytes]) -> Attempts:
+        sources = {file: Source(text) for file, text in texts.items()}
+        return Attempts(plan, sources, self.settings.checks.offsets)
+
+    def _compile_cuda_or_reuse(
+        self, plan: steps.Steps, texts: dict[Path, bytes], program: Callable[[], Path]
+    ) -> None:
+        *device_steps, host_step = plan.steps
+        commands = "\n".join(step.command for step in device_steps).replace(str(self.scratch), "")
+        versions = native.run_tool([self.command.program, "--version"])
+        identity = [self.settings.fingerprint, repr(self.settings.checks), str(Path.cwd())]
+        key = digest(*identity, versions, commands, *texts.values())
+
+        def fill(draft: Path) -> None:
+            self.run.post(Event(text=f"building {shown(self.source)} with checks"))
+            outcome = self._compile_cuda(self._attempts(plan, texts), program, key)
+            _copy_host_inputs(self.scratch, draft)
+            (draft / "unchecked.txt").write_bytes(os.fsencode(outcome.listing))
+            (draft / "outcome.json").write_text(json.dumps(asdict(outcome)))
+
+        folder = Path(self.settings.cache, "objects", f"{Path(self.source).stem[:64]}-{key}.d")
+        if was_cached := cached(folder, fill):
+            _copy_host_inputs(folder, self.scratch)
+            plan.run(host_step)
+        self._describe_outcome(plan, folder, was_cached)
 
     def _compile_cuda(self, attempts: Attempts, program: Callable[[], Path], key: str) -> Outcome:
-        plan = attempts.steps
-        is_relocatable = self.command.has("-dc") or self.command.value("-rdc") == "true"
-        code = DeviceCode(
-            attempts, program, CheckedModule(key, is_relocatable), self.is_ported_by_hand
+        plan, module = (
+            attempts.steps,
+            CheckedModule(key, self._is_relocatable, self.settings.checks),
         )
+        code = DeviceCode(attempts, program, module, self.is_ported_by_hand)
         try:
             if any(step.is_device and re.search(r" -o?lto\b", step.command) for step in plan.steps):
                 raise GaveUp("its device code is optimised at link time, and has no final PTX")
@@ -149,20 +203,34 @@ class CheckedObject:
             if not self.is_ported_by_hand:
                 raise
             attempts.build_unedited()
-            return Outcome("only what was ported by hand is checked")
+            return Outcome("only what was ported by hand is checked", is_checked=False)
         found = code.module.coverage
-        return Outcome(found.summary(), warnings, found.listing(attempts.failures))
+        listing = found.listing(attempts.failures)
+        return Outcome(found.summary(), True, warnings, listing, code.module.matched_patterns)
 
-    def _post_outcome(self, folder: Path, was_cached: bool) -> None:
+    def _describe_outcome(self, plan: steps.Steps, folder: Path, was_cached: bool) -> None:
         outcome = Outcome(**json.loads((folder / "outcome.json").read_text()))
         sys.stderr.buffer.write(os.fsencode(outcome.warnings))
         text = f"{shown(self.source)}: {outcome.summary}"
         if was_cached:
             text += ", from the cache"
+        if old := targets.too_old(plan):
+            text += f". Its code for {old} is not checked"
+        if self.added_targets:
+            text += f", so it is also built for compute_{targets.FIRST_CHECKED}"
         if outcome.listing:
             text += f". What is not checked is listed in {folder / 'unchecked.txt'}"
-        if outcome.summary:
-            self.run.post(Event(text, self.is_cuda, self.is_cuda))
+        subject = str(Path(self.source).resolve())
+        self.events += [Event("matched", pattern) for pattern in outcome.matched_patterns]
+        self.events.append(
+            Event("checked" if outcome.is_checked else "unchecked", subject, "", text)
+        )
+
+
+def _copy_host_inputs(origin: Path, destination: Path) -> None:
+    for pattern in HOST_INPUTS:
+        for file in origin.glob(pattern):
+            shutil.copyfile(file, destination / file.name)
 
 
 def _includes_public_header(preprocessed: bytes) -> bool:

@@ -23,13 +23,15 @@ class DeviceCode:
     uses_faultline_types: bool
 
     def finish(self) -> str:
-        """Returns the steps' warnings. It leaves cicc's files as it found them, so that it can run
-        again after an error in host code."""
+        """Returns the steps' warnings. After an error it leaves cicc's files as it found them, so
+        that it can run again."""
         plan = self.attempts.steps
         targets = {step.ptx: step for step in plan.steps if step.ptx is not None}
         stubs = [step.stubs for step in targets.values() if step.stubs is not None]
         originals = {file: file.read_bytes() for file in (*targets, *stubs)}
-        module = self.module = CheckedModule(self.module.id, self.module.is_relocatable)
+        module = self.module = CheckedModule(
+            self.module.id, self.module.is_relocatable, self.module.checks
+        )
         try:
             check_ptx(self.pass_program(), module, list(targets), self.attempts.sources.values())
             for ptx, kernels in module.unlimited.items():
@@ -39,9 +41,10 @@ class DeviceCode:
                 stub = with_registration(stub, module, notes, uses_types=self.uses_faultline_types)
                 file.write_bytes(os.fsencode(stub))
             return "".join(plan.run(step) for step in plan.steps if step.file is None)
-        finally:
+        except Exception:
             for file, text in originals.items():
                 file.write_bytes(text)
+            raise
 
     def _limit_registers(
         self, cicc: Step, ptx: Path, original: bytes, kernels: Sequence[UnlimitedKernel]

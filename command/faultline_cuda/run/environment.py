@@ -3,43 +3,62 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
 
-from faultline_cuda.paths import PACKAGE, fingerprint
-from faultline_cuda.run.folder import VARIABLE, RunFolder, Settings
+from faultline_cuda.paths import PACKAGE, digest, fingerprint
+from faultline_cuda.run.folder import VARIABLE, Checks, RunFolder, Settings
 from faultline_cuda.run.native import build_interceptor
 
 # These caches cannot tell a checked build from an ordinary one.
-CACHES_OFF = {"CCACHE_DISABLE": "1", "PIP_NO_CACHE_DIR": "1", "UV_NO_CACHE": "1"}
+CACHES_OFF = {
+    "CCACHE_DISABLE": "1",
+    "PIP_NO_CACHE_DIR": "1",
+    "UV_NO_CACHE": "1",
+    "TORCH_NO_COMPILER_WRAPPER": "1",
+}
 
 
 def _prepended(variable: str, entry: str) -> dict[str, str]:
     return {variable: ":".join(filter(None, [entry, os.environ.get(variable)]))}
 
 
-def _write_compile_script(folder: RunFolder) -> None:
-    """Writes the script that the interceptor runs in place of a compiler.
+def _write_script(path: Path, module: str) -> None:
+    """Writes a script that runs the `main` of one of this package's modules.
 
     It names this Python and its packages in full, since a build may change the environment."""
-    path = [str(PACKAGE.parent), *filter(None, sys.path[1:])]
-    code = f"import sys; sys.path[:] = {path!a}; import faultline_cuda.run.compiler as c"
-    command = shlex.join([sys.executable, "-I", "-S", "-c", code + "; sys.exit(c.main())"])
-    (folder.path / "compile.sh").write_bytes(os.fsencode(f'exec {command} "$@"\n'))
+    entries = [str(PACKAGE.parent), *filter(None, sys.path[1:])]
+    code = f"import sys; sys.path[:] = {entries!a}; import faultline_cuda.run.{module} as m"
+    command = shlex.join([sys.executable, "-I", "-S", "-c", code + "; sys.exit(m.main())"])
+    path.write_bytes(os.fsencode(f'exec {command} "$@"\n'))
+
+
+def _write_scripts(folder: Path) -> None:
+    """The interceptor runs the first and the last, and startup/ the other."""
+    _write_script(folder / "compile.sh", "compiler")
+    _write_script(folder / "torch_library.sh", "torch_library")
+    (folder / "uncached.sh").write_text('#!/bin/sh\nexec "$@"\n')
+    (folder / "uncached.sh").chmod(0o700)
+
+
+def stop_intercepting(folder: RunFolder) -> None:
+    interceptor = folder.settings().interceptor
+    entries = re.split("[: ]", os.environ.get("LD_PRELOAD", ""))
+    os.environ["LD_PRELOAD"] = ":".join(entry for entry in entries if entry != interceptor)
 
 
 def prepare_environment(
-    folder: RunFolder, cache: Path, *, offsets: bool, bounds: str | None
+    folder: RunFolder, cache: Path, checks: Checks, bounds: str | None
 ) -> dict[str, str]:
     interceptor = build_interceptor(cache)
     if {" ", ":"} & set(str(interceptor)):  # LD_PRELOAD has no way to quote these.
         link = folder.path / interceptor.name
         link.symlink_to(interceptor)
         interceptor = link
-    folder.write_settings(Settings(str(cache), fingerprint(), offsets, str(interceptor)))
-    _write_compile_script(folder)
-    variant = f"{fingerprint()}-offsets" if offsets else fingerprint()
+    folder.write_settings(Settings(str(cache), fingerprint(), checks, str(interceptor)))
+    _write_scripts(folder.path)
     return {
         **os.environ,
         **CACHES_OFF,
@@ -49,5 +68,5 @@ def prepare_environment(
         **_prepended("ASAN_OPTIONS", "verify_asan_link_order=0"),
         **({"FAULTLINE_BOUNDS": bounds} if bounds else {}),
         VARIABLE: str(folder.path),
-        "TORCH_EXTENSIONS_DIR": str(cache / "torch" / variant),
+        "TORCH_EXTENSIONS_DIR": str(cache / "torch" / digest(fingerprint(), repr(checks))),
     }

@@ -7,26 +7,56 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Literal
 
 VARIABLE = "FAULTLINE_RUN_FOLDER"  # The interceptor and the runtime in native/ read it too.
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The options that are fixed when a file is built."""
+
+    offsets: bool = False
+    keeps_going: bool = False
+    ignored: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Settings:
     cache: str
     fingerprint: str
-    offsets: bool
+    checks: Checks
     interceptor: str  # The interceptor's entry in LD_PRELOAD.
+
+
+EventKind = Literal[
+    "said",  # It has only a text.
+    # The subject of these is a CUDA source.
+    "started",  # The detail is the pid of its compiler.
+    "checked",
+    "unchecked",
+    "failed",
+    "output",  # The subject is a file that may have checked code.
+    "matched",  # The subject is a pattern of --ignore.
+    # These come from native/runtime/notices.hpp. The subject is a kernel that has run.
+    "kernel",
+    "kernel_with_gap",  # The detail says what was not checked.
+    "kernel_ignored",
+    "stops_at_a_fault",  # Some kernel was built without --keep-going.
+]
 
 
 @dataclass(frozen=True)
 class Event:
+    kind: EventKind = "said"
+    subject: str = ""
+    detail: str = ""
     text: str = ""  # A line for the user.
-    is_cuda: bool = False  # Whether this is the outcome of a CUDA file's build.
-    is_checked: bool = False  # Whether a CUDA file was built with checks.
-    output: str = ""  # A checked file that has been written.
+
+    def line(self) -> bytes:
+        return json.dumps(asdict(self)).encode() + b"\n"
 
 
 @dataclass(frozen=True)
@@ -42,7 +72,8 @@ class RunFolder:
         self.events_file.touch()
 
     def settings(self) -> Settings:
-        return Settings(**json.loads((self.path / "settings.json").read_text()))
+        fields = json.loads((self.path / "settings.json").read_text())
+        return Settings(**{**fields, "checks": Checks(**fields["checks"])})
 
     @property
     def events_file(self) -> Path:
@@ -50,8 +81,4 @@ class RunFolder:
 
     def post(self, event: Event) -> None:
         with self.events_file.open("ab", buffering=0) as file:  # One write, so lines never mix.
-            file.write(json.dumps(asdict(event)).encode() + b"\n")
-
-    def has_launched(self) -> bool:
-        """Whether any checked code has launched a kernel."""
-        return (self.path / "launched").exists()
+            file.write(event.line())

@@ -26,7 +26,7 @@ def run_tool(command: Sequence[str | Path], stdin: str | None = None) -> str:
     return result.stdout
 
 
-def _folder_for(cache: Path, name: str, parts: Sequence[str], *identity: str) -> Path:
+def folder_for(cache: Path, name: str, parts: Sequence[str], *identity: str) -> Path:
     sources = digest_of_folders(include_folder() / "faultline", *(NATIVE / part for part in parts))
     return cache / "native" / f"{name}-{digest(sources, *identity)}"
 
@@ -46,14 +46,16 @@ def _symbols_of(file: Path, *options: str) -> set[str]:
 
 
 def build_interceptor(cache: Path) -> Path:
-    folder = _folder_for(cache, "interceptor", ["interceptor"])
+    folder = folder_for(cache, "interceptor", ["interceptor"])
 
     def fill(draft: Path) -> None:
         compiler = next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None)
         if compiler is None:
             raise CommandError("no C compiler was found. Install gcc, which nvcc needs too.")
         source = NATIVE / "interceptor/intercept.c"
-        run_tool([compiler, "-shared", "-fPIC", "-O1", source, "-o", draft / "intercept.so"])
+        run_tool(
+            [compiler, "-shared", "-fPIC", "-O1", source, "-ldl", "-o", draft / "intercept.so"]
+        )
 
     try:
         cached(folder, fill)
@@ -69,7 +71,7 @@ def build_pass(cache: Path, compiler: str) -> Path:
     """An installed package has the program. A checkout builds it, as one file."""
     if (installed := PACKAGE / "bin" / PASS).is_file():
         return installed
-    folder = _folder_for(cache, "pass", ["ptx", "instrument", "description"])
+    folder = folder_for(cache, "pass", ["ptx", "instrument", "description"])
 
     def fill(draft: Path) -> None:
         sources = sorted([*NATIVE.glob("ptx/*.cpp"), *NATIVE.glob("instrument/*.cpp")])
@@ -84,9 +86,7 @@ def build_pass(cache: Path, compiler: str) -> Path:
 def build_runtime(cache: Path, compiler: str, flags: Sequence[str]) -> Path:
     """Builds the runtime with the user's compiler, and the flags that choose its C++ library."""
     kept = sorted({flag for flag in flags if flag.startswith(LIBRARY_FLAGS)})
-    folder = _folder_for(
-        cache, "runtime", ["runtime", "description"], _identity_of(compiler), *kept
-    )
+    folder = folder_for(cache, "runtime", ["runtime", "description"], _identity_of(compiler), *kept)
 
     def fill(draft: Path) -> None:
         options = ["-xc++", "-std=c++17", "-O1", "-fPIC", "-w", f"-I{include_folder()}", *kept]
@@ -102,7 +102,7 @@ def build_runtime(cache: Path, compiler: str, flags: Sequence[str]) -> Path:
 def build_cuda_calls(cache: Path, nvcc: Sequence[str], flags: Sequence[str]) -> Path:
     """`nvcc` is the compiler, with the options that choose its targets and its host compiler."""
     command = [*nvcc, *sorted({flag for flag in flags if flag.startswith("-D_GLIBCXX_")})]
-    folder = _folder_for(cache, "cuda-calls", ["runtime"], _identity_of(nvcc[0]), *command[1:])
+    folder = folder_for(cache, "cuda-calls", ["runtime"], _identity_of(nvcc[0]), *command[1:])
 
     def fill(draft: Path) -> None:
         options = ["-std=c++17", "-O1", "-Xcompiler=-fPIC", "-w", f"-I{include_folder()}"]
@@ -118,15 +118,18 @@ def build_cuda_calls(cache: Path, nvcc: Sequence[str], flags: Sequence[str]) -> 
     return folder / "cuda_calls.o"
 
 
-def merge(compiler: str, users: Path, runtime: Sequence[Path], output: Path) -> bool:
-    """Links the user's object and the runtime into one, in which the user's calls of CUDA go to the
-    runtime's hooks. Returns whether there are any."""
-    hooks = _symbols_of(runtime[0], "--defined-only")
+def redirect_cuda_calls(users: Path, runtime: Path) -> list[str]:
+    """Sends an object's calls of CUDA to the runtime's hooks, and returns the functions' names."""
+    hooks = _symbols_of(runtime, "--defined-only")
     hooked = sorted(name for name in _symbols_of(users, "-u") if HOOK_PREFIX + name in hooks)
     if hooked:
         renames = [f"--redefine-sym={name}={HOOK_PREFIX}{name}" for name in hooked]
         run_tool(["objcopy", *renames, users])
+    return hooked
+
+
+def merge(compiler: str, objects: Sequence[Path], hooked: Sequence[str], output: Path) -> None:
     # The hooks' own references are weak, and would not bring in CUDA's library.
-    needed = [f"-Wl,-u,{name}" for name in hooked]
-    run_tool([compiler, "-r", "-nostdlib", *needed, users, *runtime, "-o", output])
-    return bool(hooked)
+    needed = "".join(f".globl {name}\n" for name in hooked)
+    assembly = ["-Wa,--noexecstack", "-xassembler", "-"]
+    run_tool([compiler, "-r", "-nostdlib", *objects, *assembly, "-o", output], needed)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from faultline_cuda.frontend.source import Source
 from faultline_cuda.paths import NATIVE, include_folder
 from faultline_cuda.run.coverage import Count, Coverage, Unchecked
+from faultline_cuda.run.folder import Checks
 from faultline_cuda.run.native import run_tool
 from faultline_cuda.toolchain.diagnostics import Place
 
@@ -29,6 +30,8 @@ class UnlimitedKernel(NamedTuple):
 class CheckedModule:
     id: str
     is_relocatable: bool
+    checks: Checks = field(default_factory=Checks)
+    matched_patterns: list[str] = field(default_factory=list)
     kernels: str = ""
     sites: str = ""
     coverage: Coverage = field(default_factory=Coverage)
@@ -54,6 +57,8 @@ def check_ptx(
         b"".join(os.fsencode(each) + b"\0" for each in _owners(sources))
     )
     options = ["--relocatable"] if module.is_relocatable else []
+    options += ["--keep-going"] if module.checks.keeps_going else []
+    options += [f"--ignore={pattern}" for pattern in module.checks.ignored]
     run_tool([program, *options, module.id, folder / "owners", folder, *targets])
     module.kernels, module.sites, summary = (
         os.fsdecode((folder / name).read_bytes()) for name in ("kernels", "sites", "summary")
@@ -65,6 +70,8 @@ def check_ptx(
             case ["unchecked", memory, count, opcode, reason, line, file]:
                 listed = Unchecked(Place(file, int(line)), memory, opcode, reason)
                 module.coverage.unchecked[listed] += int(count)
+            case ["matched", pattern]:
+                module.matched_patterns.append(pattern)
             case ["unlimited", target, symbol, may_wait, has_checks]:
                 kernel = UnlimitedKernel(symbol, may_wait == "1", has_checks == "1")
                 module.unlimited.setdefault(targets[int(target)], []).append(kernel)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import stat
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +13,8 @@ from typing import NamedTuple
 
 CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
 SOURCE_SUFFIXES = (".cu", *CPP_SUFFIXES)
+# Unless -x names a language, nvcc takes no other input.
+NVCC_INPUT = re.compile(r".*\.(cu|c|cc|cxx|cpp|c\+\+|C|i|ii|ptx|cubin|fatbin|o|obj|a|lib|so[.\d]*)")
 # The options that take the next word as their value, unless they are written as option=value.
 TAKE_A_VALUE = re.compile(
     r"-[oxIDULlOmtzuT]|-M[FTQ]|-X(compiler|linker|ptxas|cudafe|nvlink|archive|fatbin|cicc|clang)"
@@ -61,10 +64,13 @@ LINK_MODES = (
     "-shared",
     "--shared",
 )
+KNOWN_FLAGS = (*COMPILE_ONLY, *DEPENDENCY_OPTIONS, *LINK_MODES)
 MAKES_DEVICE_CODE_ALONE = re.compile(r"--?(ptx|cubin|fatbin|optix-ir|ltoir)")
-MAKES_NO_OBJECT = re.compile(
-    r"-(E|S|M|MM|v|V|###|fsyntax-only|fdevice-syntax-only|dlink|cuda|dryrun|clean)"
-    r"|--(preprocess|generate(-nonsystem)?-dependencies|device-link|cuda|dryrun|version|help)"
+STOPS_BEFORE_AN_OBJECT = re.compile(r"-S|--?cuda")
+KEEPS_INTERMEDIATES = re.compile(r"--?(keep|save-temps)")
+COMPILES_NOTHING = re.compile(
+    r"-(E|M|MM|V|###|fsyntax-only|fdevice-syntax-only|dlink|dryrun|clean)"
+    r"|--(preprocess|generate(-nonsystem)?-dependencies|device-link|dryrun|version|help)"
 )
 
 
@@ -72,6 +78,15 @@ class Argument(NamedTuple):
     name: str  # The option's short name. Empty for an input file.
     value: str
     words: tuple[str, ...]  # The words as they were on the command line.
+
+
+def is_stream(path: str) -> bool:
+    """Whether it is a pipe or a terminal, which cannot be read twice."""
+    try:
+        mode = os.stat(path).st_mode  # noqa: PTH116
+    except (OSError, ValueError):
+        return False
+    return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode) or path == os.devnull)
 
 
 def _takes_next_word(option: str, is_nvcc: bool) -> bool:
@@ -83,7 +98,7 @@ def _parse(words: Sequence[str], is_nvcc: bool) -> Iterator[Argument]:
     for word in remaining:
         name, equals, value = word.partition("=")
         written: tuple[str, ...] = (word,)
-        if not word.startswith("-"):
+        if word == "-" or not word.startswith("-"):
             name, value = ("-optf", word[1:]) if word.startswith("@") else ("", word)
         elif re.fullmatch(r"-(o|x|MF|MT).+", word) and not is_nvcc:
             name, value = (word[:3], word[3:]) if word[1] == "M" else (word[:2], word[2:])
@@ -93,11 +108,27 @@ def _parse(words: Sequence[str], is_nvcc: bool) -> Iterator[Argument]:
             value = next(remaining, "")
             written = (word, value)
         name = SHORT_NAMES.get(name, name)
-        if name == "-optf":
-            for file in value.split(",") if is_nvcc else [value]:
-                yield from _parse(shlex.split(os.fsdecode(Path(file).read_bytes())), is_nvcc)
-        else:
+        files = [] if name != "-optf" else value.split(",") if is_nvcc else [value]
+        if not files or any(map(is_stream, files)):
             yield Argument(name, value, written)
+            continue
+        for file in files:
+            yield from _parse(shlex.split(os.fsdecode(Path(file).read_bytes())), is_nvcc)
+
+
+def _with_values_of_unknown_options(arguments: Sequence[Argument]) -> tuple[Argument, ...]:
+    """In nvcc's arguments, a word that cannot be an input is the value of the option before it."""
+    has_language = any(each.name == "-x" for each in arguments)
+    joined: list[Argument] = []
+    for each in arguments:
+        may_be_input = NVCC_INPUT.fullmatch(each.value) or each.value == "-"
+        may_be_input = may_be_input or (has_language and os.access(each.value, os.F_OK))
+        follows_option = joined and joined[-1].name and joined[-1].words == (joined[-1].name,)
+        if each.name or may_be_input or not follows_option or joined[-1].name in KNOWN_FLAGS:
+            joined.append(each)
+        else:
+            joined[-1] = Argument(joined[-1].name, each.value, joined[-1].words + each.words)
+    return tuple(joined)
 
 
 @dataclass(frozen=True)
@@ -107,7 +138,10 @@ class CommandLine:
 
     @staticmethod
     def read(program: str, words: Sequence[str]) -> CommandLine:
-        return CommandLine(program, tuple(_parse(words, is_nvcc(program))))
+        arguments = tuple(_parse(words, is_nvcc(program)))
+        if is_nvcc(program):
+            arguments = _with_values_of_unknown_options(arguments)
+        return CommandLine(program, arguments)
 
     @property
     def is_nvcc(self) -> bool:
@@ -142,13 +176,16 @@ class CommandLine:
     def sources(self) -> list[str]:
         """The inputs that are CUDA or C++ sources."""
         inputs = self.inputs()
-        if self.value("-x") in ("cu", "c++"):
+        if self.value("-x") in ("cu", "cuda", "c++"):
             return [each for each in inputs if not re.search(r"\.(o|a|so[.\d]*)$", each)]
-        suffixes = (*CPP_SUFFIXES, ".cu") if self.is_nvcc else CPP_SUFFIXES
-        return [] if self.has("-x") else [each for each in inputs if each.endswith(suffixes)]
+        return [] if self.has("-x") else [e for e in inputs if e.endswith(SOURCE_SUFFIXES)]
 
     def is_cuda(self, source: str) -> bool:
-        return self.is_nvcc and (self.value("-x") or Path(source).suffix[1:]) == "cu"
+        return (self.value("-x") or Path(source).suffix[1:]) in ("cu", "cuda")
+
+    def reads_a_stream(self) -> bool:
+        read = [each.value for each in self.arguments if each.name not in ("-o", "-MF")]
+        return "-" in self.inputs() or any(map(is_stream, read))
 
     def object_of(self, source: str) -> Path:
         """The object file that this command makes of a source, if it does not link."""

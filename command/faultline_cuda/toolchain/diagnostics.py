@@ -28,6 +28,11 @@ class Place(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
+def first_error(output: str) -> str:
+    lines = [line for line in output.splitlines() if line.strip()]
+    return next((line for line in lines if "error" in line), lines[0] if lines else "")[:300]
+
+
 def errors_with_places(output: str) -> Iterator[tuple[str, list[Place]]]:
     """The text of each error with its notes, and every place that the text names."""
     for error in ERROR.split(output)[1:]:

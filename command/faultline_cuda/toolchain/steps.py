@@ -41,6 +41,12 @@ class Step:
     is_device: bool = False
     stubs: Path | None = None  # Where the step writes each kernel's host stub.
     ptx: Path | None = None  # Where it writes the device's code.
+    # What it compiles for, as compute_90a, or assembles for, as sm_90.
+    target: str = ""
+
+    @property
+    def architecture(self) -> int:
+        return int(re.sub(r"\D", "", self.target) or 0)
 
 
 @dataclass(frozen=True)
@@ -60,24 +66,32 @@ def _nvcc_step(line: str) -> Step:
     if "-E" in words:
         return Step(line, Path(words[-1]), is_preprocessor=True)
     inputs = [Path(word) for word in words if word.endswith(".ii")]
+    target = "".join(re.findall(r" -arch[= ]((?:sm|compute)_\w+)", line)[:1])
     if Path(words[0]).name != "cicc":
-        return Step(line, inputs[0] if inputs else None)
+        return Step(line, inputs[0] if inputs else None, target=target)
     # `check` reads types from this step's warnings, so none may be silenced or made an error. The
     # user still gets their own warnings, from the step that compiles the host code.
     silencing = ("-w", "--promote_warnings", "--no_warnings")
     line = re.sub(rf"(?<= )({'|'.join(silencing)}|--diag_(suppress|error)[= ]\S+)(?= )", "", line)
     stubs = next((Path(word) for word in words if word.endswith(".stub.c")), None)
     ptx = next((Path(word) for word in words if word.endswith(".ptx")), None)
-    return Step(line, inputs[0], is_device=True, stubs=stubs, ptx=ptx)
+    return Step(line, inputs[0], is_device=True, stubs=stubs, ptx=ptx, target=target)
 
 
-def of_nvcc(command: CommandLine, source: str, flags: Sequence[str], folder: Path) -> Steps:
+def of_nvcc(
+    command: CommandLine,
+    source: str,
+    flags: Sequence[str],
+    folder: Path,
+    output: Path | None = None,
+) -> Steps:
     """The steps that `nvcc --dryrun` lists, with the environment variables that they need."""
-    output = folder / "output.o"
+    output = output or folder / "output.o"
     mode = [] if command.has("-dc", "-dw") or "-ptx" in flags else ["-c"]
     listing = ["--dryrun", "--keep", "--keep-dir", str(folder), *mode, source, "-o", str(output)]
     # -t is dropped: with several threads, nvcc lists steps that no shell can run.
-    program, *given = command.without("--keep", "-keep", "--keep-dir", "-keep-dir", "-t").words()
+    keeping = ("--keep", "-keep", "--save-temps", "-save-temps", "--keep-dir", "-keep-dir")
+    program, *given = command.without(*keeping, "-t").words()
     result = subprocess.run([program, *flags, *given, *listing], capture_output=True, check=False)
     if result.returncode != 0:
         raise StepFailed(os.fsdecode(result.stderr))
@@ -97,13 +111,18 @@ def host_command_of_nvcc(command: CommandLine, source: str, folder: Path) -> Com
 
 
 def of_host_compiler(
-    command: CommandLine, source: str, flags: Sequence[str], folder: Path
+    command: CommandLine, source: str, flags: Sequence[str], folder: Path, output: Path
 ) -> Steps:
-    output, preprocessed = folder / "output.o", folder / "source.ii"
+    preprocessed = folder / "source.ii"
     program, *given = command.without("-x").words()
     preprocess = [program, *flags, *given, "-xc++", "-E", source, "-o", str(preprocessed)]
     # The runtime cannot be merged into an object that holds code for link-time optimisation.
-    build = [*command.without("-x", "-include").words(), "-fno-lto", "-c", str(preprocessed)]
+    build = [
+        *command.without("-x", "-include", "-save-temps").words(),
+        "-fno-lto",
+        "-c",
+        str(preprocessed),
+    ]
     # Comments and macros keep some warnings quiet, and preprocessed code has neither.
     build.append("-w")
     steps = [

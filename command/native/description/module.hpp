@@ -52,6 +52,8 @@ struct described_kernel {
   std::string symbol;
   std::string copy_symbol;    // Empty if it has no checked copy.
   std::string why_unchecked;  // Empty if it has a copy, or needs none.
+  bool is_ignored = false;
+  std::string first_gap;  // The line of a global access that the copy does not check, and why.
   std::vector<int> parameter_bytes;
   int table_bytes = 0;
   int directory_entries = 0;
@@ -62,8 +64,8 @@ struct described_kernel {
 
   template <class Archive>
   void fields(Archive& each) {
-    each(symbol, copy_symbol, why_unchecked, parameter_bytes, table_bytes, directory_entries,
-         indexes_parameters, sets_registers, buffers, windows);
+    each(symbol, copy_symbol, why_unchecked, is_ignored, first_gap, parameter_bytes, table_bytes,
+         directory_entries, indexes_parameters, sets_registers, buffers, windows);
   }
 };
 
@@ -71,10 +73,12 @@ struct described_kernel {
 struct kernel_tables {
   std::string variable;  // The name of the module_variable.
   std::vector<described_kernel> kernels;
+  bool keeps_going = false;
+  std::vector<std::string> matched_patterns;  // Of --ignore.
 
   template <class Archive>
   void fields(Archive& each) {
-    each(variable, kernels);
+    each(variable, kernels, keeps_going, matched_patterns);
   }
 };
 

@@ -32,6 +32,26 @@ class call_graph {
     return found == call_counts_.end() ? 0 : found->second;
   }
 
+  // The kernel, and each function that it may call, whether or not that has a body here.
+  std::vector<const ptx::function*> reached_from(const ptx::function& kernel) const {
+    std::vector<const ptx::function*> reached{&kernel};
+    std::set<std::string_view> seen;
+    const auto add = [&](const std::set<std::string_view>& names) {
+      for (const std::string_view name : names) {
+        const auto found = source_->functions.find(name);
+        if (found == source_->functions.end() || found->second.is_kernel) continue;
+        if (seen.insert(name).second) reached.push_back(&found->second);
+      }
+    };
+    for (std::size_t n = 0; n < reached.size(); ++n) {
+      add(callees_.at(reached[n]->name));
+      if (reached[n]->body_text.find(".callprototype") != std::string_view::npos) {
+        add(address_taken_);
+      }
+    }
+    return reached;
+  }
+
  private:
   void read_body(const ptx::function& caller) {
     bool is_in_call = false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "code.hpp"
+#include "ignored.hpp"
 #include "offsets.hpp"
 #include "table_plan.hpp"
 
@@ -42,14 +43,17 @@ struct module_context {
   place_reader& places;
   site_tables& sites;
   coverage& counts;
+  ignore_list& ignored;
   std::map<std::string_view, function_copy> copies;  // By the original's symbol.
   std::map<std::tuple<std::string, object_kind, std::int64_t>, int> object_numbers;
   bool has_reports = false;
   bool uses_empty_directory = false;
 
   std::string added_name(const char* what) const { return what + options.id; }
-  std::string variable_name() const { return added_name("faultline_module_"); }
+  std::string variable_name() const { return options.variable_name(); }
   std::string stop_name() const { return added_name("faultline_stop_"); }
+  std::string trap_name() const { return added_name("faultline_trap_"); }
+  std::string record_name() const { return added_name("faultline_record_"); }
   std::string empty_directory_name() const { return added_name("faultline_no_buffers_"); }
 };
 

@@ -1,5 +1,7 @@
 #include "coverage.hpp"
 
+#include "ignored.hpp"
+
 namespace faultline_run {
 
 int coverage::new_doubt(std::string_view reason) {
@@ -19,11 +21,19 @@ int coverage::either(int a, int b) {
   return both;
 }
 
-void coverage::count(int place, bool is_global, std::string opcode, int doubt) {
+void coverage::count(std::string_view function, int place, bool is_global, std::string opcode,
+                     int doubt) {
   instruction_count& counted = is_global ? totals_.global : totals_.other;
   ++counted.total;
   ++counted.checked;
-  if (doubt != no_doubt) doubted_.push_back({{place, is_global, std::move(opcode), {}}, doubt});
+  if (doubt != no_doubt) {
+    doubted_.emplace_back(function, unchecked_instruction{place, is_global, std::move(opcode), {}},
+                          doubt);
+  }
+}
+
+void coverage::add_ignored_check(int place) {
+  totals_.unchecked[{place, false, "a check in the source", std::string(matched_by_a_pattern)}] = 1;
 }
 
 coverage_totals coverage::totals() {
@@ -41,11 +51,14 @@ coverage_totals coverage::totals() {
     }
   }
   coverage_totals result = totals_;
-  for (auto [instruction, doubt] : doubted_) {
+  for (auto [function, instruction, doubt] : doubted_) {
     instruction.reason = doubts_[doubt].reason;
     if (instruction.reason.empty()) continue;
     --(instruction.is_global ? result.global : result.other).checked;
     ++result.unchecked[instruction];
+    if (instruction.is_global && instruction.reason != matched_by_a_pattern) {
+      result.first_gaps.emplace(function, instruction);
+    }
   }
   return result;
 }

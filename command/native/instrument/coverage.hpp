@@ -31,6 +31,8 @@ struct coverage_totals {
   instruction_count global;  // With every access whose memory is not known.
   instruction_count other;
   std::map<unchecked_instruction, std::int64_t> unchecked;  // How many there are of each.
+  // For a function, its first instruction that is global, unchecked and not ignored.
+  std::map<std::string, unchecked_instruction, std::less<>> first_gaps;
 };
 
 // An instruction counts as checked only if its bounds are known on every path to it. That may
@@ -46,7 +48,10 @@ class coverage {
   void add_dependency(int doubt, int on);
   int either(int a, int b);
 
-  void count(int place, bool is_global, std::string opcode, int doubt);
+  // `function` must stay valid until the totals are taken.
+  void count(std::string_view function, int place, bool is_global, std::string opcode, int doubt);
+  // Lists a check of the source that --ignore has switched off. It is no memory instruction.
+  void add_ignored_check(int place);
   coverage_totals totals();
 
  private:
@@ -56,7 +61,7 @@ class coverage {
   };
 
   std::vector<node> doubts_{1};
-  std::vector<std::pair<unchecked_instruction, int>> doubted_;
+  std::vector<std::tuple<std::string_view, unchecked_instruction, int>> doubted_;
   coverage_totals totals_;
 };
 

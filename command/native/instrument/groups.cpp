@@ -7,8 +7,13 @@ constexpr std::int64_t max_offset = std::int64_t{1} << 28;
 
 class group_finder {
  public:
-  group_finder(const function& f, const origins& found, bounds_writer& writer)
-      : f_(f), origins_(found), offsets_(f, found), writer_(writer), latest_(f.names.size(), -1) {}
+  group_finder(const function& f, const origins& found, bounds_writer& writer, bool may_join)
+      : f_(f),
+        origins_(found),
+        offsets_(f, found),
+        writer_(writer),
+        may_join_(may_join),
+        latest_(f.names.size(), -1) {}
 
   std::vector<group> find(const memory_uses& uses) {
     for (int position = 0; position < f_.size(); ++position) {
@@ -102,7 +107,7 @@ class group_finder {
       const std::vector inputs{latest(given.base), latest(guard), latest(subject),
                                latest(given.size)};
       groups_.push_back({position, given, guard, source, {given.bytes}, inputs});
-      if (has_fixed_size) open_[same] = number;
+      if (has_fixed_size && may_join_) open_[same] = number;
     }
     groups_[number].is_aligned_with_root = is_aligned_with_root(groups_[number].shared, source);
   }
@@ -113,6 +118,7 @@ class group_finder {
   const origins& origins_;
   const offsets offsets_;
   bounds_writer& writer_;
+  bool may_join_;
   std::vector<int> latest_;  // The position of each register's last definition so far.
   int block_start_ = 0;
   std::map<key, std::size_t> open_;
@@ -122,8 +128,8 @@ class group_finder {
 }  // namespace
 
 std::vector<group> find_groups(const function& f, const memory_uses& uses, const origins& found,
-                               bounds_writer& writer) {
-  return group_finder(f, found, writer).find(uses);
+                               bounds_writer& writer, bool may_join) {
+  return group_finder(f, found, writer, may_join).find(uses);
 }
 
 }  // namespace faultline_run

@@ -20,8 +20,9 @@ struct group {
   bool is_aligned_with_root = false;
 };
 
-// In the order of their positions. An access that is sure to be right is in none.
+// In the order of their positions. An access that is sure to be right is in none. Without
+// `may_join`, each has a group of its own.
 std::vector<group> find_groups(const function& f, const memory_uses& uses, const origins& found,
-                               bounds_writer& writer);
+                               bounds_writer& writer, bool may_join);
 
 }  // namespace faultline_run

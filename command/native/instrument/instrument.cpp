@@ -12,6 +12,7 @@ namespace faultline_run {
 namespace {
 
 constexpr std::string_view marker_start = "// faultline.";
+constexpr int first_checked_architecture = 70;
 constexpr std::pair first_version_with_function_limits{8, 8};  // That of CUDA 12.9.
 constexpr std::string_view not_understood = "its function has PTX that Faultline cannot read";
 
@@ -29,6 +30,7 @@ struct planned_kernel {
   table_plan table;
   int doubt = coverage::no_doubt;
   bool needs_copy = false;
+  std::vector<std::string_view> functions;  // Those whose instructions it may run.
 
   bool has_copy() const { return needs_copy && table.kernel.why_unchecked.empty(); }
 };
@@ -48,6 +50,7 @@ struct file_state {
   checked_file result;
   place_reader places{result.sites, options};
   coverage counts;
+  ignore_list ignored{options.ignored, result.sites};
   std::map<std::string, planned_kernel, std::less<>> kernels;
   bool has_reports = false;
 };
@@ -59,17 +62,17 @@ class module_writer {
         exposed_(with_markers_exposed(text)),
         source_(ptx::parse_module(exposed_)),
         file_(file),
-        context_{source_, file.options, file.places, file.result.sites, file.counts, {}, {}} {
-    if (source_.header.empty() || source_.architecture < 70) {
-      throw ptx::unsupported{"checks need 64-bit PTX for sm_70 or later"};
-    }
+        context_{source_,     file.options, file.places, file.result.sites,
+                 file.counts, file.ignored, {},          {}} {
+    if (source_.header.empty()) throw ptx::unsupported{"checks need 64-bit PTX"};
+    if (source_.architecture < first_checked_architecture) return;
     file.places.start_module(source_);
     const call_graph calls(source_);
     for (const ptx::function* each : calls.callees_first) {
       function_texts& texts = functions_[each->body_text.data()];
       texts.source = each;
       try {
-        each->is_kernel ? check_kernel(texts) : check_function(texts, calls);
+        each->is_kernel ? check_kernel(texts, calls) : check_function(texts, calls);
       } catch (const ptx::unsupported&) {
         leave_unread(*each);
       }
@@ -131,6 +134,8 @@ class module_writer {
     if (bytes > table_plan::max_original_bytes) {
       leave_unchecked(plan, "its kernel's parameters leave no room for their bounds");
     }
+    described.is_ignored = file_.ignored.has_kernel(kernel.name);
+    if (described.is_ignored) leave_unchecked(plan, matched_by_a_pattern);
     return plan;
   }
 
@@ -144,13 +149,20 @@ class module_writer {
     if (f.is_kernel) leave_unchecked(plan_of(f), not_understood);
     const int doubt = file_.counts.new_doubt(not_understood);
     for (const char c : f.body_text) {
-      if (c == '[') file_.counts.count(-1, true, std::string(f.name), doubt);
+      if (c == '[') file_.counts.count(f.name, -1, true, std::string(f.name), doubt);
     }
   }
 
-  void check_kernel(function_texts& texts) {
+  void check_kernel(function_texts& texts, const call_graph& calls) {
     const ptx::function& kernel = *texts.source;
     planned_kernel& plan = plan_of(kernel);
+    for (const ptx::function* each : calls.reached_from(kernel)) {
+      plan.functions.push_back(each->name);
+      // CUDA's own functions, such as vprintf, are not mangled.
+      if (each->body_text.empty() && each->name.rfind("_Z", 0) == 0) {
+        plan.table.kernel.first_gap = "it calls a function in another file";
+      }
+    }
     texts.kernel_copy = rewrite(context_, {kernel, &plan.table, nullptr, true, plan.doubt});
     plan.needs_copy |= texts.kernel_copy.needs_bounds;
     plan.table.kernel.sets_registers |= texts.kernel_copy.sets_registers;
@@ -231,7 +243,12 @@ class module_writer {
   }
 
   std::string added_declarations() const {
-    std::string text = file_.has_reports ? report_declarations(context_) : "";
+    std::string text;
+    // The host sets the variable whichever target the driver has loaded.
+    const bool is_checked = source_.architecture >= first_checked_architecture;
+    if (file_.has_reports) {
+      text = is_checked ? report_declarations(context_) : variable_declaration(file_.options);
+    }
     if (context_.uses_empty_directory) {
       text += ".global .align 8 .b8 " + context_.empty_directory_name() + '[' +
               std::to_string(common_directory_entries * sizeof(buffer_entry)) + "];\n";
@@ -274,6 +291,12 @@ class module_writer {
   bool has_changed_functions_ = false;  // A kernel's registers include those of what it calls.
 };
 
+std::string text_of(const unchecked_instruction& gap, const site_tables& sites) {
+  if (gap.place < 0) return gap.reason;
+  const described_place& place = sites.places[gap.place];
+  return sites.files[place.file].path + ':' + std::to_string(place.line) + ": " + gap.reason;
+}
+
 }  // namespace
 
 checked_file instrument(const std::vector<std::string>& targets, const pass_options& options) {
@@ -282,12 +305,21 @@ checked_file instrument(const std::vector<std::string>& targets, const pass_opti
   for (const std::string& text : targets) modules.emplace_back(text, file);
   for (const module_writer& each : modules) file.result.targets.push_back(each.finish());
 
-  for (auto& [symbol, plan] : file.kernels) {
-    described_kernel& described = file.result.kernels.kernels.emplace_back(plan.table.kernel);
-    if (!plan.has_copy()) described.copy_symbol.clear();
-  }
-  if (file.has_reports) file.result.kernels.variable = "faultline_module_" + options.id;
   file.result.coverage = file.counts.totals();
+  const auto& gaps = file.result.coverage.first_gaps;
+  kernel_tables& tables = file.result.kernels;
+  for (auto& [symbol, plan] : file.kernels) {
+    described_kernel& described = tables.kernels.emplace_back(plan.table.kernel);
+    if (!plan.has_copy()) described.copy_symbol.clear();
+    for (const std::string_view function : plan.functions) {
+      const auto gap = gaps.find(function);
+      if (gap == gaps.end() || !described.first_gap.empty()) continue;
+      described.first_gap = text_of(gap->second, file.result.sites);
+    }
+  }
+  if (file.has_reports) tables.variable = options.variable_name();
+  tables.keeps_going = options.keeps_going;
+  tables.matched_patterns.assign(file.ignored.matched.begin(), file.ignored.matched.end());
   return std::move(file.result);
 }
 

@@ -14,6 +14,7 @@
 //   groups.hpp     gathers the accesses of a block that one test can cover;
 //   schedule.hpp   moves the tests of several groups up to share one branch, ahead of their loads;
 //   tests.hpp      writes a group's test, and report.hpp the code that runs when one fails;
+//   keep_going.hpp writes tests that skip a bad access instead, and go on;
 //   source_markers.hpp  gives the source's checks of indices the same way to report;
 //   rewrite.hpp    puts those together.
 //
@@ -33,8 +34,12 @@ struct pass_options {
   std::string id;
   // Whether other files' device code may call this file's, as in -rdc.
   bool is_relocatable = false;
+  bool keeps_going = false;          // See keep_going.hpp.
+  std::vector<std::string> ignored;  // See ignored.hpp.
   // Gives the path to report for a file that the PTX names, and whose it is.
   std::function<described_file(const std::string& path)> describe_file;
+
+  std::string variable_name() const { return "faultline_module_" + id; }
 };
 
 // A kernel whose registers nothing limits, so that with checks it might not run as it did. Its
@@ -57,8 +62,8 @@ struct checked_file {
   coverage_totals coverage;
 };
 
-// `targets` has the file's PTX for each architecture. One that cannot be read makes this throw
-// ptx::unsupported.
+// `targets` has the file's PTX for each architecture. One for less than sm_70 gets no checks, and
+// one that cannot be read makes this throw ptx::unsupported.
 checked_file instrument(const std::vector<std::string>& targets, const pass_options& options);
 
 }  // namespace faultline_run

@@ -1,6 +1,7 @@
 // The pass as a program:
 //
-//   faultline-instrument [--relocatable] ID OWNERS OUTPUT PTX...
+//   faultline-instrument [--relocatable] [--keep-going] [--ignore=PATTERN]... ID OWNERS OUTPUT
+//   PTX...
 //
 // OWNERS is a file of entries that each end in a null character: a digit, which is a file_owner,
 // and then the real path of a file or a folder. Any other file is a library's. The program replaces
@@ -11,6 +12,7 @@
 //       count      global|other  CHECKED  TOTAL
 //       unchecked  global|other  COUNT  OPCODE  REASON  LINE  FILE
 //       unlimited  TARGET  SYMBOL  MAY_WAIT_FOR_BLOCKS  HAS_INDEX_CHECKS
+//       matched    PATTERN
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -80,15 +82,22 @@ std::string summary_of(const checked_file& checked) {
       row("unlimited", target, each.symbol, each.may_wait_for_blocks, each.has_index_checks);
     }
   }
+  for (const std::string& pattern : checked.kernels.matched_patterns) row("matched", pattern);
   return out.str();
 }
 
 void run(std::vector<std::string> words) {
   pass_options options;
-  options.is_relocatable = !words.empty() && words.front() == "--relocatable";
-  if (options.is_relocatable) words.erase(words.begin());
+  for (; !words.empty() && words.front().rfind("--", 0) == 0; words.erase(words.begin())) {
+    const std::string& option = words.front();
+    options.is_relocatable |= option == "--relocatable";
+    options.keeps_going |= option == "--keep-going";
+    if (option.rfind("--ignore=", 0) == 0) {
+      options.ignored.push_back(option.substr(option.find('=') + 1));
+    }
+  }
   if (words.size() < 4) {
-    throw std::runtime_error("usage: faultline-instrument [--relocatable] ID OWNERS OUTPUT PTX...");
+    throw std::runtime_error("usage: faultline-instrument [OPTION]... ID OWNERS OUTPUT PTX...");
   }
   options.id = words[0];
   const auto owners = read_owners(words[1]);

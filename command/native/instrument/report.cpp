@@ -12,6 +12,17 @@ constexpr std::size_t record_offset = offsetof(fl::slot, texts) + offsetof(fl::s
 static_assert(record_offset % alignof(device_record) == 0);
 static_assert(sizeof(device_record) <= sizeof(fl::slot_texts::bytes));
 
+constexpr const char* line_register = "%faultline_line";
+constexpr int values_of_an_access = size_value + 1;
+
+std::string value_name(int number) { return "%faultline_value" + std::to_string(number); }
+
+std::string register_declarations(int values) {
+  return std::string(".reg .b32 ") + report_writer::test_register + ", " + line_register +
+         ";\n.reg .b64 " + report_writer::owner_register + ";\n.reg .b64 %faultline_value<" +
+         std::to_string(values) + ">;\n";
+}
+
 // The registers that the steps of a report share.
 struct report_state {
   std::string module;
@@ -32,12 +43,12 @@ std::string control_field(const std::string& slots, std::size_t offset) {
   return address(slots, offset - sizeof(fl::channel_control));
 }
 
-// Faults of one test, call path and buffer have one hash, and share a slot.
-std::string hash_of(const report_state& state, const std::string& call_path, code& out) {
+// Faults of one test or line, call path and buffer have one hash, and share a slot.
+std::string hash_of(const report_state& state, std::string hash, const std::string& call_path,
+                    code& out) {
   const std::string binding = out.compute(32, "mov.u32", {0});
   out.write('@' + state.has_buffer + " ld.u32",
             {binding, address(report_writer::owner_register, offsetof(buffer_entry, binding))});
-  std::string hash = report_writer::test_register;
   for (const std::string& part :
        {state.module, binding, out.compute(32, "cvt.u32.u64", {call_path})}) {
     hash = out.compute(32, "mad.lo.u32", {hash, 0x45d9f3b, part});
@@ -120,7 +131,7 @@ void commit_slot(const report_state& state, code& out) {
 
 // A trap kills every thread, so it first waits for each slot that is still being written, for about
 // a quarter of a second at most.
-void stop_thread(const module_context& module, code& out) {
+void stop_thread(const module_context& module, code& out, bool may_exit = true) {
   constexpr int sleep_bits = 18;
   const std::string channel = load_channel(module, out);
   const std::string trap = out.new_label();
@@ -131,7 +142,7 @@ void stop_thread(const module_context& module, code& out) {
   const std::string action = out.compute(
       32, "ld.volatile.global.u8", {control_field(slots, offsetof(fl::channel_control, action))});
   const auto exit_thread = static_cast<int>(faultline::on_fault::exit_thread);
-  out.write('@' + out.compute(1, "setp.eq.u32", {action, exit_thread}) + " exit", {});
+  if (may_exit) out.write('@' + out.compute(1, "setp.eq.u32", {action, exit_thread}) + " exit", {});
 
   // `progress` has the slot's number above the count of sleeps.
   const std::string progress = out.compute(32, "mov.u32", {0});
@@ -180,24 +191,99 @@ void stop_thread_in_a_call(const module_context& module, const function& f, code
   out.write("bra", {spin});
 }
 
-}  // namespace
+// Counts the fault whose fields are in the report's registers, and records it if it is the first.
+void write_record(const module_context& module, const std::string& call_path, int values,
+                  code& out) {
+  const std::string done = out.new_label();
+  const std::string channel = load_channel(module, out);
+  out.write('@' + out.compute(1, "setp.eq.u64", {channel, 0}) + " bra", {done});
 
-std::string report_declarations(const module_context& module) {
+  report_state state;
+  state.module = out.compute(32, "ld.global.u32",
+                             {address(module.variable_name(), offsetof(module_variable, module))});
+  state.has_buffer = out.compute(1, "setp.ge.u64", {report_writer::owner_register, null_page_end});
+  state.slot = out.compute(64, "ld.global.u64", {address(channel, offsetof(fl::channel, slots))});
+  state.epoch = out.compute(32, "ld.volatile.global.u32",
+                            {control_field(state.slot, offsetof(fl::channel_control, epoch))});
+  const std::string hash =
+      hash_of(state, module.options.keeps_going ? line_register : report_writer::test_register,
+              call_path, out);
+  state.key = out.compute(64, "mov.b64", {'{' + hash + ", " + state.epoch + '}'});
+  state.claim = out.plus(64, channel, offsetof(fl::channel, claims));
+  claim_slot(state, done, out);
+
+  const auto store_field = [&](int bits, std::size_t offset, const std::string& what) {
+    store(state, bits, record_offset + offset, what, out);
+  };
+  store_field(32, offsetof(device_record, module), state.module);
+  store_field(32, offsetof(device_record, test), report_writer::test_register);
+  store_field(64, offsetof(device_record, call_path), call_path);
+  store_field(64, offsetof(device_record, owner), report_writer::owner_register);
+  for (int n = 0; n < values; ++n) {
+    store_field(64, offsetof(device_record, values) + 8 * n, value_name(n));
+  }
+  copy_buffer_entry(state, out);
+  commit_slot(state, out);
+  out.label(done);
+}
+
+// The parameter of the function that records an access has these, and then the call path.
+std::vector<std::pair<std::string, int>> passed_registers() {
+  std::vector<std::pair<std::string, int>> passed{
+      {report_writer::test_register, 32}, {line_register, 32}, {report_writer::owner_register, 64}};
+  for (int n = 0; n < values_of_an_access; ++n) passed.emplace_back(value_name(n), 64);
+  return passed;
+}
+
+constexpr const char* record_parameter = "faultline_fields";
+constexpr const char* record_declaration = ".param .align 8 .b8 faultline_fields[56]";
+
+std::string record_function(const module_context& module) {
   fresh_names names;
   code out(names);
-  stop_thread(module, out);
-  return std::string(module.options.is_relocatable ? ".weak " : "") + ".global .align 8 .b8 " +
-         module.variable_name() + '[' + std::to_string(sizeof(module_variable)) + "];\n.func " +
-         module.stop_name() + "()\n{\n" + names.declarations() + out.text + "}\n";
+  int offset = 0;
+  for (const auto& [name, bits] : passed_registers()) {
+    out.write("ld.param.u" + std::to_string(bits), {name, address(record_parameter, offset)});
+    offset += 8;
+  }
+  write_record(module, out.compute(64, "ld.param.u64", {address(record_parameter, offset)}),
+               values_of_an_access, out);
+  return ".func " + module.record_name() + '(' + record_declaration + ")\n{\n" +
+         names.declarations() + register_declarations(values_of_an_access) + out.text + "ret;\n}\n";
 }
+
+std::string stop_function(const module_context& module, const std::string& name, bool may_exit) {
+  fresh_names names;
+  code out(names);
+  stop_thread(module, out, may_exit);
+  return ".func " + name + "()\n{\n" + names.declarations() + out.text + "}\n";
+}
+
+}  // namespace
+
+std::string variable_declaration(const pass_options& options) {
+  return std::string(options.is_relocatable ? ".weak " : "") + ".global .align 8 .b8 " +
+         options.variable_name() + '[' + std::to_string(sizeof(module_variable)) + "];\n";
+}
+
+std::string report_declarations(const module_context& module) {
+  std::string text =
+      variable_declaration(module.options) + stop_function(module, module.stop_name(), true);
+  if (!module.options.keeps_going) return text;
+  return text + stop_function(module, module.trap_name(), false) + record_function(module);
+}
+
+report_writer::report_writer(function_context& context)
+    : context_(&context), sets_registers_(has_instruction(context.body, "setmaxnreg")) {}
 
 std::string report_writer::value_register(int number) {
   values_ = std::max(values_, number + 1);
-  return "%faultline_value" + std::to_string(number);
+  return value_name(number);
 }
 
 std::string report_writer::label_after(int count) {
   values_ = std::max(values_, count);
+  has_jumps_ = true;
   return "$faultline_report" + std::to_string(count);
 }
 
@@ -209,14 +295,45 @@ int report_writer::add_test(described_test test) {
   return static_cast<int>(module.sites.tests.size()) - 1;
 }
 
+void report_writer::write_test(described_test test, code& out) {
+  const site_tables& sites = context_->module.sites;
+  const int place =
+      reported_place(sites, test.accesses.empty() ? test.index.place : test.accesses.front().place);
+  out.write("mov.u32", {test_register, add_test(std::move(test))});
+  if (!context_->module.options.keeps_going) return;
+  const described_place line = place < 0 ? described_place{} : sites.places[place];
+  out.write("mov.u32", {line_register, (static_cast<unsigned>(line.file) << 20) + line.line});
+}
+
+void report_writer::record_and_return(described_test test, std::vector<std::string> record,
+                                      code& out) {
+  write_test(std::move(test), out);
+  record.resize(1 + values_of_an_access, "0");
+  out.write("mov.u64", {owner_register, record.front()});
+  for (int n = 0; n < values_of_an_access; ++n) {
+    out.write("mov.u64", {value_register(n), record[n + 1]});
+  }
+  if (sets_registers_) {
+    write_record(context_->module, context_->call_path(), values_of_an_access, out);
+    return;
+  }
+  out.text += std::string("{\n") + record_declaration + ";\n";
+  int offset = 0;
+  for (const auto& [name, bits] : passed_registers()) {
+    out.write("st.param.u" + std::to_string(bits), {address(record_parameter, offset), name});
+    offset += 8;
+  }
+  out.write("st.param.u64", {address(record_parameter, offset), context_->call_path()});
+  out.write("call", {context_->module.record_name(), std::string("(") + record_parameter + ')'});
+  out.text += "}\n";
+}
+
 std::string report_writer::declarations() const {
-  if (values_ == 0) return {};
-  return std::string(".reg .b32 ") + test_register + ";\n.reg .b64 " + owner_register +
-         ";\n.reg .b64 %faultline_value<" + std::to_string(values_) + ">;\n";
+  return values_ == 0 ? "" : register_declarations(values_);
 }
 
 std::string report_writer::text() {
-  if (values_ == 0) return {};
+  if (!has_jumps_) return {};
   const module_context& module = context_->module;
   code out(context_->names);
   // A register that some path left unset would be live throughout the function.
@@ -224,40 +341,12 @@ std::string report_writer::text() {
     out.label(label_after(count));
     if (count < values_) out.write("mov.u64", {value_register(count), 0});
   }
-  const std::string stop = out.new_label();
-  const std::string channel = load_channel(module, out);
-  out.write('@' + out.compute(1, "setp.eq.u64", {channel, 0}) + " bra", {stop});
-
-  report_state state;
-  state.module = out.compute(32, "ld.global.u32",
-                             {address(module.variable_name(), offsetof(module_variable, module))});
-  state.has_buffer = out.compute(1, "setp.ge.u64", {owner_register, null_page_end});
-  state.slot = out.compute(64, "ld.global.u64", {address(channel, offsetof(fl::channel, slots))});
-  state.epoch = out.compute(32, "ld.volatile.global.u32",
-                            {control_field(state.slot, offsetof(fl::channel_control, epoch))});
-  const std::string hash = hash_of(state, context_->call_path(), out);
-  state.key = out.compute(64, "mov.b64", {'{' + hash + ", " + state.epoch + '}'});
-  state.claim = out.plus(64, channel, offsetof(fl::channel, claims));
-  claim_slot(state, stop, out);
-
-  const auto store_field = [&](int bits, std::size_t offset, const std::string& what) {
-    store(state, bits, record_offset + offset, what, out);
-  };
-  store_field(32, offsetof(device_record, module), state.module);
-  store_field(32, offsetof(device_record, test), test_register);
-  store_field(64, offsetof(device_record, call_path), context_->call_path());
-  store_field(64, offsetof(device_record, owner), owner_register);
-  for (int n = 0; n < values_; ++n) {
-    store_field(64, offsetof(device_record, values) + 8 * n, value_register(n));
-  }
-  copy_buffer_entry(state, out);
-  commit_slot(state, out);
+  write_record(module, context_->call_path(), values_, out);
 
   // Anywhere else a call would cost registers, which under -rdc a kernel's limit may not allow.
   code ending(context_->names);
-  ending.label(stop);
   const function& f = context_->body;
-  const bool has_warpgroups = has_instruction(f, "wgmma") || has_instruction(f, "setmaxnreg");
+  const bool has_warpgroups = has_instruction(f, "wgmma") || sets_registers_;
   has_warpgroups ? stop_thread_in_a_call(module, f, ending) : stop_thread(module, ending);
   return out.text + ending.text;
 }

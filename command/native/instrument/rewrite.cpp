@@ -1,6 +1,7 @@
 #include "rewrite.hpp"
 
 #include "calls.hpp"
+#include "keep_going.hpp"
 #include "schedule.hpp"
 #include "source_markers.hpp"
 #include "tests.hpp"
@@ -15,6 +16,16 @@ memory_uses find_memory_uses(const function& f, const place_reader& places) {
     uses.push_back(places.is_faultlines(i.place) ? std::nullopt : memory_use_of(f, i));
   }
   return uses;
+}
+
+void leave_ignored_unchecked(const function& f, memory_uses& uses, ignore_list& ignored) {
+  for (int position = 0; position < f.size(); ++position) {
+    std::optional<memory_use>& use = uses[position];
+    if (!use || !ignored.has_place(f.instructions[position].place)) continue;
+    bool is_global = use->names_global_memory;
+    for (const access& each : use->accesses) is_global |= each.space == ptx::space::generic;
+    use = memory_use{{}, matched_by_a_pattern, is_global};
+  }
 }
 
 // A loop that reads what another block may be writing could be waiting for that block to run.
@@ -55,7 +66,8 @@ void count(module_context& module, const function& f, const memory_uses& uses,
           (source.object == nullptr || bounds->home_of(*source.object) == ptx::space::global);
     }
     const instruction& i = f.instructions[position];
-    module.counts.count(reported_place(module.sites, i.place), is_global, short_opcode(i), doubt);
+    module.counts.count(f.source.name, reported_place(module.sites, i.place), is_global,
+                        short_opcode(i), doubt);
   }
 }
 
@@ -67,7 +79,8 @@ std::string with_tests(function_context& context, const memory_uses& uses, repor
   bounds_writer bounds(context, found);
   const std::vector<const function_copy*> called = redirect_calls(context, bounds);
   return_bounds(context, found, bounds);
-  const std::vector<group> groups = find_groups(f, uses, found, bounds);
+  const bool keeps_going = context.module.options.keeps_going;
+  const std::vector<group> groups = find_groups(f, uses, found, bounds, !keeps_going);
   if (request.doubt) count(context.module, f, uses, &bounds, *request.doubt);
   bounds.write_registers();
 
@@ -75,9 +88,15 @@ std::string with_tests(function_context& context, const memory_uses& uses, repor
   for (const function_copy* each : called) result.may_wait_for_blocks |= each->may_wait_for_blocks;
   test_writer tests(context, bounds, report);
   std::string text;
-  for (const auto& [tested, position] : schedule(f, groups)) {
-    if (!tested.empty()) text += tests.write(tested);
-    text.append(context.texts[position]).append("\n");
+  for (const auto& [tested, position] : schedule(f, groups, !keeps_going)) {
+    if (tested.empty()) {
+      text += context.texts[position];
+    } else if (keeps_going) {
+      text += skipping_if_wrong(context, tests, report, tested);
+    } else {
+      text.append(tests.write(tested)).append(context.texts[position]);
+    }
+    text += '\n';
   }
   return text + "ret;\n" + tests.cold_blocks;
 }
@@ -87,7 +106,7 @@ std::string with_tests(function_context& context, const memory_uses& uses, repor
 rewritten_body rewrite(module_context& module, const rewrite_request& request) {
   const bool is_copy = request.kernel != nullptr || request.copy != nullptr;
   const function f(module.source, request.source, module.places, is_copy);
-  const memory_uses uses = find_memory_uses(f, module.places);
+  memory_uses uses = find_memory_uses(f, module.places);
   function_context context{module, f, request.kernel, request.copy, {}};
   rewritten_body result;
   for (int position = 0; position < f.size(); ++position) {
@@ -97,6 +116,7 @@ rewritten_body rewrite(module_context& module, const rewrite_request& request) {
     if (const auto& use = uses[position])
       result.may_wait_for_blocks |= may_wait_for_blocks(f, i, *use);
   }
+  leave_ignored_unchecked(f, uses, module.ignored);
   report_writer report(context);
   result.has_index_checks = replace_source_markers(context, uses, report);
 

@@ -15,7 +15,7 @@ class scheduler {
   scheduler(const function& f, const std::vector<group>& groups)
       : f_(f), groups_(groups), is_tested_(groups.size()), is_written_(f.size()) {}
 
-  std::vector<scheduled_instruction> run() {
+  std::vector<scheduled_instruction> run(bool may_move) {
     std::vector<int> block_ends(f_.size());
     for (int position = f_.size() - 1, end = f_.size(); position >= 0; --position) {
       block_ends[position] = end;
@@ -28,7 +28,7 @@ class scheduler {
       for (; next < groups_.size() && groups_[next].position <= position; ++next) {
         if (!is_tested_[next]) tests.push_back(&groups_[next]);
       }
-      if (!tests.empty()) {
+      if (may_move && !tests.empty()) {
         add_later_groups(tests, next, position,
                          std::min(block_ends[position], position + max_distance));
       }
@@ -90,8 +90,9 @@ class scheduler {
 
 }  // namespace
 
-std::vector<scheduled_instruction> schedule(const function& f, const std::vector<group>& groups) {
-  return scheduler(f, groups).run();
+std::vector<scheduled_instruction> schedule(const function& f, const std::vector<group>& groups,
+                                            bool may_move) {
+  return scheduler(f, groups).run(may_move);
 }
 
 }  // namespace faultline_run

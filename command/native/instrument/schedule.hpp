@@ -15,6 +15,8 @@ struct scheduled_instruction {
   int position;
 };
 
-std::vector<scheduled_instruction> schedule(const function& f, const std::vector<group>& groups);
+// Without `may_move`, each group is tested just before its first access.
+std::vector<scheduled_instruction> schedule(const function& f, const std::vector<group>& groups,
+                                            bool may_move);
 
 }  // namespace faultline_run

@@ -37,6 +37,8 @@ bool replace_source_markers(function_context& context, const memory_uses& uses,
                             report_writer& report) {
   const function& f = context.body;
   site_tables& sites = context.module.sites;
+  const bool is_ignored_kernel =
+      f.source.is_kernel && context.module.ignored.has_kernel(f.source.name);
   std::optional<memory_by_line> memory;
   for (int position = 0; position < f.size(); ++position) {
     const instruction& i = f.instructions[position];
@@ -46,6 +48,11 @@ bool replace_source_markers(function_context& context, const memory_uses& uses,
     if (i.has(".array")) {
       sites.arrays.push_back(
           {first, i.at(1).number, static_cast<int>(i.at(2).number), std::string(f.source.name)});
+    } else if (i.has(".ignored")) {
+      if (is_ignored_kernel || context.module.ignored.has_place(i.place)) {
+        out.write("mov.u32", {f.text_of(i.at(0)), 1});
+        context.module.counts.add_ignored_check(reported_place(sites, i.place));
+      }
     } else if (i.has(".value")) {
       const std::string halves = '{' + f.text_of(i.at(1)) + ", " + f.text_of(i.at(2)) + '}';
       out.write("mov.b64", {report.value_register(first), halves});
@@ -53,7 +60,7 @@ bool replace_source_markers(function_context& context, const memory_uses& uses,
       if (!memory) memory = memory_of_lines(uses);
       described_test test;
       test.index = describe(i, *memory, sites);
-      out.write("mov.u32", {report_writer::test_register, report.add_test(test)});
+      report.write_test(test, out);
       out.write("mov.u64", {report_writer::owner_register, 0});
       out.write("bra", {report.label_after(test.index.rank * (test.index.has_strides ? 3 : 2))});
       context.texts[position + 1].clear();  // The trap.

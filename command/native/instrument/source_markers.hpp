@@ -3,6 +3,7 @@
 //   faultline.value POSITION, LOW, HIGH;                          one value of the report to come
 //   faultline.index SITE, DIMENSION, RANK, BYTES, HAS_STRIDES;    a failed check, before its trap
 //   faultline.array DECLARATION, BYTES, ELEMENT_BYTES;            the size of a declared array
+//   faultline.ignored REGISTER;                                   asks whether --ignore matches
 #pragma once
 
 #include "report.hpp"

@@ -177,9 +177,7 @@ std::string test_writer::write(const std::vector<const group*>& groups) {
   for (std::size_t n = groups.size(); n-- > 0;) {
     const group& g = *groups[n];
     const std::string guard = n + 1 == groups.size() ? "" : '@' + test(g, "", cold, cold) + ' ';
-    const described_test described{
-        -1, g.accesses, !g.shared.size.is_number(), memory_of(g.shared), {}};
-    cold.write(guard + "mov.u32", {report_writer::test_register, report_->add_test(described)});
+    cold.write(guard + "mov.u32", {report_writer::test_register, report_->add_test(described(g))});
     cold.write(guard + "mov.u64", {report_writer::owner_register, records[n].front()});
     if (guard.empty()) records[n].resize(fields, "0");
     for (std::size_t field = 1; field < records[n].size(); ++field) {

@@ -14,13 +14,22 @@ class test_writer {
   // Returns the tests and their one branch, which goes to a block that it adds to `cold_blocks`.
   std::string write(const std::vector<const group*>& groups);
 
+  // Returns a predicate that is true if the group or `earlier` fails. `steady` is where to compute
+  // what is the same for the whole launch.
+  std::string test(const group& g, const std::string& earlier, code& out, code& steady);
+
+  // The owner of the bounds, and then the values of the record.
+  std::vector<std::string> record_of(const group& g, code& out);
+
+  static described_test described(const group& g) {
+    return {-1, g.accesses, !g.shared.size.is_number(), memory_of(g.shared), {}};
+  }
+
   std::string cold_blocks;
 
  private:
   class failure;
 
-  // `steady` is where to compute what is the same for the whole launch.
-  std::string test(const group& g, const std::string& earlier, code& out, code& steady);
   std::optional<int> window_of(const group& g);
   bool is_in_own_space(const group& g) const;
   void test_object(const group& g, failure& fails, code& out, code& steady);
@@ -30,8 +39,6 @@ class test_writer {
   int bits_of(const group& g) const;
   std::string generic_address(const group& g, std::int64_t offset, code& out) const;
   std::string variable_size(const group& g, code& out) const;
-  // The owner of the bounds, and then the values of the record.
-  std::vector<std::string> record_of(const group& g, code& out);
 
   function_context* context_;
   bounds_writer* bounds_;

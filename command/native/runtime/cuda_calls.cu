@@ -87,7 +87,11 @@ static const char* prepare_copy(const copy_request& request) {
     if (status != cudaSuccess || !request.is_cooperative) return status;
     return fits_at_once(request, threads, is_resident);
   });
-  if (failure != nullptr) return failure;
+  constexpr int first_checked_target = 70;
+  if (failure != nullptr) {
+    const bool is_too_old = wanted.ptxVersion != 0 && wanted.ptxVersion < first_checked_target;
+    return is_too_old ? "this GPU runs its code for a target before sm_70" : failure;
+  }
   if (threads > present.maxThreadsPerBlock)
     return "with checks, it needs too many registers for this block";
   if (!is_resident) return "with checks, its cooperative grid would not fit on the device";
@@ -104,6 +108,15 @@ static bool is_capturing(void* stream) {
   return capture != cudaStreamCaptureStatusNone;
 }
 
+static bool can_log() {
+  cudaFuncAttributes unused{};
+  cudaError_t status = cudaSuccess;
+  fl::call_without_side_effects([&] {
+    return status = cudaFuncGetAttributes(&unused, fl::launch_calls_of_this_file().log_kernel);
+  });
+  return !fl::means_no_usable_code(status) && status != cudaErrorInvalidDeviceFunction;
+}
+
 const cuda_calls& runtime::cuda_calls_of_this_library() {
   static const cuda_calls calls{
       {fl::create_context, fl::current_device, fl::is_pinned, fl::open_channel, nullptr},
@@ -112,7 +125,8 @@ const cuda_calls& runtime::cuda_calls_of_this_library() {
       register_variable,
       set_variable,
       prepare_copy,
-      is_capturing};
+      is_capturing,
+      can_log};
   return calls;
 }
 

@@ -30,6 +30,8 @@ struct cuda_calls {
   // Gives a checked copy its kernel's attributes. Returns null, or why it cannot run in its place.
   const char* (*prepare_copy)(const copy_request& request);
   bool (*is_capturing)(void* stream);
+  // False if the kernel that writes the launch log was not built for the present device.
+  bool (*can_log)();
 };
 
 }  // namespace faultline_run

@@ -126,12 +126,13 @@ FAULTLINE_RUN_HOOK(cudaGetKernel, const void** handle, const void* kernel) {
 
 // The original runs, and its checks of indices need fault reporting.
 inline void note_unseen_launch(const void* address, const char* why) {
-  const known_kernel* const kernel = find_kernel(address);
+  const known_kernel* const kernel =
+      fl::is_inside_checked_launch() ? nullptr : find_kernel(address);
   if (kernel == nullptr) return;
   prepare_launch();
   if (kernel->described->copy_symbol.empty()) return;
-  notice_once(nullptr, fl::kernel_name(kernel->described->symbol) +
-                           " may run with its pointers unchecked: " + why);
+  notice_once(nullptr, kernel->name + " may run with its pointers unchecked: " + why);
+  post_event("kernel_with_gap", kernel->name, why);
 }
 
 FAULTLINE_RUN_HOOK(cudaGetFuncBySymbol, void** handle, const void* kernel) {
@@ -180,10 +181,10 @@ FAULTLINE_RUN_HOOK(__cudaRegisterFunction, void** fatbin, const char* address, c
 
 inline int with_allocation_noted(int status, void* const* pointer, size_t bytes) {
   if (status != 0 || pointer == nullptr || *pointer == nullptr) return status;
-  known_range range;
-  range.storage = range.bound = {fl::address_of(*pointer), bytes};
-  range.id = allocation_id(range.bound.begin);
-  locked_state()->ranges.add(std::move(range));
+  allocation added;
+  added.whole.range = added.whole.storage = {fl::address_of(*pointer), bytes};
+  added.id = allocation_id(added.whole.range.begin);
+  locked_state()->known.add(std::move(added));
   return status;
 }
 
@@ -215,7 +216,7 @@ FAULTLINE_RUN_HOOK(cudaMallocPitch, void** pointer, size_t* pitch, size_t width,
 }
 
 inline void* forgotten(void* pointer) {
-  if (pointer != nullptr) locked_state()->ranges.forget(fl::address_of(pointer));
+  if (pointer != nullptr) locked_state()->known.forget(fl::address_of(pointer));
   return pointer;
 }
 
@@ -233,7 +234,7 @@ FAULTLINE_RUN_HOOK(cudaFreeAsync_ptsz, void* pointer, void* stream) {
 
 FAULTLINE_RUN_HOOK(cudaDeviceReset, void) {
   const int status = cudaDeviceReset();
-  locked_state()->ranges.forget_allocations();
+  locked_state()->known.forget_those_of_cuda();
   run_state::get().device_was_reset = true;
   return status;
 }

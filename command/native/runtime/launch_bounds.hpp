@@ -1,40 +1,55 @@
 // Finds the buffers behind a launch's arguments, and fills the parameters of its checked copy.
 #pragma once
 
+#include "origin.hpp"
 #include "state.hpp"
 
 namespace faultline_run {
-
-inline constexpr const char* from_allocation = "inferred from the size that was allocated";
-inline constexpr const char* from_storage = "inferred from the tensor's storage";
-inline constexpr const char* from_span = "inferred from the tensor's shape and strides";
 
 class launch_bounds {
  public:
   // `note` is null unless the source of this very launch is known.
   launch_bounds(const known_kernel& kernel, void** arguments, const launch_note* note)
       : kernel_(kernel), described_(*kernel.described), arguments_(arguments), note_(note) {
+    std::vector<parameter_slot> slots;
+    std::vector<recent_views::launched_pointer> pointers;
     // Any word of a struct may be a pointer.
-    for (int parameter = 0; parameter < static_cast<int>(described_.parameter_bytes.size());
-         ++parameter) {
+    for (int parameter = 0; parameter < static_cast<int>(kernel.parameters.size()); ++parameter) {
       for (int offset = 0; offset + 8 <= described_.parameter_bytes[parameter]; offset += 8) {
-        buffer_in({parameter, offset});
+        const parameter_slot slot{parameter, offset};
+        if (word_in(slot) == 0) continue;
+        slots.push_back(slot);
+        pointers.push_back(pointer_in(slot));
       }
     }
+    look_for_torch_blocks();
+    recent_views& views = run_state::this_thread_views();
+    const std::optional<address_range> missed = views.missed_by(pointers);
+    for (size_t n = 0; n < slots.size(); ++n) {
+      const locked_state state;
+      const std::optional<chosen_bound> chosen =
+          origin_finder(state->known, views, pointers[n]).choose(state->bound_by_storage, missed);
+      buffers_[slots[n]] = chosen ? std::optional(bounded(slots[n], *chosen, state)) : std::nullopt;
+    }
+    views.end_launch(pointers);
   }
 
-  // The arguments that point to known buffers, for the launch log.
+  // For the launch log: the arguments that point to known buffers, and then the numbers.
   std::vector<fl::launch_argument> logged_arguments() const {
     std::vector<fl::launch_argument> logged;
     for (const auto& [slot, known] : buffers_) {
-      if (!known) continue;
-      const buffer_entry& entry = known->entry;
-      const std::int64_t size = std::max(entry.element_size, 1U);
+      if (known) logged.push_back(known->logged);
+    }
+    for (size_t n = 0; n < kernel_.parameters.size(); ++n) {
+      const known_parameter& parameter = kernel_.parameters[n];
+      if (parameter.number == nullptr || parameter.number->bytes != described_.parameter_bytes[n]) {
+        continue;
+      }
       fl::launch_argument& argument = logged.emplace_back();
-      argument.form = fl::argument_form::bound;
-      argument.binding_number = entry.binding;
-      fl::set_flat_layout(argument.layout, reinterpret_cast<char*>(entry.begin), size,
-                          static_cast<std::int64_t>(entry.bytes) / size);
+      argument.form = fl::argument_form::number;
+      argument.binding_number = fl::process().bindings.add(parameter.name, nullptr, 0, nullptr);
+      argument.number = logged_word(*parameter.number, arguments_[n]);
+      argument.number_form = parameter.number->form;
     }
     return logged;
   }
@@ -88,14 +103,29 @@ class launch_bounds {
   }
 
  private:
-  struct known_buffer {
+  struct bounded_pointer {
     buffer_entry entry;
     address_range with_neighbours;
+    fl::launch_argument logged;
   };
+
+  static fl::word logged_word(const number_type& type, const void* argument) {
+    fl::word bits = 0;
+    std::memcpy(&bits, argument, type.bytes);
+    if (type.form == fl::logged_form::single_real) {
+      float single = 0;
+      std::memcpy(&single, argument, sizeof single);
+      const double real = single;
+      std::memcpy(&bits, &real, sizeof real);
+    }
+    const int unused = 64 - 8 * type.bytes;
+    const bool has_sign = type.form == fl::logged_form::signed_integer;
+    return has_sign ? static_cast<std::int64_t>(bits << unused) >> unused : bits;
+  }
 
   static buffer_entry with_bounds(buffer_entry entry, address_range bounds) {
     entry.low = bounds.begin;
-    entry.high = end_of(bounds);
+    entry.high = bounds.end();
     return entry;
   }
 
@@ -128,44 +158,61 @@ class launch_bounds {
   }
 
   std::string name_of(parameter_slot slot) const {
-    return (is_member(slot) ? "a member of " : "") + kernel_.parameter_names[slot.parameter];
+    return (is_member(slot) ? "a member of " : "") + kernel_.parameters[slot.parameter].name;
   }
 
-  argument_note note_on(parameter_slot slot) const {
-    for (size_t i = 0; note_ != nullptr && i < note_->argument_count && !is_member(slot); ++i) {
-      if (note_->arguments[i].position == slot.parameter) return note_->arguments[i];
+  recent_views::launched_pointer pointer_in(parameter_slot slot) const {
+    argument_note found{};
+    for (size_t i = 0; note_ != nullptr && i < note_->argument_count; ++i) {
+      if (note_->arguments[i].position == slot.parameter) found = note_->arguments[i];
     }
-    return {};
+    // The source shows only a struct's name, and not what its members were made from.
+    if (is_member(slot)) found = {slot.parameter, found.root, 0, nullptr};
+    return {found.root_value != nullptr ? fl::address_of(found.root_value) : word_in(slot), found};
   }
 
-  const std::optional<known_buffer>& buffer_in(parameter_slot slot) {
-    const auto [known, is_new] = buffers_.try_emplace(slot);
-    const std::uint64_t pointer = word_in(slot);
-    if (!is_new || pointer == 0) return known->second;
-    const locked_state state;
-    const std::optional<chosen_bound> chosen = state->ranges.choose(pointer, note_on(slot));
-    if (!chosen) return known->second;
+  // A helper may allocate bytes for any type, so those count in what the kernel takes them for.
+  known_buffer with_type_of_parameter(known_buffer buffer, parameter_slot slot) const {
+    const bool is_allocation = buffer.size_note == from_allocation || buffer.type == nullptr;
+    if (!is_allocation || buffer.element_size > 1) return buffer;
+    const number_type* const pointee = kernel_.parameters[slot.parameter].pointee;
+    buffer.type = pointee != nullptr ? pointee->text : nullptr;
+    buffer.element_size = pointee != nullptr ? pointee->bytes : 0;
+    return buffer;
+  }
 
-    const known_range& range = chosen->range;
-    const bool by_span = range.is_tensor && !state->bound_by_storage;
-    const address_range bound = by_span ? range.bound : range.storage;
-    const char* const whole = range.is_tensor ? from_storage : from_allocation;
-    const auto& [name, file, line] = range.source;
-    const auto saturated = [](std::uint64_t bytes) {
-      return static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes, UINT32_MAX));
+  bounded_pointer bounded(parameter_slot slot, const chosen_bound& chosen,
+                          const locked_state& state) const {
+    const known_buffer buffer = with_type_of_parameter(chosen.buffer, slot);
+    const address_range range = buffer.range;
+    const std::string parameter = name_of(slot);
+    const std::string name = buffer.source.name[0] != '\0' ? buffer.source.name : parameter;
+    const auto binding = [&](bool shows_parameter) {
+      return fl::process().bindings.add(
+          name, buffer.source.file, buffer.source.line, buffer.type, buffer.size_note,
+          shows_parameter && name != parameter ? state->kept(parameter) : nullptr);
     };
-    buffer_entry entry{pointer};
-    entry.begin = bound.begin;
-    entry.bytes = bound.bytes;
-    entry.storage_before = saturated(bound.begin - range.storage.begin);
-    entry.storage_after = saturated(end_of(range.storage) - end_of(bound));
-    entry.binding =
-        fl::process().bindings.add(name[0] != '\0' ? name : name_of(slot), file, line, range.type,
-                                   by_span && !range.is_cut_short ? from_span : whole);
-    entry.element_size = range.element_size;
-    const address_range widened = hull(bound, chosen->with_neighbours);
-    return known->second = known_buffer{
-               with_bounds(entry, chosen->origin_is_certain ? bound : widened), widened};
+    buffer_entry entry{word_in(slot)};
+    entry.begin = range.begin;
+    entry.bytes = range.bytes;
+    entry.binding = binding(true);
+    entry.element_size = buffer.element_size;
+    const address_range storage = buffer.storage.bytes != 0 ? buffer.storage : range;
+    if (buffer.shape.rank != 0 || !(storage == range)) {
+      entry.geometry = state->geometries.add(
+          {buffer.shape, range.begin - storage.begin, storage.end() - range.end()});
+    }
+
+    fl::launch_argument logged{};
+    logged.form = fl::argument_form::bound;
+    logged.binding_number = is_member(slot) ? binding(false) : entry.binding;
+    const std::int64_t size = std::max(buffer.element_size, 1U);
+    fl::set_flat_layout(logged.layout, reinterpret_cast<char*>(range.begin), size,
+                        static_cast<std::int64_t>(range.bytes) / size);
+    if (buffer.shape.rank != 0) logged.layout.rank = static_cast<int>(buffer.shape.rank);
+    std::copy_n(buffer.shape.sizes, buffer.shape.rank, logged.layout.extents);
+    return {with_bounds(entry, chosen.origin_is_certain ? range : chosen.with_neighbours),
+            chosen.with_neighbours, logged};
   }
 
   buffer_entry entry_for(const buffer_request& request) {
@@ -176,9 +223,9 @@ class launch_bounds {
       entry.binding = fl::process().bindings.add(name_of(first), nullptr, 0, nullptr);
       return entry;
     }
-    std::vector<const known_buffer*> known;
+    std::vector<const bounded_pointer*> known;
     for (const parameter_slot slot : request.slots) {
-      if (const std::optional<known_buffer>& buffer = buffer_in(slot)) known.push_back(&*buffer);
+      if (const std::optional<bounded_pointer>& found = buffers_[slot]) known.push_back(&*found);
     }
     if (known.size() == 1) return known.front()->entry;
     for (const parameter_slot slot : request.slots) {
@@ -194,7 +241,7 @@ class launch_bounds {
   const described_kernel& described_;
   void** arguments_;
   const launch_note* note_;
-  std::map<parameter_slot, std::optional<known_buffer>> buffers_;
+  std::map<parameter_slot, std::optional<bounded_pointer>> buffers_;
   std::set<parameter_slot> unbounded_;
 };
 

@@ -1,10 +1,8 @@
 // Runs a kernel's checked copy in its place, and checks and logs the launch as fl::launch does.
 #pragma once
 
-#include <fcntl.h>
-
 #include "launch_bounds.hpp"
-#include "symbols.hpp"
+#include "notices.hpp"
 
 namespace faultline_run {
 
@@ -13,45 +11,34 @@ namespace runtime {
 __attribute__((weak)) const cuda_calls& cuda_calls_of_this_library();
 }  // namespace runtime
 
-inline void notice_once(const source_name* line, const std::string& what) {
-  const std::string place = line != nullptr ? fl::place_text(line->file, line->line) + ": " : "";
-  const std::string text = fl::escape(place + what);
-  if (locked_state()->texts.insert(text).second) fl::print_notice(text);
-}
-
-inline void notice_unchecked(const source_name* line, const std::string& kernel,
-                             const std::string& why) {
-  notice_once(line, kernel + " ran with its pointers unchecked: " + why);
-}
-
-inline constexpr const char* not_built_with_checks = "its file was not built with checks";
-
-// Sets up fault reporting, and tells `faultline run` that checked code has run.
+// Sets up fault reporting.
 inline void prepare_launch() {
   const bool was_reset = run_state::get().device_was_reset.exchange(false);
   fl::process().connect(was_reset ? fl::connect_mode::repairing
                                   : fl::connect_mode::creating_context);
-  if (std::exchange(locked_state()->has_launched, true)) return;
-  const std::string folder = fl::environment("FAULTLINE_RUN_FOLDER");
-  const int mark = folder.empty() ? -1 : creat((folder + "/launched").c_str(), 0666);
-  if (mark >= 0) close(mark);
 }
 
 // Null for a kernel whose file the command did not build.
 inline const known_kernel* find_kernel(const void* address) {
-  const locked_state state;
-  const auto found = state->kernels_by_address.find(address);
-  if (found == state->kernels_by_address.end()) return nullptr;
-  known_kernel& kernel = *found->second;
-  if (kernel.name.empty()) {
-    kernel.name = plain_name(kernel.described->symbol);
-    const auto count = static_cast<int>(kernel.described->parameter_bytes.size());
-    for (int position = 0; position < count; ++position) {
-      kernel.parameter_names.push_back(
-          parameter_name(kernel.module->notes, kernel.name, position, count));
-    }
+  known_kernel* kernel = nullptr;
+  {
+    const locked_state state;
+    const auto found = state->kernels_by_address.find(address);
+    if (found == state->kernels_by_address.end()) return nullptr;
+    kernel = found->second;
+    if (!kernel->name.empty()) return kernel;
+    const described_kernel& described = *kernel->described;
+    kernel->name = plain_name(described.symbol);
+    kernel->parameters =
+        parameters_of(described.symbol, static_cast<int>(described.parameter_bytes.size()),
+                      kernel->module->notes);
   }
-  return &kernel;
+  // A check of the source cannot go on, but need not end more than its own thread.
+  if (kernel->module->tables.keeps_going) {
+    fl::runtime::set_on_fault(faultline::on_fault::exit_thread);
+  }
+  post_first_launch(*kernel);
+  return kernel;
 }
 
 // One launch, from its interception to the end of its entry in the log.
@@ -72,17 +59,16 @@ class watched_launch {
         graph_uses != 0 && calls_->is_capturing(geometry.stream) ? graph_uses : 0;
 
     std::optional<launch_bounds> bounds;
-    if (kernel_ != nullptr && (arguments != nullptr || kernel_->parameter_names.empty())) {
+    if (kernel_ != nullptr && (arguments != nullptr || kernel_->parameters.empty())) {
       // A launch that a library makes for one of this line's arguments has arguments of its own.
       const bool is_noted = note_ != nullptr && kernel_->name == note_->kernel.name;
       bounds.emplace(*kernel_, arguments, is_noted ? note_ : nullptr);
       logged_ = bounds->logged_arguments();
     }
     const void* const original = kernel_ != nullptr ? kernel_->address : address;
-    if (shown == 0 && !fl::is_inside_checked_launch() && !begin_log(original, geometry)) return;
-    if (kernel_ == nullptr && note_ != nullptr && note_->kernel.name[0] != '\0') {
-      notice_unchecked(line(), note_->kernel.name, not_built_with_checks);
-    }
+    const bool is_logged = shown == 0 && !fl::is_inside_checked_launch() && calls_->can_log();
+    if (is_logged && !begin_log(original, geometry)) return;
+    if (kernel_ == nullptr) notice_unknown_kernel();
     if (!bounds) return;
     const bool hides_copy = (shown & static_cast<unsigned>(graph_use::reads_kernels)) != 0;
     if (can_run_copy(
@@ -101,6 +87,14 @@ class watched_launch {
 
  private:
   const source_name* line() const { return note_ != nullptr ? &note_->kernel : nullptr; }
+
+  void notice_unknown_kernel() const {
+    std::string name = note_ != nullptr ? note_->kernel.name : "";
+    if (name.empty() && begun_.key.serial != 0) {
+      name = plain_name(fl::launches_of_process().sites.find(begun_.summary.site_number).name);
+    }
+    if (!name.empty()) notice_unchecked(line(), name, not_built_with_checks);
+  }
 
   // Returns false if CUDA is going to refuse the launch.
   bool begin_log(const void* original, const fl::launch_geometry& geometry) {
@@ -121,23 +115,23 @@ class watched_launch {
 
   bool can_run_copy(const copy_request& request, bool hides_copy) const {
     const described_kernel& described = *kernel_->described;
+    if (described.is_ignored) return false;
     std::string why = described.why_unchecked;
     if (why.empty() && described.copy_symbol.empty()) return false;  // It has nothing to check.
     if (why.empty() && hides_copy)
       why = "the program reads the kernels of the graphs that it captures";
     if (why.empty()) why = fl::view_of(calls_->prepare_copy(request));
-    if (!why.empty()) notice_unchecked(line(), fl::kernel_name(described.symbol), why);
+    if (!why.empty()) notice_unchecked(line(), kernel_->name, why);
     return why.empty();
   }
 
   void add_parameters(launch_bounds& bounds, void** arguments) {
     table_ = bounds.table();
     directory_ = bounds.directory();
-    arguments_.assign(arguments, arguments + kernel_->parameter_names.size());
+    arguments_.assign(arguments, arguments + kernel_->parameters.size());
     arguments_.insert(arguments_.end(), {table_.data(), directory_.data()});
     if (const std::string unbounded = bounds.unbounded_arguments(); !unbounded.empty()) {
-      notice_once(line(), "no known bound, and so no check, for these arguments of " +
-                              kernel_->name + ": " + unbounded);
+      notice_unbounded(line(), kernel_->name, unbounded);
     }
   }
 

@@ -1,8 +1,8 @@
 // Turns what a failed test has written to its slot into a record.
 #pragma once
 
-#include "launch_bounds.hpp"
-#include "symbols.hpp"
+#include "coordinates.hpp"
+#include "state.hpp"
 
 namespace faultline_run {
 
@@ -208,12 +208,10 @@ class record_decoder {
   }
 
   // Whether a bad access is still inside the storage that its tensor is a view of.
-  bool is_inside_storage(const fl::raw_fault& raw) const {
-    const buffer_entry& entry = found_.buffer;
+  static bool is_inside_storage(const fl::raw_fault& raw, const tensor_geometry& tensor) {
     const std::int64_t end = raw.buffer.access_end;
-    return found_.has_buffer() &&
-           end - raw.spec.element_size >= -std::int64_t{entry.storage_before} &&
-           end <= static_cast<std::int64_t>(entry.bytes + entry.storage_after);
+    return end - raw.spec.element_size >= -static_cast<std::int64_t>(tensor.storage_before) &&
+           end <= raw.buffer.bytes + static_cast<std::int64_t>(tensor.storage_after);
   }
 
   faultline::fault decode_access() {
@@ -230,9 +228,11 @@ class record_decoder {
         memory.element_size != 0 ? memory.element_size : made.element_size;
     const fl::raw_fault raw = facts_of(made, memory, element_size);
 
+    const std::optional<tensor_geometry> tensor =
+        run_state::get().geometries.find(found_.has_buffer() ? found_.buffer.geometry : 0);
     std::string note(memory.binding.note);
-    if (raw.spec.kind() == fault_kind::out_of_bounds && note == from_span &&
-        is_inside_storage(raw)) {
+    if (raw.spec.kind() == fault_kind::out_of_bounds && note == from_span && tensor &&
+        is_inside_storage(raw, *tensor)) {
       note +=
           ". The address is still inside its storage: if the kernel is meant to access that, run "
           "with --bounds storage.";
@@ -247,9 +247,16 @@ class record_decoder {
     fl::site where{};
     if (shown != frames.end())
       where = {file_of(*shown).path.c_str(), function.c_str(), sites_.places[*shown].line};
-    faultline::fault f = fl::make_record(
-        raw, where, {memory.name, memory.binding.file, memory.binding.line, memory.type, note}, {},
-        fl::thread_in(slot_));
+    faultline::fault f = fl::make_record(raw, where,
+                                         {memory.name, memory.binding.file, memory.binding.line,
+                                          memory.type, note, memory.binding.parameter},
+                                         {}, fl::thread_in(slot_));
+    if (found_.has_buffer() && memory.begin != 0) {
+      const auto start = static_cast<std::int64_t>(found_.buffer.pointer - memory.begin);
+      if (start % element_size == 0) add_index_from_pointer(f, start / element_size);
+      const std::int64_t count = std::max<std::int64_t>(f.width / element_size, 1);
+      if (tensor) add_coordinates(f, tensor->shape, count, fl::thread_in(slot_));
+    }
     // Of a misaligned address in memory that is not known, there is no index.
     if (f.kind == fault_kind::misaligned && memory.high == highest_address)
       f.index = f.extents = {};

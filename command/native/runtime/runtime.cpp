@@ -4,34 +4,28 @@
 // It learns of buffers and launches from two sides. hooks.hpp stands in for CUDA's functions, and
 // sees every allocation and launch. annotations.hpp is called by the user's source, and gives them
 // names, types and lines. A launch is sent to its kernel's checked copy (launches.hpp), with the
-// bounds (launch_bounds.hpp) of the buffers (known_ranges.hpp) that its arguments point to. When a
-// test fails, records.hpp makes the record, and the library publishes it.
+// bounds (launch_bounds.hpp) of what its arguments point to. origin.hpp chooses each: a tensor that
+// the pointer was just taken from (recent_views.hpp), or else all of its memory (allocations.hpp).
+// When a test fails, records.hpp makes the record, and the library publishes it.
 #include <faultline/runtime.cpp>  // NOLINT(bugprone-suspicious-include)
 
 #include "hooks.hpp"
 #include "records.hpp"
+#include "tensor_notes.hpp"
 
 namespace faultline_run::runtime {
 
-void note_tensor(const tensor_memory& tensor, const source_name& source) {
-  known_range range;
-  range.watch.reset(tensor.watch);
-  range.storage = {fl::address_of(tensor.storage), tensor.storage_bytes};
-  const size_t first = std::min(tensor.first_element * tensor.element_size, tensor.storage_bytes);
-  range.bound = {range.storage.begin + first,
-                 std::min(tensor.span * tensor.element_size, tensor.storage_bytes - first)};
-  range.is_cut_short = range.bound.bytes < tensor.span * tensor.element_size;
-  range.source = source;
-  range.element_size = static_cast<std::uint32_t>(tensor.element_size);
-  range.is_tensor = true;
-  if (tensor.storage == nullptr) return;
-
-  std::string dtype = tensor.dtype;
-  for (char& c : dtype) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  const locked_state state;
-  range.type = state->texts.insert("T = " + dtype).first->c_str();
-  state->ranges.add(std::move(range));
+void note_tensor(const torch_tensor& tensor, const source_name& source) {
+  add_view(tensor, source);
 }
+
+void note_tensor(const dlpack_tensor& tensor, const source_name& source) {
+  add_view(tensor, source);
+}
+
+void enter_tensor_scope() { run_state::this_thread_views().enter_scope(); }
+
+void leave_tensor_scope() { run_state::this_thread_views().leave_scope(); }
 
 pending_allocation& this_thread_allocation() {
   thread_local pending_allocation allocation{};
@@ -39,10 +33,15 @@ pending_allocation& this_thread_allocation() {
 }
 
 void name_allocation(const source_name& source) {
-  const pending_allocation& allocation = this_thread_allocation();
+  const pending_allocation& variable = this_thread_allocation();
   std::uint64_t address = 0;
-  std::memcpy(&address, fl::as_bytes(allocation.pointer_variable), sizeof address);
-  locked_state()->ranges.name(address, source, allocation);
+  std::memcpy(&address, fl::as_bytes(variable.pointer_variable), sizeof address);
+  const locked_state state;
+  allocation* const named = state->known.around(address).holder;
+  if (named == nullptr) return;
+  named->whole.source = source;
+  named->whole.type = variable.type;
+  named->whole.element_size = static_cast<std::uint32_t>(variable.element_size);
 }
 
 void begin_launch_note(launch_note& note) {
@@ -73,6 +72,7 @@ checked_module* register_module(void** fatbin, const module_notes& notes, const 
     state->newest_module = module;
   }
   registering_module() = module;
+  for (const std::string& pattern : module->tables.matched_patterns) post_event("matched", pattern);
   if (module->tables.variable.empty()) return module;
   calls.register_variable(fatbin, &module->variable, module->tables.variable.c_str(),
                           sizeof(module_variable));

@@ -45,6 +45,7 @@ struct parameter_note {
   int position;
   int count;  // Of the kernel's parameters.
   const char* name;
+  const char* type;  // As it is written.
 };
 
 // Each table ends in an entry whose first pointer is null.

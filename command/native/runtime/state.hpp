@@ -9,8 +9,11 @@
 
 #include "../description/archive.hpp"
 #include "../description/module.hpp"
+#include "allocations.hpp"
 #include "cuda_calls.hpp"
-#include "known_ranges.hpp"
+#include "geometries.hpp"
+#include "parameters.hpp"
+#include "recent_views.hpp"
 
 namespace faultline_run {
 
@@ -35,21 +38,24 @@ struct known_kernel {
   const described_kernel* described;
   // These are found at its first launch.
   std::string name;
-  std::vector<std::string> parameter_names;
+  std::vector<known_parameter> parameters;
 };
 
 // The libraries of a process share this, so that a pointer keeps its bound from one to the next.
 struct FAULTLINE_VISIBLE run_state {
   std::mutex mutex;
-  known_ranges ranges;
+  allocations known;
+  geometry_table geometries;
   std::deque<known_kernel> kernels;
   std::unordered_map<const void*, known_kernel*> kernels_by_address;  // Or by cudaKernel_t.
-  std::set<std::string> texts;  // Type names that must outlive their tensors, and notices given.
+  std::set<std::string> texts;  // Those that bindings point to, and what has been said once.
   bool bound_by_storage = fl::read_choice("FAULTLINE_BOUNDS", {"reach", "storage"}, 0) == 1;
-  bool has_launched = false;
+  const std::string run_folder = fl::environment("FAULTLINE_RUN_FOLDER");  // Empty if run alone.
   std::atomic<checked_module*> newest_module{nullptr};  // A report reads the list with no lock.
   std::atomic<bool> device_was_reset{false};
   std::atomic<unsigned> graph_uses{0};
+
+  const char* kept(const std::string& text) { return texts.insert(text).first->c_str(); }
 
   static run_state& get() {
     static run_state* const state = [] {
@@ -65,18 +71,41 @@ struct FAULTLINE_VISIBLE run_state {
     static thread_local launch_note* note = nullptr;
     return note;
   }
+
+  // A static object's destructor may launch after this thread's own have run, and then makes more.
+  static recent_views& this_thread_views() {
+    static thread_local recent_views* views = nullptr;
+    static thread_local const std::unique_ptr<recent_views*, void (*)(recent_views**)> at_exit(
+        &views, [](recent_views** own) { delete std::exchange(*own, nullptr); });
+    if (views == nullptr) views = new recent_views;
+    return *views;
+  }
 };
 
-// Gives access to the state, and holds its mutex meanwhile.
+// Gives access to the state, and holds its mutex meanwhile. Nothing may call PyTorch then: it could
+// wait for the GIL, which a thread that waits for this mutex may have.
 class locked_state {
  public:
   // fl::process() keeps this library loaded, and so the names that the state points to.
   locked_state() : state_((fl::process(), run_state::get())), lock_(state_.mutex) {}
+  locked_state(const locked_state&) = delete;
+  ~locked_state() { retired_.swap(state_.known.retired); }
+
   run_state* operator->() const { return &state_; }
 
  private:
   run_state& state_;
+  std::vector<std::unique_ptr<storage_watch>> retired_;  // Destroyed after the lock is.
   std::scoped_lock<std::mutex> lock_;
 };
+
+// Only the command loads that library. The mutex must not be held, since dlsym takes the loader's.
+inline void look_for_torch_blocks() {
+  run_state& state = run_state::get();
+  if (state.run_folder.empty() || state.known.torch_blocks_near != nullptr) return;
+  void* const found = dlsym(RTLD_DEFAULT, blocks_near_symbol);
+  if (found == nullptr) dlerror();
+  state.known.torch_blocks_near = reinterpret_cast<find_blocks_near*>(found);
+}
 
 }  // namespace faultline_run

@@ -3,7 +3,6 @@
 
 #include <faultline/detail/launch/host/kernel_name.hpp>
 #include <optional>
-#include <set>
 
 #include "source_notes.hpp"
 
@@ -40,16 +39,25 @@ inline std::string plain_name(std::string_view symbol) {
   return name;
 }
 
-// Its name in the declarations that have the kernel's name and, if that is known, its number of
-// parameters. Where those disagree, it is named by its position.
-inline std::string parameter_name(const module_notes& notes, const std::string& kernel,
-                                  int position, std::optional<int> count = {}) {
-  std::set<std::string> written;
+// The parameter in the declarations that have the kernel's name and, if that is known, its number
+// of parameters. Null where those disagree on its name.
+inline const parameter_note* declared_parameter(const module_notes& notes,
+                                                const std::string& kernel, int position,
+                                                std::optional<int> count) {
+  const parameter_note* found = nullptr;
   for (const parameter_note* note = notes.parameters; note->kernel != nullptr; ++note) {
     const bool is_same = note->position == position && note->count == count.value_or(note->count);
-    if (is_same && note->kernel == kernel) written.insert(note->name);
+    if (!is_same || note->kernel != kernel) continue;
+    if (found != nullptr && std::string_view(found->name) != note->name) return nullptr;
+    found = note;
   }
-  return written.size() == 1 ? *written.begin() : "argument " + std::to_string(position + 1);
+  return found;
+}
+
+inline std::string parameter_name(const module_notes& notes, const std::string& kernel,
+                                  int position, std::optional<int> count = {}) {
+  const parameter_note* const declared = declared_parameter(notes, kernel, position, count);
+  return declared != nullptr ? declared->name : "argument " + std::to_string(position + 1);
 }
 
 // The same, for PTX's symbol of a parameter, which is KERNEL_param_POSITION.

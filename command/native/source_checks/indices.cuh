@@ -212,15 +212,14 @@ struct subscript {
   static FAULTLINE_RUN_WRAPPER Index at(Index i, [[maybe_unused]] root_pointer<Root> accessor = {},
                                         [[maybe_unused]] Other... all) noexcept {
     if constexpr (is_checked && root::is_accessor && is_in_root) {
-      if (accessor.to != nullptr && !is_below(i, accessor.to->size(Dimension))) {
+      if (accessor.to != nullptr && !is_below(i, accessor.to->size(Dimension)) && !is_ignored()) {
         fail(static_cast<long long>(i), accessor, all...);
       }
     } else if constexpr (is_checked) {
       constexpr bool is_short = operand::length < 1LL << 31;
-      if (is_short ? !is_below(i, static_cast<int>(operand::length))
-                   : !is_below(i, operand::length)) {
-        fail(static_cast<long long>(i), accessor, all...);
-      }
+      const bool is_inside =
+          is_short ? is_below(i, static_cast<int>(operand::length)) : is_below(i, operand::length);
+      if (!is_inside && !is_ignored()) fail(static_cast<long long>(i), accessor, all...);
     }
     return i;
   }

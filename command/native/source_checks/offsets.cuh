@@ -26,6 +26,7 @@ FAULTLINE_RUN_INLINE constexpr void check_operation([[maybe_unused]] A a, [[mayb
     if constexpr (sizeof(Result) == 4) {
       const bool steps_back = HasDifference || is_negative(a) || is_negative(b);
       if (std::is_unsigned_v<Result> && steps_back) return;
+      if (!__builtin_is_constant_evaluated() && is_ignored()) return;
       fl::checked_arithmetic<Result, Operation>(+a, +b, where);
     }
   }

@@ -10,6 +10,6 @@
 #endif
 
 // The host's pass needs it too, to connect the file to the library's channel.
-#ifdef FAULTLINE_RUN_OFFSETS
+#if defined(FAULTLINE_RUN_OFFSETS) && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700)
 #include "offsets.cuh"
 #endif

@@ -37,6 +37,28 @@ void read_at(const Tensor& x, const Tensor& result, std::int64_t shift, std::int
               static_cast<int>(index));
 }
 
+void read_address(std::int64_t address, const Tensor& result, std::int64_t index) {
+  launch_read(reinterpret_cast<const float*>(address), result.data_ptr<float>(),
+              static_cast<int>(index));
+}
+
+void read_workspace(std::int64_t count, const Tensor& result, std::int64_t index) {
+  const c10::DataPtr memory = c10::GetAllocator(c10::kCUDA)->allocate(count * sizeof(float));
+  launch_read(static_cast<const float*>(memory.get()), result.data_ptr<float>(),
+              static_cast<int>(index));
+}
+
+Tensor& first_seen() {
+  static auto* const kept = new Tensor;
+  return *kept;
+}
+
+// It launches nothing.
+bool is_aligned(const Tensor& x) {
+  if (!first_seen().defined()) first_seen() = x;
+  return reinterpret_cast<std::uintptr_t>(x.data_ptr()) % 16 == 0;
+}
+
 void element(const Tensor& x, const Tensor& result, std::int64_t row, std::int64_t column,
              bool wide) {
   if (wide) {
@@ -54,8 +76,14 @@ void gather(const Tensor& table, const Tensor& rows, const Tensor& out) {
 
 }  // namespace
 
+// ctypes can call this with the GIL held, as pybind11 calls a function.
+extern "C" bool first_is_aligned() { return is_aligned(first_seen()); }
+
 TORCH_LIBRARY(unported, m) {
   m.def("read_at", read_at);
+  m.def("read_address", read_address);
+  m.def("read_workspace", read_workspace);
+  m.def("is_aligned", is_aligned);
   m.def("element", element);
   m.def("gather", gather);
 }

@@ -1,6 +1,9 @@
 """A user's script. It loads the extension, and then runs the statements that it is given."""
 
+import ctypes
+import faulthandler
 import sys
+import threading
 from pathlib import Path
 
 import torch
@@ -8,7 +11,7 @@ from torch.utils.cpp_extension import load
 
 HERE = Path(__file__).parent
 sources = [str(HERE / "operators.cpp"), str(HERE / "kernels.cu")]
-load("unported", sources, is_python_module=False, build_directory=str(HERE / "build"))
+library = load("unported", sources, is_python_module=False, build_directory=str(HERE / "build"))
 
 
 def numbers(*shape):
@@ -18,6 +21,30 @@ def numbers(*shape):
 def read(x, index, shift=0, spelling=0):
     torch.ops.unported.read_at(x, result, shift, index, spelling)
     print(int(result))
+
+
+def read_address(x, index):
+    torch.ops.unported.read_address(x.data_ptr(), result, index)
+    print(int(result))
+
+
+def take_pointers_with_and_without_the_gil():
+    """A storage that only Python keeps alive takes the GIL whenever C++ gets a reference to it."""
+    is_aligned, storages = torch.ops.unported.is_aligned, []
+    for _ in range(20):
+        is_aligned(x := torch.ones(8))
+        storages.append(x.untyped_storage())
+
+    def without_the_gil():
+        kept = [torch.ones(2) for _ in range(2000)]
+        print(sum(map(is_aligned, kept)))
+
+    faulthandler.dump_traceback_later(120, exit=True)
+    sys.setswitchinterval(1e-4)
+    (worker := threading.Thread(target=without_the_gil)).start()
+    with_the_gil = ctypes.PyDLL(library).first_is_aligned
+    while worker.is_alive():
+        with_the_gil()
 
 
 def element(x, row, column, wide=False):

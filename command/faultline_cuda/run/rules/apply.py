@@ -15,12 +15,13 @@ from faultline_cuda.run.rules.indices import Indices
 from faultline_cuda.run.rules.launches import note_algorithms, note_launches
 from faultline_cuda.run.rules.notes import Notes, note_parameters
 from faultline_cuda.run.rules.offsets import Offsets
+from faultline_cuda.run.rules.tensors import note_tensors
 
 
 def host_edits(source: Source, failures: Failures, notes: Notes) -> Edits:
     """For a C++ file, or nvcc's pass over the host's code."""
     tokens, skip_list, edits = Tokens(source), SkipList(source, failures), Edits(source)
-    host_annotations.note_tensors(tokens, skip_list, edits)
+    note_tensors(tokens, skip_list, edits)
     host_annotations.note_allocations(tokens, skip_list, edits)
     host_annotations.note_graph_uses(tokens, skip_list, edits)
     note_launches(tokens, skip_list, edits)

@@ -1,4 +1,4 @@
-"""Annotates host code, so that the runtime learns each buffer's name and line, and a tensor's size.
+"""Annotates host code, so that the runtime learns each allocation's name and line, and of graphs.
 
 native/runtime/annotations.hpp has the functions that these edits call.
 """
@@ -6,14 +6,7 @@ native/runtime/annotations.hpp has the functions that these edits call.
 from __future__ import annotations
 
 from faultline_cuda.frontend.edits import Edits
-from faultline_cuda.frontend.host_calls import (
-    ALLOCATORS,
-    DATA_POINTERS,
-    TYPED_GETTERS,
-    calls_of,
-    tensor_before,
-    tensor_name,
-)
+from faultline_cuda.frontend.host_calls import ALLOCATORS, calls_of
 from faultline_cuda.frontend.skip_list import SkipList
 from faultline_cuda.frontend.tokens import Span, Tokens
 from faultline_cuda.run.rules.generated_code import RUN, source_name
@@ -32,17 +25,6 @@ GRAPH_USES = {
     for version in ("", "_v2", "_v3")
     for stream in ("", "_ptsz")
 }
-
-
-def note_tensors(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
-    """x.data_ptr<T>()  ->  noted(x, {"x", file, line}).data_ptr<T>()"""
-    for getter in tokens.find(*DATA_POINTERS, *TYPED_GETTERS):
-        tensor = tensor_before(tokens, getter)
-        if tensor is None or skip_list.has_statement(*tokens.positions(tensor)):
-            continue
-        function = "noted" if tokens[tensor.end] == "." else "noted_pointee"
-        source = source_name(tokens, tensor_name(tokens, tensor), getter)
-        edits.wrap(*tokens.positions(tensor), f" {RUN}{function}(", f", {source})")
 
 
 def note_allocations(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:

@@ -8,6 +8,8 @@ from faultline_cuda.frontend.kernels import find_kernels
 from faultline_cuda.frontend.source import literal
 from faultline_cuda.frontend.tokens import Tokens
 
+NO_TYPE = ("const", "volatile", "__restrict__", "__restrict", "std", "::")
+
 
 class Table:
     """Initialisers of one type. Equal ones share a number, so all targets can use one table."""
@@ -34,7 +36,16 @@ class Notes:
 def note_parameters(tokens: Tokens, notes: Notes) -> None:
     for kernel in find_kernels(tokens).values():
         for declaration in kernel.declarations:
-            count = len(declaration.parameters)
+            opener = tokens.after_template_arguments(declaration.name + 1)
+            count, items = len(declaration.parameters), tokens.items(opener)
             for position, name in enumerate(declaration.parameters):
                 if name:
-                    notes.parameters.number_of(literal(kernel.name), position, count, literal(name))
+                    words = tokens.words(items[position])
+                    written = [word for word in words[: words.index(name)] if word not in NO_TYPE]
+                    notes.parameters.number_of(
+                        literal(kernel.name),
+                        position,
+                        count,
+                        literal(name),
+                        literal(" ".join(written)),
+                    )

@@ -16,13 +16,24 @@ inline constexpr unsigned ring_count = 32;
 inline constexpr unsigned ring_length = 4;
 inline constexpr unsigned launch_entry_count = ring_count * ring_length;
 
-// One argument in a launch_summary. It is followed by `rank` extents, or by a raw pointer's
-// address.
+enum class logged_form : unsigned char {
+  extents,
+  absent,  // It has extents too.
+  address,
+  signed_integer,
+  unsigned_integer,
+  single_real,  // Its word is the double of the same value.
+  double_real,
+};
+
+// One argument in a launch_summary. It is followed by `rank` extents, or else by one word.
 struct argument_summary {
   int binding_number;
   unsigned short position;
-  unsigned char rank;  // 0 for a raw pointer.
-  bool is_absent;
+  unsigned char rank;
+  logged_form form;
+
+  unsigned words() const { return rank != 0 ? rank : 1U; }
 };
 
 // What the host knows of a launch. It reaches the device as a kernel's argument.

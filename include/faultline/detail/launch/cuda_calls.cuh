@@ -1,5 +1,7 @@
 // The calls of the CUDA runtime that a checked launch makes. None waits for the device, and all are
 // legal during a capture. They are static because each library may have a runtime of its own.
+//
+// PyTorch loads its own runtime first, which may be older than nvcc's. So each is in CUDA 12.1's.
 #pragma once
 
 #include <vector>
@@ -11,14 +13,18 @@ namespace faultline::detail {
 // The result is not cached, since cudaFuncSetAttribute may change a limit at any time.
 [[maybe_unused]] static int inspect_kernel(const void* kernel, kernel_facts& facts) {
   cudaFuncAttributes found{};
-  const char* symbol = "(this driver cannot name a kernel)";
+  cudaFunction_t function = nullptr;
   cudaError_t status = cudaSuccess;
   const char* const failure = call_without_side_effects([&] {
     status = cudaFuncGetAttributes(&found, kernel);
-    if (status == cudaSuccess) static_cast<void>(cudaFuncGetName(&symbol, kernel));
+    if (status == cudaSuccess) static_cast<void>(cudaGetFuncBySymbol(&function, kernel));
     return status;
   });
-  facts = {symbol, found.maxThreadsPerBlock, found.numRegs, found.sharedSizeBytes,
+  facts = {function,
+           "(this driver cannot name a kernel)",
+           found.maxThreadsPerBlock,
+           found.numRegs,
+           found.sharedSizeBytes,
            static_cast<size_t>(found.maxDynamicSharedSizeBytes)};
   return failure != nullptr && status == cudaSuccess ? cudaErrorUnknown : status;
 }

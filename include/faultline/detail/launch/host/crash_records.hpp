@@ -1,54 +1,10 @@
 // Turns the launch log of a context that has crashed into records.
 #pragma once
 
-#include <faultline/detail/fault/channel.hpp>
-#include <faultline/detail/launch/host/log_reader.hpp>
+#include <faultline/detail/launch/host/launch_text.hpp>
 #include <faultline/detail/runtime/diagnosis/crash_advice.hpp>
 
 namespace faultline::detail {
-
-FAULTLINE_COLD std::string address_text(word address) {
-  char text[24];
-  std::snprintf(text, sizeof text, "0x%llx", address);
-  return text;
-}
-
-FAULTLINE_COLD std::string stream_text(word handle) {
-  constexpr word legacy = 1;
-  constexpr word per_thread = 2;
-  if (handle == per_thread) return "a thread's default stream";
-  return handle <= legacy ? "the default stream" : "stream " + address_text(handle);
-}
-
-// "4", or "(4, 2, 1)".
-FAULTLINE_COLD std::string sizes_text(const std::array<unsigned, 3>& sizes) {
-  return sizes[1] == 1 && sizes[2] == 1 ? std::to_string(sizes[0]) : '(' + join(sizes) + ')';
-}
-
-FAULTLINE_COLD std::string argument_text(const argument_summary& argument, const word* numbers,
-                                         binding_table& bindings) {
-  const std::string position = "argument " + std::to_string(argument.position + 1);
-  if (argument.rank == 0) return position + " = " + address_text(*numbers);
-  const std::string name = keep_head(bindings.find(argument.binding_number).name, max_name);
-  const std::vector<word> extents(numbers, numbers + argument.rank);
-  return (name.empty() ? position : '"' + name + '"') + ' ' +
-         (argument.is_absent ? "absent" : bracketed(extents));
-}
-
-// scale<<<4, 256>>> with "x" [1000], "y" [1000]
-FAULTLINE_COLD std::string launch_text(const launch_summary& summary, const name_tables& names) {
-  const auto block = [&](unsigned axis) { return block_size_along(summary.block_size, axis); };
-  std::string text = kernel_name(names.launch_sites.find(summary.site_number).name) + "<<<" +
-                     sizes_text({summary.grid[0], summary.grid[1], summary.grid[2]}) + ", " +
-                     sizes_text({block(0), block(1), block(2)});
-  text += (summary.shared_bytes != 0 ? ", " + std::to_string(summary.shared_bytes) : "") + ">>>";
-  const char* separator = " with ";
-  visit_arguments(summary, [&](const argument_summary& argument, const word* numbers) {
-    text += std::exchange(separator, ", ") + argument_text(argument, numbers, names.bindings);
-  });
-  if (summary.arguments_left_out == 0) return text;
-  return text + " and " + std::to_string(summary.arguments_left_out) + " more";
-}
 
 // Describes the launches that finished last, newest first. With `stream`, only those on that
 // stream.

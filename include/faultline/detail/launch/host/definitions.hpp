@@ -119,11 +119,23 @@ FAULTLINE_HIDDEN inline void plan_outputs(launch_request& request, const begun_l
   }
 }
 
-// True from a checked launch's first added kernel to its last. A tool that sees every launch of the
-// thread can then tell that these are checked and logged already.
+// True while a checked launch inspects its kernel, and from its first added kernel to its last. A
+// tool that sees the thread's calls of CUDA can then tell that these are checked and logged
+// already.
 FAULTLINE_HIDDEN inline bool& is_inside_checked_launch() {
   static thread_local bool is_inside = false;
   return is_inside;
+}
+
+// Returns a cudaError_t.
+FAULTLINE_HIDDEN inline int inspect_and_name(const launch_request& request, kernel_facts& kernel) {
+  is_inside_checked_launch() = true;
+  const int status = request.calls.inspect_kernel(request.kernel, kernel);
+  is_inside_checked_launch() = false;
+  if (kernel.function == nullptr) return status;
+  if (const char* const symbol = process().driver.symbol_of(kernel.function))
+    kernel.symbol = symbol;
+  return status;
 }
 
 inline void start_log_kernel(const launch_request& request, begun_launch& begun,
@@ -156,7 +168,7 @@ FAULTLINE_RUNTIME_API void begin_launch(launch_request& request, begun_launch& b
   begun.key = {};
   kernel_facts kernel{};
   // With no driver, no code for this GPU or a dead context, the launch itself gives the error.
-  if (const int status = request.calls.inspect_kernel(request.kernel, kernel)) {
+  if (const int status = inspect_and_name(request, kernel)) {
     state.explain_crash(status);
     return;
   }

@@ -4,8 +4,7 @@
 // which launches were running when its slot was taken, and on one stream that is only one.
 #pragma once
 
-#include <faultline/detail/fault/channel.hpp>
-#include <faultline/detail/launch/host/log_reader.hpp>
+#include <faultline/detail/launch/host/launch_text.hpp>
 
 namespace faultline::detail {
 
@@ -33,29 +32,38 @@ FAULTLINE_COLD int evidence_for(const launch_summary& summary, const fault& f,
   return (has_binding ? 2 : 0) + (has_function ? 1 : 0);
 }
 
-// The site numbers of the launches that have the most evidence.
-FAULTLINE_COLD std::vector<int> likeliest_sites(const launch_log& log, const slot& s, word position,
-                                                const fault& f, const name_tables& names) {
+struct likeliest_launches {
   std::vector<int> sites;
+  std::string arguments;  // Empty unless they all have the same.
+};
+
+// The launches that have the most evidence.
+FAULTLINE_COLD likeliest_launches find_likeliest(const launch_log& log, const slot& s,
+                                                 word position, const fault& f,
+                                                 const name_tables& names) {
+  likeliest_launches found;
   int most_evidence = 0;
   const auto consider = [&](const logged_launch& launch) {
     if (!could_have_taken(launch, s, position)) return;
     const int evidence = evidence_for(launch.summary, f, names);
-    if (evidence > most_evidence) sites.clear(), most_evidence = evidence;
-    bool is_new = evidence == most_evidence;
-    for (const int known : sites) is_new &= known != launch.summary.site_number;
-    if (is_new) sites.push_back(launch.summary.site_number);
+    if (evidence < most_evidence) return;
+    if (std::exchange(most_evidence, evidence) < evidence) found.sites.clear();
+    const std::string arguments = arguments_text(launch.summary, names.bindings);
+    found.arguments = found.sites.empty() || found.arguments == arguments ? arguments : "";
+    bool is_new = true;
+    for (const int known : found.sites) is_new &= known != launch.summary.site_number;
+    if (is_new) found.sites.push_back(launch.summary.site_number);
   };
   // The running launches are read first, so that one which ends meanwhile is not missed.
   for (const logged_launch& launch : read_entries(log.recent)) {
     if (is_running(launch)) consider(launch);
   }
   for (const logged_launch& launch : read_entries(log.with_faults)) consider(launch);
-  return sites;
+  return found;
 }
 
-// Gives a fault its kernel and launch site. If several launches are equally likely, it sets only
-// what they have in common, and lists them all in the hint.
+// Gives a fault its kernel, launch site and arguments. If several launches are equally likely, it
+// sets only what they have in common, and lists them all in the hint.
 FAULTLINE_COLD void add_launch(fault& f, const launch_log& log, const slot& s, word position,
                                const name_tables& names) {
   if (f.kind == fault_kind::unwritten) {
@@ -63,8 +71,9 @@ FAULTLINE_COLD void add_launch(fault& f, const launch_log& log, const slot& s, w
     place_at_launch(f, names.launch_sites.find(site_number));
     return;
   }
-  const std::vector<int> sites = likeliest_sites(log, s, position, f, names);
+  const auto [sites, arguments] = find_likeliest(log, s, position, f, names);
   if (sites.empty()) return;
+  f.arguments = arguments;
   set_launch(f, names.launch_sites.find(sites.front()));
   const std::string all = join(sites, "; ", [&](int number) {
     fault other;

@@ -51,7 +51,7 @@ void visit_arguments(const launch_summary& summary, Visit visit) {
     argument_summary argument{};
     std::memcpy(&argument, &summary.arguments[at], sizeof argument);
     visit(argument, &summary.arguments[at + 1]);
-    at += 1U + (argument.rank != 0 ? argument.rank : 1U);
+    at += 1 + argument.words();
   }
 }
 

@@ -31,14 +31,17 @@ inline void set_flat_layout(element_layout& layout, char* data, int64_t element_
   layout.strides[0] = 1;
 }
 
-// `bound` is an fl::ptr or a view, and `other` is anything that is not a pointer, such as a struct.
-enum class argument_form : unsigned char { bound, raw_pointer, other };
+// `bound` is an fl::ptr or a view, and `other` is anything that the log leaves out, such as a
+// struct.
+enum class argument_form : unsigned char { bound, raw_pointer, number, other };
 
 struct launch_argument {
   const void* address;    // Where a pointer or a view points, or the `other` object itself.
   size_t bytes;           // The size of an `other` object, which may hold pointers.
   element_layout layout;  // For `bound`: every element within its bounds.
-  int binding_number;     // For `bound`.
+  int binding_number;     // For `bound`, and for the name of a `number`.
+  word number;            // For `number`: its bits, and how to read them.
+  logged_form number_form;
   argument_form form;
   bool is_writable;
 };
@@ -79,6 +82,7 @@ struct marked_output {
 };
 
 struct kernel_facts {
+  void* function;  // The driver's handle, by which begin_launch finds the symbol.
   const char* symbol;
   int max_threads;
   int registers;

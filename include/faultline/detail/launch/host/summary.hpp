@@ -8,24 +8,31 @@
 
 namespace faultline::detail {
 
+inline argument_summary head_of(const launch_argument& argument, size_t position) {
+  const auto place = static_cast<unsigned short>(position);
+  if (argument.form == argument_form::raw_pointer) return {0, place, 0, logged_form::address};
+  if (argument.form == argument_form::number) {
+    return {argument.binding_number, place, 0, argument.number_form};
+  }
+  return {argument.binding_number, place, static_cast<unsigned char>(argument.layout.rank),
+          argument.layout.data != nullptr ? logged_form::extents : logged_form::absent};
+}
+
 inline void add_to_summary(launch_summary& summary, const launch_argument& argument,
                            size_t position) {
-  const bool is_bound = argument.form == argument_form::bound;
-  const auto numbers = static_cast<unsigned>(is_bound ? argument.layout.rank : 1);
-  if (summary.argument_words + 1 + numbers > launch_summary::max_argument_words) {
+  const argument_summary head = head_of(argument, position);
+  if (summary.argument_words + 1 + head.words() > launch_summary::max_argument_words) {
     ++summary.arguments_left_out;
     return;
   }
-  const argument_summary head{is_bound ? argument.binding_number : 0,
-                              static_cast<unsigned short>(position),
-                              static_cast<unsigned char>(is_bound ? numbers : 0),
-                              is_bound && argument.layout.data == nullptr};
   static_assert(sizeof head == sizeof(word));
   std::memcpy(&summary.arguments[summary.argument_words++], &head, sizeof head);
-  for (unsigned d = 0; d < numbers; ++d) {
-    summary.arguments[summary.argument_words++] =
-        is_bound ? static_cast<word>(argument.layout.extents[d]) : address_of(argument.address);
+  for (unsigned d = 0; d < head.rank; ++d) {
+    summary.arguments[summary.argument_words++] = static_cast<word>(argument.layout.extents[d]);
   }
+  if (head.rank != 0) return;
+  summary.arguments[summary.argument_words++] =
+      head.form == logged_form::address ? address_of(argument.address) : argument.number;
 }
 
 inline launch_summary summary_of(const launch_request& request, int site_number) {

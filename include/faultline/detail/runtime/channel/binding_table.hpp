@@ -21,11 +21,11 @@ class binding_table {
  public:
   static constexpr std::size_t capacity = 65536;
 
-  // Returns the binding's number, which is the same for the same arguments. `file`, `type` and
-  // `note` must never be freed, and are compared by address. The note becomes fault::bound_note.
+  // Returns the binding's number, which is the same for the same arguments. Every text but the
+  // name must never be freed, and is compared by address. The note becomes fault::bound_note.
   int add(std::string_view name, const char* file, int line, const char* type,
-          const char* note = nullptr) {
-    const basic_entry<std::string_view> wanted{name, file, type, note, line};
+          const char* note = nullptr, const char* parameter = nullptr) {
+    const basic_entry<std::string_view> wanted{name, file, type, note, parameter, line};
     const std::scoped_lock lock(numbers_mutex_);
     const auto known = numbers_.find(wanted);
     return known != numbers_.end() ? known->second : insert(wanted);
@@ -35,7 +35,7 @@ class binding_table {
   int retype(int binding, const char* type) {
     if (binding == table_full) return binding;
     const entry& e = lookup(binding, numbers_mutex_);
-    return e.type == type ? binding : add(e.name, e.file, e.line, type, e.note);
+    return e.type == type ? binding : add(e.name, e.file, e.line, type, e.note, e.parameter);
   }
 
   // The texts are all empty for a number that is not in the table, such as 0.
@@ -43,7 +43,8 @@ class binding_table {
     if (binding == table_full)
       return {"(name not kept: over 65536 distinct bindings)", {}, 0, {}, {}};
     const entry& e = lookup(binding, entries_mutex_);
-    return {e.name, view_of(e.file), e.line, view_of(e.type), view_of(e.note)};
+    return {e.name,          view_of(e.file), e.line,
+            view_of(e.type), view_of(e.note), view_of(e.parameter)};
   }
 
   // The table is locked during a fork, so that the child gets it whole.
@@ -60,6 +61,7 @@ class binding_table {
     const char* file = nullptr;
     const char* type = nullptr;
     const char* note = nullptr;
+    const char* parameter = nullptr;
     int line = 0;
 
     template <class OtherName>
@@ -68,6 +70,7 @@ class binding_table {
       if (file != other.file) return address_of(file) < address_of(other.file);
       if (type != other.type) return address_of(type) < address_of(other.type);
       if (note != other.note) return address_of(note) < address_of(other.note);
+      if (parameter != other.parameter) return address_of(parameter) < address_of(other.parameter);
       return name < other.name;
     }
   };
@@ -77,7 +80,8 @@ class binding_table {
   FAULTLINE_COLD int insert(const basic_entry<std::string_view>& added) {
     if (entries_.size() == capacity) return table_full;
     const int number = static_cast<int>(entries_.size()) + 1;
-    const entry copy{std::string(added.name), added.file, added.type, added.note, added.line};
+    const entry copy{std::string(added.name), added.file, added.type, added.note,
+                     added.parameter,         added.line};
     const entry& kept = numbers_.insert({copy, number}).first->first;
     const std::scoped_lock lock(entries_mutex_);
     entries_.push_back(&kept);

@@ -47,7 +47,7 @@ FAULTLINE_COLD std::string hint_from_value(int64_t index, int64_t extent, memory
     return "The index is the thread's number: the block may have more threads than the array has "
            "elements.";
   }
-  if (index == extent && extent > 0) {
+  if (index == extent && extent > 1) {
     return "This is one past the end: a bound or a size may be off by one, or a guard missing.";
   }
   if (index == -1)
@@ -64,19 +64,25 @@ FAULTLINE_COLD std::string hint_from_value(int64_t index, int64_t extent, memory
   return {};
 }
 
+inline constexpr const char* missing_guard_hint =
+    "The index follows the thread's position: threads past the end may be missing a guard.";
+
 FAULTLINE_COLD std::string hint_from_thread(const diagnosis& found,
                                             const thread_position& position) {
   const overrun past_end{found.index[static_cast<size_t>(found.dim)], found.count,
                          found.extents[static_cast<size_t>(found.dim)], found.extents.size() == 1};
-  if (!can_be_tail(past_end, position)) return {};
-  if (follows_thread(past_end, position)) {
-    return "The index follows the thread's position: threads past the end may be missing a guard.";
-  }
-  if (is_in_last_tile(past_end, position)) {
-    return "This is within one block's share of the end: if the index comes from the thread's "
-           "position, the last block may be missing a guard.";
-  }
-  return {};
+  // Each thread has all of a per-thread array, so its position says nothing of the index.
+  if (found.space == memory_space::local || !can_be_tail(past_end, position)) return {};
+  if (follows_thread(past_end, position)) return missing_guard_hint;
+  if (!is_in_last_tile(past_end, position)) return {};
+  // The first block may be the only one, and every block has all of a shared array.
+  const bool may_be_last =
+      position.block != std::array<unsigned, 3>{} && found.space != memory_space::shared;
+  return std::string(
+             "This is within one block's share of the end: if the index comes from the "
+             "thread's position, ") +
+         (may_be_last ? "the last block may be missing a guard."
+                      : "the block may have threads to spare, and no guard.");
 }
 
 // Warns that some "unwritten" elements may only equal the fill by chance. There is no hint if such

@@ -43,6 +43,7 @@ struct binding_texts {
   int line = 0;
   std::string_view type;
   std::string_view note;
+  std::string_view parameter{};  // NOLINT(readability-redundant-member-init): most have none.
 };
 
 // The other strings of a fault_context, where the host can read them.
@@ -72,6 +73,7 @@ FAULTLINE_COLD fault make_record(const raw_fault& raw, const site& where,
   f.element_type = type_name(binding.type);
   f.bound_at = place_text(binding.file, binding.line);
   f.bound_note = binding.note;
+  f.parameter = keep_head(binding.parameter, max_name);
   f.width = found.width;
   f.alignment = found.alignment;
   if (!check.formed_file.empty()) {

@@ -76,6 +76,8 @@ FAULTLINE_COLD std::string json_object(const fault& f, const std::string& report
   add("earlier_launches", '[' + join(f.earlier_launches, ",", quoted) + ']',
       !f.earlier_launches.empty());
   add("calls", '[' + join(f.calls, ",", quoted) + ']', !f.calls.empty());
+  add_text("parameter", f.parameter);
+  add_text("arguments", f.arguments);
   add_text("report", report);
   return out + '}';
 }

@@ -8,7 +8,10 @@
 namespace faultline::detail {
 
 FAULTLINE_COLD std::string subject_of(const fault& f) {
-  if (!f.name.empty()) return escape(f.name, escape_style::quoted_terminal);
+  if (!f.name.empty()) {
+    return escape(f.name, escape_style::quoted_terminal) +
+           (f.parameter.empty() ? "" : " (passed as " + escape(f.parameter) + ')');
+  }
   if (f.kind == fault_kind::bad_binding) return "an unnamed pointer or view";
   if (f.kind == fault_kind::absent) return "an unnamed null pointer";
   return std::string("unnamed ") + to_string(f.space) + " memory";
@@ -116,6 +119,7 @@ FAULTLINE_COLD std::string render(const fault& f) {
   row("size ", escape(f.bound_note));
   row("by   ", thread_of(f));
   row("from ", escape(launch_of(f)));
+  row("with ", escape(f.arguments));
   for (const std::string& launch : f.earlier_launches) row("after", escape(launch));
   row("hint ", escape(f.hint));
   return out;

@@ -64,6 +64,14 @@ class cuda_driver {
     });
   }
 
+  // The symbol of a CUfunction, or null with a driver from before CUDA 12.3.
+  const char* symbol_of(void* function) {
+    const entry_points* const driver = find();
+    const char* symbol = nullptr;
+    if (driver != nullptr && driver->get_name != nullptr) driver->get_name(&symbol, function);
+    return symbol;
+  }
+
   // The allocation that holds an address, or with virtual memory one piece of it.
   std::optional<mapped_range> mapping_at(uint64_t address) {
     const entry_points* const driver = find();
@@ -106,6 +114,7 @@ class cuda_driver {
     int (*pop_context)(void** context);
     int (*exchange_capture_mode)(int* mode);
     int (*query_stream)(std::uintptr_t stream);
+    int (*get_name)(const char** symbol, void* function);  // It may be null.
   };
 
   FAULTLINE_COLD unsigned memory_type(const void* p) {
@@ -175,6 +184,7 @@ class cuda_driver {
       dlerror();
       return;
     }
+    if (!look_up(driver.get_name, "cuFuncGetName")) dlerror();
     const std::scoped_lock lock(mutex);
     if (found_ == nullptr) found_ = &(entry_points_ = driver);
   }

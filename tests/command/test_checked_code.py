@@ -55,7 +55,7 @@ def test_keep_going_stays_within_a_setmaxnreg_limit_too(tmp_path):
     assert "global (100%)" in said
     assert "ignored" not in said  # ptxas says so of a setmaxnreg that it cannot keep.
     for name in ("from_pointer<24>", "from_array<24>", "pipeline"):
-        assert_faults_stay_within(kernels[name + CHECKED_COPY], 24)
+        assert_faults_stay_within(kernels[name + CHECKED_COPY], 24, fault_path="CAS.64")
         assert kernels[name + CHECKED_COPY].registers == 65536 // 384 // 8 * 8
 
 

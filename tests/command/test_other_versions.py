@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from commands import FLAGS, NVCC, ROOT, run, start, summary, write
-from test_builds import PROGRAM, overruns
+from test_builds import KERNEL, LAUNCHER, MAIN, PROGRAM, overruns
 
 TOOLS = ROOT / "build/tools"
 OLDEST = TOOLS / "cuda_oldest"
@@ -36,6 +36,12 @@ def test_each_target_that_can_be_checked_is(tmp_path, options, targets, said):
     result = run(tmp_path, *options, OLDEST / "bin/nvcc", *SHARED, *targets, "a.cu").succeeded()
     assert "a.cu: checks on 1 of 1 global" in result.errors
     assert said in result.errors
+    assert has_record(tmp_path)
+
+
+def test_a_cpp_file_shares_its_bounds_with_code_from_the_oldest_nvcc(tmp_path):
+    write(tmp_path, {"a.cu": KERNEL + LAUNCHER, "main.cpp": MAIN})
+    run(tmp_path, OLDEST / "bin/nvcc", *SHARED, "-arch=sm_90", "main.cpp", "a.cu").succeeded()
     assert has_record(tmp_path)
 
 

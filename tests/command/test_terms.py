@@ -67,7 +67,9 @@ def test_a_part_of_an_arena_is_named_by_its_parameter(folder):
 
 def test_a_crash_gives_the_numbers_of_its_launch(folder):
     message = fault(folder, "crash")["message"]
-    assert message.endswith('table = "rawptr" [8], count = 4000000000, step = -5, rate = 0.25')
+    assert message.endswith(
+        'table = "rawptr" [8 bytes], count = 4000000000, step = -5, rate = 0.25'
+    )
 
 
 def test_a_hint_that_does_not_fit_is_left_out(folder):

@@ -85,11 +85,12 @@ def highest_register(instructions):
     return max(int(number) for text in instructions for number in re.findall(r"\bR(\d+)", text))
 
 
-def assert_faults_stay_within(kernel, limit):
+def assert_faults_stay_within(kernel, limit, fault_path="BPT.TRAP"):
+    """`fault_path` is an instruction that shows the code of a fault to be among what is tested."""
     [start] = [at for at, text in enumerate(kernel.instructions) if "USETMAXREG.DEALLOC" in text]
     assert kernel.instructions[start].endswith(hex(limit))
     after = reachable(kernel, start)
-    assert any("BPT.TRAP" in text for text in after)
+    assert any(fault_path in text for text in after)
     assert highest_register(after) < limit - 2  # ptxas itself leaves the last two unused.
 
 

@@ -100,6 +100,7 @@ read(y, 127)
 
 def test_a_view_of_an_earlier_call_bounds_nothing(project):
     statements = """
+torch.ops.unported.is_aligned(result)  # It keeps its first tensor.
 x = numbers(100)
 part = x[:10]
 read(part, 9), read_address(x, 99)

@@ -50,9 +50,10 @@ setup(name="store", ext_modules=[extension], cmdclass={"build_ext": BuildExtensi
 
 
 def test_a_file_that_was_built_unchecked_is_named_in_later_runs_too(tmp_path):
+    source = "int faultline_run;" + STORE
     script = f"""
 from torch.utils.cpp_extension import load_inline
-load_inline("clash", "", {"int faultline_run;" + STORE!r}, no_implicit_headers=True, is_python_module=False)
+load_inline("clash", "", {source!r}, no_implicit_headers=True, is_python_module=False)
 """
     for _ in range(2):
         result = run(tmp_path, "--strict", PYTHON, "-c", script)

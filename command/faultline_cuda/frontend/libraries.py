@@ -8,10 +8,11 @@ from pathlib import Path
 
 # The folders of libraries that projects often copy into their own tree.
 VENDORED = frozenset({"cub", "cute", "cutlass", "doctest", "Eigen", "glm", "pybind11", "thrust"})
-# A folder that holds one of these belongs to CUDA, PyTorch, Python, Faultline or this command.
+# A folder that holds one of these is CUDA's, PyTorch's, tvm-ffi's, Python's or Faultline's.
 LANDMARKS = (
     "cuda_runtime_api.h",
     "ATen/ATen.h",
+    "tvm/ffi/c_api.h",
     "Python.h",
     "faultline/version.hpp",
     "runtime/recent_views.hpp",

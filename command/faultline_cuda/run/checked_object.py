@@ -38,6 +38,7 @@ RUNTIME_OPTIONS = (
     *("-ccbin", "-no-compress", "--no-compress"),
     *("-allow-unsupported-compiler", "--allow-unsupported-compiler"),
 )
+OLDEST_CUDA = (12, 1)  # The first to allow more than 4 KiB of a kernel's parameters.
 # What cudafe++, cicc and fatbinary leave for the host compiler.
 HOST_INPUTS = ("*.cudafe1.cpp", "*.stub.c", "*.fatbin.c")
 
@@ -63,7 +64,10 @@ class CheckedObject:
         self.added_targets: list[str] = []
         self.events: list[Event] = []  # What to say once the object is written.
         self.command = command.for_one_file()
-        if command.is_nvcc and not self.is_cuda:
+        self.nvcc_version = native.run_tool([command.program, "--version"]) if self.is_cuda else ""
+        if self.is_cuda:
+            self.command = self.command.with_added(*_flags_for(self.nvcc_version))
+        elif command.is_nvcc:
             self.command = steps.host_command_of_nvcc(self.command, source, scratch)
 
     @property
@@ -170,9 +174,8 @@ class CheckedObject:
     ) -> None:
         *device_steps, host_step = plan.steps
         commands = "\n".join(step.command for step in device_steps).replace(str(self.scratch), "")
-        versions = native.run_tool([self.command.program, "--version"])
         identity = [self.settings.fingerprint, repr(self.settings.checks), str(Path.cwd())]
-        key = digest(*identity, versions, commands, *texts.values())
+        key = digest(*identity, self.nvcc_version, commands, *texts.values())
 
         def fill(draft: Path) -> None:
             self.run.post(Event(text=f"building {shown(self.source)} with checks"))
@@ -225,6 +228,14 @@ class CheckedObject:
         self.events.append(
             Event("checked" if outcome.is_checked else "unchecked", subject, "", text)
         )
+
+
+def _flags_for(nvcc_version: str) -> list[str]:
+    [(major, minor)] = re.findall(r"release (\d+)\.(\d+)", nvcc_version)
+    release = int(major), int(minor)
+    if release < OLDEST_CUDA:
+        raise GaveUp(f"checks need CUDA 12.1 or later, and its nvcc is {major}.{minor}")
+    return [native.PLAIN_NAMESPACE] if release == OLDEST_CUDA else []
 
 
 def _copy_host_inputs(origin: Path, destination: Path) -> None:

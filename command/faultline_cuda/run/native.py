@@ -15,6 +15,7 @@ PASS = "faultline-instrument"
 HOOK_PREFIX = "faultline_runtime_"  # See native/runtime/hooks.hpp.
 # The flags that choose a compiler's C++ library.
 LIBRARY_FLAGS = ("-D_GLIBCXX_", "-stdlib=", "--sysroot=")
+PLAIN_NAMESPACE = "-DFAULTLINE_DETAIL_PLAIN_NAMESPACE"  # See detail/core/compiler.hpp.
 
 
 def run_tool(command: Sequence[str | Path], stdin: str | None = None) -> str:
@@ -85,7 +86,7 @@ def build_pass(cache: Path, compiler: str) -> Path:
 
 def build_runtime(cache: Path, compiler: str, flags: Sequence[str]) -> Path:
     """Builds the runtime with the user's compiler, and the flags that choose its C++ library."""
-    kept = sorted({flag for flag in flags if flag.startswith(LIBRARY_FLAGS)})
+    kept = sorted({flag for flag in flags if flag.startswith((*LIBRARY_FLAGS, PLAIN_NAMESPACE))})
     folder = folder_for(cache, "runtime", ["runtime", "description"], _identity_of(compiler), *kept)
 
     def fill(draft: Path) -> None:
@@ -101,7 +102,8 @@ def build_runtime(cache: Path, compiler: str, flags: Sequence[str]) -> Path:
 
 def build_cuda_calls(cache: Path, nvcc: Sequence[str], flags: Sequence[str]) -> Path:
     """`nvcc` is the compiler, with the options that choose its targets and its host compiler."""
-    command = [*nvcc, *sorted({flag for flag in flags if flag.startswith("-D_GLIBCXX_")})]
+    kept = {flag for flag in flags if flag.startswith(("-D_GLIBCXX_", PLAIN_NAMESPACE))}
+    command = [*nvcc, *sorted(kept)]
     folder = folder_for(cache, "cuda-calls", ["runtime"], _identity_of(nvcc[0]), *command[1:])
 
     def fill(draft: Path) -> None:

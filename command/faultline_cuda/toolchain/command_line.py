@@ -163,6 +163,9 @@ class CommandLine:
     def with_only(self, *names: str) -> CommandLine:
         return replace(self, arguments=tuple(a for a in self.arguments if a.name in names))
 
+    def with_added(self, *words: str) -> CommandLine:
+        return replace(self, arguments=(*self.arguments, *_parse(words, self.is_nvcc)))
+
     def words(self) -> list[str]:
         return [self.program, *(word for argument in self.arguments for word in argument.words)]
 

@@ -72,7 +72,9 @@
 #define FAULTLINE_DETAIL_QUOTE(text) FAULTLINE_DETAIL_QUOTE_TOKENS(text)
 #define FAULTLINE_DETAIL_ABI FAULTLINE_DETAIL_PASTE(faultline_v, FAULTLINE_DETAIL_ABI_NUMBER)
 
-#ifndef _MSC_VER  // Windows shares no inline function between libraries.
+// Windows shares no inline function between libraries. nvcc 12.1 cannot reopen a namespace through
+// an inline one (CWG 2061), so `faultline run` defines the macro for all that it builds with that.
+#if !defined(_MSC_VER) && !defined(FAULTLINE_DETAIL_PLAIN_NAMESPACE)
 namespace faultline {
 inline namespace FAULTLINE_DETAIL_ABI {
 namespace detail {}

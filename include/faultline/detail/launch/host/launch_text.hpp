@@ -43,9 +43,12 @@ FAULTLINE_COLD std::string argument_text(const argument_summary& argument, const
     return (name.empty() ? position : name) + " = " + logged_value_text(argument.form, *numbers);
   }
   const std::vector<word> extents(numbers, numbers + argument.rank);
+  // Only `faultline run`, which gives a note, can meet memory of no type.
+  const bool is_bytes = binding.type.empty() && !binding.note.empty();
+  const std::string size = is_bytes ? '[' + join(extents) + " bytes]" : bracketed(extents);
   return (binding.parameter.empty() ? "" : keep_head(binding.parameter, max_name) + " = ") +
          (name.empty() ? position : '"' + name + '"') + ' ' +
-         (argument.form == logged_form::absent ? "absent" : bracketed(extents));
+         (argument.form == logged_form::absent ? "absent" : size);
 }
 
 FAULTLINE_COLD std::string arguments_text(const launch_summary& summary, binding_table& bindings) {

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from commands import COMMAND, CXX, FLAGS, NVCC, ROOT, built_once, plain_program, start, write
+from commands import COMMAND, CXX, FLAGS, HERE, NVCC, ROOT, built_once, plain_program, start, write
 from markers import PROGRAMS, cases_of, faults_of
 
 FAULTY = ("escapes.cu", "accesses.cu", "ranges.cu")
@@ -16,7 +16,7 @@ REQUEST = re.compile(r":(\d+):\d+: the size of `(.+?)` is not known here.*\)(.*)
 # The cases whose faulty access stays unchecked after a port, and so must be listed.
 STAY_UNCHECKED = {
     *("reference_parameter", "converted_object", "swapped", "struct_member", "in_braces"),
-    *("trailing_array", "library_array"),
+    *("trailing_array", "library_array", "converted"),
 }
 # This case touches no memory. Only `faultline run` checks such a class, against its length().
 NOT_AN_ACCESS = {"library_vector"}
@@ -48,6 +48,10 @@ def runtime():
     )
 
 
+def checked_flags():
+    return ["-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1", runtime()]
+
+
 def build(folder, source, program, *flags):
     command = [NVCC, *FLAGS, "--extended-lambda", f"-I{ROOT / 'include'}", *flags, source]
     start([*command, "-o", program], folder).succeeded()
@@ -58,13 +62,13 @@ def listed(folder, program):
     return {(Path(gap["file"]).name, gap["line"]) for gap in json.loads(said.output)["gaps"]}
 
 
-def write_bindings(source, said):
-    """Each buffer has n elements. The + makes a pointer of a class that converts to one."""
+def write_bindings(source, said, count="n"):
+    """Each buffer has `count` elements. The + makes a pointer of a class that converts to one."""
     lines = source.read_text().splitlines(keepends=True)
     for first, argument, others in REQUEST.findall(said):
         for at in (int(line) - 1 for line in [first, *re.findall(r"\d+", others)]):
             head, _, tail = lines[at].rpartition(argument)
-            lines[at] = f"{head}fl::bind(+{argument}, n){tail}"
+            lines[at] = f"{head}fl::bind(+{argument}, {count}){tail}"
     source.write_text("".join(lines))
 
 
@@ -85,8 +89,7 @@ def ported(tmp_path_factory):
         assert again.output == ""
         assert "the checked build compiles.\n" in again.errors
         build(folder, source, "release")
-        checked = ["-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1", runtime()]
-        build(folder, source, "checked", *checked)
+        build(folder, source, "checked", *checked_flags())
         return folder
 
     return port
@@ -133,6 +136,28 @@ def test_a_correct_run_gives_the_same_results_in_both_modes(ported, program):
         else:
             assert result.succeeded().output == line
     assert refused == PARTIAL_ELEMENT.intersection(plain.split())
+
+
+def test_a_port_changes_no_result(tmp_path):
+    """The port is made with other flags than the builds, and is not given host.cpp."""
+    folder = shutil.copytree(HERE / "port_programs", tmp_path / "programs")
+    source, flags = folder / "meaning.cu", ["-DWIDTH=2+2", "-DSHIFT=3^1", "-DOTHER", "host.cpp"]
+    build(folder, source, "original", *flags)
+    expected = start(["./original"], folder).succeeded().output
+    assert "cudaError" not in expected
+
+    port = ["port", "--write", source.name, "shared.h", "--", "-DWIDTH=4", "-DSHIFT=1"]
+    said = faultline(folder, *port).succeeded().errors
+    assert "edits were left out" not in said
+    # Only the counts that are in doubt are asked for. The overrun is at y + 1.
+    assert [argument for _, argument, _ in REQUEST.findall(said)] == [*["y"] * 5, "y + 1"]
+    write_bindings(source, said.replace("`y + 1`", "`y`"), count=16)
+    build(folder, source, "release", *flags)
+    build(folder, source, "checked", *flags, *checked_flags())
+    assert start(["./release"], folder).succeeded().output == expected
+    assert start(["./checked"], folder).succeeded().output == expected
+    record = start(["./checked", "overrun"], folder).fault()
+    assert (record["index"], record["extents"]) == ([16], [16])
 
 
 def test_the_patch_gives_what_write_does_and_keeps_the_rest(tmp_path):

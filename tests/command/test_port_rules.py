@@ -56,8 +56,8 @@ STATEMENTS = [
         "__shared__ fl::array<float, 4, 8> t; fl::ptr<float> p = t.data() + i * 8 + 2; p[9] = 0;",
     ),
     (
-        "float a[4]; a[i] = 0; Load().Load(x, a);",
-        "fl::array<float, 4> a; a[i] = 0; Load().Load(x, a.elements());",
+        "float a[4]; a[i] = 0; cub::Load().Load(x, a);",
+        "fl::array<float, 4> a; a[i] = 0; cub::Load().Load(x, a.elements());",
     ),
     ("extern __shared__ float s[]; s[i] = 0;", "FAULTLINE_DYNAMIC_SHARED(float, s); s[i] = 0;"),
     (
@@ -69,6 +69,7 @@ STATEMENTS = [
         "__shared__ float t[4]; __pipeline_memcpy_async(t, &x[i], 16);",
         "__shared__ fl::array<float, 4> t; __pipeline_memcpy_async(t, x + i, 16);",
     ),
+    ("Load(x);", "Load(fl::unchecked(x));"),
     ("unknown(x + 1);", "unknown(fl::unchecked(x + 1));"),
     (
         "#if A\n  float t[4];\n#else\n  float t[8];\n#endif\n  t[i] = 0;",
@@ -121,7 +122,7 @@ WITH_DECLARATIONS = [
     ),
     (
         ("#define VEC(p) (reinterpret_cast<float4*>(&(p))[0])", "VEC(x[i]) = VEC(x[4]);"),
-        ("#define VEC(p) (fl::cast<float4>((p))[0])", "VEC(x + i) = VEC(x + 4);"),
+        (None, "VEC(fl::unchecked(x)[i]) = VEC(fl::unchecked(x)[4]);"),
     ),
     (
         (
@@ -129,10 +130,7 @@ WITH_DECLARATIONS = [
             "  __device__ operator T*() { extern __shared__ int s[]; return (T*)s; }\n};",
             "float* sums = Shared<float>(); sums[i] = 0;",
         ),
-        (
-            None,
-            'fl::ptr<float> sums = fl::dynamic_shared<float>(0, fl::rest, "sums"); sums[i] = 0;',
-        ),
+        (None, None),
     ),
 ]
 
@@ -165,7 +163,11 @@ BINDINGS = [
         'fl::bind(d, (SUM * sizeof(float)) / sizeof(*d), "d")',
     ),
     ("", "nullptr", "nullptr"),
-    ("", "v.data().get()", 'fl::bind(v.data().get(), v.size(), "v")'),
+    (
+        "thrust::device_vector<float> v(n);",
+        "v.data().get()",
+        'fl::bind(v.data().get(), v.size(), "v")',
+    ),
     ("", "t.data_ptr<float>()", 'fl::from_torch<fl::ptr<float>>(t, "t", fl::allow_strides)'),
     ("", "t.contiguous().data_ptr<float>()", 'fl::from_torch<fl::ptr<float>>(t.contiguous(), "t")'),
 ]
@@ -174,7 +176,11 @@ BINDINGS = [
 @pytest.mark.parametrize(("setup", "before", "after"), BINDINGS)
 @pytest.mark.parametrize(
     "launch",
-    ["k<<<1, 1>>>({}, 0);", "start(stream, k, grid, {}, 0);", "faultline::launch(k, 1, 1)({}, 0);"],
+    [
+        "k<<<1, 1>>>({}, 0);",
+        "cudaLaunchKernelEx(&config, k, {}, 0);",
+        "faultline::launch(k, 1, 1)({}, 0);",
+    ],
 )
 def test_a_known_size_is_bound(port, launch, setup, before, after):
     checking = "#define OK(call) do { if (call) abort(); } while (0)\n#define SUM 8 + 2\n"

@@ -29,9 +29,9 @@ class Lexeme:
 class WrittenFile:
     """Positions are offsets in `text`, which has one character for each byte."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: str | None = None) -> None:
         self.path = path
-        self.text = path.read_bytes().decode("latin-1")
+        self.text = path.read_bytes().decode("latin-1") if text is None else text
         self.start = len(BYTE_ORDER_MARK) if self.text.startswith(BYTE_ORDER_MARK) else 0
 
     @cached_property

@@ -41,8 +41,6 @@ class Program:
         self.globals: defaultdict[str, list[Variable]] = defaultdict(list)
         self.class_names = syntax.names(CLASS_DEFINITIONS)
         self.indexable_classes: set[str] = set()
-        # The classes that hand out dynamic shared memory through a conversion operator.
-        self.dynamic_shared_classes: set[str] = set()
         for node in syntax.query(DECLARATIONS):
             self._read_declaration(node)
         self._read_device_lambdas()
@@ -121,9 +119,6 @@ class Program:
         name, owner = "".join(function.shown_name.split()), function.class_name
         if name.endswith("operator[]"):
             self.indexable_classes.add(owner or name.split("::")[0].split("<")[0])
-        words = set(self.syntax.words(function.body)) if function.body and not function.name else ()
-        if "extern" in words and "__shared__" in words and "*" in name:
-            self.dynamic_shared_classes.add(class_name_of(self.syntax, function.node))
 
     def _read_device_lambdas(self) -> None:
         """Adds the lambdas in host code that are marked __device__, to be passed to a kernel."""

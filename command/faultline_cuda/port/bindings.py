@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Container, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from faultline_cuda.frontend.host_calls import DATA_POINTERS, tensor_before, tensor_name
-from faultline_cuda.frontend.symbols import Variable
-from faultline_cuda.frontend.tokens import CASTS, Span
-from faultline_cuda.port.host_variables import HostVariables
-from faultline_cuda.port.selection import Selection
-from faultline_cuda.port.sizes import Sizes
+from tree_sitter import Node
 
-NULLS = ("0", "NULL", "nullptr")
+from faultline_cuda.frontend.host_calls import DATA_POINTERS, tensor_before, tensor_name
+from faultline_cuda.frontend.symbols import Kind, Variable
+from faultline_cuda.frontend.tokens import CASTS, Span
+from faultline_cuda.port.declarators import faultline_type
+from faultline_cuda.port.host_variables import Local
+from faultline_cuda.port.selection import Selection
+from faultline_cuda.port.sizes import NULLS, Sizes
+
 VECTOR_DATA = re.compile(
     r"thrust::raw_pointer_cast\(([\w$]+)\.data\(\)\)|([\w$]+)\.data\(\)\.get\(\)"
 )
+THRUST_VECTORS = frozenset({"device_vector", "universal_vector"})
 Edit = Callable[[], None]
 
 
@@ -35,12 +39,12 @@ class Bindings:
         self.selection, self.fl = selection, fl
         self.host, self.tokens = selection.host, selection.host.tokens
         self.changes = selection.pointers.changes
-        self.variables = HostVariables(self.host)
-        self.sizes = Sizes(self.variables, self.changes)
+        self.variables = selection.host_variables
+        self.sizes = Sizes(self.variables, selection.pointers.pasting)
         self.requests: list[Request] = []
         self.assumed_bound: list[Span] = []  # Arguments of parameters that were already ported.
         self._places = dict(self._places_that_need_bounds())
-        self._bound_variables: set[int] = set()
+        self._bound_variables: set[Local] = set()
 
     def _places_that_need_bounds(self) -> Iterator[tuple[Span, Variable]]:
         for argument, parameters in self.host.launch_arguments():
@@ -55,22 +59,29 @@ class Bindings:
         error has shown to be raw pointers."""
         for span, parameter in self._places.items():
             edits = self._edits_for(span)
+            if edits and not self._is_direct(span, parameter):
+                edits = None
             is_new = parameter in self.selection.ported
             if edits is None and not (is_new or span in found_raw or self._is_plainly_raw(span)):
                 self.assumed_bound.append(span)
             elif edits is None:
-                text = self.sizes.spelling(span)
+                text = self._spelling(span)
                 name = text if text.isidentifier() else parameter.name
                 function = self.host.body_around(span.first)
                 self.requests.append(Request(self.tokens.positions(span), function, text, name))
             for edit in edits or ():
                 edit()
 
+    def _is_direct(self, span: Span, holder: Variable) -> bool:
+        """Whether a bound pointer would reach only this parameter or member."""
+        return holder.owner is None or self.host.launches_directly(span)
+
     def _is_plainly_raw(self, span: Span) -> bool:
         tokens = self.tokens
         first = tokens.without_casts(span).first
-        declared = self.variables.declaration_of(first)
-        is_declared_raw = declared is not None and "*" in tokens.words(Span(declared - 3, declared))
+        is_declared_raw = any(
+            x.variable.kind == Kind.POINTER for x in self.variables.in_scope(first)
+        )
         return (
             is_declared_raw or first != span.first or bool({*DATA_POINTERS} & {*tokens.words(span)})
         )
@@ -82,13 +93,23 @@ class Bindings:
         if tokens[span.end - 2] in (".", "->"):
             members = self.selection.scopes.program.members.get(tokens[span.end - 1], [])
             return any(map(self.selection.takes_checked, members))
-        declared = self.variables.declaration_of(span.first) if span.end - span.first == 1 else None
-        if declared is None:
+        local = self.variables.local(span.first) if span.end - span.first == 1 else None
+        if local is None:
             return False
-        opener = tokens.start_of_qualified(tokens.before_template_arguments(declared - 1))
-        is_deduced = tokens.words(Span(declared - 1, declared + 2))[::2] == ["auto", "="]
-        value = self.host.value_after(declared + 1)
-        return tokens[opener] in namespaces or (is_deduced and self._edits_for(value) == [])
+        value = self._value_of(local) if "auto" in local.variable.specifiers else None
+        is_ours = faultline_type(self.selection.syntax, local.declaration)[0]
+        return bool(is_ours) or (value is not None and self._edits_for(value) == [])
+
+    def _span_of(self, node: Node) -> Span:
+        return Span(*(bisect_left(self.tokens.starts, each) for each in node.byte_range))
+
+    def _value_of(self, local: Local) -> Span | None:
+        """The value of a local that is declared alone, with an `=`."""
+        value = local.variable.initialiser
+        span = self._span_of(value) if value else None
+        is_alone = len(local.declaration.children_by_field_name("declarator")) == 1
+        is_plain = span and self.tokens[span.first - 1] == "=" and self.tokens[span.end] == ";"
+        return span if is_alone and is_plain else None
 
     def _edits_for(self, span: Span) -> list[Edit] | None:
         """The edits that bind an argument: none if it is bound, and None if its size is unknown."""
@@ -114,6 +135,9 @@ class Bindings:
             return self._for_cast(span)
         return self._for_tensor(span) or self._for_vector(span) or self._for_variable(span)
 
+    def _spelling(self, span: Span) -> str:
+        return self.changes.spelling(self.tokens.positions(span))
+
     def _replacing(self, span: Span, text: str) -> Edit:
         return partial(self.changes.replace, self.tokens.positions(span), text)
 
@@ -130,9 +154,15 @@ class Bindings:
             else tokens.after(span.first)
         )
         inner = self._edits_for(Span(end, span.end)) if tokens[end - 2] == "*" else None
-        if not inner:
+        words = tokens.words(Span(span.first + 1 + is_named, end - 2))
+        # fl::cast keeps a const that another cast drops, and never moves a pointer to a base.
+        may_be_const = any(word.startswith("const") for word in tokens.words(Span(end, span.end)))
+        may_differ = self.selection.pointers.may_move(words) or (
+            may_be_const and "const" not in words
+        )
+        if not inner or may_differ:
             return None
-        element = self.sizes.spelling(Span(span.first + 1 + is_named, end - 2))
+        element = self._spelling(Span(span.first + 1 + is_named, end - 2))
         head = partial(
             self.changes.replace,
             tokens.positions(Span(span.first, end)),
@@ -152,7 +182,7 @@ class Bindings:
         if tensor is None or tensor.first != span.first:
             return None
         is_typed = tokens[getter + 1] == "<"
-        element = self.sizes.spelling(Span(getter + 2, span.end - 3)) if is_typed else "void"
+        element = self._spelling(Span(getter + 2, span.end - 3)) if is_typed else "void"
         if tokens[getter].startswith("const"):
             element = f"const {element}"
         star = "*" if tokens[tensor.end] == "->" else ""
@@ -170,43 +200,50 @@ class Bindings:
         if found is None:
             return None
         name = found[1] or found[2]
+        local = self.variables.local(self.host.mentions(name, span)[0])
+        if local is None or THRUST_VECTORS.isdisjoint(local.variable.specifiers):
+            return None
         return [self._wrapping(span, f"{self.fl}::bind(", f', {name}.size(), "{name}")')]
 
     def _for_variable(self, span: Span) -> list[Edit] | None:
         name = self.tokens[span.first]
         if span.end - span.first != 1:
             return None
-        if count := self.sizes.count_of(span):
+        if count := self.sizes.count_of(span.first):
             return [self._wrapping(span, f"{self.fl}::bind(", f', {count}, "{name}")')]
-        declared = self.variables.declaration_of(span.first)
-        return self._for_local(declared) if declared is not None else None
+        local = self.variables.local(span.first)
+        return self._for_local(local) if local is not None else None
 
-    def _for_local(self, declared: int) -> list[Edit] | None:
-        """Binds a local at its declaration, if it is used only as an argument of launches."""
-        tokens = self.tokens
-        head = Span(tokens.start_of_statement(declared), declared)
-        value = self.host.value_after(declared + 1)
-        words = tokens.words(head)
-        if (
-            tokens[declared + 1] != "="
-            or tokens[value.end] != ";"
-            or {",", "(", "static"} & set(words)
-        ):
+    def _for_local(self, local: Local) -> list[Edit] | None:
+        """Binds a local at its declaration, if it is used only as an argument of launches.
+
+        T* p = e;  ->  fl::ptr<T> p = e;  with e bound"""
+        tokens, value, uses = self.tokens, self._value_of(local), self.variables.uses(local)
+        if value is None or uses is None:
             return None
-        block = self.host.blocks_around(declared)[0]
-        uses = self.host.mentions(tokens[declared], Span(value.end, block.end))
+        head = Span(self._span_of(local.declaration).first, value.first - 2)
+        words = tokens.words(head)
+        is_deduced = words in (["auto"], ["const", "auto"])
+        is_starred = words[-1] == "*" and ("auto" not in words or len(words) == 2)
         starts = {
-            place.first for place in self._places if tokens[place.first + 1] in (",", ")", ";", "+")
+            tokens.starts[place.first]
+            for place, holder in self._places.items()
+            if tokens[place.first + 1] in (",", ")", ";", "+") and self._is_direct(place, holder)
         }
-        edits = self._edits_for(value) if starts.issuperset(uses) else None
+        is_only_passed = all(each.start_byte in starts for each in uses)
+        if "static" in words or not ((is_deduced or is_starred) and is_only_passed):
+            return None
+        edits = self._edits_for(value)
         if not edits or not self.changes.can_edit(tokens.positions(head)):
             return None
 
         def bind_once() -> None:
-            if declared not in self._bound_variables:
-                self._bound_variables.add(declared)
-                if words[-1] != "auto":
-                    self.changes.replace(tokens.positions(head), "const auto ", right=True)
+            if local not in self._bound_variables:
+                self._bound_variables.add(local)
+                if is_starred:
+                    element = self._spelling(Span(head.first, head.end - 1))
+                    new = "auto " if element == "auto" else f"{self.fl}::ptr<{element}> "
+                    self.changes.replace(tokens.positions(head), new, right=True)
                 for edit in edits:
                     edit()
 

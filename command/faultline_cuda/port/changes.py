@@ -1,7 +1,7 @@
 """Takes edits to the expanded code, and makes them where that code is written.
 
-Text in a macro, or in its argument, may appear several times in the expanded code. It can be
-changed only if every copy gets the same edits."""
+A macro's body is never edited, since code that was not read may use it. A macro's argument may
+appear several times in the expanded code, and is edited only if every copy gets the same edits."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class Changes:
 
     def _is_editable(self, lexeme: Lexeme | None) -> bool:
         is_named = lexeme is not None and lexeme.file.path in self.project.named
-        return is_named and lexeme not in self._frozen
+        return is_named and lexeme not in self._frozen and lexeme not in self.project.fixed
 
     def can_edit(self, span: Span) -> bool:
         """Whether the first and the last token of the span can both be edited."""
@@ -65,16 +65,15 @@ class Changes:
             bool(units) and self._is_editable(units[0].first) and self._is_editable(units[-1].last)
         )
 
-    def is_from_macro(self, span: Span) -> bool:
-        """Whether part of the span is written in a macro's body, which other code shares."""
-        tokens = self.project.tokens
-        return any(tokens[index].hidden for index in self.project.indices(*span))
+    def is_written_out(self, span: Span) -> bool:
+        """Whether `spelling` needs no text from a macro's body, where names may be parameters."""
+        ends = [end for unit in self._units(span) for end in (unit.first, unit.last)]
+        return None not in ends and self.project.macros.bodies.isdisjoint(ends)
 
-    def hides_formula(self, span: Span) -> bool:
-        """Whether the span uses a macro that expands to a formula with no parentheses, as N + 1."""
-        tokens = [self.project.tokens[index] for index in self.project.indices(*span)]
-        is_enclosed = tokens[0].text == "(" and tokens[-1].text == ")"
-        return not is_enclosed and any(t.text in self.project.macros.formulas for t in tokens)
+    def macros_in(self, span: Span) -> set[str]:
+        """The macros that are called in a span, directly or not."""
+        tokens = self.project.tokens
+        return {name for index in self.project.indices(*span) for name in tokens[index].hidden}
 
     def edited_among(self, indices: list[int]) -> set[Lexeme]:
         positions = set(map(self.project.position, indices))

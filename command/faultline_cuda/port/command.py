@@ -66,9 +66,19 @@ def _print_outcome(outcome: Outcome, project: Project, target: str) -> None:
         _say(f"only the files that you name are ported. Add {' '.join(others)} to port the rest.")
 
 
+def _definitions(nvcc: Nvcc) -> list[str]:
+    """The NAME=VALUE of each -D. The value is 1 if none is given."""
+    found = [
+        each.value if each.name in ("-D", "--define-macro") else each.words[0][2:]
+        for each in nvcc.command.arguments
+        if each.name.startswith(("-D", "--define-macro"))
+    ]
+    return [each if "=" in each else f"{each}=1" for each in found if each]
+
+
 def port(names: Sequence[str], flags: Sequence[str], writes: bool) -> int:
     files, nvcc = source_files(names), Nvcc.with_flags(flags)
-    project = Project(files, include_folders(nvcc))
+    project = Project(files, include_folders(nvcc), _definitions(nvcc))
     _say(f"building {' '.join(map(shown, project.translation_units()))} before and after the port.")
     with tempfile.TemporaryDirectory(prefix="faultline-") as scratch:
         outcome = Trial(Planner(project), nvcc, Path(scratch)).run()

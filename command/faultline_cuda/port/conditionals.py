@@ -11,7 +11,9 @@ from faultline_cuda.frontend.lexemes import Lexeme
 
 Line = list[Lexeme]
 ALWAYS_DEFINED = re.compile(r"__CUDACC__|__NVCC__|__cplusplus|__GNUC__|__linux__")
-NEVER_DEFINED = re.compile(r".*(HIP|ROCM|MUSA).*|__CUDACC_RTC__|_WIN32|_MSC_VER")
+NEVER_DEFINED = re.compile(
+    r"(\w*_)?(HIP|HIPCC|ROCM|MUSA|MUSACC)(_\w*)?|__CUDACC_RTC__|_WIN32|_MSC_VER"
+)
 
 
 class _Branch(NamedTuple):
@@ -44,15 +46,21 @@ def _is_balanced(lines: list[Line]) -> bool:
 
 def _joined(branches: list[_Branch]) -> list[Line]:
     """The lines of every branch that may be taken. If any has unbalanced brackets, the branches
-    would not parse in sequence, so only the first is kept."""
+    would not parse in sequence, so the others' code is put behind a made-up `#unread`."""
     possible = []
     for branch in branches:
         if branch.is_taken is not False:
             possible.append(branch.lines)
         if branch.is_taken:
             break
-    kept = possible if all(map(_is_balanced, possible)) else possible[:1]
-    return [line for lines in kept for line in lines]
+    if not all(map(_is_balanced, possible)):
+        possible[1:] = [list(map(_unread, lines)) for lines in possible[1:]]
+    return [line for lines in possible for line in lines]
+
+
+def _unread(line: Line) -> Line:
+    marker = [Lexeme(text, line[0].file, line[0].start, line[0].start) for text in ("#", "unread")]
+    return line if directive_of(line) else marker + line
 
 
 def _read_branch(remaining: Iterator[Line]) -> tuple[list[Line], Line | None]:

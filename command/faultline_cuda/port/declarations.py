@@ -11,10 +11,10 @@ from faultline_cuda.frontend.symbols import Function, Kind, Variable
 from faultline_cuda.frontend.syntax import child
 from faultline_cuda.port.changes import Span
 from faultline_cuda.port.declarators import RESTRICT, Declarator, pointer_alias, read_declarator
-from faultline_cuda.port.pointers import Holder
+from faultline_cuda.port.pointers import QUALIFIERS, Holder
 from faultline_cuda.port.selection import Selection
 
-QUALIFIERS = ("const", "volatile")
+HOLD_DECLARATIONS = ("compound_statement", "field_declaration_list", "case_statement")
 
 
 class Declarations:
@@ -65,8 +65,6 @@ class Declarations:
             extents = [self.changes.spelling(each.byte_range) for each in found.extents if each]
             listed = ", ".join(f"({each})" if ">" in each else each for each in extents)
             return f"{self.fl}::array<{element}, {listed}>"
-        if holder in self.selection.gain_const and "const" not in base.split() and not inner:
-            element = f"const {element}"
         name = "restrict_ptr" if RESTRICT.intersection(outermost) else "ptr"
         front = "".join(f"{word} " for word in outermost if word in QUALIFIERS)
         return front + ("auto" if "auto" in base.split() else f"{self.fl}::{name}<{element}>")
@@ -110,8 +108,8 @@ class Declarations:
     def _split(self, declaration: Node, declarator: Node, front: str, new_type: str) -> bool:
         """float *p, sum;  ->  fl::ptr<float> p; float sum;"""
         comma, parent = declarator.prev_sibling, declaration.parent
-        is_in_a_head = parent is None or parent.type in ("for_statement", "init_statement")
-        if comma is None or is_in_a_head or self._attributes(declaration):
+        is_in_a_block = parent is not None and parent.type in HOLD_DECLARATIONS
+        if comma is None or not is_in_a_block or self._attributes(declaration):
             return False
         first = child(declaration, "declarator")
         skipped = [child(declaration, "type"), *self._qualifiers(declaration)]

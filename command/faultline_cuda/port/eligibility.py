@@ -6,18 +6,23 @@ from tree_sitter import Node
 
 from faultline_cuda.frontend.library_calls import is_known_library_function
 from faultline_cuda.frontend.symbols import Function, Kind, Variable
-from faultline_cuda.frontend.syntax import around, child, is_inside
+from faultline_cuda.frontend.syntax import ancestors, around, child
 from faultline_cuda.port.declarators import declarator_of, pointer_alias, read_declarator
-from faultline_cuda.port.host_code import HostCode
+from faultline_cuda.port.host_variables import HostVariables
+from faultline_cuda.port.members import can_port_member
 from faultline_cuda.port.pointers import Holder, Pointers
-
-ASKS_FOR_THE_TYPE = ("decltype", "sizeof_expression", "alignof_expression")
+from faultline_cuda.port.references import may_be_referred_to
 
 
 class Eligibility:
-    def __init__(self, pointers: Pointers, host: HostCode) -> None:
-        self.host, self.changes = host, pointers.changes
-        self.program, self.syntax = pointers.scopes.program, pointers.syntax
+    def __init__(self, pointers: Pointers, host_variables: HostVariables) -> None:
+        self.host_variables, self.host = host_variables, host_variables.host
+        self.mentions, self.scopes = pointers.pasting.mentions, pointers.scopes
+        self.pasting, self.changes, self.syntax = (
+            pointers.pasting,
+            pointers.changes,
+            pointers.syntax,
+        )
 
     def can_be_ptr(self, holder: Holder, uses: list[Node]) -> bool:
         function = holder if isinstance(holder, Function) else holder.owner
@@ -25,19 +30,19 @@ class Eligibility:
             is_in_signature = isinstance(holder, Function) or holder.position is not None
             if function.is_constexpr or (is_in_signature and self._keeps_signature(function)):
                 return False
-            if function.class_name in self.program.dynamic_shared_classes:
-                return False  # Each use of such a class becomes fl::dynamic_shared instead.
         if isinstance(holder, Function):
             declarator = holder.node.child_by_field_name("declarator")
             found = read_declarator(self.syntax, declarator, True) if declarator else None
             return bool(found and found.stars and self._can_edit_type(holder.node))
-        if not holder.is_followed or any(map(_asks_for_its_type, uses)):
+        if not (holder.is_followed and self.mentions.are_all_rewritten(holder)):
+            return False
+        if any(self._may_move_during_a_subscript(holder, use) for use in uses):
             return False
         if holder.is_reference and holder.kind != Kind.POINTER:
             return False
-        if holder.owner is None and not self.host.can_port_member(holder):
+        if holder.owner is None and not can_port_member(self.host_variables, holder):
             return False
-        return self._is_generic(holder) or self._is_declared_plainly(holder)
+        return _is_deduced(holder) or self._is_declared_plainly(holder)
 
     def can_be_array(self, variable: Variable) -> bool:
         found = declarator_of(self.syntax, variable) if variable.kind == Kind.ARRAY else None
@@ -45,7 +50,9 @@ class Eligibility:
             return False
         is_text = variable.initialiser is not None and variable.initialiser.type == "string_literal"
         is_constant = variable.owner is not None and variable.owner.is_constexpr
-        return not (is_text or is_constant) and self._can_edit_type(variable.declaration)
+        if is_text or is_constant or not self.mentions.are_all_rewritten(variable):
+            return False
+        return self._can_edit_type(variable.declaration)
 
     def _keeps_signature(self, function: Function) -> bool:
         if function.is_kernel:
@@ -55,20 +62,23 @@ class Eligibility:
         is_special = function.is_variadic or "virtual" in function.specifiers
         if is_operator_or_constructor or is_cuda_function or is_special:
             return True
-        return self.host.has_unseen_callers(function)
+        return not self.mentions.are_all_calls(function)
 
-    def _is_generic(self, variable: Variable) -> bool:
-        """Whether its type is deduced from its value, so that its declaration needs no edit."""
-        owner, is_parameter = variable.owner, variable.position is not None
-        if variable.kind != Kind.UNKNOWN or owner is None or (owner.is_kernel and is_parameter):
+    def _may_move_during_a_subscript(self, variable: Variable, use: Node) -> bool:
+        """Whether a use may change the pointer while an index into it is computed, as in p[*p++].
+        A raw pointer is read before its index, and an fl::ptr after."""
+        whole, parent = around(use)
+        is_assigned = parent.type == "assignment_expression" and whole == child(parent, "left")
+        is_stepped = parent.type == "update_expression"
+        if not (is_assigned or is_stepped or may_be_referred_to(self.scopes, use)):
             return False
-        if "auto" in variable.specifiers:
-            return "decltype" not in variable.specifiers
-        template = owner.node.parent
-        if not is_parameter or template is None or template.type != "template_declaration":
-            return False
-        type_parameters = set(self.syntax.words(child(template, "parameters"))) - {"int"}
-        return variable.specifiers - {"const"} <= type_parameters
+        indexed = (
+            child(each.parent, "argument")
+            for each in ancestors(use)
+            if each.type == "subscript_argument_list" and each.parent is not None
+        )
+        is_in_a_lambda = variable.owner not in (None, self.scopes.function_at(use))
+        return is_in_a_lambda or any(variable.name in self.syntax.words(each) for each in indexed)
 
     def _is_declared_plainly(self, variable: Variable) -> bool:
         found, declaration = declarator_of(self.syntax, variable), variable.declaration
@@ -80,15 +90,21 @@ class Eligibility:
         if variable.specifiers & {"static", "constexpr", "extern"} or variable.kind != Kind.POINTER:
             return False
         if found.stars or found.extents:
-            return len(found.extents) <= 1
-        return pointer_alias(self.syntax, declaration) is not None
+            # A macro that is __restrict__ in one build may be empty in another.
+            is_certain = not self.changes.project.unread_in(*found.stars_span)
+            return is_certain and len(found.extents) <= 1
+        alias = pointer_alias(self.syntax, declaration)
+        span = child(alias[0], "type").byte_range if alias else None
+        return span is not None and self.pasting.can_paste(span, declaration.start_byte, False)
 
     def _can_edit_type(self, declaration: Node | None) -> bool:
         found = declaration.child_by_field_name("type") if declaration else None
         return found is not None and self.changes.can_edit(found.byte_range)
 
 
-def _asks_for_its_type(use: Node) -> bool:
-    _, parent = around(use)
-    is_in_a_sum = parent.type == "binary_expression" and is_inside(parent, "decltype")
-    return is_in_a_sum or parent.type in ASKS_FOR_THE_TYPE
+def _is_deduced(variable: Variable) -> bool:
+    """Whether it is a local `auto`, whose declaration needs no edit. A parameter whose type is
+    deduced stays raw, since that type may choose an overload, a specialisation or a branch."""
+    is_local = variable.owner is not None and variable.position is None
+    is_auto = variable.specifiers & {"auto", "decltype"} == {"auto"}
+    return is_local and is_auto and variable.kind == Kind.UNKNOWN

@@ -1,6 +1,6 @@
 """Finds what host code does with kernels, device functions and the members of structs.
 
-Host code is read as tokens and not parsed, since launches often sit inside a library's macros.
+It is read as tokens, since launches often sit inside a library's macros, which may not parse.
 """
 
 from __future__ import annotations
@@ -20,7 +20,6 @@ ERASE_TYPES = (
     *("cudaLaunchKernel", "cudaLaunchKernelExC", "cudaLaunchCooperativeKernel"),
     *("cuLaunchKernel", "cuLaunchKernelEx", "cudaKernelNodeParams", "kernelParams"),
 )
-COMPARISONS = ("==", "!=", "&&", "||", "?")
 
 
 class HostCode:
@@ -29,7 +28,6 @@ class HostCode:
         self.uses = KernelUses(tokens)
         program = scopes.program
         self._device = sorted(each.node.byte_range for each in program.functions if each.body)
-        self._declared = [each.node.byte_range for each in program.functions]
 
     def is_device_code(self, position: int) -> bool:
         before = bisect_right(self._device, (position + 1, 0))
@@ -102,31 +100,14 @@ class HostCode:
             return 'it is extern "C", and may be launched by name with raw pointers'
         return ""
 
-    def has_unseen_callers(self, helper: Function) -> bool:
-        """Whether host code calls the function, or any code takes its address."""
-        tokens = self.tokens
-        for at in tokens.find(helper.name) if not helper.is_lambda else ():
-            position = tokens.starts[at]
-            is_call = tokens[tokens.after_template_arguments(at + 1)] == "("
-            is_declared = any(start <= position < end for start, end in self._declared)
-            if is_call and not is_declared and "__host__" in helper.specifiers:
-                return True
-            if (
-                not is_call
-                and tokens[at - 1] in ("&", "<", "=", "(", ",")
-                and helper.name not in self.scopes.syntax.variable_names
-            ):
-                return True
-        return False
-
-    def _member_mentions(self, member: Variable) -> list[int]:
+    def member_mentions(self, member: Variable) -> list[int]:
         tokens = self.tokens
         found = [at for at in tokens.find(member.name) if tokens[at - 1] in (".", "->")]
         return [at for at in found if not self.is_device_code(tokens.starts[at])]
 
     def assignments_to(self, member: Variable) -> list[Span]:
         """The values that host code assigns to a member."""
-        found = self._member_mentions(member)
+        found = self.member_mentions(member)
         return [self.value_after(at + 1) for at in found if self.tokens[at + 1] == "="]
 
     def fills_member(self, member: Variable) -> bool:
@@ -134,37 +115,24 @@ class HostCode:
         types = {word for each in kernels for p in each.parameters for word in p.specifiers}
         return member.class_name in types or bool(self.assignments_to(member))
 
-    def can_port_member(self, member: Variable) -> bool:
-        """Whether host code only assigns and tests it, and never fills its struct by position."""
-        tokens = self.tokens
-        for at in self._member_mentions(member):
-            before = tokens.start_of_postfix(at) - 1
-            is_condition = tokens[before - 1] == "if" and tokens[at + 1] == ")"
-            is_tested = is_condition or tokens[before] == "!" or tokens[at + 1] in COMPARISONS
-            if tokens[before] in ("&", "*") or not (is_tested or tokens[at + 1] == "="):
-                return False
-        for at in tokens.find(member.class_name):
-            opener = tokens.after_template_arguments(at + 1)
-            opener += tokens.is_identifier(opener)
-            opener += tokens[opener] == "="
-            is_definition = (
-                tokens[at - 1] in ("struct", "class", "public", ":") and tokens[opener - 1] != "="
-            )
-            is_filled = (
-                tokens[opener] == "{"
-                and tokens[opener + 1] not in ("}", ".")
-                and tokens.words(Span(opener + 1, opener + 3)) != ["0", "}"]
-            )
-            is_constructed = tokens[at + 1] == "(" and tokens[at + 2] != ")"
-            if is_constructed or (is_filled and not is_definition):
-                return False
-        return bool(member.class_name)
-
     def value_after(self, equals: int) -> Span:
         tokens, end = self.tokens, equals + 1
         while tokens[end] not in ("", ";", ")", "}"):
             end = tokens.after(end)
         return next(iter(tokens.split(Span(equals + 1, end))), Span(end, end))
+
+    def launches_directly(self, argument: Span) -> bool:
+        """Whether an argument of a launch goes straight to the kernel. A function of the user's
+        that launches it may also do anything else with it."""
+        tokens = self.tokens
+        opener = max(at for at in tokens.find("(") if at < argument.first < tokens.after(at))
+        if tokens.words(Span(opener - 3, opener)) == [">"] * 3:
+            return True
+        if tokens[opener - 1] == ")":
+            opener = tokens.partner[opener - 1]
+        name = tokens.before_template_arguments(opener - 1)
+        is_ours = tokens[tokens.start_of_qualified(name)] in self.scopes.syntax.library_namespaces
+        return is_ours or tokens[name] == "cudaLaunchKernelEx"
 
     def blocks_around(self, index: int) -> list[Span]:
         """The braced blocks that hold a token, innermost first."""

@@ -2,33 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass, field
-from itertools import accumulate
+from collections import defaultdict
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from faultline_cuda.frontend.lexemes import Lexeme
 from faultline_cuda.port.conditionals import Line
 
 MAX_DEPTH = 48
-# Only a macro whose body matches this is expanded. Any other is a constant, a type's name or a
-# formula, and keeps its name so that an edit can copy it.
-HIDES_CODE = re.compile(
-    r"^$|[;{\[]|->|<<<|##"  # Nothing at all, a statement, an access, a launch or a pasted name.
-    r"|\* *(?:$|[)>])"  # A pointer type.
-    r"|(?:^|[(,=]) *[*&]"  # A dereference or an address.
-    r"|\b(?:__\w+__|alignas|inline|static|const|constexpr|extern|for|if|_Pragma)\b"
-)
-ONE_TERM = re.compile(r"(?:_cast<[^<>]*>|[\w.:)])*")
-HIDES_A_CALL = re.compile(r"\w \(")
 
 
 @dataclass(eq=False)
 class Expansion:
     """One use of a macro, from its name to the end of its arguments."""
 
-    first: Lexeme
-    last: Lexeme
+    first: Lexeme | None
+    last: Lexeme | None
     name: str
 
 
@@ -39,18 +28,27 @@ class Token(NamedTuple):
     hidden: frozenset[str] = frozenset()  # The macros whose bodies it comes from.
 
 
+class MacroCall(NamedTuple):
+    position: int  # The number of expanded tokens before it.
+    name: str
+    arguments: list[Token]  # The parentheses after the name, with what they hold.
+
+
 @dataclass
 class Macro:
     parameters: list[str] | None  # None if it takes no parentheses.
     body: Line
 
 
-@dataclass
 class Macros:
-    _defined: dict[str, Macro] = field(default_factory=dict)
-    formulas: set[str] = field(default_factory=set)  # Macros such as N + 1, with no parentheses.
-    names_in: dict[str, set[str]] = field(default_factory=dict)  # The names in each macro's body.
-    undefined: set[str] = field(default_factory=set)  # The macros that any #undef names.
+    def __init__(self) -> None:
+        self.tokens: list[Token] = []  # All the code so far, expanded.
+        self.calls: list[MacroCall] = []
+        self.bodies: set[Lexeme] = set()
+        self.quoted: set[Lexeme | None] = set()  # Arguments that are operands of # or ##.
+        self._defined: dict[str, Macro] = {}
+        # The words of each of a macro's definitions, with its parameters numbered.
+        self._versions: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
 
     def define(self, line: Line) -> None:
         """Reads a #define. If several branches of an #if define a macro, the first is used."""
@@ -61,48 +59,81 @@ class Macros:
             words = "".join(lexeme.text for lexeme in body[1:closer]).split(",")
             parameters = [word.removesuffix("...") or "__VA_ARGS__" for word in words if word]
             body = body[closer + 1 :]
-        text = " ".join(lexeme.text for lexeme in body)
-        names = set(filter(str.isidentifier, text.split())).difference(parameters or ())
-        self.names_in.setdefault(name.text, set()).update(names)
-        is_alias = text in self._defined
-        hides_a_call = parameters is not None and HIDES_A_CALL.search(text)
-        if is_alias or hides_a_call or HIDES_CODE.search(text):
-            self._defined.setdefault(name.text, Macro(parameters, body))
-        elif text in self.formulas or _is_formula(body):
-            self.formulas.add(name.text)
+        numbered = {word: f"#{number}" for number, word in enumerate(parameters or ())}
+        self._versions[name.text].add(tuple(numbered.get(each.text, each.text) for each in body))
+        self._defined.setdefault(name.text, Macro(parameters, body))
+        self.bodies.update(body)
 
     def undefine(self, line: Line) -> None:
         self._defined.pop(line[-1].text, None)
-        self.undefined.add(line[-1].text)
 
-    def expanded(self, lexemes: Line) -> list[Token]:
+    def is_ambiguous(self, name: str) -> bool:
+        """Whether the macro has several definitions, of which only one was expanded."""
+        return len(self._versions.get(name, ())) > 1
+
+    def words_behind(self, name: str) -> list[str]:
+        """The words of every definition of a macro, and of the macros that those name."""
+        words, seen = [name], set()
+        for word in words:
+            if word not in seen:
+                seen.add(word)
+                words += [each for body in self._versions.get(word, ()) for each in (";", *body)]
+        return [word for word in words if word not in self._versions]
+
+    def expand(self, lexemes: Line) -> None:
         pending = [Token(lexeme.text, lexeme) for lexeme in reversed(lexemes)]
-        done = []
         while pending:
             token = pending.pop()
             macro = self._defined.get(token.text)
             is_blocked = token.text in token.hidden or len(token.inside) > MAX_DEPTH
             lacks_arguments = macro and macro.parameters is not None and not _opens(pending)
-            if macro is None or token.lexeme is None or is_blocked or lacks_arguments:
-                done.append(token)
+            if macro is None or is_blocked or lacks_arguments:
+                self.tokens.append(token)
                 continue
+            self.calls.append(MacroCall(len(self.tokens), token.text, _parenthesised(pending)))
             arguments, last = (
                 _take_arguments(pending, macro) if macro.parameters is not None else ({}, token)
             )
-            use = Expansion(token.lexeme, last.lexeme or token.lexeme, token.text)
-            pending += reversed(_substituted(macro, arguments, token, use))
-        return done
+            use = Expansion(token.lexeme, last.lexeme, token.text)
+            pending += reversed(self._substituted(macro, arguments, token, use))
 
-
-def _is_formula(body: Line) -> bool:
-    """Whether it has an operator outside all parentheses."""
-    depths = accumulate((each.text == "(") - (each.text == ")") for each in body)
-    outside = (each.text for each, depth in zip(body, depths, strict=True) if depth == 0)
-    return not ONE_TERM.fullmatch("".join(outside))
+    def _substituted(
+        self, macro: Macro, arguments: dict[str, list[Token]], name: Token, use: Expansion
+    ) -> list[Token]:
+        inside, hidden = (*name.inside, use), name.hidden | {name.text}
+        result: list[Token] = []
+        previous = ""
+        for lexeme in macro.body:
+            given = arguments.get(lexeme.text, [Token(lexeme.text, lexeme, hidden=hidden)])
+            tokens = [token._replace(inside=inside) for token in given]
+            if previous == "#":
+                self.quoted.update(token.lexeme for token in tokens)
+                result.append(Token('""', None, inside))
+            elif previous == "##" and result and result[-1].text == ",":
+                result[-1:] = [result[-1], *tokens] if tokens else []
+            elif previous == "##" and result and tokens:
+                self.quoted.update([result[-1].lexeme, tokens[0].lexeme])
+                pasted = Token(result[-1].text + tokens[0].text, None, inside, hidden)
+                result[-1:] = [pasted, *tokens[1:]]
+            elif lexeme.text not in ("#", "##"):
+                result += tokens
+            previous = lexeme.text
+        return result
 
 
 def _opens(pending: list[Token]) -> bool:
     return bool(pending) and pending[-1].text == "("
+
+
+def _parenthesised(pending: list[Token]) -> list[Token]:
+    """The next tokens, if they are in parentheses."""
+    found, depth = [], 0
+    for token in reversed(pending) if _opens(pending) else ():
+        found.append(token)
+        depth += (token.text == "(") - (token.text == ")")
+        if depth == 0:
+            break
+    return found
 
 
 def _take_arguments(pending: list[Token], macro: Macro) -> tuple[dict[str, list[Token]], Token]:
@@ -110,36 +141,13 @@ def _take_arguments(pending: list[Token], macro: Macro) -> tuple[dict[str, list[
     closing parenthesis. The last parameter takes all the remaining arguments."""
     names = macro.parameters or []
     values: list[list[Token]] = [[]]
-    token, depth = pending.pop(), 1
-    while pending:
-        token = pending.pop()
+    given, depth = _parenthesised(pending), 0
+    del pending[-len(given) :]
+    for token in given[1:-1]:
         depth += (token.text == "(") - (token.text == ")")
-        if depth == 0:
-            break
-        if token.text == "," and depth == 1 and len(values) < len(names):
+        if token.text == "," and depth == 0 and len(values) < len(names):
             values.append([])
         else:
             values[-1].append(token)
     values += [[]] * len(names)
-    return dict(zip(names, values, strict=False)), token
-
-
-def _substituted(
-    macro: Macro, arguments: dict[str, list[Token]], name: Token, use: Expansion
-) -> list[Token]:
-    inside, hidden = (*name.inside, use), name.hidden | {name.text}
-    result: list[Token] = []
-    previous = ""
-    for lexeme in macro.body:
-        given = arguments.get(lexeme.text, [Token(lexeme.text, lexeme, hidden=hidden)])
-        tokens = [token._replace(inside=inside) for token in given]
-        if previous == "#":
-            result.append(Token('""', None, inside))
-        elif previous == "##" and result and result[-1].text == ",":
-            result[-1:] = [result[-1], *tokens] if tokens else []
-        elif previous == "##" and result and tokens:
-            result[-1:] = [Token(result[-1].text + tokens[0].text, None, inside), *tokens[1:]]
-        elif lexeme.text not in ("#", "##"):
-            result += tokens
-        previous = lexeme.text
-    return result
+    return dict(zip(names, values, strict=False)), given[-1]

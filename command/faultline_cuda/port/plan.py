@@ -20,6 +20,9 @@ from faultline_cuda.port.changes import Changes
 from faultline_cuda.port.declarations import Declarations
 from faultline_cuda.port.host_code import HostCode
 from faultline_cuda.port.host_notes import host_notes
+from faultline_cuda.port.host_variables import HostVariables
+from faultline_cuda.port.mentions import Mentions
+from faultline_cuda.port.pasting import Pasting
 from faultline_cuda.port.pointers import Holder, Pointers
 from faultline_cuda.port.preamble import namespace_for, preamble
 from faultline_cuda.port.project import Project
@@ -52,6 +55,8 @@ class Planner:
         self.project, tokens = project, Tokens(project.source)
         scopes = Scopes(Program(ambiguities.parse(tokens)))
         self._expressions, self._host = Expressions(scopes), HostCode(tokens, scopes)
+        self._mentions = Mentions(project, tokens, scopes)
+        self._host_variables = HostVariables(self._host, project)
         self._fl = namespace_for(tokens, scopes.syntax)
         self._packed = {end for _, end in uses_of_packed_members(scopes.program, tokens)}
         self._frozen: set[Lexeme] = set()  # Text that must stay as it is.
@@ -62,8 +67,10 @@ class Planner:
         self._selection: Selection  # The selection of the latest plan.
 
     def _select(self) -> Selection:
-        pointers = Pointers(self._expressions, Changes(self.project, self._frozen), self._packed)
-        return Selection(pointers, self._host, self._left_raw)
+        changes = Changes(self.project, self._frozen)
+        pasting = Pasting(changes, self._mentions)
+        pointers = Pointers(self._expressions, pasting, self._packed)
+        return Selection(pointers, self._host_variables, self._left_raw)
 
     def plan(self) -> Plan:
         while True:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -9,23 +10,34 @@ from tree_sitter import Node
 from faultline_cuda.frontend.expressions import Expressions
 from faultline_cuda.frontend.scopes import Call
 from faultline_cuda.frontend.symbols import Function, Kind, Variable
-from faultline_cuda.frontend.syntax import Cast, bare, child, is_address_of, is_element, operator
-from faultline_cuda.frontend.type_names import names_a_vector
-from faultline_cuda.port.changes import Changes
+from faultline_cuda.frontend.syntax import (
+    Cast,
+    around,
+    bare,
+    child,
+    is_indirect,
+    is_address_of,
+    is_element,
+    operator,
+)
+from faultline_cuda.frontend.type_names import names_a_number, names_a_vector
 from faultline_cuda.port.declarators import declarator_of, faultline_type
+from faultline_cuda.port.pasting import Pasting
+from faultline_cuda.port.references import may_be_referred_to
 
 # A declaration whose type may become an fl::ptr. For a function, that is its return type.
 Holder = Variable | Function
 POINTER_TYPES = ("ptr", "restrict_ptr")
 GIVE_A_POINTER = ("bind", "cast", "limit", "dynamic_shared")
+QUALIFIERS = frozenset({"const", "volatile"})
 
 
 class Root(NamedTuple):
     """One of the things that a pointer is made from."""
 
     holder: Holder | None = None  # None if it has bounds whichever declarations are ported.
-    is_const: bool = False
-    is_cast: bool = False
+    qualifiers: frozenset[str] = frozenset()  # The const and volatile that its element shows.
+    may_hide_const: bool = False  # Whether an alias, a deduced type or an object may add const.
     is_trivial: bool = False  # Null or a variable's address, which is no reason to port anything.
     array: Variable | None = None
 
@@ -36,11 +48,29 @@ def _may_exceed_its_length(array: Variable) -> bool:
 
 
 class Pointers:
-    def __init__(self, expressions: Expressions, changes: Changes, packed: set[int]) -> None:
+    def __init__(self, expressions: Expressions, pasting: Pasting, packed: set[int]) -> None:
         """`packed` has the end of each mention of a member that may be misaligned."""
-        self.expressions, self.changes, self._packed = expressions, changes, packed
+        self.expressions, self.pasting, self.changes = expressions, pasting, pasting.changes
         self.scopes, self.syntax = expressions.scopes, expressions.syntax
+        self._packed = packed
         self._roots: dict[int, list[Root] | None] = {}
+        tokens = pasting.mentions.tokens
+        # With several bases or a virtual member, converting a pointer may change its address.
+        has_several_bases = any("," in words for _, words in self.scopes.program.base_clauses)
+        self._conversions_move = has_several_bases or bool(tokens.find("virtual"))
+        # `operator&()` and `operator T&()` change what `&x[i]` and `(T&)x[i]` mean.
+        self._overloads_references = any(
+            tokens[at + 1] == "(" and tokens[at + 2] in (")", "void")
+            for at in tokens.find("&")
+            if "operator" in tokens.texts[tokens.start_of_statement(at) : at]
+        )
+
+    def may_move(self, words: Iterable[str]) -> bool:
+        """Whether converting a pointer to this type may change its address, as to a second base."""
+        element = [word for word in words if word not in ("*", "void")]
+        return (
+            self._conversions_move and bool({*element} - QUALIFIERS) and not names_a_number(element)
+        )
 
     def variables(self, node: Node) -> list[Variable]:
         """The variables that a name, or the m of `a.m`, may mean."""
@@ -114,10 +144,39 @@ class Pointers:
         words = self.syntax.words(cast.type)
         takes_a_temporary = words[-2:] == ["&", "&"] or (words[-1] == "&" and "const" in words)
         may_make_one = takes_a_temporary and not names_a_vector(words)
-        program = self.scopes.program
-        classes = program.class_names.intersection(words)
-        is_related = any(classes & {derived, *bases} for derived, bases in program.base_clauses)
-        return cast.keyword != "reinterpret_cast" and (may_make_one or is_related)
+        may_call_one = words[-1] == "&" and self._overloads_references
+        may_differ = may_make_one or may_call_one or self.may_move(words)
+        return cast.keyword != "reinterpret_cast" and may_differ
+
+    def may_drop_qualifiers(self, cast: Cast, roots: list[Root]) -> bool:
+        """Whether a cast may drop a const or a volatile, which fl::cast would keep."""
+        kept = QUALIFIERS.intersection(self.syntax.words(cast.type))
+        return cast.keyword in ("", "const_cast") and any(
+            not root.qualifiers <= kept or (root.may_hide_const and "const" not in kept)
+            for root in roots
+        )
+
+    def shows_its_qualifiers(self, element: Node) -> bool:
+        """Whether a const on this element could choose another overload, or deduce another type."""
+        whole, parent = around(element)
+        while parent.type in ("field_expression", "subscript_expression"):
+            if whole != child(parent, "argument"):
+                return False
+            whole, parent = around(parent)
+        is_called = parent.type == "call_expression"
+        is_address = is_address_of(parent) or self.rank(whole) > 0
+        return is_called or is_address or may_be_referred_to(self.scopes, whole)
+
+    def _takes_any_qualifiers(self, pointer: Node, roots: list[Root]) -> bool:
+        """Whether a pointer may have a const more. An access through it then gives the same value,
+        and a variable keeps its declared type, or else the port does not compile."""
+        whole, parent = around(pointer)
+        while parent.type == "binary_expression" and operator(parent) == "+":
+            whole, parent = around(parent)
+        if parent.type == "init_declarator" and parent.parent is not None:
+            declared = self.syntax.specifiers(parent.parent).split()
+            return "auto" not in declared and all(r.qualifiers <= {*declared} for r in roots)
+        return is_indirect(parent) and not self.shows_its_qualifiers(parent)
 
     def roots(self, node: Node) -> list[Root] | None:
         """What a pointer expression is made from. None if it cannot be an fl::ptr."""
@@ -130,7 +189,7 @@ class Pointers:
         if self.syntax.text(node) == "NULL" or self.expressions.is_null(node):
             return [Root(is_trivial=True)]
         if cast := self.syntax.cast(node):
-            return self._of_cast(cast)
+            return self._of_cast(node, cast)
         if self.rank(node) > 0:
             return self._of_array(node) if self.rank(node) == 1 else None
         if found := self.variables(node):
@@ -153,8 +212,10 @@ class Pointers:
         return None
 
     def _root(self, holder: Holder) -> Root:
-        is_const = "const" in holder.specifiers and "auto" not in holder.specifiers
-        return Root(None if self.is_checked_already(holder) else holder, is_const)
+        words = holder.specifiers
+        is_hidden = "auto" in words or not words.isdisjoint(self.scopes.program.aliases)
+        shown = frozenset() if "auto" in words else QUALIFIERS & words
+        return Root(None if self.is_checked_already(holder) else holder, shown, is_hidden)
 
     def is_pointer(self, node: Node) -> bool:
         """Whether the expression is certainly a pointer or an array."""
@@ -170,7 +231,7 @@ class Pointers:
             return right if operator(node) == "+" else None
         return None if self.expressions.kind(left) == Kind.NUMBER else left
 
-    def _of_cast(self, cast: Cast) -> list[Root] | None:
+    def _of_cast(self, node: Node, cast: Cast) -> list[Root] | None:
         if self.pointee_of(cast) is None or "&" in self.syntax.words(cast.type):
             return None
         operand = cast.operand
@@ -180,26 +241,51 @@ class Pointers:
             and not is_address_of(bare(operand))
             and all(r.is_trivial for r in found)
         )
-        is_const = "const" in self.syntax.words(cast.type)
         if found is None or is_null:
             return None
-        return [root._replace(is_cast=True, is_const=root.is_const or is_const) for root in found]
+        if self.may_drop_qualifiers(cast, found) and not self._takes_any_qualifiers(node, found):
+            return None
+        words = self.syntax.words(cast.type)
+        shown, is_hidden = QUALIFIERS & {*words}, bool(self.scopes.program.aliases.keys() & words)
+        return [root._replace(qualifiers=shown, may_hide_const=is_hidden) for root in found]
 
     def _of_array(self, node: Node) -> list[Root] | None:
         whole, subscripts = self.array_of(node)
         variables = self.variables(whole)
-        if variables[0].is_dynamic_shared:
-            can_edit = all(map(self._can_edit_brackets, subscripts))
-            return [self._root(variables[0])] if can_edit else None
-        is_flattened = bool(subscripts) and len(self.extents(variables[0])) > 1
-        if is_flattened and None in self.extents(variables[0]):
+        array = variables[0]
+        if not (self.can_flatten(node) and (array.is_dynamic_shared or self.can_view(whole))):
             return None
-        if not (self.can_view(whole) and all(map(self._can_edit_brackets, subscripts))):
-            return None
-        while whole.type == "field_expression" or is_element(whole):
-            whole = bare(child(whole, "argument"))
-        is_const = any(self._root(each).is_const for each in variables + self.variables(whole))
-        return [Root(None, is_const, array=variables[0])]
+        root = self._root(array)
+        if array.is_dynamic_shared:
+            return [root]
+        is_hidden = root.may_hide_const or bool(array.class_name)
+        return [Root(None, root.qualifiers, is_hidden, array=array)]
+
+    def can_flatten(self, element: Node) -> bool:
+        """Whether the subscripts of `a[i][j]` can become the sum i * N + j."""
+        whole, subscripts = self.array_of(element)
+        if not all(map(self._can_edit_brackets, subscripts)) or self._needs_order(
+            whole, subscripts
+        ):
+            return False
+        array = self.variables(whole)[0]
+        if not subscripts or len(self.extents(array)) <= 1:
+            return True
+        program = self.scopes.program
+        namesakes = [*program.globals.get(array.name, ()), *program.members.get(array.name, ())]
+        is_certain = array.owner is not None or len(namesakes) == 1
+        return is_certain and all(
+            extent
+            and self.pasting.can_paste(extent.byte_range, element.start_byte, bool(array.owner))
+            for extent in self.extents(array)[1:]
+        )
+
+    def _needs_order(self, base: Node, subscripts: list[Node]) -> bool:
+        """Whether the order of evaluation may matter. Subscripts have one, and a sum has none."""
+        indices = [each for node in subscripts for each in child(node, "indices").named_children]
+        parts = [each for each in indices if each.type != "number_literal"]
+        parts += [] if bare(base).type == "identifier" else [base]
+        return len(parts) > 1 and not all(map(self.expressions.is_repeatable, parts))
 
     def _can_edit_brackets(self, subscript: Node) -> bool:
         indices = child(subscript, "indices")
@@ -211,40 +297,30 @@ class Pointers:
         if element.type != "subscript_expression" or not self._can_edit_brackets(element):
             return None
         base = child(element, "argument")
-        return self._of_array(element) if self.rank(base) > 0 else self.roots(base)
+        if self.rank(base) > 0:
+            return self._of_array(element)
+        return None if self._needs_order(base, [element]) else self.roots(base)
 
     def _of_address(self, node: Node) -> list[Root] | None:
         target = bare(child(node, "argument"))
-        if not self.changes.can_edit(node.children[0].byte_range):
+        if self._overloads_references or not self.changes.can_edit(node.children[0].byte_range):
             return None
         variable = self.scopes.variable(target)
         if variable is None:
             return self.of_element(target) if self.rank(target) == 0 else None
         # A reference may be to an array's element, so its address cannot be bound to one object.
         is_whole = not (variable.is_reference or self.is_pointer(target))
-        is_const = "const" in variable.specifiers
-        return [Root(None, is_const, is_trivial=True)] if is_whole and variable.owner else None
-
-    def dynamic_shared_element(self, node: Node) -> str:
-        """The T of `SharedMemory<T>()`, for a class that converts to its extern array."""
-        callee = node.child_by_field_name("function")
-        arguments = callee.child_by_field_name("arguments") if callee else None
-        if callee is None or arguments is None or len(arguments.named_children) != 1:
-            return ""
-        is_such = self.syntax.name(callee) in self.scopes.program.dynamic_shared_classes
-        can_edit = is_such and self.changes.can_edit(node.byte_range)
-        return self.changes.spelling(arguments.named_children[0].byte_range) if can_edit else ""
+        root = self._root(variable)._replace(holder=None, is_trivial=True)
+        return [root] if is_whole and variable.owner else None
 
     def _of_call(self, call: Call) -> list[Root] | None:
         callee = bare(child(call.node, "function"))
         if call.candidates:
             return [self._root(function) for function in call.candidates]
         if self.syntax.is_faultline(callee) and call.name in GIVE_A_POINTER:
-            return [Root()]
-        if self.dynamic_shared_element(call.node):
-            return [Root()]
+            return [Root(may_hide_const=True)]
         if call.name == "data" and callee.type == "field_expression":
             owners = self.variables(child(callee, "argument"))
             if owners and all(faultline_type(self.syntax, each.declaration)[0] for each in owners):
-                return [Root()]
+                return [Root(may_hide_const=True)]
         return None

@@ -20,16 +20,33 @@ from faultline_cuda.port.macros import Macros, Token
 class Project:
     """Positions are offsets in `source.code`, where macros are expanded."""
 
-    def __init__(self, named: Sequence[Path], include_folders: Sequence[Path]) -> None:
+    def __init__(
+        self, named: Sequence[Path], include_folders: Sequence[Path], flags: Sequence[str] = ()
+    ) -> None:
+        """`flags` has the NAME=VALUE of each -D."""
         self.named = list(named)  # Only these are edited.
         self.files: dict[Path, WrittenFile] = {}
-        self.tokens: list[Token] = []
         self._folders, self.macros = include_folders, Macros()
+        self.tokens = self.macros.tokens
         self._includes: defaultdict[Path, set[Path]] = defaultdict(set)
-        for line in WrittenFile(NATIVE / "library_macros/common_macros.h").lines:
+        # Words that are not among the tokens, each after the index of the token that follows them.
+        self._unread: list[tuple[int, list[str]]] = []
+        self._definitions: list[tuple[int, str]] = []  # The name in each #define and #undef.
+        # The macros that another build may define otherwise: a flag sets them, or an #if tests them.
+        self.configurable = {flag.partition("=")[0] for flag in flags}
+        defines = "".join(f"#define {flag.replace('=', ' ', 1)}\n" for flag in flags)
+        stand_ins = WrittenFile(NATIVE / "library_macros/common_macros.h")
+        for line in WrittenFile(Path(), defines).lines + stand_ins.lines:
             self.macros.define(line)
         for path in sorted(named, key=lambda path: path.suffix != ".cu"):
             self._read(path, path)
+        # Other code shares a macro's body, and a quoted argument is part of the program's data.
+        self.fixed = self.macros.quoted | self.macros.bodies
+        for index, name, arguments in self.macros.calls:
+            if self.macros.is_ambiguous(name):
+                self.fixed.update(token.lexeme for token in arguments)
+                words = [*self.macros.words_behind(name), ";", *(each.text for each in arguments)]
+                self._unread.append((index, words))
         marker = f"# 1 {literal(str(named[0]))}\n"
         pieces = self._pieces()
         self.source = Source((marker + "".join(pieces)).encode("latin-1"))
@@ -50,11 +67,16 @@ class Project:
         self.files[path] = WrittenFile(path)
         if "\r" in self.files[path].text and "\n" not in self.files[path].text:
             raise CommandError(f"the lines of {shown(path)} end in CR alone. Save it with LF.")
+        for line in self.files[path].lines:
+            if directive_of(line).startswith(("if", "elif")):
+                self.configurable.update(lexeme.text for lexeme in line)
         for directive, group in groupby(without_conditionals(self.files[path].lines), directive_of):
             lines = list(group)
             if not directive:
-                self.tokens += self.macros.expanded([each for line in lines for each in line])
+                self.macros.expand([each for line in lines for each in line])
             for line in lines:
+                if directive in ("define", "undef"):
+                    self._definitions += [(len(self.tokens), name.text) for name in line[2:3]]
                 if directive == "define" and len(line) > 2:
                     self.macros.define(line)
                 elif directive == "pragma" and line[2:] and line[2].text == "pack":
@@ -62,6 +84,9 @@ class Project:
                     self.tokens.append(Token(f"\n#pragma {text}\n", line[0]))
                 elif directive == "undef":
                     self.macros.undefine(line)
+                elif directive == "unread":
+                    words = [w for each in line[2:] for w in self.macros.words_behind(each.text)]
+                    self._unread.append((len(self.tokens), words))
                 elif directive == "include" and (header := self._header(line, path, main)):
                     self._includes[path].add(header)
                     self._read(header, main)
@@ -84,6 +109,32 @@ class Project:
     def indices(self, start: int, end: int) -> range:
         """The indices of the tokens in a span."""
         return range(bisect_left(self._starts, start), bisect_left(self._starts, end))
+
+    def unread_in(self, start: int, end: int) -> list[list[str]]:
+        """The words of the code that another build may have in a span: a macro's other definitions
+        with its arguments, and the branches of an #if that could not be parsed."""
+        indices = self.indices(start, end)
+        return [words for index, words in self._unread if index in indices]
+
+    def defined_in(self, start: int, end: int) -> set[str]:
+        """The macros that are defined or undefined in a span, or just after it."""
+        indices = self.indices(start, end)
+        return {name for index, name in self._definitions if indices.start < index <= indices.stop}
+
+    def conditionals_in(self, start: int, end: int) -> list[str]:
+        """Each #if, #else, #endif and similar between two tokens of one file, by its name."""
+        (file, first), (other, last) = self.written_at(start), self.written_at(end)
+        lines = (line for line in file.lines if file is other and first < line[0].start < last)
+        return [each for each in map(directive_of, lines) if each.startswith(("if", "el", "endif"))]
+
+    def leaves_a_branch(self, start: int, end: int) -> bool:
+        """Whether a build may have the token at `end` without the one at `start`."""
+        depth = 0
+        for directive in self.conditionals_in(start, end):
+            if depth == 0 and not directive.startswith("if"):
+                return True
+            depth += directive.startswith("if") - (directive == "endif")
+        return False
 
     def indices_on(self, path: Path, line: int) -> list[int]:
         """The indices of the tokens that are written on a line, or come from a macro call there."""

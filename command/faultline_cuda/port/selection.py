@@ -11,16 +11,20 @@ from tree_sitter import Node
 from faultline_cuda.frontend.functions import function_declared_by, read_parameters
 from faultline_cuda.frontend.symbols import Function, Kind, Variable
 from faultline_cuda.frontend.syntax import child, operator
+from faultline_cuda.frontend.type_names import names_a_number
 from faultline_cuda.port.eligibility import Eligibility
-from faultline_cuda.port.host_code import HostCode
-from faultline_cuda.port.pointers import Holder, Pointers, Root
+from faultline_cuda.port.host_variables import HostVariables
+from faultline_cuda.port.pointers import QUALIFIERS, Holder, Pointers, Root
 
 MEMBER_ASSIGNMENTS = '(assignment_expression left: (field_expression) operator: "=") @found'
 
 
 class Selection:
-    def __init__(self, pointers: Pointers, host: HostCode, left_raw: set[Holder]) -> None:
-        self.pointers, self.host, self.left_raw = pointers, host, left_raw
+    def __init__(
+        self, pointers: Pointers, host_variables: HostVariables, left_raw: set[Holder]
+    ) -> None:
+        self.pointers, self.host_variables, self.left_raw = pointers, host_variables, left_raw
+        self.host, self.mentions = host_variables.host, pointers.pasting.mentions
         self.scopes, self.syntax = pointers.scopes, pointers.syntax
         self.functions = [*self.scopes.functions, *self._declarations_without_bodies()]
         self.uses: defaultdict[Variable, list[Node]] = defaultdict(list)
@@ -30,11 +34,10 @@ class Selection:
                 self.uses[variable].append(node)
         self._values: defaultdict[Holder, list[Node]] = defaultdict(list)
         self._alike: list[list[Holder]] = []  # Each group is ported whole, or not at all.
-        self._eligibility = Eligibility(pointers, host)
+        self._eligibility = Eligibility(pointers, host_variables)
         self._gather_values()
         self._group_alike()
         self.ported = self._choose_pointers()
-        self.gain_const = self._find_holders_that_gain_const()
         self.arrays = self._choose_arrays()
         self.chosen: set[Holder] = self.ported | self.arrays
 
@@ -118,10 +121,26 @@ class Selection:
         members = [each for named in self.scopes.program.members.values() for each in named]
         parameters = [each for function in self.functions for each in function.parameters]
         holders: list[Holder] = [*self.scopes.locals, *parameters, *members, *self.functions]
-        ported = set(filter(self._can_be_ptr, holders)) - self.left_raw
+        ported = set(filter(self._can_be_ptr, holders)) - self.left_raw - self._overloaded()
         while (kept := self._with_bounds(self._consistent(ported))) != ported:
             ported = kept
         return ported
+
+    def _overloaded(self) -> set[Variable]:
+        """The parameters at which an fl::ptr might choose another overload than a raw pointer does.
+        It cannot if the overloads have one type there, or only pointers to numbers."""
+        choices = [parameters for _, parameters in self.host.launch_arguments()]
+        found = set()
+        for call in self.scopes.calls.values():
+            taken = [self.parameters_at(call.candidates, n) for n in range(len(call.arguments))]
+            choices += taken
+            if any(function.is_variadic for function in call.candidates):
+                found.update(*taken)
+        for parameters in choices:
+            types = {each.specifiers for each in parameters}
+            if len(types) > 1 and not all(map(names_a_number, types)):
+                found.update(parameters)
+        return found
 
     def _can_be_ptr(self, holder: Holder) -> bool:
         uses = self.uses[holder] if isinstance(holder, Variable) else []
@@ -136,11 +155,16 @@ class Selection:
     def _consistent(self, ported: set[Holder]) -> set[Holder]:
         """Drops the holders that are given a raw pointer, or must match one that stays raw."""
 
-        def is_checked(value: Node) -> bool:
+        def is_checked(holder: Holder, value: Node) -> bool:
             roots = self.pointers.roots(value)
-            return roots is not None and all(r.holder is None or r.holder in ported for r in roots)
+            if roots is None or any(r.holder and r.holder not in ported for r in roots):
+                return False
+            # `const auto*` becomes `auto`, which has the const only if the value has.
+            is_starred = isinstance(holder, Function) or holder.kind == Kind.POINTER
+            lost = QUALIFIERS & holder.specifiers if is_starred else frozenset()
+            return "auto" not in holder.specifiers or all(lost <= r.qualifiers for r in roots)
 
-        kept = {each for each in ported if all(map(is_checked, self._values[each]))}
+        kept = {each for each in ported if all(is_checked(each, v) for v in self._values[each])}
         for group in self._alike:
             if not all(each in kept or self.pointers.is_checked_already(each) for each in group):
                 kept -= set(group)
@@ -181,19 +205,6 @@ class Selection:
             return self.host.fills_member(holder)
         is_argument = holder.position is not None and holder.owner.is_kernel
         return holder.is_dynamic_shared or (is_argument and holder.kind == Kind.POINTER)
-
-    def _find_holders_that_gain_const(self) -> set[Holder]:
-        """The holders whose element must become const: a C cast can drop const, fl::cast cannot."""
-        gained: set[Holder] = set()
-        while found := {
-            holder
-            for holder in self.ported - gained
-            for root in self._roots_of_values(holder)
-            if root.holder in gained
-            or (root.is_const and (root.is_cast or "auto" in holder.specifiers))
-        }:
-            gained |= found
-        return gained
 
 
 def _is_being_declared(name: Node) -> bool:

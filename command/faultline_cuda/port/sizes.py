@@ -1,135 +1,163 @@
-"""Finds how many elements a pointer in host code was allocated with, where that is certain."""
+"""Finds how many elements a pointer in host code was allocated with, where that is certain.
+
+The allocation's size is copied to the launch. So the pointer must never get another value, and each
+name in the size must be a constant, or a number that nothing changes while the pointer exists."""
 
 from __future__ import annotations
 
-from faultline_cuda.frontend.host_calls import ALLOCATORS, calls_of
-from faultline_cuda.frontend.skip_list import SkipList
-from faultline_cuda.frontend.tokens import Span
+from tree_sitter import Node
+
+from faultline_cuda.frontend.host_calls import ALLOCATORS
+from faultline_cuda.frontend.symbols import Kind, Variable
+from faultline_cuda.frontend.syntax import (
+    ancestors,
+    around,
+    bare,
+    child,
+    descendants,
+    is_address_of,
+    operator,
+)
 from faultline_cuda.frontend.type_names import names_a_number
-from faultline_cuda.port.changes import Changes
-from faultline_cuda.port.host_variables import HARMLESS_CALLS, HostVariables
+from faultline_cuda.port.host_variables import HostVariables, Local
+from faultline_cuda.port.pasting import Pasting
+
+NULLS = ("0", "NULL", "nullptr")
+# Nodes that evaluate all their children whenever they are reached.
+RUN_THEIR_PARTS = (
+    *("call_expression", "argument_list", "parenthesized_expression", "cast_expression"),
+    *("unary_expression", "assignment_expression", "init_declarator", "declaration"),
+    *("expression_statement", "condition_clause", "compound_statement", "do_statement"),
+)
 
 
 class Sizes:
-    def __init__(self, variables: HostVariables, changes: Changes) -> None:
-        self.variables, self.changes = variables, changes
-        self.host, self.tokens = variables.host, variables.tokens
-        allocators = [name for name in ALLOCATORS if name != "cudaMallocPitch"]
-        calls = calls_of(self.tokens, SkipList(self.tokens.source), *allocators)
-        self._allocations = [
-            (self.tokens.without_casts(arguments[0]), arguments[1])
-            for _, _, arguments in calls
-            if len(arguments) > 1
-        ]
+    def __init__(self, variables: HostVariables, pasting: Pasting) -> None:
+        self.variables, self.pasting = variables, pasting
+        self.tokens, self.syntax, self.changes = variables.tokens, variables.syntax, pasting.changes
 
-    def spelling(self, span: Span) -> str:
-        return self.changes.spelling(self.tokens.positions(span))
-
-    def count_of(self, pointer: Span) -> str:
-        """C++ for the pointer's element count. Empty unless the same function allocates it once,
-        and neither the pointer nor the size can have changed since."""
-        tokens, at = self.tokens, pointer.first
-        body, words = self.host.body_around(at), tokens.words(pointer)
-        found = [
-            (target, size)
-            for target, size in self._allocations
-            if body.first <= target.first < body.end and tokens.words(target) == ["&", *words]
-        ]
-        if len(found) != 1 or len(words) != 1 or found[0][0].first > at:
+    def count_of(self, at: int) -> str:
+        """C++ for the element count of the pointer that is named at `at`. Empty if in doubt."""
+        pointer, launch = self.variables.local(at), self.variables.node_at(at)
+        uses = self.variables.uses(pointer) if pointer and self._starts_empty(pointer) else None
+        changes = [each for each in uses or () if not self.variables.is_read(each)]
+        size = self._size_allocated_to(changes[0]) if len(changes) == 1 else None
+        if pointer is None or size is None or not _always_runs_before(size, launch):
             return ""
-        target, size = found[0]
-        declared = self.variables.declaration_of(at)
-        if declared is None or declared != self.variables.declaration_of(target.end - 1):
-            return ""
-        later = Span(size.end, self._last_token_that_may_run_before(at, size))
-        is_kept = self.variables.keeps_its_value(declared, later) and self._holds_at(
-            size, at, later
+        is_same = self.pasting.can_paste(size.byte_range, launch.start_byte, True)
+        return (
+            self._in_elements(size, pointer)
+            if is_same and self._is_steady(size, pointer, launch)
+            else ""
         )
-        if not (is_kept and self._always_runs_before(target.first, at)):
-            return ""
-        return self._in_elements(size, declared)
 
-    def _last_token_that_may_run_before(self, at: int, size: Span) -> int:
-        """The end of the code that may run between the allocation and the launch. A block that
-        holds only the launch may be a loop, so all of that block counts."""
-        blocks = [each for each in self.host.blocks_around(at) if each.first > size.first]
-        return blocks[-1].end if blocks else at
+    def _starts_empty(self, pointer: Local) -> bool:
+        """Whether it is a local pointer to mutable data, which has no value or is null."""
+        variable, value = pointer.variable, pointer.variable.initialiser
+        is_plain = not variable.specifiers & {"static", "extern", "const", "volatile", "auto"}
+        is_local = pointer.declaration.type == "declaration" and not variable.is_reference
+        is_empty = value is None or self.syntax.text(value) in NULLS
+        return variable.kind == Kind.POINTER and is_plain and is_local and is_empty
 
-    def _always_runs_before(self, allocation: int, launch: int) -> bool:
-        tokens = self.tokens
-        blocks = [each.first for each in self.host.blocks_around(allocation) if each.end <= launch]
-        if any(tokens[opener - 1] not in ("do", ";", "{", "}") for opener in blocks):
+    def _size_allocated_to(self, name: Node) -> Node | None:
+        """The n of `cudaMalloc((void**)&name, n)`."""
+        address = around(name)[1]
+        call = next((each for each in ancestors(address) if self._is_an_allocation(each)), None)
+        if call is None or not is_address_of(address):
+            return None
+        target, *others = child(call, "arguments").named_children
+        while cast := self.syntax.cast(bare(target)):
+            target = cast.operand
+        return others[0] if others and bare(target) == address else None
+
+    def _is_an_allocation(self, node: Node) -> bool:
+        callee = self.syntax.text(child(node, "function")) if node.type == "call_expression" else ""
+        return ALLOCATORS.get(callee.removeprefix("::")) == 1
+
+    def _is_steady(self, size: Node, pointer: Local, launch: Node) -> bool:
+        """Whether it is arithmetic on literals, and on numbers that keep their values."""
+        size = bare(size)
+        if cast := self.syntax.cast(size):
+            is_number = names_a_number(self.syntax.words(cast.type))
+            return is_number and self._is_steady(cast.operand, pointer, launch)
+        match size.type:
+            case "identifier":
+                return self._keeps_its_value(size, pointer, launch)
+            case "binary_expression":
+                return all(self._is_steady(each, pointer, launch) for each in size.named_children)
+            case "call_expression" if names_a_number(self.syntax.words(child(size, "function"))):
+                arguments = child(size, "arguments").named_children
+                return all(self._is_steady(each, pointer, launch) for each in arguments)
+        return size.type in ("number_literal", "sizeof_expression")
+
+    def _keeps_its_value(self, name: Node, pointer: Local, launch: Node) -> bool:
+        variables, text = self.variables, self.syntax.text(name)
+        found = variables.in_scope(self.tokens.starts.index(name.start_byte))
+        if not found:
+            declared = variables.program.globals.get(text, [])
+            scope = [each for each in ancestors(name) if each.type == "compound_statement"][-1]
+            uses = variables.mentions(text, *scope.byte_range)
+            is_global = declared and text not in variables.program.members and uses is not None
+            are_read = all(variables.is_read(each, is_constant=True) for each in uses or ())
+            return bool(is_global) and are_read and all(map(_is_constant, declared))
+        local, uses = found[0], variables.uses(found[0])
+        is_constant = _is_constant(local.variable) or local.scope.type == "template_declaration"
+        is_own = _is_number(local.variable) and "static" not in local.variable.specifiers
+        if len(found) > 1 or uses is None or local.scope.end_byte < launch.end_byte:
             return False
-        for at in (allocation, *blocks):
-            first = tokens.start_of_statement(at)
-            ends_a_head = ")" in (tokens[each] for each in tokens.outside_brackets(Span(first, at)))
-            is_in_a_branch = tokens[first] in ("if", "while") and tokens.after(first + 1) <= at
-            if ends_a_head or is_in_a_branch or tokens[first] in ("else", "case", "default"):
-                return False
-        return True
+        changes = [each for each in uses if not variables.is_read(each, is_constant)]
+        return (is_constant or is_own) and all(
+            _is_over_before(each, local, pointer) for each in changes
+        )
 
-    def _holds_at(self, size: Span, at: int, later: Span) -> bool:
-        """Whether the size's expression can be written at the launch, and has the same value."""
-        tokens, index = self.tokens, size.first
-        while index < size.end:
-            if tokens[index] == "sizeof" and tokens[index + 1] == "(":
-                index = tokens.after(index + 1)
-                continue
-            is_dereference = tokens[index] == "*" and tokens[index - 1] in ("(", ",", "*", "+")
-            reads_memory = is_dereference or tokens[index] in ("[", "->")
-            if reads_memory or self.variables.changes_a_value(index):
-                return False
-            if tokens.is_identifier(index) and not self._name_holds(index, at, later):
-                return False
-            index += 1
-        return True
-
-    def _name_holds(self, index: int, at: int, later: Span) -> bool:
-        tokens, variables = self.tokens, self.variables
-        is_call = tokens[index + 1] == "("
-        if tokens[index] in HARMLESS_CALLS or (tokens[index - 1] == "." and not is_call):
-            return True
-        declared = variables.declaration_of(index)
-        if declared is None:
-            is_hidden = any(map(variables.declaration_of, self.host.mentions(tokens[index], later)))
-            return not is_hidden and self._is_constant(tokens[index], set())
-        is_visible = variables.is_visible(declared, at)
-        return is_visible and not is_call and variables.keeps_its_value(declared, later)
-
-    def _is_constant(self, name: str, inside: set[str]) -> bool:
-        """Whether a global or a macro is a constant. `inside` has the macros being expanded."""
-        macros, declared = self.changes.project.macros, self.host.scopes.program.globals.get(name)
-        if name in macros.undefined or name in inside:
-            return False
-        if declared:
-            return all(each.specifiers & {"const", "constexpr"} for each in declared)
-        if name in macros.names_in:
-            return all(self._is_constant(each, {name, *inside}) for each in macros.names_in[name])
-        # A name in capitals that no file declares is taken for a -D or a template's parameter.
-        return name.isupper() or name == "sizeof" or names_a_number([name])
-
-    def _in_elements(self, size: Span, declared: int) -> str:
+    def _in_elements(self, size: Node, pointer: Local) -> str:
         """n * sizeof(float)  ->  n, for a pointer to float"""
-        tokens, name = self.tokens, self.tokens[declared]
-        head = tokens.words(Span(tokens.start_of_statement(declared), declared))
-        element = head[: head.index("*")] if "*" in head else []
-        outside = [tokens[index] for index in tokens.outside_brackets(size)]
-        is_sum = not {"+", "-", "?", "<<", ">", "|", "&"}.isdisjoint(outside)
-        is_product = not (is_sum or self.changes.hides_formula(tokens.positions(size)))
-        for spelled in (element, ["*", name]):
-            unit = ["sizeof", "(", *spelled, ")"]
-            words, length = tokens.words(size), len(unit)
-            if words == unit:
-                return "1"
-            if is_product and words[-length - 1 :] == ["*", *unit]:
-                return self.spelling(Span(size.first, size.end - length - 1))
-            # sizeof(T) * a * b is computed in size_t, and a * b alone might overflow an int.
-            if (
-                is_product
-                and words[: length + 1] == [*unit, "*"]
-                and outside.count("*") == 1
-                and "/" not in outside
-            ):
-                return self.spelling(Span(size.first + length + 1, size.end))
-        text = self.spelling(size) if is_product else f"({self.spelling(size)})"
+        syntax, name = self.syntax, pointer.variable.name
+        element = syntax.words(child(pointer.declaration, "type"))
+        element += ["*"] if pointer.variable.holds_pointers else []
+        units = [["sizeof", "(", *words, ")"] for words in (element, ["*", name])]
+        is_certain = not self.pasting.may_hide_a_formula(size.byte_range)
+        if is_certain and syntax.words(size) in units:
+            return "1"
+        if is_certain and size.type == "binary_expression" and operator(size) == "*":
+            for unit, count in (size.named_children, size.named_children[::-1]):
+                if syntax.words(unit) in units and self.changes.is_written_out(count.byte_range):
+                    return self.changes.spelling(count.byte_range)
+        text = self.changes.spelling(size.byte_range)
+        if not is_certain or (size.type == "binary_expression" and operator(size) != "*"):
+            text = f"({text})"
         return text if element == ["void"] else f"{text} / sizeof(*{name})"
+
+
+def _is_number(variable: Variable) -> bool:
+    is_deduced = variable.kind == Kind.UNKNOWN and variable.specifiers & {"auto", "decltype"} == {
+        "auto"
+    }
+    is_shared = variable.is_reference or "volatile" in variable.specifiers
+    return (variable.kind == Kind.NUMBER or is_deduced) and not is_shared
+
+
+def _is_constant(variable: Variable) -> bool:
+    return _is_number(variable) and bool(variable.specifiers & {"const", "constexpr"})
+
+
+def _is_over_before(change: Node, number: Local, pointer: Local) -> bool:
+    """Whether it is an assignment that cannot run while the pointer exists. One in a lambda can."""
+    inside = [each for each in ancestors(change) if each.start_byte > number.scope.start_byte]
+    is_assigned = bool(inside) and inside[0].type == "assignment_expression"
+    is_a_statement = is_assigned and inside[1].type == "expression_statement"
+    is_deferred = any(each.type == "lambda_expression" for each in inside)
+    return is_a_statement and not is_deferred and change.end_byte < pointer.declaration.start_byte
+
+
+def _always_runs_before(allocation: Node, launch: Node) -> bool:
+    node = allocation
+    for parent in ancestors(allocation):
+        if parent.start_byte <= launch.start_byte < parent.end_byte:
+            has_label = any(each.type == "labeled_statement" for each in descendants(parent))
+            return parent.type in ("compound_statement", "case_statement") and not has_label
+        is_tested = node.type == "condition_clause" or operator(parent) in ("==", "!=")
+        if not (is_tested or parent.type in RUN_THEIR_PARTS):
+            return False
+        node = parent
+    return False

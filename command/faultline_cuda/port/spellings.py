@@ -42,13 +42,6 @@ class Spellings:
     def method(self, node: Node, name: str) -> None:
         self.changes.wrap(node.byte_range, "", f".{name}()")
 
-    def dynamic_shared(self, node: Node, element: str) -> None:
-        """T* s = SharedMemory<T>()  ->  T* s = fl::dynamic_shared<T>(0, fl::rest, "s")"""
-        declarator = node.parent.child_by_field_name("declarator") if node.parent else None
-        name = self.syntax.words(declarator)[-1] if declarator else "shared"
-        call = f'{self.fl}::dynamic_shared<{element}>(0, {self.fl}::rest, "{name}")'
-        self.changes.replace(node.byte_range, call)
-
     def cast(self, node: Node, cast: Cast) -> None:
         """(U*)p  ->  fl::cast<U>(p);  (U&)e  ->  fl::cast<U>(e)[0]"""
         changes, operand = self.changes, self.syntax.operand_of(cast)
@@ -65,7 +58,7 @@ class Spellings:
             return
         changes.replace(node.children[0].byte_range, f"{self.fl}::cast<", right=True)
         changes.replace(node.children[2].byte_range, ">", right=True)
-        if operand.type != "parenthesized_expression" or changes.is_from_macro(operand.byte_range):
+        if operand.type != "parenthesized_expression" or changes.macros_in(operand.byte_range):
             changes.wrap(operand.byte_range, "(", ")")
             self._in_parentheses.add(operand)
 
@@ -75,7 +68,7 @@ class Spellings:
         if outer is None or outer.type != "parenthesized_expression" or outer.parent is None:
             return
         is_operand = outer.parent.type in BIND_TIGHTER[:3] and cast.type == "cast_expression"
-        if is_operand and not self.changes.is_from_macro(outer.byte_range):
+        if is_operand and not self.changes.macros_in(outer.byte_range):
             self.changes.replace(outer.children[0].byte_range, "", right=True)
             self.changes.replace(outer.children[-1].byte_range, "", left=True)
 
@@ -89,8 +82,7 @@ class Spellings:
         for subscript, factors in zip(subscripts, strides, strict=True):
             brackets = child(subscript, "indices")
             index = brackets.named_children[0]
-            is_from_macro = changes.is_from_macro(brackets.byte_range)
-            if self.syntax.text(index) == "0" and not is_from_macro:
+            if self.syntax.text(index) == "0" and not changes.macros_in(brackets.byte_range):
                 changes.replace(brackets.byte_range, "")
                 continue
             before, after = self._around_term(index, factors)
@@ -118,7 +110,7 @@ class Spellings:
         is_product = is_factor(index) and (not factors or operator(index) == "*")
         is_plain = index.type in PRIMARY or is_product
         product = "".join(f" * {factor}" for factor in factors)
-        if is_plain and not self.changes.hides_formula(index.byte_range):
+        if is_plain and not self.pointers.pasting.may_hide_a_formula(index.byte_range):
             return "", product
         return "(", f"){product}"
 
@@ -139,5 +131,5 @@ class Spellings:
         """The expression's text, in parentheses if it needs them to be multiplied."""
         text = self.changes.spelling(node.byte_range)
         is_one_term = node.type in (*PRIMARY, "type_descriptor")
-        is_plain = is_one_term and not self.changes.hides_formula(node.byte_range)
+        is_plain = is_one_term and not self.pointers.pasting.may_hide_a_formula(node.byte_range)
         return text if is_plain else f"({text})"

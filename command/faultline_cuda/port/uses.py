@@ -16,24 +16,20 @@ from faultline_cuda.frontend.syntax import (
     around,
     bare,
     child,
-    descendants,
     is_address_of,
     is_indirect,
-    is_inside,
     operator,
 )
 from faultline_cuda.port.arguments import Arguments
 from faultline_cuda.port.declarators import faultline_type
 from faultline_cuda.port.pointers import Holder
+from faultline_cuda.port.references import is_discarded, may_be_referred_to
 from faultline_cuda.port.selection import Selection
 from faultline_cuda.port.spellings import Spellings
 
-# Nodes whose children are only tested or discarded, so that either kind of pointer will do.
-TAKE_EITHER = (
-    *("expression_statement", "condition_clause", "for_statement", "do_statement"),
-    *("unary_expression", "comma_expression"),
-)
-COMPARISONS = ("==", "!=", "<", ">", "<=", ">=", "&&", "||")
+# Nodes whose children are only tested, so that either kind of pointer will do.
+TESTS = ("condition_clause", "for_statement", "do_statement", "unary_expression")
+COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
 
 
 class Uses:
@@ -44,7 +40,7 @@ class Uses:
         self.arguments = Arguments(self, unqualified_copies)
         self.cast_arrays: set[Variable] = set()
         self._checked_arrays: set[Variable] = set()  # Arrays with a use that needs a check.
-        self._need_their_rows: set[Variable] = set()  # Arrays that cannot become flat.
+        self._must_stay_raw: set[Holder | None] = set()  # Pointers, and dynamic shared arrays.
         self._unchecked_counts = Counter[Holder | None]()
         self._declared = {each.declarator: each for each in self.scopes.locals}
 
@@ -64,8 +60,8 @@ class Uses:
             if isinstance(each, Variable) and each.owner and count == len(selection.uses[each])
             if not selection.must_match_another(each)
         }
-        flattened = selection.ported & self._need_their_rows
-        return {*only_unchecked, *flattened, *selection.arrays - self._checked_arrays}
+        needed_raw = selection.ported.intersection(self._must_stay_raw)
+        return {*only_unchecked, *needed_raw, *selection.arrays - self._checked_arrays}
 
     def has_bounds(self, node: Node) -> bool:
         return self.selection.has_bounds(self.pointers.roots(node))
@@ -100,7 +96,7 @@ class Uses:
                 for value in capture.children_by_field_name("right"):
                     self.raw(value)
         elif node.type in UNEVALUATED or is_constant_context(node, self.syntax.specifiers(node)):
-            self._unevaluated(node)
+            pass  # No variable whose type could matter here has been selected.
         elif node.type == "parenthesized_expression" and bare(node) != node:
             self.raw(bare(node), is_accessed)
         elif cast := self.syntax.cast(node):
@@ -109,7 +105,12 @@ class Uses:
             self._raw_address(bare(child(node, "argument")), is_accessed)
         elif self.becomes_checked(node):
             self.spell.call(node, "unchecked")
-            self._unchecked_counts.update({root.holder for root in self.pointers.roots(node) or ()})
+            holders = {root.holder for root in self.pointers.roots(node) or ()}
+            self._unchecked_counts.update(holders)
+            # fl::unchecked gives a copy, and a reference to that would miss later changes.
+            is_a_value = node.type in ("binary_expression", "call_expression")
+            if not is_a_value and may_be_referred_to(self.scopes, node):
+                self._must_stay_raw |= holders
             self.checked(node)
         elif self.pointers.rank(node) > 0:
             self._raw_array(node)
@@ -137,11 +138,25 @@ class Uses:
         elif kind == "field_expression":
             self.raw(parts[0])
         else:
-            is_difference = operator(node) == "-" and self.pointers.is_pointer(parts[-1])
-            takes_either = kind in TAKE_EITHER or operator(node) in COMPARISONS or is_difference
+            is_test = kind in TESTS or self._takes_either(node)
             for index, part in enumerate(parts):
                 is_condition = kind == "conditional_expression" and index == 0
-                (self.either if takes_either or is_condition else self.raw)(part)
+                (self.either if is_test or is_condition or is_discarded(part) else self.raw)(part)
+
+    def _takes_either(self, node: Node) -> bool:
+        """Whether it is a built-in operator that gives the same result for an fl::ptr."""
+        sign, pointers, parts = operator(node), self.pointers, node.named_children
+        if sign in ("&&", "||"):
+            return not self.selection.mentions.is_overloaded(sign)
+        if sign not in (*COMPARISONS, "-"):
+            return False
+        if sign == "-" or self.selection.mentions.is_overloaded(sign):
+            return all(pointers.is_pointer(each) or self.has_bounds(each) for each in parts)
+        # An fl::ptr compares addresses without first converting to a common base.
+        types = [variable.specifiers for each in parts for variable in pointers.variables(each)]
+        return any(map(pointers.expressions.is_null, parts)) or not any(
+            map(pointers.may_move, types)
+        )
 
     def _initialiser(self, value: Node, variable: Variable) -> None:
         if variable in self.selection.ported or self.pointers.is_checked_already(variable):
@@ -164,26 +179,13 @@ class Uses:
         for value in values:
             self.give(value, holders if operator(node) == "=" else [])
 
-    def _unevaluated(self, node: Node) -> None:
-        """Keeps the meaning of sizeof and decltype. An fl::array has the size and the elements of
-        the C array, but its own type and the type of its rows differ."""
-        for name in (each for each in descendants(node) if each.type == "identifier"):
-            variable = self.scopes.variable(name)
-            if variable is None or is_inside(name, "struct_specifier"):
-                continue
-            if variable.rank > 1:
-                self._need_their_rows.add(variable)
-            _, parent = around(name)
-            is_element = parent.type == "subscript_expression" and self.pointers.rank(parent) == 0
-            is_declared_here = variable.declarator and name in descendants(variable.declarator)
-            can_stay = is_element or is_declared_here or parent.type == "sizeof_expression"
-            if variable in self.selection.arrays and not can_stay:
-                self.spell.method(name, "elements")
-
     def _raw_cast(self, node: Node, cast: Cast, is_accessed: bool) -> None:
         operand, words = self.syntax.operand_of(cast), self.syntax.words(cast.type)
         is_reinterpreted = words[-1] == "&" and cast.keyword in ("", "reinterpret_cast")
         roots = self.pointers.of_element(operand) if self.pointers.rank(operand) == 0 else None
+        gains_const = self.pointers.may_drop_qualifiers(cast, roots or [])
+        if gains_const and self.pointers.shows_its_qualifiers(node):
+            roots = None
         if is_reinterpreted and self.pointers.pointee_of(cast) and self.selection.has_bounds(roots):
             self.cast_arrays |= self.selection.arrays_behind(roots or [])
             self.spell.cast(node, cast)
@@ -196,15 +198,17 @@ class Uses:
             self.raw(child(cast.operand, "right"))
 
     def _raw_address(self, target: Node, is_accessed: bool) -> None:
-        """Rewrites a raw `&p[i]`. On an fl::ptr that checks the element, which would be a false
+        """Rewrites a raw `&p[i]`, `&*p` or `&p[i].m`. On an fl::ptr that checks the element, which would be a false
         alarm if the address is never accessed."""
-        if target.type != "subscript_expression":
+        while target.type == "field_expression" and not (is_accessed or is_indirect(target)):
+            if self.pointers.variables(target) and self.becomes_checked(target):
+                break
+            target = bare(child(target, "argument"))
+        if is_accessed or not is_indirect(target) or self.becomes_checked(target):
             self.raw(target)
-            return
-        base = child(target, "argument")
-        if is_accessed or not self.pointers.changes.can_edit(base.byte_range):
-            self.access(target)
-        elif self.pointers.rank(base) > 0:
+        elif target.type == "subscript_expression" and self.pointers.rank(
+            child(target, "argument")
+        ):
             self._raw_array(target)
         else:
             for part in target.named_children:
@@ -214,7 +218,7 @@ class Uses:
         whole, subscripts = self.pointers.array_of(node)
         if self.scopes.variable(whole) in self.selection.arrays:
             self.spell.method(whole, "elements")
-        self._need_their_rows.update(self.pointers.variables(whole))
+        self._must_stay_raw.update(self.pointers.variables(whole))
         self._array_parts(whole, subscripts)
 
     def _array_parts(self, whole: Node, subscripts: list[Node]) -> None:
@@ -237,7 +241,9 @@ class Uses:
         if node.type == "subscript_expression" and self.pointers.rank(base) > 0:
             whole, subscripts = self.pointers.array_of(node)
             array = self.pointers.variables(whole)[0]
-            if array in self.selection.ported:  # Dynamic shared memory, which has become flat.
+            if array in self.selection.ported and not self.pointers.can_flatten(node):
+                self._must_stay_raw.add(array)
+            elif array in self.selection.ported:  # Dynamic shared memory, which has become flat.
                 self.spell.as_one_subscript(subscripts, self.spell.strides(array, len(subscripts)))
                 self._array_parts(whole, subscripts)
             elif self.pointers.is_indexed_by_numbers(node) or not self.pointers.can_view(whole):
@@ -245,7 +251,8 @@ class Uses:
             else:
                 self._checked_array(node)
             return
-        is_first = node.type != "subscript_expression" or self.syntax.words(node)[-2] == "0"
+        indices = node.children_by_field_name("indices")
+        is_first = all(self.syntax.words(each) == ["[", "0", "]"] for each in indices)
         if self.has_bounds(base):
             self.checked(base, is_one_element=is_first)
             # operator-> cannot report its caller's line, and a subscript can.
@@ -253,8 +260,8 @@ class Uses:
                 self.pointers.changes.replace(child(node, "operator").byte_range, "[0].")
         else:
             self.raw(base, is_accessed=is_first)
-        for indices in node.children_by_field_name("indices"):
-            self.raw(indices)
+        for each in indices:
+            self.raw(each)
 
     def checked(self, node: Node, is_one_element: bool = False) -> None:
         """Rewrites an expression to be an fl::ptr. `is_one_element` says that only the element it
@@ -271,8 +278,6 @@ class Uses:
         elif is_address_of(node):
             self._address(node, bare(child(node, "argument")), is_one_element)
             self.pointers.changes.replace(node.children[0].byte_range, "", right=True)
-        elif element := self.pointers.dynamic_shared_element(node):
-            self.spell.dynamic_shared(node, element)
         elif node.type == "binary_expression":
             pointer = self.pointers.pointer_operand(node)
             for part in node.named_children:

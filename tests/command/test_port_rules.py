@@ -57,7 +57,7 @@ STATEMENTS = [
     ),
     (
         "float a[4]; a[i] = 0; cub::Load().Load(x, a);",
-        "fl::array<float, 4> a; a[i] = 0; cub::Load().Load(x, a.elements());",
+        "alignas(16) fl::array<float, 4> a; a[i] = 0; cub::Load().Load(x, a.elements());",
     ),
     ("extern __shared__ float s[]; s[i] = 0;", "FAULTLINE_DYNAMIC_SHARED(float, s); s[i] = 0;"),
     (
@@ -122,7 +122,7 @@ WITH_DECLARATIONS = [
     ),
     (
         ("#define VEC(p) (reinterpret_cast<float4*>(&(p))[0])", "VEC(x[i]) = VEC(x[4]);"),
-        (None, "VEC(fl::unchecked(x)[i]) = VEC(fl::unchecked(x)[4]);"),
+        (None, None),
     ),
     (
         (

@@ -52,7 +52,8 @@ class Arguments:
         uses.raw(callee)
         changes = self.pointers.changes
         is_free = call.name not in self.pointers.scopes.program.by_name
-        if is_free and callee.start_byte in self._unqualified_copies:
+        is_copy = is_free and callee.start_byte in self._unqualified_copies
+        if is_copy and changes.can_edit(callee.byte_range):
             changes.replace(callee.byte_range, call.name)
         touched = touched_by_call(call, self.pointers.expressions)
         for position, argument in enumerate(call.arguments):
@@ -94,6 +95,8 @@ class Arguments:
             uses.raw(pointer, is_accessed=is_one_element)
         elif is_overloaded and not (call.candidates or is_result_used):
             uses.checked(pointer, is_one_element)
+        elif not self.pointers.changes.can_edit(pointer.byte_range):
+            uses.raw(pointer, is_accessed=is_one_element)
         elif count := "1" if is_one_element else self._tile_span(call):
             uses.spell.call(pointer, "checked_raw", count)
             uses.checked(pointer, is_one_element)

@@ -73,7 +73,8 @@ def _definitions(nvcc: Nvcc) -> list[str]:
         for each in nvcc.command.arguments
         if each.name.startswith(("-D", "--define-macro"))
     ]
-    return [each if "=" in each else f"{each}=1" for each in found if each]
+    written = (os.fsencode(each).decode("latin-1") for each in found if each)
+    return [each if "=" in each else f"{each}=1" for each in written]
 
 
 def port(names: Sequence[str], flags: Sequence[str], writes: bool) -> int:

@@ -44,18 +44,20 @@ def _is_balanced(lines: list[Line]) -> bool:
     return words.count("{") == words.count("}") and words.count("(") == words.count(")")
 
 
-def _joined(branches: list[_Branch]) -> list[Line]:
+def _joined(branches: list[_Branch], asks_for_nvcc: bool) -> list[Line]:
     """The lines of every branch that may be taken. If any has unbalanced brackets, the branches
-    would not parse in sequence, so the others' code is put behind a made-up `#unread`."""
-    possible = []
+    would not parse in sequence, so all but the first are put behind a made-up `#unread`. So is the
+    code that only a host compiler sees."""
+    possible, for_the_host, is_decided = [], [], False
     for branch in branches:
-        if branch.is_taken is not False:
+        if not is_decided and branch.is_taken is not False:
             possible.append(branch.lines)
-        if branch.is_taken:
-            break
+        elif asks_for_nvcc:
+            for_the_host += [_unread(line) for line in branch.lines if not directive_of(line)]
+        is_decided |= bool(branch.is_taken)
     if not all(map(_is_balanced, possible)):
         possible[1:] = [list(map(_unread, lines)) for lines in possible[1:]]
-    return [line for lines in possible for line in lines]
+    return [line for lines in possible for line in lines] + for_the_host
 
 
 def _unread(line: Line) -> Line:
@@ -80,7 +82,7 @@ def _read_branch(remaining: Iterator[Line]) -> tuple[list[Line], Line | None]:
             if end is None:
                 break
             head = end
-        lines += _joined(branches)
+        lines += _joined(branches, any(each.text in ("__CUDACC__", "__NVCC__") for each in line))
     return lines, None
 
 

@@ -143,8 +143,8 @@ class Declarations:
         ]
 
     def _needs_alignment(self, holder: Holder) -> bool:
-        """Whether it is a per-thread array that is cast. A checked build keeps such an array in
-        memory and not in registers, so a vector access needs it aligned."""
+        """Whether it is a per-thread array that may be cast. A checked build keeps such an array
+        in memory and not in registers, so a vector access needs it aligned."""
         is_array = isinstance(holder, Variable) and holder.kind == Kind.ARRAY
         return is_array and holder in self.cast_arrays and not holder.specifiers & {"__shared__"}
 

@@ -1,7 +1,7 @@
 """Where a variable in host code is declared, and which mentions of it do nothing but read it.
 
-Mentions are found from tokens, and only the forms of a read are listed. Any other mention may change
-the variable, make an alias of it, or declare another of the same name."""
+Mentions are found from tokens, and only the forms of a read are listed. Any other mention may
+change the variable, make an alias of it, or declare another of the same name."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from faultline_cuda.frontend.symbols import Variable
+from faultline_cuda.frontend.symbols import Kind, Variable
 from faultline_cuda.frontend.syntax import ancestors, around, child, is_inside, operator
 from faultline_cuda.frontend.type_names import names_a_number
 from faultline_cuda.frontend.variables import declared_by
@@ -30,7 +30,7 @@ TAKE_VALUES = (
 )
 # The libraries' functions and classes that take a number or a pointer by value.
 BY_VALUE = re.compile(
-    r"cu(da|blas|rand|fft|sparse)[A-Z]\w*|[mc]alloc|mem(cpy|set|cmp)|f?printf|assert|vector"
+    r"cu(da|blas|rand|fft|sparse)[A-Z]\w*|[mc]alloc|mem(cpy|set|cmp)|f?printf|assert"
 )
 
 
@@ -70,7 +70,8 @@ class HostVariables:
     def local(self, at: int) -> Local | None:
         """What the name at a token means, if one local or parameter of that name is in scope."""
         found = self.in_scope(at)
-        return found[0] if len(found) == 1 else None
+        declarator = found[0].variable.declarator if len(found) == 1 else None
+        return found[0] if declarator and declarator.end_byte <= self.tokens.starts[at] else None
 
     def mentions(self, name: str, start: int, end: int) -> list[Node] | None:
         """The mentions of a variable in a span. None if another build may have more."""
@@ -92,9 +93,9 @@ class HostVariables:
         return self._takes_the_value(whole, parent, is_constant)
 
     def _takes_the_value(self, whole: Node, parent: Node, is_constant: bool) -> bool:
-        if cast := self.syntax.cast(parent.parent or parent) or self.syntax.cast(parent):
-            if whole == cast.operand:
-                return "&" not in self.syntax.words(cast.type)
+        cast = self.syntax.cast(parent) or self.syntax.cast(parent.parent or parent)
+        if cast is not None and whole == cast.operand:
+            return "&" not in self.syntax.words(cast.type)
         is_last = whole == parent.named_children[-1]
         match parent.type:
             case "binary_expression":  # A stream reads into its right operand.
@@ -115,17 +116,12 @@ class HostVariables:
         return parent.type in TAKE_VALUES
 
     def _copies(self, declarator: Node) -> bool:
-        """Whether a declarator makes a number, a pointer or a vector from its initialiser's value."""
+        """Whether a declarator makes a number, a pointer or a vector, which keeps no reference."""
         declared = declared_by(self.syntax, declarator.parent or declarator, self.program.aliases)
         return any(
-            not self.program.may_be_reference(each)
-            and (
-                names_a_number(each.specifiers)
-                or each.specifiers & {"auto", "vector"}
-                or self.syntax.text(declarator).startswith("*")
-            )
+            each.kind != Kind.UNKNOWN or each.specifiers & {"auto", "vector"}
             for each in declared
-            if each.declarator == declarator
+            if each.declarator == declarator and not self.program.may_be_reference(each)
         )
 
     def _is_passed_by_value(self, argument: Node, arguments: Node) -> bool:
@@ -134,7 +130,7 @@ class HostVariables:
             return call.type == "init_declarator" and self._copies(call)
         callee = child(call, "function")
         is_a_launch = any(each.type == "kernel_call_syntax" for each in call.children)
-        if is_a_launch or self.syntax.is_faultline(callee):  # Also fl::launch(k, ...)(x).
+        if is_a_launch or self.syntax.is_faultline(callee):
             return True
         name, position = self.syntax.name(callee), arguments.named_children.index(argument)
         if name not in self._parameters:

@@ -25,7 +25,8 @@ def can_port_member(variables: HostVariables, member: Variable) -> bool:
         before = tokens.start_of_postfix(at) - 1
         is_condition = tokens[before - 1] == "if" and tokens[at + 1] == ")"
         is_tested = is_condition or tokens[before] == "!" or tokens[at + 1] in COMPARISONS
-        is_assigned = tokens[at + 1] == "=" and tokens[before] not in ("(", "=", "return")
+        is_value_used = tokens[before] in ("(", "=", "return") and tokens[at - 2] not in ("{", ",")
+        is_assigned = tokens[at + 1] == "=" and not is_value_used
         if tokens[before] in ("&", "*") or not (is_tested or is_assigned):
             return False
     # The classes that have this one as a base or a member grow too.
@@ -76,9 +77,9 @@ def _is_plain(variables: HostVariables, variable: Variable) -> bool:
 
 def _is_used_whole(variables: HostVariables, name: Node) -> bool:
     parent = around(name)[1]
-    is_unpacked = parent.named_children[0].type == "structured_binding_declarator"
+    is_deduced = "auto" in variables.syntax.specifiers(parent.parent or parent).split()
     is_filled = _fills_by_position(variables, parent.child_by_field_name("right"))
-    return parent.type in USES_OF_AN_OBJECT and not (is_unpacked or is_filled)
+    return parent.type in USES_OF_AN_OBJECT and not (is_deduced or is_filled)
 
 
 def _fills_by_position(variables: HostVariables, value: Node | None) -> bool:

@@ -17,7 +17,7 @@ from faultline_cuda.frontend.evaluation import UNEVALUATED, is_constant_context
 from faultline_cuda.frontend.functions import CLASSES
 from faultline_cuda.frontend.scopes import Scopes
 from faultline_cuda.frontend.symbols import Function, Kind, Variable
-from faultline_cuda.frontend.syntax import ancestors, bare, child, descendants
+from faultline_cuda.frontend.syntax import ancestors, bare, child
 from faultline_cuda.frontend.tokens import Tokens
 from faultline_cuda.port.project import Project
 
@@ -28,6 +28,8 @@ DECLARED_NAMES = f"""{DECLARED_TYPES}
     (structured_binding_declarator (identifier) @found)
     (lambda_capture_initializer left: (identifier) @found)
     (optional_type_parameter_declaration name: (type_identifier) @found)
+    (namespace_definition name: (namespace_identifier) @found)
+    (nested_namespace_specifier (namespace_identifier) @found)
     (enumerator name: (identifier) @found)
     (using_declaration (_) @found)
 """
@@ -60,7 +62,7 @@ class Mentions:
         self.declarations: defaultdict[str, list[int]] = defaultdict(list)  # Positions, by name.
         for node in scopes.syntax.query(DECLARED_NAMES):
             self.declarations[scopes.syntax.name(node)].append(node.start_byte)
-        # The positions of the names that are declared, and of those that uses.py rewrites.
+        # The positions of the names that are declared or captured, and of those that are rewritten.
         self._declared = {at for positions in self.declarations.values() for at in positions}
         self._variables: set[int] = set()
         self._callees: set[int] = set()
@@ -68,7 +70,7 @@ class Mentions:
             if function.body is not None and not (function.is_constexpr or function.enclosing):
                 self._walk(function.body)
         for node in scopes.syntax.query("(function_declarator declarator: (_) @found)"):
-            self._declared.update(each.start_byte for each in _last_name(node))
+            self._declared.add(_last_name(node).start_byte)
 
     def _walk(self, body: Node) -> None:
         syntax, pending = self.scopes.syntax, [body]
@@ -78,15 +80,15 @@ class Mentions:
             if is_skipped or is_constant_context(node, syntax.specifiers(node)):
                 continue
             pending += node.named_children
-            is_captured = node.parent is not None and node.parent.type == "lambda_capture_specifier"
-            if node.type == "identifier" and (is_captured or self.scopes.variable(node)):
+            if node.type == "lambda_capture_specifier":
+                names = (each for each in node.named_children if each.type == "identifier")
+                self._declared.update(each.start_byte for each in names)
+            elif node.type == "identifier" and self.scopes.variable(node):
                 self._variables.add(node.start_byte)
             elif node.type == "field_expression":
                 self._variables.add(child(node, "field").start_byte)
             elif node.id in self.scopes.calls:
-                self._callees.update(
-                    each.start_byte for each in _last_name(child(node, "function"))
-                )
+                self._callees.add(_last_name(child(node, "function")).start_byte)
 
     def _others(
         self, name: str, span: tuple[int, int], *known: Container[int]
@@ -129,19 +131,14 @@ class Mentions:
         else:
             everywhere = self.scopes.syntax.root.byte_range
             others = self._others(function.name, everywhere, self._callees, self._variables)
-        is_also_a_variable = function.name in self.scopes.syntax.variable_names
-        return not any(
-            each.after in ("(", "<") or function.is_lambda or not is_also_a_variable
-            for each in others
-            if not (function.is_lambda and each.after in (",", "]") and each.before == "&")
-        )
+        return not any(others)
 
     def is_overloaded(self, sign: str) -> bool:
         return any(self.tokens[at + 1] == sign for at in self.tokens.find("operator"))
 
 
-def _last_name(node: Node) -> list[Node]:
-    """The f of `a::f<T>` or `a.f`, if there is one."""
+def _last_name(node: Node) -> Node:
+    """The f of `a::f<T>` or `a.f`."""
     node = bare(node)
     inner = node.child_by_field_name("name") or node.child_by_field_name("field")
-    return _last_name(inner) if inner is not None else [*descendants(node)][:1]
+    return _last_name(inner) if inner is not None else node

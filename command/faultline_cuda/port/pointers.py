@@ -15,9 +15,8 @@ from faultline_cuda.frontend.syntax import (
     around,
     bare,
     child,
-    is_indirect,
     is_address_of,
-    is_element,
+    is_indirect,
     operator,
 )
 from faultline_cuda.frontend.type_names import names_a_number, names_a_vector
@@ -114,7 +113,10 @@ class Pointers:
         for subscript, extent in zip(subscripts, extents, strict=False):
             index = self.syntax.text(child(subscript, "indices")).strip("[]() ")
             length = self.syntax.text(extent) if extent else ""
-            if not index.isdecimal() or (length.isdecimal() and int(index) >= int(length)):
+            is_literal = index.isdecimal() and not self.changes.macros_in(
+                child(subscript, "indices").byte_range
+            )
+            if not is_literal or (length.isdecimal() and int(index) >= int(length)):
                 return False
         return len(subscripts) >= len(extents)
 
@@ -170,9 +172,9 @@ class Pointers:
     def _takes_any_qualifiers(self, pointer: Node, roots: list[Root]) -> bool:
         """Whether a pointer may have a const more. An access through it then gives the same value,
         and a variable keeps its declared type, or else the port does not compile."""
-        whole, parent = around(pointer)
+        parent = around(pointer)[1]
         while parent.type == "binary_expression" and operator(parent) == "+":
-            whole, parent = around(parent)
+            parent = around(parent)[1]
         if parent.type == "init_declarator" and parent.parent is not None:
             declared = self.syntax.specifiers(parent.parent).split()
             return "auto" not in declared and all(r.qualifiers <= {*declared} for r in roots)
@@ -212,9 +214,14 @@ class Pointers:
         return None
 
     def _root(self, holder: Holder) -> Root:
-        words = holder.specifiers
-        is_hidden = "auto" in words or not words.isdisjoint(self.scopes.program.aliases)
-        shown = frozenset() if "auto" in words else QUALIFIERS & words
+        declaration = holder.node if isinstance(holder, Function) else holder.declaration
+        words, aliases = holder.specifiers, self.scopes.program.aliases
+        if arguments := faultline_type(self.syntax, declaration)[1]:
+            words = frozenset(self.syntax.words(arguments[0]))
+        # The const of `const auto p` or `const pointer_alias p` is not the element's.
+        is_opaque = "auto" in words or any(aliases.get(word) == Kind.POINTER for word in words)
+        shown = frozenset() if is_opaque else QUALIFIERS & words
+        is_hidden = is_opaque or not words.isdisjoint(aliases)
         return Root(None if self.is_checked_already(holder) else holder, shown, is_hidden)
 
     def is_pointer(self, node: Node) -> bool:
@@ -250,9 +257,8 @@ class Pointers:
         return [root._replace(qualifiers=shown, may_hide_const=is_hidden) for root in found]
 
     def _of_array(self, node: Node) -> list[Root] | None:
-        whole, subscripts = self.array_of(node)
-        variables = self.variables(whole)
-        array = variables[0]
+        whole = self.array_of(node)[0]
+        array = self.variables(whole)[0]
         if not (self.can_flatten(node) and (array.is_dynamic_shared or self.can_view(whole))):
             return None
         root = self._root(array)

@@ -29,10 +29,10 @@ class Project:
         self._folders, self.macros = include_folders, Macros()
         self.tokens = self.macros.tokens
         self._includes: defaultdict[Path, set[Path]] = defaultdict(set)
-        # Words that are not among the tokens, each after the index of the token that follows them.
+        # Words that are not among the tokens, each with the index of the token after them.
         self._unread: list[tuple[int, list[str]]] = []
         self._definitions: list[tuple[int, str]] = []  # The name in each #define and #undef.
-        # The macros that another build may define otherwise: a flag sets them, or an #if tests them.
+        # The macros that a flag sets or an #if tests, which another build may define otherwise.
         self.configurable = {flag.partition("=")[0] for flag in flags}
         defines = "".join(f"#define {flag.replace('=', ' ', 1)}\n" for flag in flags)
         stand_ins = WrittenFile(NATIVE / "library_macros/common_macros.h")

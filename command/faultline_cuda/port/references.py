@@ -90,7 +90,7 @@ def _take_a_reference(scopes: Scopes, functions: list[Function]) -> bool:
 
 
 def _is_reference(scopes: Scopes, variable: Variable) -> bool:
-    """Whether it may refer to a pointer or a number. A reference to a class of the user's cannot."""
+    """Whether it may refer to a pointer or a number, as one to a user's class cannot."""
     is_to_a_class = not variable.specifiers.isdisjoint(scopes.program.class_names)
     is_plain_class = is_to_a_class and variable.kind != Kind.POINTER
     return scopes.program.may_be_reference(variable) and not is_plain_class

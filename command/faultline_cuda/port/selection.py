@@ -130,11 +130,14 @@ class Selection:
         """The parameters at which an fl::ptr might choose another overload than a raw pointer does.
         It cannot if the overloads have one type there, or only pointers to numbers."""
         choices = [parameters for _, parameters in self.host.launch_arguments()]
-        found = set()
+        found: set[Variable] = set()
         for call in self.scopes.calls.values():
             taken = [self.parameters_at(call.candidates, n) for n in range(len(call.arguments))]
             choices += taken
-            if any(function.is_variadic for function in call.candidates):
+            # A library's function may share its name with one of the user's.
+            scope, *others = self.syntax.words(child(call.node, "function"))
+            is_foreign = others[:1] == ["::"] and scope not in self.mentions.declarations
+            if is_foreign or any(function.is_variadic for function in call.candidates):
                 found.update(*taken)
         for parameters in choices:
             types = {each.specifiers for each in parameters}

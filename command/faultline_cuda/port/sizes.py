@@ -5,6 +5,9 @@ name in the size must be a constant, or a number that nothing changes while the 
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from itertools import takewhile
+
 from tree_sitter import Node
 
 from faultline_cuda.frontend.host_calls import ALLOCATORS
@@ -19,6 +22,7 @@ from faultline_cuda.frontend.syntax import (
     operator,
 )
 from faultline_cuda.frontend.type_names import names_a_number
+from faultline_cuda.port.declarators import declarator_of
 from faultline_cuda.port.host_variables import HostVariables, Local
 from faultline_cuda.port.pasting import Pasting
 
@@ -57,7 +61,8 @@ class Sizes:
         is_plain = not variable.specifiers & {"static", "extern", "const", "volatile", "auto"}
         is_local = pointer.declaration.type == "declaration" and not variable.is_reference
         is_empty = value is None or self.syntax.text(value) in NULLS
-        return variable.kind == Kind.POINTER and is_plain and is_local and is_empty
+        declared = declarator_of(self.syntax, variable)
+        return bool(declared and declared.stars) and is_plain and is_local and is_empty
 
     def _size_allocated_to(self, name: Node) -> Node | None:
         """The n of `cudaMalloc((void**)&name, n)`."""
@@ -92,23 +97,39 @@ class Sizes:
 
     def _keeps_its_value(self, name: Node, pointer: Local, launch: Node) -> bool:
         variables, text = self.variables, self.syntax.text(name)
-        found = variables.in_scope(self.tokens.starts.index(name.start_byte))
+        found = variables.in_scope(bisect_left(self.tokens.starts, name.start_byte))
         if not found:
             declared = variables.program.globals.get(text, [])
             scope = [each for each in ancestors(name) if each.type == "compound_statement"][-1]
             uses = variables.mentions(text, *scope.byte_range)
             is_global = declared and text not in variables.program.members and uses is not None
             are_read = all(variables.is_read(each, is_constant=True) for each in uses or ())
-            return bool(is_global) and are_read and all(map(_is_constant, declared))
+            return bool(is_global) and are_read and all(map(self._is_constant, declared))
         local, uses = found[0], variables.uses(found[0])
-        is_constant = _is_constant(local.variable) or local.scope.type == "template_declaration"
-        is_own = _is_number(local.variable) and "static" not in local.variable.specifiers
+        is_constant = (
+            self._is_constant(local.variable) or local.scope.type == "template_declaration"
+        )
+        is_own = self._is_number(local.variable) and "static" not in local.variable.specifiers
         if len(found) > 1 or uses is None or local.scope.end_byte < launch.end_byte:
             return False
         changes = [each for each in uses if not variables.is_read(each, is_constant)]
         return (is_constant or is_own) and all(
             _is_over_before(each, local, pointer) for each in changes
         )
+
+    def _is_number(self, variable: Variable) -> bool:
+        """Whether it holds a number of its own. An `auto` may hold a proxy for another's."""
+        value = variable.initialiser if "auto" in variable.specifiers else None
+        is_computed = value is not None and (
+            bare(value).type in ("binary_expression", "number_literal", "sizeof_expression")
+            or self.syntax.text(value).endswith((".size()", ".numel()"))
+        )
+        is_shared = self.variables.program.may_be_reference(variable)
+        is_own = not is_shared and "volatile" not in variable.specifiers
+        return is_own and (variable.kind == Kind.NUMBER or is_computed)
+
+    def _is_constant(self, variable: Variable) -> bool:
+        return self._is_number(variable) and bool(variable.specifiers & {"const", "constexpr"})
 
     def _in_elements(self, size: Node, pointer: Local) -> str:
         """n * sizeof(float)  ->  n, for a pointer to float"""
@@ -129,18 +150,6 @@ class Sizes:
         return text if element == ["void"] else f"{text} / sizeof(*{name})"
 
 
-def _is_number(variable: Variable) -> bool:
-    is_deduced = variable.kind == Kind.UNKNOWN and variable.specifiers & {"auto", "decltype"} == {
-        "auto"
-    }
-    is_shared = variable.is_reference or "volatile" in variable.specifiers
-    return (variable.kind == Kind.NUMBER or is_deduced) and not is_shared
-
-
-def _is_constant(variable: Variable) -> bool:
-    return _is_number(variable) and bool(variable.specifiers & {"const", "constexpr"})
-
-
 def _is_over_before(change: Node, number: Local, pointer: Local) -> bool:
     """Whether it is an assignment that cannot run while the pointer exists. One in a lambda can."""
     inside = [each for each in ancestors(change) if each.start_byte > number.scope.start_byte]
@@ -151,11 +160,15 @@ def _is_over_before(change: Node, number: Local, pointer: Local) -> bool:
 
 
 def _always_runs_before(allocation: Node, launch: Node) -> bool:
+    """Whether the launch is reached only through the allocation, with no goto or lambda between."""
     node = allocation
     for parent in ancestors(allocation):
         if parent.start_byte <= launch.start_byte < parent.end_byte:
             has_label = any(each.type == "labeled_statement" for each in descendants(parent))
-            return parent.type in ("compound_statement", "case_statement") and not has_label
+            inside = takewhile(parent.__ne__, ancestors(launch))
+            may_run_later = any(each.type == "lambda_expression" for each in inside)
+            is_a_block = parent.type in ("compound_statement", "case_statement")
+            return is_a_block and not (has_label or may_run_later)
         is_tested = node.type == "condition_clause" or operator(parent) in ("==", "!=")
         if not (is_tested or parent.type in RUN_THEIR_PARTS):
             return False

@@ -58,9 +58,12 @@ class Spellings:
             return
         changes.replace(node.children[0].byte_range, f"{self.fl}::cast<", right=True)
         changes.replace(node.children[2].byte_range, ">", right=True)
-        if operand.type != "parenthesized_expression" or changes.macros_in(operand.byte_range):
+        if operand.type != "parenthesized_expression" or self._is_from_a_macro(operand):
             changes.wrap(operand.byte_range, "(", ")")
             self._in_parentheses.add(operand)
+
+    def _is_from_a_macro(self, parentheses: Node) -> bool:
+        return any(self.changes.macros_in(parentheses.children[n].byte_range) for n in (0, -1))
 
     def _drop_parentheses_around(self, cast: Node) -> None:
         """((U*)p)[i]  ->  fl::cast<U>(p)[i], with no parentheses around the call"""
@@ -68,7 +71,7 @@ class Spellings:
         if outer is None or outer.type != "parenthesized_expression" or outer.parent is None:
             return
         is_operand = outer.parent.type in BIND_TIGHTER[:3] and cast.type == "cast_expression"
-        if is_operand and not self.changes.macros_in(outer.byte_range):
+        if is_operand and not self._is_from_a_macro(outer):
             self.changes.replace(outer.children[0].byte_range, "", right=True)
             self.changes.replace(outer.children[-1].byte_range, "", left=True)
 

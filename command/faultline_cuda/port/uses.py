@@ -38,7 +38,7 @@ class Uses:
         self.scopes, self.syntax = selection.scopes, selection.syntax
         self.spell = Spellings(self.pointers, fl)
         self.arguments = Arguments(self, unqualified_copies)
-        self.cast_arrays: set[Variable] = set()
+        self.cast_arrays: set[Variable] = set()  # Arrays that may be accessed as another type.
         self._checked_arrays: set[Variable] = set()  # Arrays with a use that needs a check.
         self._must_stay_raw: set[Holder | None] = set()  # Pointers, and dynamic shared arrays.
         self._unchecked_counts = Counter[Holder | None]()
@@ -107,6 +107,7 @@ class Uses:
             self.spell.call(node, "unchecked")
             holders = {root.holder for root in self.pointers.roots(node) or ()}
             self._unchecked_counts.update(holders)
+            self._note_raw_address(node)
             # fl::unchecked gives a copy, and a reference to that would miss later changes.
             is_a_value = node.type in ("binary_expression", "call_expression")
             if not is_a_value and may_be_referred_to(self.scopes, node):
@@ -150,13 +151,13 @@ class Uses:
             return not self.selection.mentions.is_overloaded(sign)
         if sign not in (*COMPARISONS, "-"):
             return False
-        if sign == "-" or self.selection.mentions.is_overloaded(sign):
-            return all(pointers.is_pointer(each) or self.has_bounds(each) for each in parts)
+        others = [each for each in parts if not pointers.expressions.is_null(each)]
+        are_pointers = all(pointers.is_pointer(each) or self.has_bounds(each) for each in others)
+        if not are_pointers and (sign == "-" or self.selection.mentions.is_overloaded(sign)):
+            return False
         # An fl::ptr compares addresses without first converting to a common base.
-        types = [variable.specifiers for each in parts for variable in pointers.variables(each)]
-        return any(map(pointers.expressions.is_null, parts)) or not any(
-            map(pointers.may_move, types)
-        )
+        types = [variable.specifiers for each in others for variable in pointers.variables(each)]
+        return len(others) == 1 or not any(map(pointers.may_move, types))
 
     def _initialiser(self, value: Node, variable: Variable) -> None:
         if variable in self.selection.ported or self.pointers.is_checked_already(variable):
@@ -183,26 +184,33 @@ class Uses:
         operand, words = self.syntax.operand_of(cast), self.syntax.words(cast.type)
         is_reinterpreted = words[-1] == "&" and cast.keyword in ("", "reinterpret_cast")
         roots = self.pointers.of_element(operand) if self.pointers.rank(operand) == 0 else None
+        if words[-1] == "&":
+            self._note_raw_address(operand)
         gains_const = self.pointers.may_drop_qualifiers(cast, roots or [])
         if gains_const and self.pointers.shows_its_qualifiers(node):
             roots = None
         if is_reinterpreted and self.pointers.pointee_of(cast) and self.selection.has_bounds(roots):
-            self.cast_arrays |= self.selection.arrays_behind(roots or [])
             self.spell.cast(node, cast)
             self._address(operand, bare(operand), is_one_element=True)
         elif words in (["void"], ["bool"]):
             self.either(operand)
         else:
+            if is_address_of(bare(operand)):
+                self._note_raw_address(child(bare(operand), "argument"))
             self.raw(operand, is_accessed)
         if operand != cast.operand:
             self.raw(child(cast.operand, "right"))
 
+    def _note_raw_address(self, element: Node) -> None:
+        """Notes the arrays that an element may belong to, since its address may be cast."""
+        whole = self.pointers.array_of(element)[0]
+        self.cast_arrays.update(self.pointers.variables(whole))
+        self.cast_arrays |= self.selection.arrays_behind(self.pointers.roots(whole) or [])
+
     def _raw_address(self, target: Node, is_accessed: bool) -> None:
-        """Rewrites a raw `&p[i]`, `&*p` or `&p[i].m`. On an fl::ptr that checks the element, which would be a false
-        alarm if the address is never accessed."""
-        while target.type == "field_expression" and not (is_accessed or is_indirect(target)):
-            if self.pointers.variables(target) and self.becomes_checked(target):
-                break
+        """Rewrites a raw `&p[i]`, `&*p` or `&p[i].m`. On an fl::ptr that checks the element, which
+        would be a false alarm if the address is never accessed."""
+        while operator(target) == "." and not (is_accessed or self.becomes_checked(target)):
             target = bare(child(target, "argument"))
         if is_accessed or not is_indirect(target) or self.becomes_checked(target):
             self.raw(target)
@@ -219,6 +227,7 @@ class Uses:
         if self.scopes.variable(whole) in self.selection.arrays:
             self.spell.method(whole, "elements")
         self._must_stay_raw.update(self.pointers.variables(whole))
+        self._note_raw_address(node)
         self._array_parts(whole, subscripts)
 
     def _array_parts(self, whole: Node, subscripts: list[Node]) -> None:
@@ -257,7 +266,9 @@ class Uses:
             self.checked(base, is_one_element=is_first)
             # operator-> cannot report its caller's line, and a subscript can.
             if operator(node) == "->" and self.syntax.cast(bare(base)):
-                self.pointers.changes.replace(child(node, "operator").byte_range, "[0].")
+                arrow = child(node, "operator").byte_range
+                if self.pointers.changes.can_edit(arrow):
+                    self.pointers.changes.replace(arrow, "[0].")
         else:
             self.raw(base, is_accessed=is_first)
         for each in indices:

@@ -336,11 +336,11 @@ int certain() {
 }
 
 // Stores past the end, where a count of 32 would hide that.
-void overrun() {
+int overrun() {
   int count = 16, *y;
   cudaMallocManaged(&y, count * sizeof(int));
   for (const int count : {32}) store_last<<<1, 1>>>(y + 1, count);
-  cudaDeviceSynchronize();
+  return cudaDeviceSynchronize();
 }
 
 void show(const char* name, int* out) {
@@ -350,7 +350,7 @@ void show(const char* name, int* out) {
 }
 
 int main(int count, char**) {
-  if (count > 1) return overrun(), 0;
+  if (count > 1) return overrun();
   int *in, *out;
   cudaMallocManaged(&in, 16 * sizeof(int));
   cudaMallocManaged(&out, 16 * sizeof(int));

@@ -70,6 +70,24 @@ STATEMENTS = [
         "__shared__ fl::array<float, 4> t; __pipeline_memcpy_async(t, x + i, 16);",
     ),
     ("Load(x);", "Load(fl::unchecked(x));"),
+    ("float* p = &x[OFFSET]; *p = 0;", "fl::ptr<float> p = x + (OFFSET); *p = 0;"),
+    ("unknown((i++, x));", "unknown((i++, fl::unchecked(x)));"),
+    ("unknown(&*x, &x[i].y);", "unknown(&*fl::unchecked(x), &fl::unchecked(x)[i].y);"),
+    ("const auto* p = x; x[0] = *p;", "const auto* p = fl::unchecked(x); x[0] = *p;"),
+    ("float* p = x; p[(int)*p++] = 0;", "float* p = fl::unchecked(x); p[(int)*p++] = 0;"),
+    (
+        "float* p = x; [&] { p += 2; }(); p[i] = 0;",
+        "fl::ptr<float> p = x; [&] { p += 2; }(); p[i] = 0;",
+    ),
+    (
+        "float a[2]; a[i] = 0; static int n = length(a);",
+        'float a[2]; fl::view(a, "a")[i] = 0; static int n = length(a);',
+    ),
+    (
+        "int a[2]; a[i] = 0;\n#ifndef __CUDACC__\n  unknown(a);\n#endif",
+        'int a[2]; fl::view(a, "a")[i] = 0;\n#ifndef __CUDACC__\n  unknown(a);\n#endif',
+    ),
+    ("#if NEW_CHIP\n  unknown(x);\n#endif", "#if NEW_CHIP\n  unknown(fl::unchecked(x));\n#endif"),
     ("unknown(x + 1);", "unknown(fl::unchecked(x + 1));"),
     (
         "#if A\n  float t[4];\n#else\n  float t[8];\n#endif\n  t[i] = 0;",
@@ -85,6 +103,45 @@ def test_a_statement(port, before, after):
 
 # What comes before the kernel and a statement in it, and then the same after the port.
 WITH_DECLARATIONS = [
+    (
+        ("#define VEC(v) (*(float4*)&(v))", "float a[4]; VEC(a[0]) = {}; x[0] = a[i];"),
+        (None, "alignas(16) fl::array<float, 4> a; VEC(a[0]) = {}; x[0] = a[i];"),
+    ),
+    (
+        ("#define AT(p, i) &p[i]", "float* p = AT(x, i); *p = 0;"),
+        (None, "float* p = AT(fl::unchecked(x), i); *p = 0;"),
+    ),
+    (
+        ("__device__ float at(float* p) { return p[1]; }", "x[0] = library::at(x);"),
+        (None, "x[0] = library::at(fl::unchecked(x));"),
+    ),
+    (
+        (
+            "__device__ void put(float* p) { *p = 0; }\n__device__ void put(int* p) { *p = 0; }",
+            "put(x);",
+        ),
+        (
+            "__device__ void put(fl::ptr<float> p) { *p = 0; }\n"
+            "__device__ void put(fl::ptr<int> p) { *p = 0; }",
+            None,
+        ),
+    ),
+    (
+        ("struct e { __device__ int* operator&(); };", "auto p = &((e*)x)[i]; *p = 0;"),
+        (None, "auto p = &((e*)fl::unchecked(x))[i]; *p = 0;"),
+    ),
+    (
+        ("struct s { float* p; };", "s a; a.p = x; a.p[i] = 0;"),
+        ("struct s { fl::ptr<float> p; };", None),
+    ),
+    (
+        ("union s { float* p; long n; };", "s a; a.p = x; a.p[i] = a.n;"),
+        (None, "s a; a.p = fl::unchecked(x); a.p[i] = a.n;"),
+    ),
+    (
+        ("struct s { float* p; };", "s a; a.p = x; a.p[i] = 0; auto [q] = a;"),
+        (None, "s a; a.p = fl::unchecked(x); a.p[i] = 0; auto [q] = a;"),
+    ),
     (
         ("__device__ float* at(float* p, int i) { return &p[i]; }", "*at(x, i) = 0;"),
         ("__device__ fl::ptr<float> at(fl::ptr<float> p, int i) { return p + i; }", None),
@@ -162,6 +219,12 @@ BINDINGS = [
         "d",
         'fl::bind(d, (SUM * sizeof(float)) / sizeof(*d), "d")',
     ),
+    (
+        "float** d; cudaMalloc(&d, n * sizeof(float));",
+        "d",
+        'fl::bind(d, n * sizeof(float) / sizeof(*d), "d")',
+    ),
+    (f"dim3 grid(n / 2, n); std::vector<int> h(n); {ALLOCATED}", "d", 'fl::bind(d, n, "d")'),
     ("", "nullptr", "nullptr"),
     (
         "thrust::device_vector<float> v(n);",
@@ -219,16 +282,66 @@ def test_a_known_size_is_bound(port, launch, setup, before, after):
         f"int& m = n; {ALLOCATED} m = 1; LAUNCH",
         f"int* m = &n; {ALLOCATED} *m = 1; LAUNCH",
         f"auto halve = [&] {{ n /= 2; }}; {ALLOCATED} halve(); LAUNCH",
+        f"auto reset = [&] {{ n = 1; }}; {ALLOCATED} reset(); LAUNCH",
+        f"{ALLOCATED} for (int n : list) LAUNCH",
+        f"{ALLOCATED} if (int n = 1; n) LAUNCH",
+        f"{ALLOCATED} {{ auto [n, m] = pair; LAUNCH }}",
+        f"{ALLOCATED} {{ enum {{ n = 1 }}; LAUNCH }}",
+        f"{ALLOCATED} {{ using other::n; LAUNCH }}",
+        f"{ALLOCATED} auto go = [n = 1, d] {{ LAUNCH }};",
+        f"{ALLOCATED} jobs.push_back([&, d] {{ LAUNCH }});",
+        f"{ALLOCATED} for (float* d : list) LAUNCH",
+        f"{ALLOCATED} (e ? n : total) = 1; LAUNCH",
+        f"{ALLOCATED} (n)--; LAUNCH",
+        f"{ALLOCATED} library::update(n); LAUNCH",
+        f"{ALLOCATED} std::tie(n, total) = pair; LAUNCH",
+        f"holder h{{n}}; {ALLOCATED} h.reset(); LAUNCH",
+        f"{ALLOCATED} again: LAUNCH n = 1; goto again;",
+        f"{ALLOCATED}\n#define n 1\nLAUNCH",
+        f"\n#if A\nfloat* d = e;\n#else\n{ALLOCATED}\n#endif\nLAUNCH",
+        f"{ALLOCATED}\n#if A\nif (e) {{\n#else\nif (--n) {{\n#endif\nLAUNCH }}",
+        "float* d; cudaMalloc(&d, n\n#if A\n* 2\n#endif\n); LAUNCH",
+        "float* d = 0; n > 0 && cudaMalloc(&d, n); LAUNCH",
+        "static float* d; cudaMalloc(&d, n); LAUNCH",
+        "const int& m = total; float* d; cudaMalloc(&d, m); shrink(); LAUNCH",
+        "auto m = counts[0]; float* d; cudaMalloc(&d, m); counts[0] = 1; LAUNCH",
+        "float* d; cudaMalloc(&d, v.size()); v.clear(); LAUNCH",
+        "float* d; cudaMalloc(&d, __LINE__); LAUNCH",
+        "float* d; cudaMalloc(&d, sizeof(T)); { using T = char; LAUNCH }",
+        "float* d; ALLOCATE(d, 8); LAUNCH",
+        f"{ALLOCATED} start(stream, k, grid, d, 0);",
     ],
 )
 def test_a_size_in_doubt_is_asked_for(port, statements):
     outside = "void grow(float*& p);\nint total;\n#define TOTAL (4 * total)\n#undef REDEFINED\n"
+    outside += "#define HALF(m) (m / 2)\n#define ALLOCATE(p, n) cudaMalloc(&p, HALF(n))\n"
     code = outside + launcher(statements.replace("LAUNCH", "k<<<1, 1>>>(d, 0);"))
     text, plan = port(KERNEL.format("") + code)
     assert text == HEAD + PORTED_KERNEL.format("") + code
     [request] = plan.requests
     assert request.fix == 'Write fl::bind(d, COUNT, "d").'
     assert text.splitlines()[request.line - 1][request.column - 1 :].startswith("d, 0)")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("const float* d =", "fl::ptr<const float> d ="),
+        ("auto* d =", "auto d ="),
+        ("const auto* d =", None),
+    ],
+)
+def test_a_local_that_is_bound_keeps_its_type(port, before, after):
+    code = launcher(f"{before} t.data_ptr<float>(); k<<<1, 1>>>(d, 0);")
+    text, plan = port(KERNEL.format("") + code)
+    assert (f"{after} fl::from_torch<" in text, bool(plan.requests)) == (bool(after), not after)
+
+
+def test_only_a_thrust_vector_is_known_to_have_its_size(port):
+    [request] = port(KERNEL.format("") + launcher("rows v; k<<<1, 1>>>(v.data().get(), 0);"))[
+        1
+    ].requests
+    assert request.message == "the size of `v.data().get()` is not known here"
 
 
 def test_a_pointer_with_many_launches_is_asked_for_once(port):
@@ -242,6 +355,10 @@ def test_a_pointer_with_many_launches_is_asked_for_once(port):
         ('extern "C" ' + KERNEL.format(""), 'it is extern "C"'),
         (
             KERNEL.format("") + "void f(void** a) { cudaLaunchKernel((void*)k, 1, 1, a, 0, 0); }",
+            "it may be launched with its arguments as void*",
+        ),
+        (
+            KERNEL.format("") + "void f() { remember((const void*)&k); }",
             "it may be launched with its arguments as void*",
         ),
     ],
@@ -286,6 +403,31 @@ void f(float* x, float* y) { RUN(a) RUN(b) }
 )
 def test_the_include_follows_the_others(port, before, after):
     assert port(before + KERNEL.format(""))[0] == after + PORTED_KERNEL.format("")
+
+
+def plan_of(folder, files):
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    return Planner(Project([folder / name for name in files], [])).plan()
+
+
+def test_a_macro_holds_only_in_the_files_that_see_it(tmp_path):
+    changed = launcher(f"{ALLOCATED} n = 1; k<<<1, 1>>>(d, 0);")
+    constant = "void g() { float* d; cudaMalloc(&d, SIZE * sizeof(float)); k<<<1, 1>>>(d, 0); }\n"
+    files = {
+        "a.cu": '#include "sizes.h"\n#define n 8\n',
+        "b.cu": '#include "sizes.h"\n' + KERNEL.format("") + changed + constant,
+        "sizes.h": "#define SIZE 4\n",
+    }
+    plan = plan_of(tmp_path, files)
+    assert len(plan.requests) == 1
+    assert 'fl::bind(d, SIZE, "d")' in plan.files[tmp_path / "b.cu"].text()
+
+
+def test_code_that_is_included_twice_is_not_overlooked(tmp_path):
+    kernel = KERNEL.format('\n#include "body.inc"\n')
+    files = {"a.cu": kernel + kernel.replace(" k(", " g("), "body.inc": "i = sizeof(x);\n"}
+    assert plan_of(tmp_path, files).files == {}
 
 
 def test_a_name_that_is_taken_is_not_reused(port):

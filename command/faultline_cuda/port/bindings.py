@@ -156,7 +156,12 @@ class Bindings:
         inner = self._edits_for(Span(end, span.end)) if tokens[end - 2] == "*" else None
         words = tokens.words(Span(span.first + 1 + is_named, end - 2))
         # fl::cast keeps a const that another cast drops, and never moves a pointer to a base.
-        may_be_const = any(word.startswith("const") for word in tokens.words(Span(end, span.end)))
+        operand = range(end, span.end)
+        may_be_const = any(tokens[at].startswith("const") for at in operand) or any(
+            "const" in each.variable.specifiers
+            for at in operand
+            for each in self.variables.in_scope(at)
+        )
         may_differ = self.selection.pointers.may_move(words) or (
             may_be_const and "const" not in words
         )

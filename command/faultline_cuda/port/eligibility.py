@@ -17,6 +17,7 @@ from faultline_cuda.port.references import may_be_referred_to
 class Eligibility:
     def __init__(self, pointers: Pointers, host_variables: HostVariables) -> None:
         self.host_variables, self.host = host_variables, host_variables.host
+        self.expressions = pointers.expressions
         self.mentions, self.scopes = pointers.pasting.mentions, pointers.scopes
         self.pasting, self.changes, self.syntax = (
             pointers.pasting,
@@ -36,7 +37,7 @@ class Eligibility:
             return bool(found and found.stars and self._can_edit_type(holder.node))
         if not (holder.is_followed and self.mentions.are_all_rewritten(holder)):
             return False
-        if any(self._may_move_during_a_subscript(holder, use) for use in uses):
+        if self._may_move_during_a_subscript(holder, uses):
             return False
         if holder.is_reference and holder.kind != Kind.POINTER:
             return False
@@ -64,21 +65,24 @@ class Eligibility:
             return True
         return not self.mentions.are_all_calls(function)
 
-    def _may_move_during_a_subscript(self, variable: Variable, use: Node) -> bool:
-        """Whether a use may change the pointer while an index into it is computed, as in p[*p++].
-        A raw pointer is read before its index, and an fl::ptr after."""
+    def _may_move_during_a_subscript(self, variable: Variable, uses: list[Node]) -> bool:
+        """Whether the pointer may change while an index into it is computed, as in p[*p++]. A raw
+        pointer is read before its index, and an fl::ptr after."""
+        subscripts = (each for _, each in map(around, uses) if each.type == "subscript_expression")
+        indices = [child(each, "indices") for each in subscripts]
+        with_effects = [each for each in indices if not self.expressions.is_repeatable(each)]
+        return bool(with_effects) and any(
+            any(each in with_effects for each in ancestors(use))
+            or variable.owner not in (None, self.scopes.function_at(use))  # A lambda moves it.
+            for use in uses
+            if self._may_move(use)
+        )
+
+    def _may_move(self, use: Node) -> bool:
         whole, parent = around(use)
         is_assigned = parent.type == "assignment_expression" and whole == child(parent, "left")
         is_stepped = parent.type == "update_expression"
-        if not (is_assigned or is_stepped or may_be_referred_to(self.scopes, use)):
-            return False
-        indexed = (
-            child(each.parent, "argument")
-            for each in ancestors(use)
-            if each.type == "subscript_argument_list" and each.parent is not None
-        )
-        is_in_a_lambda = variable.owner not in (None, self.scopes.function_at(use))
-        return is_in_a_lambda or any(variable.name in self.syntax.words(each) for each in indexed)
+        return is_assigned or is_stepped or may_be_referred_to(self.scopes, use)
 
     def _is_declared_plainly(self, variable: Variable) -> bool:
         found, declaration = declarator_of(self.syntax, variable), variable.declaration

@@ -93,7 +93,7 @@ class HostCode:
         uses = self.uses.of.get(kernel.name)
         if uses is None:
             return "its declaration could not be read"
-        if uses.is_address_taken and self.tokens.find(*ERASE_TYPES):
+        if uses.is_cast or (uses.is_address_taken and self.tokens.find(*ERASE_TYPES)):
             return "it may be launched with its arguments as void*, where no type is checked"
         declarations = self.uses.kernels[kernel.name].declarations
         if not uses.launches and any('"C"' in each.prefix for each in declarations):

@@ -29,6 +29,7 @@ CONFIGURING_CALLS = (
 class Uses:
     launches: list[Launch] = field(default_factory=list)
     is_address_taken: bool = False
+    is_cast: bool = False  # Whether its address becomes a void*, or another pointer to data.
 
 
 def _scope_of_variable(tokens: Tokens, at: int) -> Span | None:
@@ -89,4 +90,7 @@ class KernelUses:
                 uses.launches.append(self._launch_at[at])
             elif at not in self._configured_at and tokens[at - 2] != "decltype":
                 uses.is_address_taken = True
+                first = tokens.start_of_qualified(at)
+                before = "".join(tokens.words(Span(max(first - 4, 0), first))).rstrip("&(")
+                uses.is_cast |= before.endswith(("*)", "*>"))
         return uses

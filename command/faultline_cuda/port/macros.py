@@ -50,6 +50,12 @@ class Macros:
         # The words of each of a macro's definitions, with its parameters numbered.
         self._versions: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
 
+    def restart(self, predefined: list[Line]) -> None:
+        """Starts a translation unit, in which only these #define lines hold."""
+        self._defined.clear()
+        for line in predefined:
+            self.define(line)
+
     def define(self, line: Line) -> None:
         """Reads a #define. If several branches of an #if define a macro, the first is used."""
         name, *body = line[2:]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, groupby
 from pathlib import Path
 
 from faultline_cuda.errors import CommandError
-from faultline_cuda.frontend.lexemes import WrittenFile
+from faultline_cuda.frontend.lexemes import Lexeme, WrittenFile
 from faultline_cuda.frontend.libraries import is_library
 from faultline_cuda.frontend.source import Source, literal
 from faultline_cuda.paths import NATIVE, shown
@@ -36,10 +36,11 @@ class Project:
         self.configurable = {flag.partition("=")[0] for flag in flags}
         defines = "".join(f"#define {flag.replace('=', ' ', 1)}\n" for flag in flags)
         stand_ins = WrittenFile(NATIVE / "library_macros/common_macros.h")
-        for line in WrittenFile(Path(), defines).lines + stand_ins.lines:
-            self.macros.define(line)
+        predefined = WrittenFile(Path(), defines).lines + stand_ins.lines
         for path in sorted(named, key=lambda path: path.suffix != ".cu"):
-            self._read(path, path)
+            if path not in self.files:
+                self.macros.restart(predefined)
+                self._read(path, path, set())
         # Other code shares a macro's body, and a quoted argument is part of the program's data.
         self.fixed = self.macros.quoted | self.macros.bodies
         for index, name, arguments in self.macros.calls:
@@ -61,10 +62,17 @@ class Project:
             pieces.append(token.text + ("" if touches else "\n" if token.text == ";" else " "))
         return pieces
 
-    def _read(self, path: Path, main: Path) -> None:
-        if path in self.files:
+    def _read(self, path: Path, main: Path, included: set[Path]) -> None:
+        """`included` has the files that `main` has included so far. The code of a file is read only
+        once, but its macros are defined again for each main file."""
+        is_new = path not in self.files
+        if is_new:
+            self.files[path] = WrittenFile(path)
+        elif sum((each.text == "{") - (each.text == "}") for each in self.tokens) > 0:
+            self._skip(each for line in self.files[path].lines for each in line)
+        if path in included:
             return
-        self.files[path] = WrittenFile(path)
+        included.add(path)
         if "\r" in self.files[path].text and "\n" not in self.files[path].text:
             raise CommandError(f"the lines of {shown(path)} end in CR alone. Save it with LF.")
         for line in self.files[path].lines:
@@ -72,24 +80,27 @@ class Project:
                 self.configurable.update(lexeme.text for lexeme in line)
         for directive, group in groupby(without_conditionals(self.files[path].lines), directive_of):
             lines = list(group)
-            if not directive:
+            if not directive and is_new:
                 self.macros.expand([each for line in lines for each in line])
             for line in lines:
                 if directive in ("define", "undef"):
                     self._definitions += [(len(self.tokens), name.text) for name in line[2:3]]
                 if directive == "define" and len(line) > 2:
                     self.macros.define(line)
-                elif directive == "pragma" and line[2:] and line[2].text == "pack":
+                elif directive == "pragma" and is_new and line[2:] and line[2].text == "pack":
                     text = " ".join(lexeme.text for lexeme in line[2:])
                     self.tokens.append(Token(f"\n#pragma {text}\n", line[0]))
                 elif directive == "undef":
                     self.macros.undefine(line)
-                elif directive == "unread":
-                    words = [w for each in line[2:] for w in self.macros.words_behind(each.text)]
-                    self._unread.append((len(self.tokens), words))
+                elif directive == "unread" and is_new:
+                    self._skip(line[2:])
                 elif directive == "include" and (header := self._header(line, path, main)):
                     self._includes[path].add(header)
-                    self._read(header, main)
+                    self._read(header, main, included)
+
+    def _skip(self, code: Iterable[Lexeme]) -> None:
+        words = [word for each in code for word in self.macros.words_behind(each.text)]
+        self._unread.append((len(self.tokens), words))
 
     def _header(self, line: Line, includer: Path, main: Path) -> Path | None:
         written = "".join(lexeme.text for lexeme in line[2:])

@@ -145,7 +145,8 @@ class Compilation:
         status = status or (self._compile_only() if compiles_only else self._compile_and_link())
         self._post_finished()
         # If the unchecked build failed too, the compiler's own message is enough.
-        for source, reason in self._unchecked.items() if status == 0 else ():
+        has_run = self.command.has("-run", "--run") and self.command.output("a.out").exists()
+        for source, reason in self._unchecked.items() if status == 0 or has_run else ():
             self._post(source, [unchecked_event(self.command, source, reason)])
         for source in cuda if status != 0 else ():
             self.run.post(Event("failed", source))

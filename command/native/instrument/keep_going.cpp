@@ -16,7 +16,7 @@ void zero_results(const function& f, const instruction& i, code& out) {
       out.write("cvt.u8.u32", {result.text, out.compute(32, "mov.u32", {0})});
     } else if (result.bits == 128) {
       const std::string half = out.compute(64, "mov.u64", {0});
-      out.write("mov.b128", {result.text, '{' + half + ", " + half + '}'});
+      out.write("mov.b128", {result.text, '{' + half, half + '}'});
     } else {
       out.write(result.bits == 1 ? "mov.pred" : "mov.b" + std::to_string(result.bits),
                 {result.text, 0});

@@ -27,7 +27,7 @@ static int is_compiler(void) {
   return matches;
 }
 
-static char uncached_script[PATH_MAX];  // It runs its arguments. Empty outside a run.
+static char* uncached_script;  // It runs its arguments. Null outside a run.
 
 // sccache would serve ordinary objects, and keep checked ones. It has no switch to turn it off, and
 // a static build of it loads no library. So its caller starts the script in its place.
@@ -35,34 +35,50 @@ static const char* without_sccache(const char* program, char* const argv[]) {
   const char* const slash = strrchr(program, '/');
   const int compiles = strcmp(slash != NULL ? slash + 1 : program, "sccache") == 0 &&
                        argv[0] != NULL && argv[1] != NULL && argv[1][0] != '-';
-  return compiles && access(uncached_script, X_OK) == 0 ? uncached_script : program;
+  const int has_script = compiles && uncached_script != NULL && access(uncached_script, X_OK) == 0;
+  return has_script ? uncached_script : program;
 }
 
-// These are looked up early, since the child of a vfork must not wait for the loader's lock.
-#define REAL(name) (real_##name != NULL ? real_##name : (real_##name = dlsym(RTLD_NEXT, #name)))
-static __typeof__(execve)* real_execve;
-static __typeof__(execv)* real_execv;
-static __typeof__(execvp)* real_execvp;
-static __typeof__(posix_spawn)* real_posix_spawn;
+static struct {
+  int (*execve)(const char*, char* const[], char* const[]);
+  int (*execv)(const char*, char* const[]);
+  int (*execvp)(const char*, char* const[]);
+  int (*posix_spawn)(pid_t*, const char*, const posix_spawn_file_actions_t*,
+                     const posix_spawnattr_t*, char* const[], char* const[]);
+} real;
+
+// The constructor calls this, since the child of a vfork must not wait for the loader's lock. But
+// another library's constructor may start a program before that.
+static void find_real_functions(void) {
+  if (real.posix_spawn != NULL) return;
+  real.execve = dlsym(RTLD_NEXT, "execve");
+  real.execv = dlsym(RTLD_NEXT, "execv");
+  real.execvp = dlsym(RTLD_NEXT, "execvp");
+  real.posix_spawn = dlsym(RTLD_NEXT, "posix_spawn");
+}
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 int execve(const char* program, char* const argv[], char* const environment[]) {
-  return REAL(execve)(without_sccache(program, argv), argv, environment);
+  find_real_functions();
+  return real.execve(without_sccache(program, argv), argv, environment);
 }
 
 int execv(const char* program, char* const argv[]) {
-  return REAL(execv)(without_sccache(program, argv), argv);
+  find_real_functions();
+  return real.execv(without_sccache(program, argv), argv);
 }
 
 int execvp(const char* program, char* const argv[]) {
-  return REAL(execvp)(without_sccache(program, argv), argv);
+  find_real_functions();
+  return real.execvp(without_sccache(program, argv), argv);
 }
 
 int posix_spawn(pid_t* child, const char* program, const posix_spawn_file_actions_t* actions,
                 const posix_spawnattr_t* attributes, char* const argv[],
                 char* const environment[]) {
-  return REAL(posix_spawn)(child, without_sccache(program, argv), actions, attributes, argv,
-                           environment);
+  find_real_functions();
+  return real.posix_spawn(child, without_sccache(program, argv), actions, attributes, argv,
+                          environment);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
@@ -70,8 +86,8 @@ int posix_spawn(pid_t* child, const char* program, const posix_spawn_file_action
 __attribute__((constructor)) static void intercept(int argc, char** argv) {
   const char* const folder = getenv("FAULTLINE_RUN_FOLDER");
   char* script = NULL;
-  if (!REAL(execve) || !REAL(execv) || !REAL(execvp) || !REAL(posix_spawn) || !folder) return;
-  snprintf(uncached_script, sizeof uncached_script, "%s/uncached.sh", folder);
+  find_real_functions();
+  if (folder == NULL || asprintf(&uncached_script, "%s/uncached.sh", folder) < 0) return;
   if (argc < 2 || !is_compiler()) return;
   if (asprintf(&script, "%s/compile.sh", folder) < 0) return;
 

@@ -24,7 +24,7 @@ class launch_bounds {
     }
     look_for_torch_blocks();
     recent_views& views = run_state::this_thread_views();
-    const std::optional<address_range> missed = views.missed_by(pointers);
+    const std::optional<address_range> missed = views.missed_by(pointers, is_cuda_address);
     for (size_t n = 0; n < slots.size(); ++n) {
       const locked_state state;
       const std::optional<chosen_bound> chosen =
@@ -148,9 +148,11 @@ class launch_bounds {
     return word;
   }
 
-  bool is_cuda_memory(parameter_slot slot) const {
-    return word_in(slot) != 0 &&
-           fl::process().driver.is_cuda_memory(reinterpret_cast<const void*>(word_in(slot)));
+  bool is_cuda_memory(parameter_slot slot) const { return is_cuda_address(word_in(slot)); }
+
+  static bool is_cuda_address(std::uint64_t address) {
+    return address != 0 &&
+           fl::process().driver.is_cuda_memory(reinterpret_cast<const void*>(address));
   }
 
   bool is_member(parameter_slot slot) const {

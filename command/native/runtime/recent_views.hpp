@@ -40,6 +40,12 @@ class recent_views {
   // A function such as main may stay in scope for ever. Allocations remember what is dropped here.
   void add(const recent_view& view) {
     constexpr std::size_t most_views = 1024;
+    const auto is_repeated = [&](const recent_view& old) {
+      const source_name& source = old.tensor.source;
+      return old.was_launched && old.tensor.range == view.tensor.range &&
+             source.name == view.tensor.source.name && source.line == view.tensor.source.line;
+    };
+    all.erase(std::remove_if(all.begin(), all.end(), is_repeated), all.end());
     if (all.size() == most_views) all.pop_front();
     all.push_back(view);
   }
@@ -62,11 +68,14 @@ class recent_views {
   };
 
   // The range around the views that are yet to be launched, and that these pointers miss. Any of
-  // the pointers may have been moved out of one of those.
-  std::optional<address_range> missed_by(const std::vector<launched_pointer>& pointers) const {
+  // the pointers may have been moved out of one of those, unless it is in the host's own memory.
+  template <class IsCudaMemory>
+  std::optional<address_range> missed_by(const std::vector<launched_pointer>& pointers,
+                                         IsCudaMemory is_cuda_memory) const {
     std::optional<address_range> missed;
     for (const recent_view& view : all) {
       if (view.was_launched || first_in(view, pointers) != nullptr) continue;
+      if (!is_cuda_memory(view.tensor.range.begin)) continue;
       missed = hull(missed.value_or(view.tensor.range), view.tensor.range);
     }
     return missed;

@@ -57,7 +57,8 @@ extern "C" int faultline_torch_follow_blocks() {
   } catch (const std::exception&) {
     return 0;
   }
-  const auto unlock = [] { blocks().mutex.unlock(); };
-  pthread_atfork([] { blocks().mutex.lock(); }, unlock, unlock);
+  // A forked child frees tensors, and may have inherited the mutex locked. It cannot use CUDA, so
+  // it starts afresh. Locking before the fork could deadlock with the runtime's own mutex.
+  pthread_atfork(nullptr, nullptr, [] { new (&blocks()) block_list; });
   return 1;
 }

@@ -27,13 +27,13 @@ void* unseen_memory() {
   return memory;
 }
 
-DLTensor floats(void* data, std::vector<std::int64_t> shape, std::vector<std::int64_t> strides = {}) {
+DLTensor floats(void* data, const std::vector<int>& shape, const std::vector<int>& strides = {}) {
   static std::int64_t numbers[64];
   static std::int64_t* next = numbers;
   DLTensor made{data, {2, 0}, static_cast<int>(shape.size()), {2, 32, 1}, next, nullptr, 0};
-  for (const std::int64_t size : shape) *next++ = size;
+  for (const int size : shape) *next++ = size;
   if (!strides.empty()) made.strides = next;
-  for (const std::int64_t stride : strides) *next++ = stride;
+  for (const int stride : strides) *next++ = stride;
   return made;
 }
 

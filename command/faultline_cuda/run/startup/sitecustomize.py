@@ -109,15 +109,15 @@ def follow_the_allocator() -> None:
     torch, script = sys.modules["torch"], RUN_FOLDER / "torch_library.sh"
     if not script.exists() or torch.version.cuda is None:
         return
-    abi = str(int(torch._C._GLIBCXX_USE_CXX11_ABI))
-    command = ["/bin/sh", script, torch.__path__[0], sys.prefix, torch.__version__, abi]
     try:
+        abi = str(int(torch._C._GLIBCXX_USE_CXX11_ABI))
+        command = ["/bin/sh", script, torch.__path__[0], sys.prefix, torch.__version__, abi]
         built = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         why = os.fsdecode(built.stderr).strip() if built.returncode != 0 else ""
         if built.stdout and not why:
             library = ctypes.CDLL(os.fsdecode(built.stdout), os.RTLD_GLOBAL)
             why = "" if library.faultline_torch_follow_blocks() else "it is not PyTorch's own"
-    except OSError as error:
+    except Exception as error:  # PyTorch would raise it from the first use of CUDA.
         why = str(error)
     if why:
         post_event(f"PyTorch's allocator gives no bounds, and only data_ptr does: {why}")
@@ -144,7 +144,7 @@ class HookFinder:
         if name not in HOOKS:
             return None
         spec = importlib.machinery.PathFinder.find_spec(name, path)
-        if spec is not None and spec.origin is not None:
+        if spec is not None and spec.origin is not None and spec.origin.endswith(".py"):
             spec.loader = HookedLoader(name, spec.origin)
         return spec
 

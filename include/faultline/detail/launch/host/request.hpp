@@ -39,8 +39,8 @@ struct launch_argument {
   const void* address;    // Where a pointer or a view points, or the `other` object itself.
   size_t bytes;           // The size of an `other` object, which may hold pointers.
   element_layout layout;  // For `bound`: every element within its bounds.
-  int binding_number;     // For `bound`, and for the name of a `number`.
   word number;            // For `number`: its bits, and how to read them.
+  int binding_number;     // For `bound`, and for the name of a `number`.
   logged_form number_form;
   argument_form form;
   bool is_writable;

@@ -62,6 +62,32 @@ def test_the_compilers_other_files_are_left_too(folder, command, is_checked):
     assert ("left checked files" in said, "not checked" in said) == (is_checked, not is_checked)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["-MD", "-c", "a.cpp", "-o", "a b.o"],
+        ["-MMD", "a.cpp", "b.cpp", *LIBRARIES],
+        ["-Wp,-MD,a.d", "-c", "a.cpp"],
+    ],
+)
+def test_a_list_of_dependencies_is_the_originals(folder, options):
+    def lists():
+        return {file: file.read_text().replace("\\\n", "").split() for file in folder.glob("*.d")}
+
+    write(folder, {"b.cpp": ""})
+    start([*HOST, *options], folder).succeeded()
+    plain = lists()
+    for file in plain:
+        file.unlink()
+    assert "left checked files" in run(folder, *HOST, *options).succeeded().errors
+    assert lists() == plain != {}
+
+
+def test_a_language_applies_only_to_the_files_after_it(folder):
+    write(folder, {"b.c": "int class;"})
+    run(folder, "gcc", INCLUDE, "b.c", "-x", "c++", "a.cpp", *LIBRARIES).succeeded()
+
+
 def test_a_profile_is_written_beside_its_object(folder):
     script = "{0} -fprofile-generate -c a.cpp && {0} -fprofile-generate a.o {1} && ./a.out"
     run(folder, "sh", "-c", script.format(shlex.join(HOST), shlex.join(LIBRARIES))).succeeded()
@@ -74,6 +100,8 @@ def test_a_profile_is_written_beside_its_object(folder):
         "{gcc} a.cpp {libraries}",
         "{gcc} -c a.cpp && {gcc} a.o {libraries}",
         "{gcc} -c a.cpp && ar rc liba.a a.o && {gcc} -L . -la {libraries}",
+        "{gcc} -c a.cpp && ar rcT liba.a a.o && {gcc} -Wl,-E,liba.a {libraries}",
+        "{gcc} -c a.cpp && ar rc liba.a a.o && LIBRARY_PATH=. {gcc} -l a {libraries}",
         "{gcc} -fPIC -shared a.cpp {libraries} -o liba.so && {gcc} ./liba.so",
     ],
 )

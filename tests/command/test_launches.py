@@ -56,6 +56,12 @@ def test_a_refused_launch_is_recorded_and_then_fails_as_it_would_have(folder):
         assert record["message"].startswith(message)
 
 
+def test_a_kernel_that_was_only_refused_has_not_run(folder):
+    said = run(folder, "./checked", "refused").errors
+    assert "cannot launch only_numbers" in said
+    assert "ran checked" not in said
+
+
 def test_a_command_that_fails_is_shown_its_refusal_again(folder):
     failed = run(folder, "sh", "-c", "./checked probe; exit 7")
     assert failed.status == 7
@@ -77,7 +83,7 @@ def test_a_crash_is_placed(folder):
     assert record["message"].endswith(
         'wild<<<(2, 2, 1), 32>>> with argument 1 = "x" [6], address = 64'
     )
-    assert record["earlier_launches"][0].startswith("only_numbers<<<2, 3>>>, at ")
+    assert record["earlier_launches"][0].startswith("only_numbers<<<2, 3>>> with argument 1 = 0, ")
 
 
 def test_a_graph_that_another_file_looks_at_gains_no_nodes(folder):

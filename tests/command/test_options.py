@@ -92,6 +92,8 @@ def test_what_is_ignored_is_unchecked_and_listed(built):
     result = run(folder, "--strict", *IGNORES, "./a.out", "members", "indirect").succeeded()
     assert result.output == "7 7 7 7\n1 1 1 1\n"
     assert "  members: --ignore matches it\n" in result.errors
+    assert "  indirect: --ignore matches lines of it\n" in result.errors
+    assert "ran checked" not in result.errors
     assert result.errors.count("matched no") == 1
     assert places(start(["./a.out", "shift"], folder)) == [("y", LINES["The hidden write."])]
 

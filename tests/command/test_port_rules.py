@@ -229,10 +229,14 @@ BINDINGS = [
     (
         "thrust::device_vector<float> v(n);",
         "v.data().get()",
-        'fl::bind(v.data().get(), v.size(), "v")',
+        'fl::bind(v.data().get(), v.capacity(), "v")',
     ),
-    ("", "t.data_ptr<float>()", 'fl::from_torch<fl::ptr<float>>(t, "t", fl::allow_strides)'),
-    ("", "t.contiguous().data_ptr<float>()", 'fl::from_torch<fl::ptr<float>>(t.contiguous(), "t")'),
+    ("", "t.data_ptr<float>()", 'fl::from_torch<fl::ptr<float>>(t, "t", fl::like_data_ptr)'),
+    (
+        "",
+        "t.contiguous().data_ptr<float>()",
+        'fl::from_torch<fl::ptr<float>>(t.contiguous(), "t", fl::like_data_ptr)',
+    ),
 ]
 
 

@@ -54,6 +54,11 @@ def test_a_slice_does_not_bound_an_address_that_may_not_have_come_from_it(folder
     assert said.endswith("ran with unchecked accesses:\n  store: no known bound for cells\n")
 
 
+def test_the_pointers_of_one_launch_are_not_taken_for_each_other(folder):
+    said = start(["./a.out", "pairs"], folder).succeeded().errors
+    assert said.count("no known bound") == 1
+
+
 def test_bytes_from_a_helper_are_counted_as_the_kernel_takes_them(folder):
     record = fault(folder, "helper")
     assert (record["name"], record["parameter"]) == ("rawptr", "cells")

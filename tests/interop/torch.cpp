@@ -243,6 +243,18 @@ TEST_CASE("a tensor whose memory is not its values is refused") {
   refused(bind(ramp({3})._neg_view()), "x", {}, "resolve_neg");
 }
 
+TEST_CASE("fl::like_data_ptr takes every tensor that data_ptr does") {
+  const at::Tensor freed = ramp({3}).clone();
+  freed.storage().set_data_ptr_noswap({});
+  freed.storage().set_nbytes(0);
+  for (const at::Tensor& t : {ramp({3}), ramp({4, 6}).t(), ramp({3})._neg_view(), ramp({0}),
+                              ramp({3}, at::kComplexFloat).conj(), freed}) {
+    const void* const raw = t.storage().data();
+    const auto p = fl::from_torch<fl::ptr<const void>>(t, "x", fl::like_data_ptr);
+    CHECK(fl::unchecked(p) == (t.numel() != 0 ? raw : nullptr));
+  }
+}
+
 TEST_CASE("only a writable view makes a copy-on-write tensor copy") {
   const at::Tensor original = ramp({3});
   const at::Tensor lazy = original._lazy_clone();

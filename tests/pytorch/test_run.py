@@ -118,6 +118,11 @@ read_address(y, 119), read_address(y, 120)
     assert summary(result.fault()) == ("source", [120], [120], "kernels.cu")
 
 
+def test_a_tensor_in_the_launch_itself_is_the_right_one(project):
+    statements = "torch.ops.unported.sum(numbers(4, 4).t(), result, 15); print(int(result))"
+    assert train(project, statements).succeeded().output == "15\n"
+
+
 def test_a_workspace_is_as_large_as_was_asked_for(project):
     read = "torch.ops.unported.read_workspace(30, result, {}); result.cpu(); print('read'); "
     result = train(project, read.format(29) + read.format(30))

@@ -180,7 +180,7 @@ class Bindings:
         return [head, self._wrapping(Span(end, span.end), "(", ")"), *inner]
 
     def _for_tensor(self, span: Span) -> list[Edit] | None:
-        """x.data_ptr<float>()  ->  fl::from_torch<fl::ptr<float>>(x, "x", fl::allow_strides)"""
+        """x.data_ptr<float>()  ->  fl::from_torch<fl::ptr<float>>(x, "x", fl::like_data_ptr)"""
         tokens, fl = self.tokens, self.fl
         getter = tokens.before_template_arguments(span.end - 3)
         tensor = tensor_before(tokens, getter) if "accessor" not in tokens[getter] else None
@@ -191,16 +191,15 @@ class Bindings:
         if tokens[getter].startswith("const"):
             element = f"const {element}"
         star = "*" if tokens[tensor.end] == "->" else ""
-        option = "" if tokens[tensor.end - 3] == "contiguous" else f", {fl}::allow_strides"
         name = "".join(tensor_name(tokens, tensor).split())
         name = name if '"' not in name else "tensor"
         return [
             self._wrapping(span, f"{fl}::from_torch<{fl}::ptr<{element}>>({star}", ""),
-            self._replacing(Span(tensor.end, span.end), f', "{name}"{option})'),
+            self._replacing(Span(tensor.end, span.end), f', "{name}", {fl}::like_data_ptr)'),
         ]
 
     def _for_vector(self, span: Span) -> list[Edit] | None:
-        """v.data().get()  ->  fl::bind(v.data().get(), v.size(), "v"), and raw_pointer_cast too"""
+        """v.data().get()  ->  fl::bind(v.data().get(), v.capacity(), "v"), or raw_pointer_cast"""
         found = VECTOR_DATA.fullmatch("".join(self.tokens.words(span)))
         if found is None:
             return None
@@ -208,7 +207,7 @@ class Bindings:
         local = self.variables.local(self.host.mentions(name, span)[0])
         if local is None or THRUST_VECTORS.isdisjoint(local.variable.specifiers):
             return None
-        return [self._wrapping(span, f"{self.fl}::bind(", f', {name}.size(), "{name}")')]
+        return [self._wrapping(span, f"{self.fl}::bind(", f', {name}.capacity(), "{name}")')]
 
     def _for_variable(self, span: Span) -> list[Edit] | None:
         name = self.tokens[span.first]

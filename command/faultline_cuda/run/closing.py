@@ -52,17 +52,16 @@ class Closing:
             )
 
     def sum_up_kernels(self) -> None:
-        gaps = {e.subject: e.detail for e in self.events if e.kind == "kernel_with_gap"}
-        gaps |= dict.fromkeys(self._subjects("kernel_ignored"), "--ignore matches it")
+        gaps: dict[str, list[str]] = {}
+        for event in self.events:
+            if event.kind in ("kernel_with_gap", "kernel_ignored"):
+                gaps.setdefault(event.subject, []).append(event.detail)
         if whole := [name for name in self._subjects("kernel") if name not in gaps]:
             say(f"{_kernels(whole)} ran checked: {listed(whole, MOST_ROWS)}")
         if gaps:
             say(f"{_kernels(gaps)} ran with unchecked accesses:")
         for name in list(gaps)[:MOST_ROWS]:
-            details = [e.detail for e in self.events if e.subject == name and e.detail]
-            print(
-                f"  {escaped(name)}: {escaped('; '.join(details) or gaps[name])}", file=sys.stderr
-            )
+            print(f"  {escaped(name)}: {escaped('; '.join(gaps[name]))}", file=sys.stderr)
         if len(gaps) > MOST_ROWS:
             print(f"  and {escaped(listed(list(gaps)[MOST_ROWS:], MOST_ROWS))}", file=sys.stderr)
 

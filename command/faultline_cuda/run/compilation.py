@@ -14,7 +14,12 @@ from pathlib import Path
 from faultline_cuda.paths import shown
 from faultline_cuda.run.folder import Event, RunFolder
 from faultline_cuda.run.linking import runtime_libraries
-from faultline_cuda.toolchain.command_line import COMPILE_ONLY, KEEPS_INTERMEDIATES, CommandLine
+from faultline_cuda.toolchain.command_line import (
+    COMPILE_ONLY,
+    KEEPS_INTERMEDIATES,
+    LISTS_HEADERS,
+    CommandLine,
+)
 
 
 def unchecked_event(command: CommandLine, source: str, reason: str) -> Event:
@@ -63,7 +68,8 @@ class Compilation:
         if not command.has("-MD", "-MMD"):
             return 0
         given = [w for a in command.arguments if a.name in ("-MT", "-MQ", "-MP") for w in a.words]
-        given += [] if command.has("-MT", "-MQ") else ["-MT", str(target)]
+        if not command.has("-MT", "-MQ"):
+            given += ["-MT" if command.is_nvcc else "-MQ", str(target)]
         given += ["-MF", command.value("-MF") or str(target.with_suffix(".d"))]
         mode = "-M" if command.has("-MD") else "-MM"
         words = command.for_one_file().without(*COMPILE_ONLY).words()
@@ -113,7 +119,7 @@ class Compilation:
         output = self.command.output("a.out")
         for source, target in objects.items():
             status = 0 if source in checked else self._compile_unchecked(source, target)
-            if status := status or self._write_dependencies(source, output):
+            if status != 0:
                 return status
         self._post_finished()  # With -run, the program starts before nvcc ends.
         self.run.post(Event("output", str(output.absolute())))
@@ -133,15 +139,21 @@ class Compilation:
         for event in events:
             self.run.post(event)
 
+    def _has_files_that_only_the_original_writes(self) -> bool:
+        command = self.command
+        lists_at_a_link = command.has("-MD", "-MMD") and not command.has(*COMPILE_ONLY)
+        keeps = command.matches(KEEPS_INTERMEDIATES) or command.matches(LISTS_HEADERS)
+        return lists_at_a_link or keeps
+
     def finish(self) -> int:
         cuda = [str(Path(s).resolve()) for s in self.command.sources() if self.command.is_cuda(s)]
         for source in cuda:
             self.run.post(Event("started", source, str(os.getpid())))
         compiles_only = self.command.has(*COMPILE_ONLY)
         status = 0
-        # Only the original command leaves the files that the user has asked it to keep.
-        if self.command.matches(KEEPS_INTERMEDIATES) and not self.command.has("-run", "--run"):
-            status = self._run_original()
+        if self._has_files_that_only_the_original_writes():
+            words = self.command.without("-run", "--run", "-run-args").words()
+            status = subprocess.call([*words, *runtime_libraries(self.command)], close_fds=False)
         status = status or (self._compile_only() if compiles_only else self._compile_and_link())
         self._post_finished()
         # If the unchecked build failed too, the compiler's own message is enough.

@@ -50,7 +50,7 @@ def _why_not_instrumented(command: CommandLine) -> str:
         return "only nvcc's CUDA code can be checked"
     if command.reads_a_stream():
         return "the command reads a pipe, which cannot be read twice"
-    if len({each.value for each in command.with_only("-x").arguments}) > 1:
+    if command.has_several_languages():
         return "the command names several languages"
     if command.output("a.out").resolve() in inputs:
         return "the command's output is also its input"

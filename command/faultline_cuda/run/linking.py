@@ -3,35 +3,41 @@
 from __future__ import annotations
 
 import mmap
+import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from faultline_cuda.run.folder import VARIABLE
 from faultline_cuda.toolchain.command_line import COMPILE_ONLY, CommandLine
 
+MARKS = (VARIABLE.encode() + b"\0", b"faultline_runtime_cudaMalloc\0")
+
 
 def has_checked_code(file: Path) -> bool:
-    """The runtime reads this variable, whose name stays in a file even when that is stripped."""
+    """A stripped program still has the name of a variable that the runtime reads, and a thin
+    archive has only its members' symbols."""
     if not file.is_file():
         return False
     try:
         with file.open("rb") as data, mmap.mmap(data.fileno(), 0, prot=mmap.PROT_READ) as text:
-            return text.find(VARIABLE.encode() + b"\0") >= 0
+            return any(text.find(mark) >= 0 for mark in MARKS)
     except (OSError, ValueError):  # An empty file cannot be mapped.
         return False
 
 
-def _values_of(command: CommandLine, option: str) -> list[str]:
-    """Those of `-l m`, and of `-lm`."""
-    given = (each for each in command.arguments if each.name.startswith(option))
-    return ["".join(each.words).removeprefix(option) for each in given]
-
-
 def _objects_and_archives(command: CommandLine) -> Iterator[Path]:
-    yield from (Path(each) for each in command.inputs() if ".so" not in Path(each).suffixes)
-    for name in _values_of(command, "-l"):
-        file = name[1:] if name.startswith(":") else f"lib{name}.a"
-        yield from (Path(folder, file) for folder in _values_of(command, "-L"))
+    """Any word may name one, also among those that go straight to the linker."""
+    line = "\0".join(command.words()[1:])
+    words = re.sub(r"(^|[\0,])(-[lL])[\0,]", r"\1\2", line).replace(",", "\0").split("\0")
+    folders = [word[2:] for word in words if word.startswith("-L")]
+    folders += os.environ.get("LIBRARY_PATH", "").split(":")
+    for word in [*words, *command.inputs()]:
+        if word.startswith("-l"):
+            file = word[3:] if word.startswith("-l:") else f"lib{word[2:]}.a"
+            yield from (Path(folder, file) for folder in folders)
+        elif word.endswith((".o", ".a", ".obj", ".lo")):
+            yield Path(word)
 
 
 def runtime_libraries(command: CommandLine) -> list[str]:
@@ -41,4 +47,6 @@ def runtime_libraries(command: CommandLine) -> list[str]:
     if not any(map(has_checked_code, _objects_and_archives(command))):
         return []
     cpp = [] if "++" in Path(command.program).name else ["-lstdc++", "-lm"]
+    if command.has("-nodefaultlibs"):
+        cpp = ["-lstdc++", "-lm", "-lgcc_s"]
     return ["-Wl,--push-state,--as-needed", *cpp, "-ldl", "-lpthread", "-Wl,--pop-state"]

@@ -67,6 +67,7 @@ LINK_MODES = (
 KNOWN_FLAGS = (*COMPILE_ONLY, *DEPENDENCY_OPTIONS, *LINK_MODES)
 MAKES_DEVICE_CODE_ALONE = re.compile(r"--?(ptx|cubin|fatbin|optix-ir|ltoir)")
 STOPS_BEFORE_AN_OBJECT = re.compile(r"-S|--?cuda")
+LISTS_HEADERS = re.compile(r"-Wp,-MM?D,.*")
 KEEPS_INTERMEDIATES = re.compile(r"--?(keep|save-temps)")
 COMPILES_NOTHING = re.compile(
     r"-(E|M|MM|V|###|fsyntax-only|fdevice-syntax-only|dlink|dryrun|clean)"
@@ -186,6 +187,15 @@ class CommandLine:
     def is_cuda(self, source: str) -> bool:
         return (self.value("-x") or Path(source).suffix[1:]) in ("cu", "cuda")
 
+    def has_several_languages(self) -> bool:
+        """A host compiler's -x applies only to the inputs after it."""
+        languages, present = set(), ""
+        for each in self.arguments:
+            present = each.value if each.name == "-x" else present
+            if not each.name:
+                languages.add(present)
+        return not self.is_nvcc and len(languages | {present}) > 1
+
     def reads_a_stream(self) -> bool:
         read = [each.value for each in self.arguments if each.name not in ("-o", "-MF")]
         return "-" in self.inputs() or any(map(is_stream, read))
@@ -199,7 +209,8 @@ class CommandLine:
 
     def for_one_file(self) -> CommandLine:
         """The command without inputs, outputs or link modes. -dc stays, as it changes the code."""
-        return self.without("", "-o", "-odir", "-c", *DEPENDENCY_OPTIONS, *LINK_MODES)
+        listing = [each.name for each in self.arguments if LISTS_HEADERS.fullmatch(each.name)]
+        return self.without("", "-o", "-odir", "-c", *DEPENDENCY_OPTIONS, *LINK_MODES, *listing)
 
     def with_objects(self, objects: dict[str, Path]) -> CommandLine:
         """The same link command, with each source in `objects` replaced by its object file."""

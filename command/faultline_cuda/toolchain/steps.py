@@ -12,6 +12,9 @@ from pathlib import Path
 
 from faultline_cuda.toolchain.command_line import CommandLine
 
+# clang warns of the options of a link, in a command that does not link. gcc ignores this.
+NO_UNUSED_OPTIONS = "-Wno-unused-command-line-argument"
+
 
 class StepFailed(Exception):
     """A compiler exited with an error. The exception's text is what it printed."""
@@ -115,6 +118,7 @@ def of_host_compiler(
 ) -> Steps:
     preprocessed = folder / "source.ii"
     program, *given = command.without("-x").words()
+    given.append(NO_UNUSED_OPTIONS)
     preprocess = [program, *flags, *given, "-xc++", "-E", source, "-o", str(preprocessed)]
     # The runtime cannot be merged into an object that holds code for link-time optimisation.
     build = [

@@ -53,6 +53,7 @@ struct described_kernel {
   std::string copy_symbol;    // Empty if it has no checked copy.
   std::string why_unchecked;  // Empty if it has a copy, or needs none.
   bool is_ignored = false;
+  bool has_ignored_lines = false;
   std::string first_gap;  // The line of a global access that the copy does not check, and why.
   std::vector<int> parameter_bytes;
   int table_bytes = 0;
@@ -64,8 +65,9 @@ struct described_kernel {
 
   template <class Archive>
   void fields(Archive& each) {
-    each(symbol, copy_symbol, why_unchecked, is_ignored, first_gap, parameter_bytes, table_bytes,
-         directory_entries, indexes_parameters, sets_registers, buffers, windows);
+    each(symbol, copy_symbol, why_unchecked, is_ignored, has_ignored_lines, first_gap,
+         parameter_bytes, table_bytes, directory_entries, indexes_parameters, sets_registers,
+         buffers, windows);
   }
 };
 

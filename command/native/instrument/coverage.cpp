@@ -32,7 +32,8 @@ void coverage::count(std::string_view function, int place, bool is_global, std::
   }
 }
 
-void coverage::add_ignored_check(int place) {
+void coverage::add_ignored_check(std::string_view function, int place) {
+  totals_.functions_with_ignored_lines.emplace(function);
   totals_.unchecked[{place, false, "a check in the source", std::string(matched_by_a_pattern)}] = 1;
 }
 
@@ -56,7 +57,9 @@ coverage_totals coverage::totals() {
     if (instruction.reason.empty()) continue;
     --(instruction.is_global ? result.global : result.other).checked;
     ++result.unchecked[instruction];
-    if (instruction.is_global && instruction.reason != matched_by_a_pattern) {
+    if (instruction.reason == matched_by_a_pattern) {
+      result.functions_with_ignored_lines.emplace(function);
+    } else if (instruction.is_global) {
       result.first_gaps.emplace(function, instruction);
     }
   }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -33,6 +34,7 @@ struct coverage_totals {
   std::map<unchecked_instruction, std::int64_t> unchecked;  // How many there are of each.
   // For a function, its first instruction that is global, unchecked and not ignored.
   std::map<std::string, unchecked_instruction, std::less<>> first_gaps;
+  std::set<std::string, std::less<>> functions_with_ignored_lines;
 };
 
 // An instruction counts as checked only if its bounds are known on every path to it. That may
@@ -51,7 +53,7 @@ class coverage {
   // `function` must stay valid until the totals are taken.
   void count(std::string_view function, int place, bool is_global, std::string opcode, int doubt);
   // Lists a check of the source that --ignore has switched off. It is no memory instruction.
-  void add_ignored_check(int place);
+  void add_ignored_check(std::string_view function, int place);
   coverage_totals totals();
 
  private:

@@ -312,6 +312,8 @@ checked_file instrument(const std::vector<std::string>& targets, const pass_opti
     described_kernel& described = tables.kernels.emplace_back(plan.table.kernel);
     if (!plan.has_copy()) described.copy_symbol.clear();
     for (const std::string_view function : plan.functions) {
+      described.has_ignored_lines |=
+          file.result.coverage.functions_with_ignored_lines.count(function) != 0;
       const auto gap = gaps.find(function);
       if (gap == gaps.end() || !described.first_gap.empty()) continue;
       described.first_gap = text_of(gap->second, file.result.sites);

@@ -51,7 +51,7 @@ bool replace_source_markers(function_context& context, const memory_uses& uses,
     } else if (i.has(".ignored")) {
       if (is_ignored_kernel || context.module.ignored.has_place(i.place)) {
         out.write("mov.u32", {f.text_of(i.at(0)), 1});
-        context.module.counts.add_ignored_check(reported_place(sites, i.place));
+        context.module.counts.add_ignored_check(f.source.name, reported_place(sites, i.place));
       }
     } else if (i.has(".value")) {
       const std::string halves = '{' + f.text_of(i.at(1)) + ", " + f.text_of(i.at(2)) + '}';

@@ -27,6 +27,9 @@ struct launch_note {
   source_name kernel;  // Its name is empty for a call of a library, which may launch any number.
   const argument_note* arguments;
   size_t argument_count;
+  // How many arguments the command read. If the kernel has more, it may have taken the commas of
+  // `a < b, c > d` for a template's, and then the notes' positions are wrong.
+  int written_count;
   launch_note* outer;  // An argument of one launch may make another.
   bool was_seen;
 };
@@ -104,16 +107,17 @@ const volatile void* root_value(const Other&) {
 // expression, the thread's launches belong to this line.
 class launch_line {
  public:
-  explicit launch_line(const source_name& kernel) : launch_line(kernel, nullptr, 0) {}
+  explicit launch_line(const source_name& kernel) : launch_line(kernel, nullptr, 0, 0) {}
   template <size_t Count>
-  launch_line(const source_name& kernel, const argument_note (&arguments)[Count])
-      : launch_line(kernel, arguments, Count) {}
+  launch_line(const source_name& kernel, const argument_note (&arguments)[Count], int written_count)
+      : launch_line(kernel, arguments, Count, written_count) {}
   launch_line(const launch_line&) = delete;
   ~launch_line() { runtime::end_launch_note(note_); }
 
  private:
-  launch_line(const source_name& kernel, const argument_note* arguments, size_t count)
-      : note_{kernel, arguments, count, nullptr, false} {
+  launch_line(const source_name& kernel, const argument_note* arguments, size_t count,
+              int written_count)
+      : note_{kernel, arguments, count, written_count, nullptr, false} {
     runtime::begin_launch_note(note_);
   }
 

@@ -12,23 +12,24 @@ class launch_bounds {
   launch_bounds(const known_kernel& kernel, void** arguments, const launch_note* note)
       : kernel_(kernel), described_(*kernel.described), arguments_(arguments), note_(note) {
     std::vector<parameter_slot> slots;
-    std::vector<recent_views::launched_pointer> pointers;
+    launched_pointers pointers;
+    recent_views& views = run_state::this_thread_views();
     // Any word of a struct may be a pointer.
     for (int parameter = 0; parameter < static_cast<int>(kernel.parameters.size()); ++parameter) {
       for (int offset = 0; offset + 8 <= described_.parameter_bytes[parameter]; offset += 8) {
         const parameter_slot slot{parameter, offset};
         if (word_in(slot) == 0) continue;
         slots.push_back(slot);
-        pointers.push_back(pointer_in(slot));
+        pointers.push_back(views.pointer_for(word_in(slot), note_on(slot)));
       }
     }
     look_for_torch_blocks();
-    recent_views& views = run_state::this_thread_views();
     const std::optional<address_range> missed = views.missed_by(pointers, is_cuda_address);
     for (size_t n = 0; n < slots.size(); ++n) {
       const locked_state state;
       const std::optional<chosen_bound> chosen =
-          origin_finder(state->known, views, pointers[n]).choose(state->bound_by_storage, missed);
+          origin_finder(state->known, views, pointers[n], pointers)
+              .choose(state->bound_by_storage, missed);
       buffers_[slots[n]] = chosen ? std::optional(bounded(slots[n], *chosen, state)) : std::nullopt;
     }
     views.end_launch(pointers);
@@ -163,14 +164,13 @@ class launch_bounds {
     return (is_member(slot) ? "a member of " : "") + kernel_.parameters[slot.parameter].name;
   }
 
-  recent_views::launched_pointer pointer_in(parameter_slot slot) const {
+  argument_note note_on(parameter_slot slot) const {
     argument_note found{};
     for (size_t i = 0; note_ != nullptr && i < note_->argument_count; ++i) {
       if (note_->arguments[i].position == slot.parameter) found = note_->arguments[i];
     }
     // The source shows only a struct's name, and not what its members were made from.
-    if (is_member(slot)) found = {slot.parameter, found.root, 0, nullptr};
-    return {found.root_value != nullptr ? fl::address_of(found.root_value) : word_in(slot), found};
+    return is_member(slot) ? argument_note{slot.parameter, found.root, 0, nullptr} : found;
   }
 
   // A helper may allocate bytes for any type, so those count in what the kernel takes them for.

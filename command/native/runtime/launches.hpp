@@ -37,7 +37,6 @@ inline const known_kernel* find_kernel(const void* address) {
   if (kernel->module->tables.keeps_going) {
     fl::runtime::set_on_fault(faultline::on_fault::exit_thread);
   }
-  post_first_launch(*kernel);
   return kernel;
 }
 
@@ -61,14 +60,15 @@ class watched_launch {
     std::optional<launch_bounds> bounds;
     if (kernel_ != nullptr && (arguments != nullptr || kernel_->parameters.empty())) {
       // A launch that a library makes for one of this line's arguments has arguments of its own.
-      const bool is_noted = note_ != nullptr && kernel_->name == note_->kernel.name;
+      const bool is_noted = note_ != nullptr && kernel_->name == note_->kernel.name &&
+                            note_->written_count == static_cast<int>(kernel_->parameters.size());
       bounds.emplace(*kernel_, arguments, is_noted ? note_ : nullptr);
       logged_ = bounds->logged_arguments();
     }
     const void* const original = kernel_ != nullptr ? kernel_->address : address;
     const bool is_logged = shown == 0 && !fl::is_inside_checked_launch() && calls_->can_log();
     if (is_logged && !begin_log(original, geometry)) return;
-    if (kernel_ == nullptr) notice_unknown_kernel();
+    kernel_ != nullptr ? post_first_launch(*kernel_) : notice_unknown_kernel();
     if (!bounds) return;
     const bool hides_copy = (shown & static_cast<unsigned>(graph_use::reads_kernels)) != 0;
     if (can_run_copy(

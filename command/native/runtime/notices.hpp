@@ -44,13 +44,16 @@ inline void notice_unbounded(const source_name* line, const std::string& kernel,
 
 // What the pass has said of a kernel, at its first launch.
 inline void post_first_launch(const known_kernel& kernel) {
+  if (const locked_state state; std::exchange(kernel.has_run, true)) return;
   const described_kernel& described = *kernel.described;
   // fl::launch adds kernels of its own, in the user's file.
   if (fl::kernel_name(described.symbol).rfind("faultline::", 0) == 0) return;
   if (described.is_ignored) {
-    post_event("kernel_ignored", kernel.name);
+    post_event("kernel_ignored", kernel.name, "--ignore matches it");
   } else if (described.why_unchecked.empty() && !described.first_gap.empty()) {
     post_event("kernel_with_gap", kernel.name, described.first_gap);
+  } else if (described.has_ignored_lines) {
+    post_event("kernel_ignored", kernel.name, "--ignore matches lines of it");
   } else {
     post_event("kernel", kernel.name);
   }

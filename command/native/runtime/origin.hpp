@@ -16,12 +16,14 @@ struct chosen_bound {
 
 class origin_finder {
  public:
-  origin_finder(allocations& known, recent_views& views,
-                const recent_views::launched_pointer& pointer)
+  // `pointer` is an element of `pointers`.
+  origin_finder(allocations& known, const recent_views& views, const launched_pointer& pointer,
+                const launched_pointers& pointers)
       : views_(views),
+        pointer_(pointer),
+        pointers_(pointers),
         origin_(pointer.origin),
-        argument_(pointer.argument),
-        named_(views.named_by(argument_)),
+        named_(pointer.named),
         near_(known.around(named_ != nullptr ? named_->tensor.range.begin : origin_)) {}
 
   // `missed` is from recent_views::missed_by.
@@ -43,7 +45,9 @@ class origin_finder {
     const recent_view* furthest = nullptr;
     for (const recent_view& view : views_.all) {
       const address_range range = view.tensor.range;
-      if (!range.holds(origin_) || (must_be_origin && !view.may_be_origin_of(argument_))) continue;
+      if (!range.holds(origin_) ||
+          (must_be_origin && !views_.accounts_for(view, pointer_, pointers_)))
+        continue;
       if (view.holder != (near_.holder != nullptr ? near_.holder->serial : 0)) continue;
       if (furthest == nullptr || range.end() >= furthest->tensor.range.end()) furthest = &view;
     }
@@ -55,21 +59,18 @@ class origin_finder {
     if (origin != nullptr && origin->tensor.storage.bytes != 0) {
       return origin->tensor.widened_to(origin->tensor.storage);
     }
+    if (near_.holder == nullptr) return std::nullopt;
     const recent_view* const view = origin != nullptr ? origin : furthest_view(false);
-    if (near_.holder != nullptr) {
-      const known_buffer& whole = near_.holder->whole;
-      const bool keeps_its_name = view == nullptr || near_.holder->from == allocation::owner::cuda;
-      return keeps_its_name ? whole : view->tensor.widened_to(whole.range);
-    }
-    if (view == nullptr || view->tensor.storage.bytes == 0) return std::nullopt;
-    return view->tensor.widened_to(view->tensor.storage);
+    const known_buffer& whole = near_.holder->whole;
+    const bool keeps_its_name = view == nullptr || near_.holder->from == allocation::owner::cuda;
+    return keeps_its_name ? whole : view->tensor.widened_to(whole.range);
   }
 
   bool names_its_allocation() const {
     const allocation* const holder = near_.holder;
     return holder != nullptr && holder->from == allocation::owner::cuda &&
-           argument_.root != nullptr && holder->whole.range.begin == origin_ &&
-           std::strcmp(holder->whole.source.name, argument_.root) == 0;
+           pointer_.argument.root != nullptr && holder->whole.range.begin == origin_ &&
+           std::strcmp(holder->whole.source.name, pointer_.argument.root) == 0;
   }
 
   template <class Visit>
@@ -118,8 +119,9 @@ class origin_finder {
   }
 
   const recent_views& views_;
+  const launched_pointer& pointer_;
+  const launched_pointers& pointers_;
   std::uint64_t origin_;
-  argument_note argument_;
   const recent_view* named_;
   neighbourhood near_;
 };

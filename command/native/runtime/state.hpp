@@ -39,6 +39,7 @@ struct known_kernel {
   // These are found at its first launch.
   std::string name;
   std::vector<known_parameter> parameters;
+  mutable bool has_run = false;  // Under the mutex.
 };
 
 // The libraries of a process share this, so that a pointer keeps its bound from one to the next.

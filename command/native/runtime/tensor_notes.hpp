@@ -60,7 +60,7 @@ inline known_buffer view_of(const tensor_facts& facts, size_t element_size) {
 }
 
 inline void add_view(known_buffer view, const std::string& dtype, const source_name& source,
-                     std::unique_ptr<storage_watch> watch) {
+                     std::uint64_t base, std::unique_ptr<storage_watch> watch) {
   look_for_torch_blocks();
   view.source = source;
   const locked_state state;
@@ -78,7 +78,7 @@ inline void add_view(known_buffer view, const std::string& dtype, const source_n
     holder->whole = view.widened_to(holder->whole.range);
     holder->whole.shape = {};  // A later call may see this memory in another shape.
   }
-  run_state::this_thread_views().add({view, holder != nullptr ? holder->serial : 0});
+  run_state::this_thread_views().add({view, holder != nullptr ? holder->serial : 0, base});
 }
 
 inline void add_view(const torch_tensor& tensor, const source_name& source) {
@@ -92,7 +92,7 @@ inline void add_view(const torch_tensor& tensor, const source_name& source) {
     view.size_note = from_storage;
     view.shape = {};
   }
-  add_view(view, dtype_name(tensor), source, std::move(watch));
+  add_view(view, dtype_name(tensor), source, 0, std::move(watch));
 }
 
 // A DLTensor is a plain struct, whose data a program may read before it has set the rest.
@@ -108,7 +108,8 @@ inline void add_view(const dlpack_tensor& tensor, const source_name& source) {
       (facts.strides != nullptr && !is_readable(facts.strides))) {
     return;
   }
-  add_view(view_of(facts, (tensor.bits * tensor.lanes + 7) / 8), dtype_name(tensor), source, {});
+  add_view(view_of(facts, (tensor.bits * tensor.lanes + 7) / 8), dtype_name(tensor), source,
+           fl::address_of(facts.base), {});
 }
 
 }  // namespace faultline_run

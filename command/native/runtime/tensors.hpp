@@ -150,14 +150,25 @@ auto note_tensor(const Tensor& tensor, const source_name& source)
                        source);
 }
 
+// A getter that is not const gives a copy-on-write tensor other memory, so that has to come first.
 template <class Tensor>
-auto note_if_tensor(const Tensor& tensor, const source_name& source, preferred)
+auto copy_if_shared(const Tensor& tensor, preferred)
+    -> decltype(void(tensor.storage().getWeakStorageImpl()), void(tensor.is_nested())) {
+  if (tensor.defined() && tensor.has_storage()) static_cast<void>(tensor.storage().mutable_data());
+}
+
+template <class Other>
+void copy_if_shared(const Other&, otherwise) {}
+
+template <class Tensor>
+auto note_if_tensor(const Tensor& tensor, const source_name& source, bool is_mutable, preferred)
     -> decltype(faultline_run::note_tensor(tensor, source)) {
+  if (is_mutable) faultline_run::copy_if_shared(tensor, preferred{});
   faultline_run::note_tensor(tensor, source);
 }
 
 template <class Other>
-void note_if_tensor(const Other&, const source_name&, otherwise) {}
+void note_if_tensor(const Other&, const source_name&, bool, otherwise) {}
 
 // What `pointer->` leads to, through one operator-> at most.
 template <class T>
@@ -171,25 +182,26 @@ auto pointee(const Pointer& pointer) -> decltype(*pointer.operator->()) {
 
 // No operator-> runs a second time, unless it leads to a tensor.
 template <class Pointer>
-auto note_if_pointer_to_tensor(const Pointer& pointer, const source_name& source, preferred)
+auto note_if_pointer_to_tensor(const Pointer& pointer, const source_name& source, bool is_mutable,
+                               preferred)
     -> decltype(faultline_run::note_tensor(faultline_run::pointee(pointer), source)) {
-  faultline_run::note_tensor(faultline_run::pointee(pointer), source);
+  faultline_run::note_if_tensor(faultline_run::pointee(pointer), source, is_mutable, preferred{});
 }
 
 template <class Other>
-void note_if_pointer_to_tensor(const Other&, const source_name&, otherwise) {}
+void note_if_pointer_to_tensor(const Other&, const source_name&, bool, otherwise) {}
 
 // x.data_ptr() becomes noted(x, ...).data_ptr(), whatever x is.
 template <class X>
-X&& noted(X&& x, const source_name& source) {
-  faultline_run::note_if_tensor(x, source, preferred{});
+X&& noted(X&& x, const source_name& source, bool is_mutable = true) {
+  faultline_run::note_if_tensor(x, source, is_mutable, preferred{});
   return static_cast<X&&>(x);
 }
 
 // x->data_ptr() becomes noted_pointee(x, ...)->data_ptr().
 template <class X>
-X&& noted_pointee(X&& x, const source_name& source) {
-  faultline_run::note_if_pointer_to_tensor(x, source, preferred{});
+X&& noted_pointee(X&& x, const source_name& source, bool is_mutable = true) {
+  faultline_run::note_if_pointer_to_tensor(x, source, is_mutable, preferred{});
   return static_cast<X&&>(x);
 }
 

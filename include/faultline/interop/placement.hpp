@@ -51,6 +51,10 @@ struct any_device_placement {
   }
 };
 
+struct like_data_ptr_placement {
+  static std::string why_unsuitable(const memory_location& /*found*/) { return {}; }
+};
+
 struct current_device_placement {
   // A template, so that a program which binds only with fl::on_cpu needs nothing of CUDA.
   template <class Location>
@@ -86,5 +90,9 @@ inline constexpr detail::cpu_placement on_cpu{};
 // An option of fl::from_torch and fl::from_dlpack: the tensor may be on any CUDA device, for a
 // kernel that accesses a peer's memory.
 inline constexpr detail::any_device_placement on_any_device{};
+
+// An option of fl::from_torch, for an fl::ptr that stands in for a call of data_ptr. It takes the
+// tensor as that would: anywhere, with any strides, and with a conjugation or a negation pending.
+inline constexpr detail::like_data_ptr_placement like_data_ptr{};
 
 }  // namespace faultline

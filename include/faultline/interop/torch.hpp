@@ -22,7 +22,7 @@ inline namespace FAULTLINE_MODE {
 // Makes a View, which is a view type or an fl::ptr, over a tensor that it does not keep alive. In
 // every build it throws fl::error if the dtype, rank, layout or device does not suit View. An
 // undefined tensor gives an absent view. The options are fl::on_cpu or fl::on_any_device, and
-// fl::allow_strides, in either order.
+// fl::allow_strides, in either order, or else fl::like_data_ptr.
 template <class View, class Tensor, class First = detail::no_option,
           class Second = detail::no_option>
 typename detail::binding_target<View>::type from_torch([[maybe_unused]] const Tensor& tensor,
@@ -35,8 +35,9 @@ typename detail::binding_target<View>::type from_torch([[maybe_unused]] const Te
     detail::refuse_old_stable_tensor<Tensor>();
   } else if (tensor.defined()) {
     constexpr bool writes = !std::is_const_v<typename detail::binding_target<View>::element_type>;
-    return detail::bind_foreign<View, detail::binding_options<First, Second>>(
-        detail::describe_torch(tensor, writes), name, where);
+    using Options = detail::binding_options<First, Second>;
+    return detail::bind_foreign<View, Options>(
+        detail::describe_torch(tensor, writes, Options::is_like_data_ptr), name, where);
   }
 #endif  // An older PyTorch has failed a static_assert, and needs no second error here.
   return detail::bind_absent<View, detail::binding_options<First, Second>>(name, where);

@@ -54,6 +54,7 @@ int main(int, char** arguments) {
   cudaMalloc(&counts, sizeof(int));
   const auto is = [&](const char* name) { return std::strcmp(arguments[1], name) == 0; };
   if (is("probe")) probe(x, counts);
+  if (is("refused")) return only_numbers<<<0, 1>>>(), 0;
   if (is("graph")) capture(x);
   math::deduced<<<1, 1>>>(x, is("overrun") ? 6 : 0);  // overruns
   only_numbers<<<2, 3>>>();

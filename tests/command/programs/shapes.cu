@@ -64,6 +64,29 @@ void slice_and_then_address(const DLTensor& slice, float* address) {
   store<<<1, 1>>>(address, 100);
 }
 
+__global__ void pair(bool, float* first, bool, float* second, int i, int j) {
+  first[i] = 1;
+  second[j] = 1;
+}
+
+// Each of these has two pointers in one launch, which could be taken for each other.
+void slice_beside_address(const DLTensor& slice, float* address) {
+  pair<<<1, 1>>>(true, static_cast<float*>(slice.data), true, address, 0, 100);
+}
+
+void at_offsets(const DLTensor& a, const DLTensor& b) {
+  pair<<<1, 1>>>(true, reinterpret_cast<float*>(static_cast<char*>(a.data) + a.byte_offset), true,
+                 reinterpret_cast<float*>(static_cast<char*>(b.data) + b.byte_offset), 3, 7);
+}
+
+void between_comparisons(int n, int m) {
+  float* x = nullptr;
+  float* y = nullptr;
+  cudaMalloc(&x, 8 * sizeof(float));
+  cudaMalloc(&y, 2 * sizeof(float));
+  pair<<<1, 1>>>(n < m, x, n > m, y + 1, 7, 0);
+}
+
 template <class T>
 T* allocate(size_t count) {
   std::uint8_t* rawptr = nullptr;
@@ -96,6 +119,13 @@ int main(int, char** arguments) {
     store_through(static_cast<float*>(memory), 100);
     if (is_aligned(floats(memory, {10}))) store_through(static_cast<float*>(memory), 100);
     slice_and_then_address(floats(memory, {10}), static_cast<float*>(memory));
+  }
+  if (which == "pairs") {
+    DLTensor later = floats(memory, {8});
+    later.byte_offset = 16;
+    slice_beside_address(floats(memory, {10}), static_cast<float*>(memory));
+    at_offsets(floats(memory, {4}), later);
+    between_comparisons(1, 2);
   }
   if (which == "helper") store_through(allocate<float>(10), 10);
   if (which == "arena") store_through(allocate<float>(100) + 60, 1 << 28);

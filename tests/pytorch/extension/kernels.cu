@@ -19,6 +19,18 @@ void launch_gather(const float* table, const std::int64_t* rows, float* out, int
   gather<<<(n + 127) / 128, 128, 0, stream>>>(table, rows, out, n);
 }
 
+__global__ void add_two(const float* first, const float* second, float* result, int index) {
+  *result = first[index] + second[index];
+}
+
+// Two tensors on one line are named "x", and a third moves when its pointer is taken.
+void launch_sum(const at::Tensor& x, const at::Tensor& result, std::int64_t index) {
+  float* const sum = result.data_ptr<float>();
+  const auto i = static_cast<int>(index);
+  add_two<<<1, 1>>>(x.data_ptr<float>(), x.contiguous().data_ptr<float>(), sum, i);
+  read_at<<<1, 1>>>(x._lazy_clone().data_ptr<float>(), sum, i);
+}
+
 template <class Index>
 __global__ void read_element(matrix_accessor<Index> matrix, float* result, int row, int column) {
   atomicAdd(&matrix[0][0], 0.0F);

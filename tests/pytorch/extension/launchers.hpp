@@ -1,12 +1,14 @@
 #pragma once
 
-#include <ATen/core/TensorAccessor.h>
+#include <ATen/core/Tensor.h>
 #include <cuda_runtime.h>
 
 template <class Index>
 using matrix_accessor = at::GenericPackedTensorAccessor<float, 2, at::DefaultPtrTraits, Index>;
 
 void launch_read(const float* source, float* result, int index);
+
+void launch_sum(const at::Tensor& x, const at::Tensor& result, std::int64_t index);
 
 // out[i] = table[rows[i]]
 void launch_gather(const float* table, const std::int64_t* rows, float* out, int n,

@@ -84,6 +84,7 @@ TORCH_LIBRARY(unported, m) {
   m.def("read_address", read_address);
   m.def("read_workspace", read_workspace);
   m.def("is_aligned", is_aligned);
+  m.def("sum", launch_sum);
   m.def("element", element);
   m.def("gather", gather);
 }

@@ -31,17 +31,18 @@ ALGORITHM = re.compile(
 
 
 def note_launches(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
-    """k<<<g, b>>>(x)  ->  ((void)launch_line({"k", ...}, {{0, "x", ...}}), k<<<g, b>>>(x))"""
+    """k<<<g, b>>>(x)  ->  ((void)launch_line({"k", ...}, {{0, "x", ...}}, 1), k<<<g, b>>>(x))"""
 
     def note(whole: Span, kernel: Span, arguments: str = "") -> None:
         name = kernel_name_in(tokens, kernel)
         shown = tokens.name(kernel) if name is None else tokens[name]
-        line = source_name(tokens, shown, whole.first) + (f", {{{arguments}}}" if arguments else "")
+        line = source_name(tokens, shown, whole.first) + arguments
         edits.wrap(*tokens.positions(whole), f"((void){RUN}launch_line({line}), ", ")")
 
     for launch in launches_in(tokens):
         if not skip_list.has_statement(*tokens.positions(launch.whole)):
-            note(launch.whole, launch.callee, ", ".join(_argument_notes(tokens, launch)))
+            notes = ", ".join(_argument_notes(tokens, launch))
+            note(launch.whole, launch.callee, notes and f", {{{notes}}}, {len(launch.arguments)}")
     for function, whole, arguments in calls_of(tokens, skip_list, *LAUNCH_CALLS):
         for kernel in arguments[LAUNCH_CALLS[tokens[function]] :][:1]:
             note(whole, kernel)
@@ -63,9 +64,9 @@ def note_algorithms(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
 
 
 def _argument_notes(tokens: Tokens, launch: Launch) -> Iterator[str]:
+    if any(tokens[each.end - 1] == "..." for each in launch.arguments):  # Their count is unknown.
+        return
     for position, argument in enumerate(launch.arguments):
-        if tokens[argument.end - 1] == "...":  # The positions from here on are not known.
-            return
         if root := _root_of(tokens, argument):
             yield f"{{{position}, {root}}}"
 

@@ -66,6 +66,18 @@ def _has_any(span: Span, positions: list[int]) -> bool:
     return first < len(positions) and positions[first] < span.end
 
 
+def _static_constants(tokens: Tokens) -> set[str]:
+    names = set()
+    for keyword in tokens.find("static"):
+        end = keyword
+        while tokens[end] not in ("", "=", "{", "[", "(", ";"):
+            end += 1
+        words = tokens.words(Span(tokens.start_of_statement(keyword), end))
+        if "const" in words or "constexpr" in words:
+            names.add(words[-1])
+    return names
+
+
 def _dlpack_members(tokens: Tokens, functions: list[Function]) -> Iterator[tuple[int, Span]]:
     """Each `x.data` or `x->data` that may be a DLTensor's, unless its function is filling one."""
     files = (*tokens.source.library_files, *tokens.source.user_files)
@@ -73,14 +85,20 @@ def _dlpack_members(tokens: Tokens, functions: list[Function]) -> Iterator[tuple
         return
     members = [each for each in tokens.find(*DLTENSOR_MEMBERS) if tokens[each - 1] in (".", "->")]
     assigned = [each for each in members if tokens[each + 1] == "="]
+    constants = _static_constants(tokens)
     for member in members:
         around = [each for each in functions if each.body.first < member < each.body.end]
         if tokens[member] != "data" or tokens[member + 1] in ("(", "<") or not around:
             continue
         if all(each.is_for_the_host for each in around) and not _has_any(around[0].body, assigned):
             tensor = Span(tokens.start_of_postfix(member - 2), member - 1)
-            # A reference to a member of a call's result would no longer keep that result alive.
-            if tokens.is_identifier(tensor.first) and "(" not in tokens.words(tensor):
+            # A wrapped call's result may die sooner, and a wrapped constant needs a definition.
+            is_variable = {"(", "::"}.isdisjoint(tokens.words(tensor))
+            if (
+                is_variable
+                and tokens.is_identifier(tensor.first)
+                and constants.isdisjoint(tokens.words(tensor))
+            ):
                 yield member, tensor
 
 
@@ -96,7 +114,10 @@ def note_tensors(tokens: Tokens, skip_list: SkipList, edits: Edits) -> None:
             continue
         wrapper = "noted" if tokens[tensor.end] == "." else "noted_pointee"
         source = source_name(tokens, tensor_name(tokens, tensor), getter)
-        edits.wrap(*tokens.positions(tensor), f" {RUN}{wrapper}(", f", {source})")
+        # An accessor's pointer is bounded by its address alone, so it needs no copy made first.
+        is_const = tokens[getter].startswith("const") or "accessor" in tokens[getter]
+        after = f", {source}, false)" if is_const else f", {source})"
+        edits.wrap(*tokens.positions(tensor), f" {RUN}{wrapper}(", after)
         noted.append(getter)
 
     # A function that is given tensors may take their pointers through a helper.

@@ -23,8 +23,11 @@ struct binding_options {
 
   static constexpr bool is_for_host = stl::is_same_v<placement, cpu_placement>;
 
-  static constexpr bool allow_strides =
-      stl::is_same_v<First, allow_strides_t> || stl::is_same_v<Second, allow_strides_t>;
+  static constexpr bool is_like_data_ptr = stl::is_same_v<placement, like_data_ptr_placement>;
+
+  static constexpr bool allow_strides = is_like_data_ptr ||
+                                        stl::is_same_v<First, allow_strides_t> ||
+                                        stl::is_same_v<Second, allow_strides_t>;
 };
 
 }  // namespace faultline::detail

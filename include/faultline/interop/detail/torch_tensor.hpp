@@ -54,12 +54,13 @@ inline constexpr bool is_aten<Tensor, std::void_t<decltype(&Tensor::is_conj)>> =
 
 // The error message for a tensor whose storage does not simply hold its values, or null.
 template <class Tensor>
-const char* why_torch_unbindable(const Tensor& tensor) {
+const char* why_torch_unbindable(const Tensor& tensor, bool is_like_data_ptr) {
   constexpr const char* not_dense =
       "It is sparse, nested or opaque, and a view needs strides. Bind its parts, or a dense copy.";
   if constexpr (is_aten<Tensor>) {
     const bool strided = tensor.layout() == decltype(tensor.layout())::Strided;
     if (!strided || tensor.is_nested() || !tensor.has_storage()) return not_dense;
+    if (is_like_data_ptr) return nullptr;
     if (tensor.is_conj()) return "Its conjugation is not in memory yet. Call .resolve_conj().";
     if (tensor.is_neg()) return "Its negation is not in memory yet. Call .resolve_neg().";
     return nullptr;
@@ -81,10 +82,10 @@ memory_location torch_location(const Tensor& tensor) {
 }
 
 template <class Tensor>
-foreign_tensor describe_torch(const Tensor& tensor, bool for_writing) {
+foreign_tensor describe_torch(const Tensor& tensor, bool for_writing, bool is_like_data_ptr) {
   foreign_tensor t;
   t.memory = torch_location(tensor);
-  if (const char* reason = why_torch_unbindable(tensor)) {
+  if (const char* reason = why_torch_unbindable(tensor, is_like_data_ptr)) {
     t.why_unbindable = reason;
     return t;
   }
@@ -100,6 +101,7 @@ foreign_tensor describe_torch(const Tensor& tensor, bool for_writing) {
   } else {
     t.storage = {tensor.storage_offset(), stable_abi<Tensor>::storage_bytes(tensor)};
   }
+  if (is_like_data_ptr && t.data == nullptr) t.storage.reset();  // It is then only absent.
   return t;
 }
 

@@ -33,7 +33,7 @@ struct argument_summary {
   unsigned char rank;
   logged_form form;
 
-  unsigned words() const { return rank != 0 ? rank : 1U; }
+  FAULTLINE_INLINE unsigned words() const { return rank != 0 ? rank : 1U; }
 };
 
 // What the host knows of a launch. It reaches the device as a kernel's argument.

@@ -57,7 +57,6 @@ class Steps:
     steps: list[Step]
     environment: dict[str, str]
     host_compiler: str
-    output: Path
 
     def run(self, step: Step) -> str:
         """Runs one step, and returns what it printed."""
@@ -104,7 +103,7 @@ def of_nvcc(
             environment[assignment[1]] = assignment[2]
         else:
             steps.append(_nvcc_step(line))
-    return Steps(steps, environment, shlex.split(steps[-1].command)[0], output)
+    return Steps(steps, environment, shlex.split(steps[-1].command)[0])
 
 
 def host_command_of_nvcc(command: CommandLine, source: str, folder: Path) -> CommandLine:
@@ -133,4 +132,4 @@ def of_host_compiler(
         Step(shlex.join(preprocess), preprocessed, is_preprocessor=True),
         Step(shlex.join([*build, "-o", str(output)]), preprocessed),
     ]
-    return Steps(steps, dict(os.environ), program, output)
+    return Steps(steps, dict(os.environ), program)

@@ -154,12 +154,7 @@ class access_finder {
     } else if (i_.opcode == "cp" && addresses_.size() > 1 && !i_.has(".cp_mask")) {
       i_.has(".bulk") ? add_bulk_copy() : add_async_copy();
     }
-    const auto names_mbarrier = [](std::string_view word) {
-      return word.rfind(".mbarrier", 0) == 0;
-    };
-    const bool has_mbarrier = i_.opcode == "mbarrier" ||
-                              std::any_of(i_.modifiers.begin(), i_.modifiers.end(), names_mbarrier);
-    if (has_mbarrier && found_.accesses.size() + 1 == addresses_.size()) add_mbarrier();
+    if (uses_an_mbarrier(i_) && found_.accesses.size() + 1 == addresses_.size()) add_mbarrier();
   }
 
   void add_plain_access() {
@@ -261,6 +256,11 @@ class access_finder {
 
 std::optional<memory_use> memory_use_of(const function& f, const instruction& i) {
   return i.opcode.empty() ? std::nullopt : access_finder(f, i).find();
+}
+
+bool uses_an_mbarrier(const instruction& i) {
+  const auto names_one = [](std::string_view word) { return word.rfind(".mbarrier", 0) == 0; };
+  return i.opcode == "mbarrier" || std::any_of(i.modifiers.begin(), i.modifiers.end(), names_one);
 }
 
 }  // namespace faultline_run

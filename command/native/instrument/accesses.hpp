@@ -42,4 +42,6 @@ using memory_uses = std::vector<std::optional<memory_use>>;
 // Nothing for an instruction that touches no memory, or only parameters.
 std::optional<memory_use> memory_use_of(const function& f, const instruction& i);
 
+bool uses_an_mbarrier(const instruction& i);
+
 }  // namespace faultline_run

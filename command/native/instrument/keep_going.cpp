@@ -3,12 +3,6 @@
 namespace faultline_run {
 namespace {
 
-// Other threads wait for what such an instruction signals, and would hang without it.
-bool signals_an_mbarrier(const instruction& i) {
-  const auto names_one = [](std::string_view word) { return word.rfind(".mbarrier", 0) == 0; };
-  return i.opcode == "mbarrier" || std::any_of(i.modifiers.begin(), i.modifiers.end(), names_one);
-}
-
 void zero_results(const function& f, const instruction& i, code& out) {
   for (const int name : i.defined) {
     const name_info& result = f.names[name];
@@ -63,7 +57,8 @@ std::string skipping_if_wrong(function_context& context, test_writer& tests, rep
   }
   code instead(context.names);
   zero_results(context.body, i, instead);
-  if (signals_an_mbarrier(i)) {
+  // Other threads wait for what it signals on an mbarrier, and would hang without it.
+  if (uses_an_mbarrier(i)) {
     instead.write("call", {context.module.trap_name(), "()"});
   } else if (i.opcode == "cp" && !i.has(".bulk")) {
     if (groups.front()->shared.bytes.is_write) instead.write('@' + fails.front() + " bra", {after});

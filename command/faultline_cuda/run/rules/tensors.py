@@ -87,8 +87,10 @@ def _dlpack_members(tokens: Tokens, functions: list[Function]) -> Iterator[tuple
     assigned = [each for each in members if tokens[each + 1] == "="]
     constants = _static_constants(tokens)
     for member in members:
+        if tokens[member] != "data" or tokens[member + 1] in ("(", "<"):
+            continue
         around = [each for each in functions if each.body.first < member < each.body.end]
-        if tokens[member] != "data" or tokens[member + 1] in ("(", "<") or not around:
+        if not around:
             continue
         if all(each.is_for_the_host for each in around) and not _has_any(around[0].body, assigned):
             tensor = Span(tokens.start_of_postfix(member - 2), member - 1)

@@ -34,10 +34,10 @@ struct stubs {
 template <class... Parameter>
 detail::launcher<Parameter...> launch(cudaStream_t stream) {
   return {nullptr,
-          detail::geometry_of(132, 256, 0, stream),
+          {132, 256, 0, stream, nullptr, 0},
           detail::site::here(),
-          {stubs::inspect_kernel, stubs::inspect_memory, nullptr, nullptr, stubs::start_kernel,
-           nullptr}};
+          {stubs::inspect_kernel, stubs::inspect_memory, nullptr, nullptr, nullptr, nullptr,
+           stubs::start_kernel, nullptr}};
 }
 
 }  // namespace bench

@@ -106,17 +106,15 @@ struct array {
   template <class Element>
   using indexer = detail::view_indexer<detail::view_state<Element, mapping>, 0>;
 
+  static FAULTLINE_INLINE detail::checked_fields whole() {
+    return detail::checked_fields::of(detail::array_binding<T>(), mapping{}.dynamic().extents);
+  }
+
   friend FAULTLINE_INLINE indexer<T> indexer_of(array& a) {
-    return {{detail::checked_fields::of(detail::array_binding<T>()),
-             detail::first_element(a.storage_),
-             {}},
-            {}};
+    return {{whole(), detail::first_element(a.storage_), mapping{}}, {}};
   }
   friend FAULTLINE_INLINE indexer<const T> indexer_of(const array& a) {
-    return {{detail::checked_fields::of(detail::array_binding<T>()),
-             detail::first_element(a.storage_),
-             {}},
-            {}};
+    return {{whole(), detail::first_element(a.storage_), mapping{}}, {}};
   }
 };
 
@@ -125,10 +123,11 @@ template <class Row, detail::size_t Rows>
 FAULTLINE_INLINE auto view(Row (&storage)[Rows], detail::name_argument name = {},
                            detail::site where = detail::site::here()) {
   using T = detail::stl::remove_all_extents_t<Row>;
-  constexpr auto shape = detail::mapping_of<Row[Rows]>();
-  return tensor<T, shape.rank>(detail::view_state<T, detail::row_major<shape.rank>>{
-      detail::checked_fields::of(detail::named_binding<T>(name, where)),
-      detail::first_element(storage), shape});
+  constexpr auto mapping = detail::mapping_of<Row[Rows]>();
+  T* const first = detail::first_element(storage);
+  const auto binding = detail::named_binding<T>(detail::as_bytes(first), name, where);
+  return tensor<T, mapping.rank>(detail::view_state<T, detail::row_major<mapping.rank>>{
+      detail::checked_fields::of(binding, mapping.extents), first, mapping});
 }
 
 template <class T, detail::size_t... Extents>

@@ -10,6 +10,7 @@
 #pragma once
 
 #include <faultline/array.hpp>
+#include <faultline/detail/pointer/address_space.cuh>
 #include <faultline/detail/pointer/hidden_overloads.hpp>
 #include <faultline/detail/view/async_operands.hpp>
 
@@ -83,13 +84,39 @@ __device__ __forceinline__ void memcpy_async(const Group& group, To&& to, ToCoun
 
 }  // namespace async_copies
 
+namespace bulk_copies {
+
+struct not_given {};
+
+// cuda::ptx::cp_async_bulk, with or without a barrier and a mask of blocks. Faults if either range
+// is out of bounds, or not aligned to 16 bytes.
+template <class ToSpace, class FromSpace, class To, class From, class Size,
+          class Barrier = not_given, class Mask = not_given,
+          class = typename if_copy_operands<To, From>::type>
+__device__ __forceinline__ void cp_async_bulk(ToSpace to_space, FromSpace from_space, To&& to,
+                                              From&& from, Size size, Barrier barrier = {},
+                                              Mask mask = {}, site where = site::here()) {
+  const auto raw =
+      detail::check_copy<16>(to, detail::widen(size), from, detail::widen(size), where);
+  const auto bytes = static_cast<uint32_t>(size);
+  if constexpr (stl::is_same_v<Barrier, not_given>) {
+    cp_async_bulk(to_space, from_space, raw.to, raw.from, bytes);
+  } else if constexpr (stl::is_same_v<Mask, not_given>) {
+    cp_async_bulk(to_space, from_space, raw.to, raw.from, bytes, barrier);
+  } else {
+    cp_async_bulk(to_space, from_space, raw.to, raw.from, bytes, barrier, mask);
+  }
+}
+
+}  // namespace bulk_copies
+
 namespace checked_pointer {
 
 FAULTLINE_DETAIL_ERROR_IF_HIDDEN(memcpy_async)
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
 // Copies `size` bytes, of which the last `zero_fill` are zeros and are not read. Faults if either
-// range is out of bounds, or not aligned to `size`.
+// range is out of bounds or not aligned to `size`, or if it is not from global to shared memory.
 template <class To, class From, class Size, class Fill = size_t,
           class = typename if_copy_operands<To, From>::type>
 __device__ __forceinline__ void __pipeline_memcpy_async(To&& to, From&& from, Size size,
@@ -97,6 +124,10 @@ __device__ __forceinline__ void __pipeline_memcpy_async(To&& to, From&& from, Si
                                                         site where = site::here()) {
   const auto raw =
       detail::check_pipeline_copy(to, from, detail::widen(size), detail::widen(zero_fill), where);
+  detail::check_space<memory_space::shared>(detail::as_pointer(to), where);
+  if (detail::widen(zero_fill) != detail::widen(size)) {
+    detail::check_space<memory_space::global>(detail::as_pointer(from), where);
+  }
   __pipeline_memcpy_async(raw.to, raw.from, size_with_global_lookup<To>{static_cast<size_t>(size)},
                           static_cast<size_t>(zero_fill));
 }
@@ -107,8 +138,10 @@ template <class Shared, class = typename if_copy_operands<Shared>::type>
 __device__ __forceinline__ size_t __cvta_generic_to_shared(Shared&& shared,
                                                            site where = site::here()) {
   using T = pointee_of<Shared>;
-  return ::__cvta_generic_to_shared(detail::checked_bytes<align_of<T>, access_through<T>>(
-      detail::as_pointer(shared), size_of<T>, where));
+  const auto p = detail::as_pointer(shared);
+  T* const raw = detail::checked_bytes<align_of<T>, access_through<T>>(p, size_of<T>, where);
+  detail::check_space<memory_space::shared>(p, where);
+  return ::__cvta_generic_to_shared(raw);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -133,8 +166,8 @@ using detail::checked_pointer::__pipeline_memcpy_async;
 // NOLINTEND(bugprone-reserved-identifier)
 
 // The 32-bit shared-memory address, for inline PTX that touches `Bytes` bytes from there. Faults
-// unless they are in bounds, and aligned to the largest power of two that divides `Bytes`, up to
-// 16.
+// unless they are in shared memory and in bounds, and aligned to the largest power of two that
+// divides `Bytes`, up to 16.
 template <detail::size_t Bytes, class Shared>
 __device__ __forceinline__ detail::uint32_t shared_address(
     Shared&& shared, detail::site where = detail::site::here()) {
@@ -146,6 +179,7 @@ __device__ __forceinline__ detail::uint32_t shared_address(
   constexpr access_kind access = detail::access_through<detail::pointee_of<Shared>>;
   const auto* const raw =
       detail::checked_bytes<alignment, access>(detail::as_pointer(shared), Bytes, where);
+  detail::check_space<memory_space::shared>(detail::as_pointer(shared), where);
   return static_cast<detail::uint32_t>(::__cvta_generic_to_shared(detail::as_bytes(raw)));
 }
 
@@ -157,13 +191,18 @@ __device__ __forceinline__ detail::uint32_t shared_address(
 using faultline::detail::async_copies::memcpy_async;
 #endif
 
-// Lets a call be written cuda::memcpy_async, if some header of libcu++ has been included. Otherwise
+// Lets a call be written with cuda::, if some header of libcu++ has been included. Otherwise
 // the namespace is not declared, since the program may mean another `cuda`, as it does after `using
 // namespace cv`.
 #if defined(CCCL_VERSION) || defined(_LIBCUDACXX_CUDA_API_VERSION)
 namespace cuda {
 // The overloads that check pointers, arrays and contiguous views.
 using faultline::detail::async_copies::memcpy_async;
+
+namespace ptx {
+// The overload that checks pointers, arrays and contiguous views.
+using faultline::detail::bulk_copies::cp_async_bulk;
+}  // namespace ptx
 }  // namespace cuda
 #endif
 

@@ -41,6 +41,7 @@ __device__ __forceinline__ ptr<T> dynamic_shared(detail::any_integer byte_offset
       byte_offset, bytes / detail::int64_t{detail::size_of<T>}, name, where));
   // Keep the bytes after the last whole T, which a cast to a smaller type may access.
   state.buffer_bytes = bytes;
+  state.binding.table_number = detail::sized_by_launch;
   return ptr<T>(state);
 #else
   return faultline::dynamic_shared<T, Alignment>(byte_offset, 0, name, where);

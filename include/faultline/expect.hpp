@@ -1,7 +1,7 @@
 // Checks on values, which put the value and its index in the record.
 //
 //   const float p = fl::expect_range(probability, 0, 1, b, c, y, x);
-//   FAULTLINE_ASSERT(page < pages, page, pages);
+//   FAULTLINE_ASSERT(page < pages, "the page is not in the cache", page, pages);
 //
 // `x` is a view, an array or a pointer. A fault on the host throws fl::error.
 #pragma once
@@ -90,8 +90,9 @@ FAULTLINE_INLINE Value expect_finite(Value value, [[maybe_unused]] ptr<T> p,
 #define FAULTLINE_DETAIL_FIRST(first, ...) first
 #define FAULTLINE_DETAIL_REST(first, ...) __VA_ARGS__
 
-// FAULTLINE_ASSERT(condition, values...) faults unless the condition holds, and reports up to 8
-// numbers, which are evaluated only if it fails. With the value checks off, nothing is evaluated.
+// FAULTLINE_ASSERT(condition, "message", values...) faults unless the condition holds. The message
+// is an optional literal. The values are up to 8 numbers, which are evaluated only if it fails.
+// With the value checks off, nothing is evaluated.
 #define FAULTLINE_ASSERT(...)                                                         \
   static_cast<void>(                                                                  \
       !::faultline::detail::check_values ||                                           \

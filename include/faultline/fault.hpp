@@ -91,7 +91,8 @@ struct fault {
   std::optional<std::int64_t> process_rank;
   // For people: what `faultline run` inferred the buffer's size from.
   std::string bound_note;
-  // "file:line" of the pointer's last arithmetic, unless that is the line of the access.
+  // "file:line" of the pointer's last arithmetic, or of the line that made a part of a view, unless
+  // that is the line of the access.
   std::string formed_at;
   // The kernel of a checked launch, with its namespaces and template arguments.
   std::string kernel;
@@ -104,6 +105,16 @@ struct fault {
   std::string parameter;
   // For people: the arguments of the checked launch that faulted, with their shapes.
   std::string arguments;
+  // How many elements an access or a range covers along `dim`, unless that is one.
+  std::int64_t length = 0;
+  // For a part of a view: the shape of the whole.
+  std::vector<std::int64_t> whole_extents;
+  // Where the part starts in the whole. After a reshape or a transpose, where their source does.
+  std::vector<std::int64_t> part_start;
+  // `index` as an index in the whole, if the part has the whole's dimensions.
+  std::vector<std::int64_t> whole_index;
+  // Whether a plain launch on another stream may be the cause, and not `kernel`.
+  bool launch_is_uncertain = false;
 };
 
 // The exception for a fault or a CUDA error. what() is the whole report.

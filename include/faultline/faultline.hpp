@@ -14,6 +14,7 @@
 #include <faultline/integers.hpp>
 #include <faultline/pointer.hpp>
 #include <faultline/tile.hpp>
+#include <faultline/vectors.hpp>
 #include <faultline/version.hpp>
 #include <faultline/views.hpp>
 #include <faultline/wide.hpp>

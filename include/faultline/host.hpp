@@ -7,12 +7,18 @@
 #include <faultline/json.hpp>
 #include <faultline/report.hpp>
 
+#if FAULTLINE_ANY_CHECK
+#include <faultline/detail/fault/capture.hpp>
+#endif
+
 namespace faultline {
 inline namespace FAULTLINE_MODE {
 
 // The faults of all kernels since the last clear_faults(), oldest first. It makes no CUDA call and
 // does not wait for kernels.
-inline std::vector<fault> faults() { return detail::device_faults({}); }
+inline std::vector<fault> faults() {
+  return detail::device_faults({}, detail::which_faults::published);
+}
 
 // Forgets the faults recorded so far. Call it when no kernel that might fault is running.
 inline void clear_faults() {
@@ -46,7 +52,23 @@ inline void init() {
 //   fl::check(cudaDeviceSynchronize());
 template <class CudaError>
 void(check)(CudaError status, detail::site where = detail::site::here()) {
-  detail::throw_if_failed(status, faults(), where);
+  detail::throw_if_failed(status, detail::device_faults({}), where);
+}
+
+// For tests: calls `callable`, waits for the current device, and returns the faults that it caused,
+// in kernels or on the host. They reach neither stderr, the report folder nor fl::faults().
+// Meanwhile a faulting thread only exits, as under on_fault::exit_thread. It throws fl::error if
+// the context dies. A release build only calls `callable`.
+//
+//   const auto faults = fl::capture_faults([&] { fl::launch(kernel, 1, 32)(x); });
+template <class Callable>
+std::vector<fault> capture_faults(Callable&& callable) {
+#if FAULTLINE_ANY_CHECK
+  return detail::capture_faults_of(callable);
+#else
+  callable();
+  return {};
+#endif
 }
 
 #ifdef __CUDACC__

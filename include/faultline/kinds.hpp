@@ -17,6 +17,7 @@ enum class fault_kind : unsigned char {
   bad_launch,       // A launch's grid, block or shared memory breaks a limit.
   unwritten,        // A kernel did not write all of an output marked with fl::writes_all.
   crash,            // The context died of an error that no check saw.
+  wrong_space,      // An instruction for shared memory was given global memory, or the reverse.
 };
 
 // Where the data of a fault is.
@@ -52,6 +53,7 @@ FAULTLINE_INLINE constexpr const char* to_string(fault_kind kind) {
     case fault_kind::bad_launch: return "bad_launch";
     case fault_kind::unwritten: return "unwritten";
     case fault_kind::crash: return "crash";
+    case fault_kind::wrong_space: return "wrong_space";
     default: return "assertion";
   }
 }
@@ -71,6 +73,10 @@ FAULTLINE_INLINE constexpr const char* to_string(access_kind access) {
     case access_kind::write: return "write";
     default: return "unknown";
   }
+}
+
+FAULTLINE_INLINE constexpr const char* to_string(on_fault action) {
+  return action == on_fault::trap ? "trap" : "exit_thread";
 }
 
 }  // namespace faultline

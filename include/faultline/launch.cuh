@@ -34,16 +34,31 @@ __forceinline__ auto launch(void (*kernel)(Parameter...), dim3 grid, dim3 block,
                             size_t shared_bytes = 0, cudaStream_t stream = nullptr,
                             [[maybe_unused]] site where = site::here()) {
 #if FAULTLINE_ANY_CHECK
-  return launcher<Parameter...>(kernel, geometry_of(grid, block, shared_bytes, stream), where,
+  return launcher<Parameter...>(kernel, {grid, block, shared_bytes, stream, nullptr, 0}, where,
                                 launch_calls_of_this_file<stl::void_t<Parameter...>>());
 #else
   return plain_launcher<Parameter...>{kernel, grid, block, shared_bytes, stream};
 #endif
 }
 
-// Marks an argument of fl::launch, a pointer or a view, as an output: the kernel writes every
-// element, and reads none first. A checked build overwrites it with a pattern before the kernel,
-// and afterwards reports the elements that still hold the pattern.
+// The same for a launch with any attributes, such as a cluster, a cooperative grid or a
+// programmatic dependency. In a release build it is cudaLaunchKernelEx. A checked build also throws
+// on a cluster or a cooperative grid that the device cannot run. The attributes must last until the
+// call.
+template <class... Parameter>
+__forceinline__ auto launch(void (*kernel)(Parameter...), const cudaLaunchConfig_t& config,
+                            [[maybe_unused]] site where = site::here()) {
+#if FAULTLINE_ANY_CHECK
+  return launcher<Parameter...>(kernel, config, where,
+                                launch_calls_of_this_file<stl::void_t<Parameter...>>());
+#else
+  return configured_launcher<Parameter...>{kernel, config};
+#endif
+}
+
+// Marks a pointer or a view as an output: the kernel writes every element, and reads none first.
+// The result is an argument of fl::launch, or a member of one. A checked build overwrites it with a
+// pattern before the kernel, and afterwards reports the elements that still hold the pattern.
 #if FAULTLINE_ANY_CHECK
 template <class Bound>
 static output<Bound> writes_all(const Bound& y, site where = site::here()) {

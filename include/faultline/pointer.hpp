@@ -65,9 +65,7 @@ FAULTLINE_INLINE ptr<T> bind(const ptr<T>& p, detail::any_integer count,
 template <class U, class T>
 FAULTLINE_INLINE ptr<detail::qualified_like<U, T>> cast(ptr<T> p) {
   using To = detail::qualified_like<U, T>;
-  static_assert(detail::stl::is_same_v<detail::stored_t<detail::stl::remove_cv_t<U>>,
-                                       detail::stl::remove_cv_t<U>>,
-                "faultline: a checked fl::i32 is larger than an int. Cast to int or unsigned.");
+  detail::require_same_layout_in_both_modes<T, U>();
 #if FAULTLINE_ANY_CHECK
   return ptr<To>(detail::state_of(p).template recast<T, To>());
 #else

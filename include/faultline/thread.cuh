@@ -26,7 +26,7 @@ __device__ __forceinline__ int thread_x(
     if (thread >= Bound) {
       detail::fail_assertion(
           where, "fl::thread_x needs a thread below its bound, threadIdx.x, bound, blockDim.x",
-          thread, unsigned{Bound}, blockDim.x);
+          nullptr, thread, unsigned{Bound}, blockDim.x);
     }
     constexpr bool is_power_of_two = (Bound & (Bound - 1)) == 0;
     return static_cast<int>(is_power_of_two ? thread & (Bound - 1) : thread);

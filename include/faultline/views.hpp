@@ -8,8 +8,8 @@
 //
 // A checked build faults on a negative or huge extent, a misaligned base, or a view that does not
 // fit in its pointer. On the host a fault throws fl::error, and there even a release build refuses
-// an fl::offset32 view whose offsets do not fit in an int. detail/view/view_base.hpp has the
-// members that all views share.
+// an fl::offset32 view whose offsets do not fit in an int, and one that differs from the constants
+// of its options. detail/view/view_base.hpp has the members that all views share.
 #pragma once
 
 #include <faultline/detail/view/row.hpp>
@@ -31,7 +31,7 @@ class tensor : public detail::view_base<T, detail::row_major<Rank>, Options...> 
   tensor() = default;
 
   // For Faultline's own use: wraps a state that has already been validated.
-  FAULTLINE_INLINE explicit tensor(const state_type& state) : base(state) {}
+  FAULTLINE_INLINE explicit tensor(const state_type& given) : base(given) {}
 
   // Binds `data`, a raw pointer or an fl::ptr, with one extent for each dimension, in braces.
   // Reports call the view `name`. Faults on a bad extent, misaligned data, or a view that does not
@@ -55,22 +55,42 @@ class tensor : public detail::view_base<T, detail::row_major<Rank>, Options...> 
   template <class U, class... Others, class = typename detail::if_adds_qualifiers<U, T>::type>
   FAULTLINE_INLINE tensor(const tensor<U, Rank, Others...>& other,
                           detail::site where = detail::site::here())
-      : base(base::convert(indexer_of(other).state, indexer_of(other).state.mapping, where)) {}
+      : base(base::convert(indexer_of(other).state, indexer_of(other).state.mapping(), where)) {}
 
   // Converts from a strided view. Faults unless its strides are contiguous and row-major.
   template <class U, class... Others>
   FAULTLINE_INLINE explicit tensor(const strided<U, Rank, Others...>& other,
                                    detail::site where = detail::site::here())
-      : base(base::convert(indexer_of(other).state, {indexer_of(other).state.mapping.extents},
+      : base(base::convert(indexer_of(other).state, {indexer_of(other).state.mapping().extents},
                            where)) {}
 
-  // Elements [first, first + count) of a span. Faults unless they are all inside it.
-  FAULTLINE_INLINE tensor subspan(detail::index_with_site first, detail::any_integer count) const {
-    static_assert(Rank == 1, "faultline: subspan is for spans. Use subview(dim, first, count).");
-    T* const corner =
-        detail::start_of_range(this->state_, 0, first.value, count.value, first.where);
-    return tensor(state_type{this->state_, corner, detail::row_major<1>{{{count.value}}}});
+  // Copies the view, and none of its elements.
+  tensor(const tensor&) = default;
+
+  // Makes this variable a view of the other's elements.
+  tensor& operator=(const tensor&) & = default;
+
+  // Never usable: it is here for its static_assert message.
+  template <class Other>
+  FAULTLINE_INLINE void operator=(const Other& /*other*/) const&& {
+    detail::explain_assignment_to_temporary<Other>();
   }
+
+  // Elements [first, first + count) of a span. Faults unless they are all inside it.
+  FAULTLINE_INLINE auto subspan(detail::index_with_site first, detail::any_integer count) const {
+    static_assert(Rank == 1, "faultline: subspan is for spans. Use subview(dim, first, count).");
+    return detail::view_of_state(
+        detail::slice_of(this->state(), first.value, count.value, first.where));
+  }
+
+  // An iterator to the first element of a span, with the span's bounds.
+  FAULTLINE_INLINE ptr<T> begin() const {
+    static_assert(Rank == 1, "faultline: only a span is a range. Loop over x[i], or reshape it.");
+    return this->data();
+  }
+
+  // An iterator just past the last element of a span.
+  FAULTLINE_INLINE ptr<T> end() const { return detail::add_offset(begin(), {this->size(), {}}); }
 
   // A pointer to element n of a span, with the span's bounds. Nothing is checked until it is
   // accessed.
@@ -94,7 +114,7 @@ class strided : public detail::view_base<T, detail::any_strides<Rank>, Options..
   strided() = default;
 
   // For Faultline's own use: wraps a state that has already been validated.
-  FAULTLINE_INLINE explicit strided(const state_type& state) : base(state) {}
+  FAULTLINE_INLINE explicit strided(const state_type& given) : base(given) {}
 
   // Binds `data`, which points to element [0, ..., 0], with one extent and one stride for each
   // dimension, in braces. It faults where fl::tensor does, and also if a stride of 0 makes writable
@@ -109,13 +129,25 @@ class strided : public detail::view_base<T, detail::any_strides<Rank>, Options..
   template <class U, class... Others, class = typename detail::if_adds_qualifiers<U, T>::type>
   FAULTLINE_INLINE strided(const strided<U, Rank, Others...>& other,
                            detail::site where = detail::site::here())
-      : base(base::convert(indexer_of(other).state, indexer_of(other).state.mapping, where)) {}
+      : base(base::convert(indexer_of(other).state, indexer_of(other).state.mapping(), where)) {}
 
   template <class U, class... Others, class = typename detail::if_adds_qualifiers<U, T>::type>
   FAULTLINE_INLINE strided(const tensor<U, Rank, Others...>& other,
                            detail::site where = detail::site::here())
       : base(base::convert(indexer_of(other).state,
-                           mapping_type::from(indexer_of(other).state.mapping), where)) {}
+                           mapping_type::from(indexer_of(other).state.mapping()), where)) {}
+
+  // Copies the view, and none of its elements.
+  strided(const strided&) = default;
+
+  // Makes this variable a view of the other's elements.
+  strided& operator=(const strided&) & = default;
+
+  // Never usable: it is here for its static_assert message.
+  template <class Other>
+  FAULTLINE_INLINE void operator=(const Other& /*other*/) const&& {
+    detail::explain_assignment_to_temporary<Other>();
+  }
 
   // Never usable: it is here for its static_assert message.
   template <class U, class... Others>
@@ -142,7 +174,15 @@ FAULTLINE_INLINE auto cast(const tensor<T, Rank, Options...>& view) {
 // row.
 template <class U, class State, int Fixed>
 FAULTLINE_INLINE auto cast(const detail::row<State, Fixed>& row) {
-  return faultline::cast<U>(row + 0);
+  return faultline::cast<U>(row.data_with_place());
+}
+
+// Never usable: it is here for its static_assert message.
+template <class U, class T, int Rank, class... Options>
+FAULTLINE_INLINE auto cast(const strided<T, Rank, Options...>& view) {
+  static_assert(detail::always_false<U>,
+                "faultline: an fl::strided may have gaps. Use fl::vectors, or cast its data().");
+  return faultline::cast<U>(view.data());
 }
 
 }  // namespace FAULTLINE_MODE

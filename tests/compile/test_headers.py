@@ -59,12 +59,11 @@ def test_the_users_own_namespace_named_cuda(header, flags, tmp_path):
 @pytest.mark.parametrize(
     ("library", "compiler"),
     [
-        ("opencv2/core/cuda.hpp", [NVCC, "-ptx"]),
         ("opencv2/core/cuda.hpp", [CXX, *CUDA_INCLUDES, "-fsyntax-only", "-xc++"]),
         ("ATen/ATen.h", [CXX, *CUDA_INCLUDES, "-fsyntax-only", "-xc++"]),
     ],
 )
-def test_a_library_with_a_namespace_named_cuda(library, compiler, tmp_path):
+def test_plain_cpp_beside_a_library_with_a_namespace_named_cuda(library, compiler, tmp_path):
     (tmp_path / library).parent.mkdir(parents=True)
     (tmp_path / library).write_text(OWN_CUDA)
     source = tmp_path / "kernel.cu"
@@ -75,11 +74,15 @@ def test_a_library_with_a_namespace_named_cuda(library, compiler, tmp_path):
     succeed(*compiler, *FLAGS, f"-I{tmp_path}", source, cwd=tmp_path)
 
 
-def test_elsewhere_checked_integers_declare_that_namespace_but_none_of_cudas_types(tmp_path):
-    """Or cuda::std::numeric_limits<fl::i32>::max() would be 0 if libcu++ came later."""
+def test_a_cuda_file_has_the_limits_beside_opencv_and_must_name_its_cuda_in_full(tmp_path):
+    (tmp_path / "opencv2/core").mkdir(parents=True)
+    (tmp_path / "opencv2/core/cuda.hpp").write_text("namespace cv::cuda { int device_count(); }")
+    head = "#include <faultline/faultline.hpp>\n#include <opencv2/core/cuda.hpp>\n"
     source = tmp_path / "kernel.cu"
-    source.write_text(f"#include <faultline/faultline.hpp>{OWN_CUDA}")
-    command = [NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx"]
+    command = [NVCC, *FLAGS, f"-I{tmp_path}", "-ptx", source, "-o", tmp_path / "kernel.ptx"]
+    source.write_text(head + "\n".join([*LIMITS, LIMITS_AGREE]))
+    succeed(*command)
+    source.write_text(head + "using namespace cv;\nint count() { return cuda::device_count(); }")
     assert '"cuda" is ambiguous' in first_error(attempt(*command))
 
 

@@ -89,6 +89,12 @@ def test_nvcc(mode, tmp_path):
     succeed(NVCC, *flags, "-c", source, "-o", tmp_path / "kernel.o")
 
 
+def test_libcudacxx_survives_them_where_only_faultline_includes_it(tmp_path):
+    source = tmp_path / "kernel.cu"
+    source.write_text(program(HOST_DEPENDENCIES, ["faultline/faultline.hpp"]))
+    succeed(NVCC, "-std=c++17", INCLUDE, "-DFAULTLINE_CHECKED=1", "-ptx", source, "-o", "/dev/null")
+
+
 def test_macros_that_come_before_every_other_header():
     first = "#define N 1024\n#define near\n#define far\n#include <complex.h>\n"
     check_syntax(first + includes(["faultline/faultline.hpp"]), "-DFAULTLINE_CHECKED=1")

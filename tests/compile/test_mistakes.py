@@ -30,6 +30,20 @@ MISTAKES = {
     "fl::load<char>(x, 0, 0);": "moves whole elements",
     "fl::checked_raw<12>(p, 1);": "a power of two",
     "fl::narrow<int>(1.5);": "Use a cast",
+    "x[0] = x[1];": "would copy no element",
+    "a[0] = a[1];": "would copy no element",
+    "x.slice(0, 1) = x;": "would copy no element",
+    "q.subview(0, 0, 1) = q;": "would copy no element",
+    "fl::tensor<float, 2, fl::shape<4>> y;": "one number for each dimension",
+    "fl::span<float, fl::unit_stride> y;": "is for fl::strided",
+    "fl::cast<double>(x.subview(0, 1, 2)[0]);": "Take it from a slice()",
+    "fl::cast<double>(q);": "Use fl::vectors",
+    "fl::vectors<char>(x);": "holds whole elements",
+    "fl::vectors<double>(p);": "Use fl::cast on a pointer",
+    "fl::vectors<double>(fl::span<float, fl::shape<3>>{});": "not a whole number of vectors",
+    "for (float v : x) *p = v;": "only a span is a range",
+    'FAULTLINE_ASSERT(raw, 1, "late");': "right after the condition",
+    "fl::cast<fl::span<float>>(p);": "larger in a checked build",
 }
 
 # In a release build a pointer is a raw one, and the compiler has its own words for these.
@@ -37,6 +51,14 @@ CHECKED_MISTAKES = {
     "p[1.0] = 0;": "are integers. Convert this one yourself",
     "p = raw;": "Write fl::bind(pointer, count",
     "fl::span<int>(p, 1);": "convert the pointer with fl::cast",
+    "fl::cast<fl::ptr<float>>(p);": "larger in a checked build",
+    "fl::cast<char>(fl::bind(&p, 1));": "larger in a checked build",
+    "fl::cast<int>(fl::ptr<fl::i32>{});": "larger in a checked build",
+    "fl::load<fl::ptr<float>>(p, 0);": "larger in a checked build",
+    "fl::vectors<fl::ptr<float>>(x);": "larger in a checked build",
+    "struct in { fl::ptr<int> q[2]; }; struct out { int n[3]; in i; }; fl::cast<out>(p);": (
+        "larger in a checked build"
+    ),
 }
 
 CASES = [(m, text, mode) for m, text in MISTAKES.items() for mode in (0, 1)]
@@ -62,11 +84,26 @@ def test_under_the_host_compiler(mistake, fix, mode, compilers):
     assert fix in first_error(attempt(*compilers[mode], input=f"{SIGNATURE}{{ {mistake} }}"))
 
 
-@pytest.mark.parametrize("mistake", ["x(1) = 0;", "x(0, 1.5) = 0;", "use(raw, p, q, q, s, a);"])
+@pytest.mark.parametrize("mode", [0, 1])
+def test_a_struct_of_one_size_in_both_modes_can_be_cast(mode, compilers):
+    text = """#include <any>
+        struct plain { float* raw[8]; fl::array<int, 200> numbers; };
+        struct takes_anything { std::any a, b, c; };
+        void use(fl::ptr<char> p, fl::ptr<fl::ptr<int>> table) {
+          fl::cast<plain>(p), fl::cast<takes_anything>(p), fl::cast<const fl::ptr<int>>(table);
+        }"""
+    succeed(*compilers[mode], input=text)
+
+
+IN_A_KERNEL = ["x(1) = 0;", "x(0, 1.5) = 0;", "use(raw, p, q, q, s, a);", "x[0] = x[1];"]
+IN_A_KERNEL += [mistake for mistake in CHECKED_MISTAKES if mistake.startswith("struct")]
+
+
+@pytest.mark.parametrize("mistake", IN_A_KERNEL)
 def test_in_a_kernel(mistake, tmp_path):
     file = write(tmp_path / "kernel.cu", f"__device__ {SIGNATURE}{{ {mistake} }}")
     command = [NVCC, "-std=c++17", INCLUDE, "-DFAULTLINE_CHECKED=1", "-ptx", file]
-    assert MISTAKES[mistake] in first_error(attempt(*command, cwd=tmp_path))
+    assert (MISTAKES | CHECKED_MISTAKES)[mistake] in first_error(attempt(*command, cwd=tmp_path))
 
 
 # Each compiles in release. Checked, ours must not take the place of the function that it calls.

@@ -3,10 +3,10 @@ set(faultline_suite library)
 
 # intrinsics.cu comes first, since it declares a function ahead of Faultline's headers.
 set(pointers intrinsics.cu pointers.cu libraries.cu)
-set(views views.cu ranges.cu countdown.cu read_only.cu storage.cu elements.cu)
+set(views views.cu parts.cu ranges.cu countdown.cu read_only.cu storage.cu elements.cu)
 set(numbers integers.cu values.cu properties.cu)
 set(scenarios real_bugs.cu no_alarm.cu)
-set(launches launches.cu outputs.cu launch_bugs.cu launch_no_alarm.cu)
+set(launches launches.cu outputs.cu launch_members.cu capture.cu launch_bugs.cu launch_no_alarm.cu)
 set(reports formed_at.cu tail_hints.cu)
 foreach(name pointers views numbers scenarios launches reports)
   faultline_combine_sources(all_${name} ${name} ${${name}})
@@ -20,6 +20,9 @@ set(copies copies.cu pipeline_copies.cu)
 faultline_add_library_test(copies ${copies})
 
 target_sources(test_launches PRIVATE launch_registers.cu)
+if(faultline_architecture GREATER_EQUAL 90) # Its kernels have clusters.
+  target_sources(test_launches PRIVATE launch_attributes.cu)
+endif()
 if(faultline_device STREQUAL "emulator")
   set_source_files_properties(launch_registers.cu PROPERTIES
                               COMPILE_OPTIONS "-gencode=arch=compute_90,code=sm_90")

@@ -143,7 +143,9 @@ TEST_CASE("one buffer that is mapped in several pieces") {
   CHECK(results(2, read, input(fl::bind(data, 3 * seam, "all"))) == floats{1, 2});
   if (checked) {
     const input longer = fl::bind(data, 3 * seam + 1, "longer");
-    CHECK(thrown_by([&] { results(2, read, longer); }).name == "longer");
+    const auto kernel = one_each<decltype(read), input>;
+    const auto out = fl::bind(data, 2);
+    CHECK(refused([&] { fl::launch(kernel, 1, 2)(read, out, longer); }).name == "longer");
   }
   CALL_DRIVER(cuMemUnmap, base, 3 * piece);
   CALL_DRIVER(cuMemAddressFree, base, 4 * piece);

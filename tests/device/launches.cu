@@ -55,6 +55,9 @@ __global__ void write_at(fl::ptr<int> p, int index) {
   p[index] = 1;  // faults
 }
 
+__device__ void write_one(fl::ptr<int> p) { *p = 1; }
+__global__ void write_in_helper(fl::ptr<int> p, int index) { write_one(p + index); }
+
 __device__ int sum_of_first(int count) {
   const fl::array<int, 2> values{1, 2};
   return values[count - 1];  // faults
@@ -337,15 +340,28 @@ TEST_CASE("a fault is not laid on a launch that only ran beside it" * if_checked
   CHECK(contains(unclear.hint, "wait_for_host at "));
 }
 
+TEST_CASE("a plain launch beside a checked one is not given its name for certain" * if_checked()) {
+  const device_buffer<int> data(4);
+  const auto x = bound(data, "x");
+  const test_stream stream;
+  const fl::fault f = fault_of([&] {
+    write_at<<<1, 1, 0, stream>>>(x, 0);  // So that it is loaded.
+    const running_launch beside(x);
+    write_at<<<1, 1, 0, stream>>>(x, 4);
+    fl::check(cudaStreamSynchronize(stream));
+  });
+  CHECK(contains(fl::to_string(f), "from  possibly wait_for_host, launched at"));
+  CHECK(contains(fl::to_json(f), R"("launch_is_uncertain":true)"));
+  CHECK(!fault_of([&] { fl::launch(write_in_helper, 1, 1)(x, 4); }).launch_is_uncertain);
+}
+
 TEST_CASE("a refusal leaves a capture valid, and a replay's fault has its launch" * if_checked()) {
   const device_buffer<int> data(4);
-  int* freed = nullptr;
-  fl::check(cudaMalloc(&freed, 4 << 20));
-  fl::check(cudaFree(freed));
   const auto x = bound(data, "x");
+  const auto longer = fl::bind(data.data(), 5);
   const captured graph([&](cudaStream_t stream) {
     CHECK(thrown_by([&] { fl::launch(nothing, 0, 1, 0, stream)(); }).kind == kind::bad_launch);
-    CHECK(thrown_by([&] { fl::launch(write_at, 1, 1, 0, stream)(fl::bind(freed, 1), 0); }).kind ==
+    CHECK(thrown_by([&] { fl::launch(write_at, 1, 1, 0, stream)(longer, 0); }).kind ==
           kind::bad_binding);
     fl::launch(write_at, 1, 1, 0, stream)(x, 4);  // captured
     fl::launch(write_at, 1, 1, 0, stream)(x, 0);
@@ -370,4 +386,18 @@ TEST_CASE("memory that a graph allocates is not taken for freed") {
   });
   passes([&] { graph.replay(); });
   CHECK(to.to_host() == std::vector{1, 1, 2, 3});
+}
+
+TEST_CASE("nor is memory that another graph allocates") {
+  const device_buffer<int> to(std::vector{0});
+  int* others = nullptr;
+  const captured allocating(
+      [&](cudaStream_t stream) { fl::check(cudaMallocAsync(&others, 4, stream)); });
+  const captured using_it([&](cudaStream_t stream) {
+    fl::launch(write_at, 1, 1, 0, stream)(fl::bind(others, 1, "others"), 0);
+    fl::launch(raw_copy, 1, 1, 0, stream)(others, to.data());
+  });
+  passes([&] { allocating.replay(), using_it.replay(); });
+  CHECK(to.to_host() == std::vector{1});
+  fl::check(cudaFree(others));
 }

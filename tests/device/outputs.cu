@@ -81,6 +81,16 @@ __global__ void write_if(fl::ptr<const int> wanted, fl::ptr<double> a, fl::ptr<f
   if (wanted[1] != 0) b[threadIdx.x] = 1;
 }
 
+template <class T>
+__global__ void copy_each(fl::ptr<const T> from, fl::ptr<T> to) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  to[i] = from[i];
+}
+
+__global__ void change_all_but_first(fl::ptr<float> out) {
+  if (threadIdx.x != 0) fl::cast<unsigned>(out)[threadIdx.x] ^= 2;
+}
+
 __global__ void ignore(fl::ptr<unsigned>) {}
 
 template <class T>
@@ -124,8 +134,7 @@ TEST_CASE("in a release build it is its argument" * doctest::skip(checked)) {
 }
 
 TEST_CASE_TEMPLATE("one element that is left is found, and none that was written", T, float, double,
-                   __half, __nv_bfloat16, __half2, float3, bool, long, int2, five_bytes,
-                   two_floats) {
+                   float3, bool, long, int2, five_bytes, two_floats) {
   const device_buffer<T> data(700);
   passes(leaving(data, 0, 0));
   if (!checked) return;
@@ -142,6 +151,31 @@ TEST_CASE("floats are filled with signalling NaNs" * if_checked()) {
   CHECK(are_signalling_nans(fill_of<double, std::uint64_t>(), 52));
   CHECK(are_signalling_nans(fill_of<__half, std::uint16_t>(), 10));
   CHECK(are_signalling_nans(fill_of<__nv_bfloat16, std::uint16_t>(), 7));
+}
+
+TEST_CASE_TEMPLATE("16-bit floats are reported from the count of 16-bit integers", T, __half,
+                   __nv_bfloat16, __half2, short) {
+  const device_buffer<T> data(100);
+  passes(leaving(data, 0, 0));
+  if (!checked) return;
+  passes(leaving(data, 10, 12));
+  CHECK(unwritten(leaving(data, 10, 14)).count == 4);
+}
+
+TEST_CASE("a copy of arbitrary bits is not accused" * if_checked()) {
+  std::vector<std::uint16_t> every(65536);
+  std::iota(every.begin(), every.end(), std::uint16_t{0});
+  const device_buffer<std::uint16_t> bits(every), copy(every.size());
+  const auto from = fl::cast<__nv_bfloat16>(bound(bits, "bits"));
+  const auto to = fl::cast<__nv_bfloat16>(bound(copy, "copy"));
+  for (int launch = 0; launch < 4; ++launch) {
+    passes([&] { fl::launch(copy_each<__nv_bfloat16>, 256, 256)(from, fl::writes_all(to)); });
+  }
+  CHECK(copy.to_host() == every);
+
+  // One float is the very fill that it replaces, among others that are like it.
+  const device_buffer<float> floats(64);
+  passes([&] { fl::launch(change_all_but_first, 1, 64)(fl::writes_all(bound(floats, "out"))); });
 }
 
 TEST_CASE("one lane of a vector of floats counts" * if_checked()) {

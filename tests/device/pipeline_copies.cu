@@ -5,6 +5,7 @@
 #include <cuda_pipeline.h>
 
 #include <cuda/pipeline>
+#include <cuda/ptx>
 
 #include "support/device.hpp"
 
@@ -99,4 +100,58 @@ TEST_CASE("a shared address is checked for what will be touched there") {
     fl::shared_address<16>(fl::view(tile, "tile") + opaque(2));  // faults
   });
   CHECK(expect(f, kind::misaligned, "tile", {2}, {8}).alignment == 16);
+}
+
+TEST_CASE("an instruction for shared memory refuses global memory, and the reverse" *
+          if_checked()) {
+  const device_buffer<int> data(4);
+  const auto g = bound(data, "g");
+  fl::fault f =
+      caught([=] __device__ { g[0] = static_cast<int>(fl::shared_address<16>(g)); });  // faults
+  CHECK(contains(expect(f, kind::wrong_space, "g", {}, {}).message,
+                 "in global memory, and this needs shared"));
+  f = caught([=] __device__ { g[0] = static_cast<int>(__cvta_generic_to_shared(g)); });  // faults
+  expect(f, kind::wrong_space, "g", {}, {});
+  f = caught([=] __device__ {
+    alignas(16) __shared__ fl::array<int, 4> tile;
+    __pipeline_memcpy_async(g, tile, 16);  // faults
+  });
+  expect(f, kind::wrong_space, "g", {}, {});
+  f = caught([] __device__ {
+    alignas(16) __shared__ fl::array<int, 8> tile;
+    __pipeline_memcpy_async(tile, tile + 4, 16);  // faults
+  });
+  CHECK(expect(f, kind::wrong_space, "", {}, {}).space == fl::memory_space::shared);
+}
+
+namespace {
+
+// It writes -1 where the target has no bulk copies.
+__global__ void store_in_bulk(fl::ptr<int> out, [[maybe_unused]] int bytes) {
+#if __CUDA_ARCH__ >= 900
+  alignas(16) __shared__ fl::array<int, 8> tile;
+  for (int i = 0; i < 8; ++i) tile[i] = i + 1;
+  namespace ptx = cuda::ptx;
+  ptx::fence_proxy_async();
+  ptx::cp_async_bulk(ptx::space_global, ptx::space_shared, out, tile, bytes);  // faults
+  ptx::cp_async_bulk_commit_group();
+  ptx::cp_async_bulk_wait_group(ptx::n32_t<0>{});
+#else
+  out[0] = -1;
+#endif
+}
+
+}  // namespace
+
+TEST_CASE("a bulk copy checks its whole range") {
+  const device_buffer<int> data(std::vector<int>(6));
+  const auto storing = [&](int first, int bytes) {
+    return [&, first, bytes] { store_in_bulk<<<1, 1>>>(bound(data, "out") + first, bytes); };
+  };
+  CHECK(faults_of(storing(0, 16)).empty());
+  if (data.to_host()[0] == -1) return;
+  CHECK(data.to_host() == std::vector{1, 2, 3, 4, 0, 0});
+  if (!checked) return;
+  CHECK(expect(fault_of(storing(0, 32)), kind::out_of_bounds, "out", {0}, {6}).width == 32);
+  expect(fault_of(storing(1, 16)), kind::misaligned, "out", {1}, {6});
 }

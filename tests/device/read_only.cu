@@ -33,6 +33,15 @@ __global__ void as_an_argument(first_two fixed, fl::span<int> all, fl::span<int>
   write_and_read(fixed, all.subspan(2, 2), last, zero, seen);
 }
 
+struct inputs_and_output {
+  first_two fixed;
+  fl::span<int> written;
+};
+
+__global__ void in_a_struct(inputs_and_output p, fl::span<int> last, int zero, int* seen) {
+  write_and_read(p.fixed, p.written, last, zero, seen);
+}
+
 template <class Launch>
 void check_write_is_seen(Launch launch) {
   const device_buffer<int> data(ramp<int>(4)), seen(std::vector<int>(2));
@@ -53,5 +62,8 @@ TEST_CASE("a write beside a read-only view is seen") {
       [](auto all, auto last, int* seen) { of_const_data<<<1, 1>>>(all, last, 0, seen); });
   check_write_is_seen([](auto all, auto last, int* seen) {
     as_an_argument<<<1, 1>>>(all.subspan(0, 2), all, last, 0, seen);
+  });
+  check_write_is_seen([](auto all, auto last, int* seen) {
+    in_a_struct<<<1, 1>>>({all.subspan(0, 2), last}, last, 0, seen);
   });
 }

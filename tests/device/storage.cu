@@ -220,3 +220,25 @@ TEST_CASE("a member array is checked through its view") {
   f = caught([=] __device__ { fl::view(w[opaque(2)].qs, "qs")[0] = 0; });  // faults
   expect(f, kind::out_of_bounds, "w", {2}, {2});
 }
+
+static __device__ fl::ptr<float> logits() {
+  return fl::dynamic_shared<float>(8, fl::rest, "logits");
+}
+
+TEST_CASE("an overrun of all the dynamic shared memory points at the launch's bytes" *
+          if_checked()) {
+  const launch_shape too_few{1, 32, 104};
+  fl::fault f = caught([] __device__ { logits()[threadIdx.x % 25] = 0; }, too_few);
+  CHECK(
+      f.hint ==
+      "The extent comes from the launch's shared_bytes, which leave it 96 bytes where this access "
+      "needs 100. The launch may ask for too few.");
+  f = caught([] __device__ { fl::tensor<float, 2>(logits(), {5, 5})(0, 0) = 0; }, too_few);
+  CHECK(contains(f.hint, "shared_bytes"));
+
+  // The user gave these extents.
+  f = caught([] __device__ { fl::limit(logits(), 4)[opaque(4)] = 0; }, too_few);
+  CHECK((f.name == "logits" && !contains(f.hint, "shared_bytes")));
+  f = caught([] __device__ { fl::span<float>(logits(), 4).data()[opaque(4)] = 0; }, too_few);
+  CHECK((f.name == "logits" && !contains(f.hint, "shared_bytes")));
+}

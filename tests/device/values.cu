@@ -111,3 +111,15 @@ TEST_CASE("an assertion that fails records its values" * if_checked()) {
   f = caught([] __device__ { FAULTLINE_ASSERT(opaque(false)); });  // faults
   CHECK(expect(f, kind::assertion, "", {}, {}).message == "opaque(false)");
 }
+
+TEST_CASE("an assertion's message comes first, and its values keep their names" * if_checked()) {
+  const auto with_values = [] __device__ {
+    const int n = opaque(0);
+    FAULTLINE_ASSERT(n > 0, "the sequence is empty, or gone", n, n + 1);  // faults
+  };
+  const fl::fault f = expect(caught(with_values), kind::assertion, "", {}, {});
+  CHECK(f.message == "the sequence is empty, or gone: n > 0, with n = 0, n + 1 = 1");
+  CHECK(f.operands == std::vector{whole(0), whole(1)});
+  CHECK(thrown_by([] { FAULTLINE_ASSERT(sizeof(int) == 1, "why"); }).message ==
+        "why: sizeof(int) == 1");
+}

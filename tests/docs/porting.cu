@@ -188,10 +188,8 @@ TEST_CASE("a test suite provokes a fault and reads it" * if_checked()) {
   float* x = data.data();
   using after::axpy;
 
-  fl::set_on_fault(fl::on_fault::exit_thread);
-  axpy<<<1, 101>>>(2, fl::bind(x, 100, "x"), fl::bind(x, 100, "y"), 101);
-  cudaDeviceSynchronize();
-  const std::vector<fl::fault> faults = fl::faults();
-  fl::clear_faults();
+  const std::vector<fl::fault> faults = fl::capture_faults(
+      [&] { axpy<<<1, 101>>>(2, fl::bind(x, 100, "x"), fl::bind(x, 100, "y"), 101); });
+  CHECK(faults.at(0).kind == fl::fault_kind::out_of_bounds);
   CHECK(faults.at(0).index.at(0) == 100);
 }

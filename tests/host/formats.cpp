@@ -71,6 +71,8 @@ TEST_CASE("a rank and a note on the size have fields, and the note has a row") {
 TEST_CASE("the place where a pointer was formed has a field, a row and its source") {
   fl::fault f = sample();
   f.formed_at = __FILE__ ":" + std::to_string(__LINE__);
+  CHECK(contains(fl::to_string(f), "\n  via   the part made at " + f.formed_at));
+  f.index = f.extents = {4};
   CHECK(contains(fl::to_json(f), R"("formed_at":")" + f.formed_at + "\","));
   CHECK(contains(fl::to_string(f), "decay_gradient\n  via   the pointer formed at " + f.formed_at +
                                        "\n  |     f.formed_at = __FILE__"));

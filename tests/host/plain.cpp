@@ -89,3 +89,23 @@ TEST_CASE("the host functions compile with no CUDA header, and have nothing to r
   fl::clear_faults();
   CHECK(fl::faults().empty());
 }
+
+namespace {
+
+struct first_base {
+  int a;
+};
+struct second_base {
+  int b;
+};
+struct derived : first_base, second_base {};
+
+}  // namespace
+
+TEST_CASE("pointers to a class and to its second base compare as raw ones do") {
+  derived object{};
+  const fl::ptr<derived> whole_object = fl::bind(&object, 1);
+  const fl::ptr<second_base> base = fl::bind(static_cast<second_base*>(&object), 1);
+  CHECK((whole_object == base && !(whole_object != base) && !(whole_object < base)));
+  CHECK((&object == base && whole_object >= fl::unchecked(base)));
+}

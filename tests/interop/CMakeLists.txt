@@ -29,6 +29,11 @@ if(NOT FAULTLINE_TEST_ALL)
   return()
 endif()
 
+set(faultline_suite code)
+faultline_add_library_test(cute cute.cu)
+target_include_directories(test_cute SYSTEM PRIVATE ${faultline_tools}/cutlass/include)
+target_compile_options(test_cute PRIVATE --expt-relaxed-constexpr)
+
 # faultline_add_torch_test(NAME FOLDER SOURCE...), for the PyTorch in FOLDER/include and FOLDER/lib.
 function(faultline_add_torch_test name folder)
   faultline_add_library_test(${name} ${ARGN})

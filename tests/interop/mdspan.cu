@@ -18,7 +18,7 @@ static_assert(std::is_trivially_copyable_v<checked_matrix<float>>);
 TEST_CASE("from_mdspan keeps each layout's elements") {
   std::vector<int> data = ramp<int>(24);
   const auto right = fl::from_mdspan(cs::mdspan<int, cs::extents<short, 2, 3>>(data.data()));
-  static_assert(std::is_same_v<decltype(right), const fl::tensor<int, 2>>);
+  static_assert(std::is_same_v<decltype(right), const fl::tensor<int, 2, fl::shape<2, 3>>>);
   CHECK(right(1, 2) == 5);
 
   const cs::mdspan<const int, extents, cs::layout_left> columns(data.data(), 2, 3);
@@ -40,6 +40,19 @@ TEST_CASE("to_mdspan keeps a view's elements") {
   CHECK(part.extent(2) == 2);
   CHECK(part(1, 1, 1) == 18);
   CHECK(fl::to_mdspan(fl::strided<int, 2>(data.data(), {1, 4}, {0, 2}))(0, 3) == 6);
+}
+
+TEST_CASE("static extents and constants convert to each other") {
+  std::vector<int> data = ramp<int>(24);
+  const fl::tensor<int, 2, fl::shape<fl::dynamic, 4>> x(data.data(), {6, 4});
+  const auto m = fl::to_mdspan(x);
+  static_assert(decltype(m)::rank_dynamic() == 1 && decltype(m)::static_extent(1) == 4);
+  static_assert(std::is_same_v<const decltype(fl::from_mdspan(m)), decltype(x)>);
+  CHECK(m(5, 3) == 23);
+  CHECK(fl::from_mdspan(m)(4, 1) == 17);
+  const fl::strided<int, 2, fl::shape<3, 4>, fl::unit_stride> rows(data.data(), {3, 4}, {8, 1});
+  CHECK(fl::from_mdspan(fl::to_mdspan(rows))(2, 1) == 17);
+  static_assert(decltype(fl::to_mdspan(rows))::rank_dynamic() == 0);
 }
 
 TEST_CASE("an mdspan cannot have a stride of zero or less" * if_checked()) {
@@ -66,7 +79,8 @@ TEST_CASE("the accessor reports an offset outside the buffer" * if_checked()) {
   const checked_matrix<int, cs::layout_left> m(fl::bind(data.data(), 6, "m"), 2, 3);
   const std::string line = "mdspan.cu:" + std::to_string(__LINE__ - 1);
   const fl::fault past = caught([=] __device__ { m(1, opaque(3)) = 0; });
-  CHECK(contains(expect(past, kind::out_of_bounds, "m", {7}, {6}, "p[i]").bound_at, line));
+  CHECK(contains(expect(past, kind::out_of_bounds, "m", {7}, {6}, "").bound_at, line));
+  CHECK(past.file.empty());
   CHECK(caught([=] __device__ { m(opaque(-1), 0) = 0; }).index == numbers{-1});
 }
 

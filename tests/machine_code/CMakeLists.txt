@@ -24,6 +24,9 @@ faultline_compare_machine_code(idioms PORT ${idioms} BASELINE ${idioms} FLAGS -D
 set(reordered ${CMAKE_CURRENT_SOURCE_DIR}/reordered_idioms.cu)
 faultline_compare_machine_code(reordered_idioms PORT ${reordered} BASELINE ${reordered} FLAGS -DRAW)
 
+set(parts ${CMAKE_CURRENT_SOURCE_DIR}/parts.cu)
+faultline_compare_machine_code(parts PORT ${parts} BASELINE ${parts} FLAGS -DRAW)
+
 # The comparison can fail, and for the right reason.
 faultline_compare_machine_code(without_restrict
                                PORT ${bench}/ports/pointers.cu FLAGS -DWITHOUT_RESTRICT ${baseline})

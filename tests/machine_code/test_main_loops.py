@@ -94,6 +94,18 @@ def test_thread_x_proves_the_indices_that_follow_from_it(spellings):
     assert len(calls) == 2  # The two steps of one check.
 
 
+def test_constant_extents_prove_the_indices_inside_them(spellings):
+    assert len(spellings["constant_extents"].body.jumps(r"CALL\.REL")) <= 2 * 3
+
+
+@pytest.mark.parametrize("architecture", [90, 120])
+def test_a_read_only_view_hides_no_write_beside_it(architecture, build):
+    kernels, _ = build(HERE / "read_only_aliases.cu", architecture)
+    for name in ("made_in_the_kernel", "in_a_struct"):
+        loads = [count for opcode, count in kernels[name].accesses.items() if "LDG" in opcode]
+        assert sum(loads) == 3, name
+
+
 @pytest.mark.parametrize("architecture", [80, 90, 120])
 @pytest.mark.parametrize("mode", [0, 1])
 def test_read_only_views_have_read_only_loads(mode, architecture, build):

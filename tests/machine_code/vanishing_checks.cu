@@ -51,3 +51,10 @@ __global__ void arrays_of_96(float* out) {
   __syncthreads();
   out[t] = square[0][t % 32] + line[t + 96];
 }
+
+// Only the row and thread_x have a check here, since the other extents are constants.
+__global__ void constant_extents(
+    fl::tensor<float, 3, fl::shape<fl::dynamic, 16, 128>, fl::required> cache, int page) {
+  const int t = fl::thread_x<256>();
+  cache[page](t / 16, t % 16 * 8 + 7) = 1;
+}

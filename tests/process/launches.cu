@@ -170,6 +170,43 @@ SCENARIO(launches_with_memory_elsewhere) {
   end_as("checks");
 }
 
+SCENARIO(launches_with_freed_memory) {
+  const auto x = four_ints("x");
+  cudaFree(fl::unchecked(x));
+  print_error([&] { fl::launch(write_at, 1, 1)(x, 0); });
+}
+
+SCENARIO(counts_the_kernels_of_a_launch) {
+  const auto x = four_ints("x");
+  const test_stream stream;
+  cudaGraph_t graph = nullptr;
+  std::size_t nodes = 0;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  fl::launch(fill, 1, 4, 0, stream)(fl::writes_all(x), 4);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphGetNodes(graph, nullptr, &nodes);
+  print(std::to_string(nodes));
+  print_error([&] { fl::launch(fill, 0, 4)(x, 4); });
+  fl::launch(write_at, 1, 1)(x, 4);
+  end_as("returns");
+}
+
+SCENARIO(captures_faults) {
+  const auto x = four_ints("x");
+  const auto faults = fl::capture_faults([&] {
+    fl::launch(write_at, 1, 1)(x, 4);
+    cudaDeviceSynchronize();
+    usleep(200000);  // The watcher wakes several times.
+    fl::limit(x, 5);
+  });
+  print(std::to_string(faults.size()));
+  if (given.at(0) == "traps") fl::launch(write_at, 1, 1)(x, 5);
+  if (given.at(0) == "crashes") {
+    print_error([&] { fl::capture_faults([&] { write_at<<<1, 1>>>(x, 6), crash_on(nullptr); }); });
+  }
+  print(cudaDeviceSynchronize() == cudaSuccess ? "alive" : "dead");
+}
+
 SCENARIO(launches_with_no_driver) {
   fl::launch(fill, 1, 1)(fl::writes_all(fl::bind(bad_address, 4, "x")), 1);
   print(cudaGetErrorName(cudaGetLastError()));

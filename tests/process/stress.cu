@@ -24,6 +24,7 @@ __global__ void every_kind(fl::ptr<float> p, fl::ptr<int> none, float nan) {
   if (n == 5) fl::span<float>(p, 5);
   if (n == 6) FAULTLINE_ASSERT(n < 6, n, nan, ~0ULL);
   if (n == 7) fl::view(storage, "storage")[threadIdx.x] = 0;
+  if (n == 8) fl::shared_address<4>(p);
 }
 
 // Thread n faults at line n modulo 100 of an imaginary file.
@@ -40,7 +41,7 @@ __global__ void odd_texts(int* data, const char* text, int line) {
 }  // namespace
 
 SCENARIO(kinds) {
-  every_kind<<<1, 8>>>(fl::cast<float>(four_ints("p")), nullptr, std::nanf(""));
+  every_kind<<<1, 9>>>(fl::cast<float>(four_ints("p")), nullptr, std::nanf(""));
   cudaDeviceSynchronize();
 }
 

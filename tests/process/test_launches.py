@@ -168,6 +168,37 @@ def test_a_peer_and_pageable_memory_are_legal_where_the_device_has_access(
 
 
 @emulator_only
+@pytest.mark.parametrize("pageable_access", [0, 1])
+def test_freed_memory_is_refused_though_it_may_have_a_device_pointer(pageable_access):
+    outcome = play("launches_with_freed_memory", CUDA_EMULATOR_PAGEABLE_ACCESS=pageable_access)
+    assert "Its memory has been freed" in outcome.out
+
+
+@pytest.mark.parametrize(("log", "kernels"), [(1, "5"), (0, "1")])
+def test_without_the_log_a_launch_adds_no_kernel_and_is_still_checked(log, kernels, tmp_path):
+    outcome = play("counts_the_kernels_of_a_launch", launch_log=log, report_dir=tmp_path)
+    assert outcome.lines[0] == kernels
+    assert ("since FAULTLINE_LAUNCH_LOG is 0" in outcome.err) == (log == 0)
+    found = [(record["kind"], record["kernel"]) for record in records_in(tmp_path)]
+    assert found == [("bad_launch", "fill"), ("out_of_bounds", "write_at")]
+
+
+def test_captured_faults_reach_neither_stderr_nor_the_folder(tmp_path):
+    outcome = play("captures_faults", "returns", report_dir=tmp_path)
+    assert (outcome.lines, outcome.err, records_in(tmp_path)) == (["2", "alive"], "", [])
+
+
+def test_after_a_capture_a_fault_traps_again(tmp_path):
+    assert play("captures_faults", "traps", report_dir=tmp_path).lines == ["2", "dead"]
+    assert [record["index"] for record in records_in(tmp_path)] == [[5]]
+
+
+def test_a_crash_in_a_capture_is_thrown_and_loses_no_fault(tmp_path):
+    assert WILD in play("captures_faults", "crashes", report_dir=tmp_path).out
+    assert [record["kind"] for record in records_in(tmp_path)] == ["out_of_bounds", "crash"]
+
+
+@emulator_only
 def test_with_no_driver_the_launch_fails_as_a_plain_one_does():
     outcome = play("launches_with_no_driver", CUDA_EMULATOR_DEVICES=0)
     assert (outcome.out, outcome.err) == ("cudaErrorInsufficientDriver\n", "")

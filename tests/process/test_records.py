@@ -29,14 +29,14 @@ def test_every_kind_fits_the_schema(tmp_path):
     play("kinds_of_launch", program=LAUNCHES, on_fault="exit_thread", report_dir=tmp_path / "more")
     kinds = [records[n]["kind"] for n in range(7)]
     kinds += [r["kind"] for r in records_in(tmp_path / "more") if r["kind"] not in kinds]
-    assert kinds == SCHEMA["properties"]["kind"]["enum"]
+    assert [*kinds, records[8]["kind"]] == SCHEMA["properties"]["kind"]["enum"]
     assert records[0]["index"] == [str(2**63 - 1)]
     assert (records[1]["width"], records[1]["alignment"]) == (8, 8)
     assert (records[2]["operands"], records[2]["value"]) == ([2, 2**31 - 1], -2)
     assert (records[4]["value"], records[4]["range"]) == ("NaN", [0, "Infinity"])
     assert records[6]["operands"] == [6, "NaN", str(2**64 - 1)]
     assert "more threads than the array has elements" in records[7]["hint"]
-    assert outcome.err.count("faultline: ") == 8
+    assert outcome.err.count("faultline: ") == 9
 
 
 @pytest.mark.parametrize("damage", [{"kind": "other"}, {"index": [1.5]}, {"block": [0]}])

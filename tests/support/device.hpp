@@ -11,18 +11,14 @@ using example::device_buffer;
 // Every fault of the kernels that `launch` starts, first to last.
 template <class Launch>
 std::vector<fl::fault> faults_of(Launch launch) {
-  fl::init();
-  fl::set_on_fault(fl::on_fault::exit_thread);
-  try {
-    launch();
-  } catch (const fl::error& e) {
-    if (e.faults().empty() || e.faults().front().device < 0) throw;
-  }
-  const cudaError_t status = cudaDeviceSynchronize();
-  std::vector<fl::fault> faults = fl::faults();
-  fl::clear_faults();
-  REQUIRE(status == cudaSuccess);
+  const std::vector<fl::fault> faults = fl::capture_faults(launch);
+  REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
   REQUIRE(cudaGetLastError() == cudaSuccess);
+  for (const fl::fault& f : faults) {
+    INFO(f);
+    REQUIRE(f.device >= 0);
+    check_report_is_the_users(f);
+  }
   return faults;
 }
 
@@ -80,7 +76,7 @@ static void run(Body body, launch_shape shape = {}) {
   int line = 0;
   fl::check(cudaMemcpyToSymbol(line_of_failed_check, &line, sizeof line));
   const auto faults = faults_of([&] { launch(body, shape); });
-  if (!faults.empty()) FAIL(fl::to_string(faults.front()));
+  if (!faults.empty()) FAIL(faults.front());
   fl::check(cudaMemcpyFromSymbol(&line, line_of_failed_check, sizeof line));
   CHECK_MESSAGE(line == 0, "a DEVICE_CHECK failed on that line");
 }

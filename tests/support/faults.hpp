@@ -57,10 +57,20 @@ inline std::string source_at(const std::string& place) {
   return source_of(f);
 }
 
+// No report may show a line inside Faultline, or blame an index that is in bounds.
+inline void check_report_is_the_users(const fl::fault& f) {
+  INFO(f);
+  CHECK(!contains(f.file + f.formed_at + f.bound_at + f.launched_at, "include/faultline/"));
+  if (f.kind != kind::out_of_bounds || f.dim < 0) return;
+  const std::int64_t index = f.index.at(static_cast<std::size_t>(f.dim));
+  if (index < 0 || index >= f.extents.at(static_cast<std::size_t>(f.dim))) return;
+  CHECK(!contains(fl::to_string(f), ": index " + std::to_string(index) + ", extent"));
+}
+
 // Checks the facts that every record has. In tests, a line that should fault ends in "// faults".
 inline fl::fault expect(fl::fault f, kind what, const std::string& name, const numbers& index,
                         const numbers& extents, const std::string& on_line = "// faults") {
-  INFO(fl::to_string(f));
+  INFO(f);
   CHECK(f.kind == what);
   CHECK(f.name == name);
   CHECK(f.index == index);
@@ -79,5 +89,6 @@ fl::fault thrown_by(Body body) {
     faults = e.faults();
   }
   REQUIRE(faults.size() == 1);
+  check_report_is_the_users(faults.front());
   return faults.front();
 }

@@ -7,12 +7,12 @@
 template <class Body>
 void passes(Body body) {
   const std::vector<fl::fault> faults = faults_of(body);
-  if (!faults.empty()) FAIL(fl::to_string(faults.front()));
+  if (!faults.empty()) FAIL(faults.front());
 }
 
 // A fault of a launch itself lies on the line of that launch.
 inline fl::fault at_launch(fl::fault f) {
-  INFO(fl::to_string(f));
+  INFO(f);
   CHECK(contains(source_of(f), "fl::launch("));
   CHECK(f.launched_at == f.file + ':' + std::to_string(f.line));
   CHECK(!f.kernel.empty());

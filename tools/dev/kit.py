@@ -101,6 +101,7 @@ def gpu_kit(architecture: str) -> int:
         raise system.DevError(f"expected an architecture such as 90, got {architecture}")
     tools = toolchain.install("test")
     toolchain.install("dlpack")
+    toolchain.install("cutlass")
     layout.link_to_checkout(system.ROOT)
     built = {mode: build_programs(mode, architecture) for mode in builds.MODES}
     with tempfile.TemporaryDirectory() as scratch:

@@ -18,7 +18,7 @@ QUICK = (Suite("library", "every part of the library, in both modes"),)
 # What .ci/run adds.
 THOROUGH = (
     Suite("examples", "the examples, their bugs and their baselines"),
-    Suite("code", "machine code, compile errors and generated expressions"),
+    Suite("code", "machine code, compile errors, generated expressions and CuTe", ("cutlass",)),
     Suite("packaging", "installing, and choosing the checks in CMake"),
     Suite("tools", "the emulator, ./dev and the GPU kit's runner"),
     Suite("command", "the faultline command", ("command",)),

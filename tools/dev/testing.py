@@ -100,7 +100,7 @@ def test(
     if tuple(wanted) == suites.QUICK:
         print("Left out, for ./dev test --suite NAME, or --all:")
         for suite in (*suites.THOROUGH, *suites.MATRIX):
-            print(f"  {suite.name:12}{suite.subject}")
+            print(f"  {suite.name:15}{suite.subject}")
     if not all(passed):
         raise system.DevError("some tests failed")
     return 0

@@ -32,6 +32,7 @@ PACKAGES = {
         "shellcheck",
     ],
     "bench": ["benchmark"],
+    "cutlass": ["cutlass=4.3"],
     "dlpack": ["dlpack=1.*"],
     "dlpack_oldest": ["dlpack=0.8"],
     "dlpack_too_old": ["dlpack=0.5"],

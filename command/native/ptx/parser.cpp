@@ -198,6 +198,10 @@ void parse_function_directive(lexer& in, function& result) {
     if (directive == ".reqntid") result.required_block = sides;
   } else if (directive == ".maxnreg" || directive == ".local_maxnreg") {
     result.has_register_limit = true;
+  } else if (directive == ".reqnctapercluster") {
+    result.required_cluster = sides;
+  } else if (directive == ".explicitcluster") {
+    result.needs_cluster = true;
   } else if (directive != ".minnctapersm") {
     result.unknown_directive = directive;
   }

@@ -129,7 +129,9 @@ struct function {
   bool has_block_limit = false;     // From .maxntid or .reqntid.
   bool has_register_limit = false;  // From .maxnreg or .local_maxnreg.
   std::uint64_t max_threads = 1024;
-  std::vector<std::uint64_t> required_block;  // The three sides that .reqntid gives.
+  std::vector<std::uint64_t> required_block;    // The three sides that .reqntid gives.
+  std::vector<std::uint64_t> required_cluster;  // The three sides that .reqnctapercluster gives.
+  bool needs_cluster = false;                   // From .explicitcluster.
   std::string_view unknown_directive;
   std::string_view results_text;     // Without its parentheses.
   std::string_view parameters_text;  // The same.

@@ -118,15 +118,15 @@ static bool can_log() {
 }
 
 const cuda_calls& runtime::cuda_calls_of_this_library() {
-  static const cuda_calls calls{
-      {fl::create_context, fl::current_device, fl::is_pinned, fl::open_channel, nullptr},
-      fl::launch_calls_of_this_file(),
-      register_kernel,
-      register_variable,
-      set_variable,
-      prepare_copy,
-      is_capturing,
-      can_log};
+  static const cuda_calls calls{{fl::create_context, fl::current_device, fl::is_pinned,
+                                 fl::open_channel, nullptr, fl::wait_for_device},
+                                fl::launch_calls_of_this_file(),
+                                register_kernel,
+                                register_variable,
+                                set_variable,
+                                prepare_copy,
+                                is_capturing,
+                                can_log};
   return calls;
 }
 

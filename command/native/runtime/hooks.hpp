@@ -25,6 +25,7 @@ struct sizes {  // dim3
 
 struct launch_attribute {  // cudaLaunchAttribute
   static constexpr int cooperative = 2;
+  static constexpr int cluster = 4;
 
   int id;
   alignas(8) int value[16];
@@ -83,15 +84,15 @@ inline int launch_configured(int (*launch)(const launch_config*, const void*, vo
                              void* null_stream, const launch_config* config, const void* kernel,
                              void** arguments) {
   if (config == nullptr) return launch(config, kernel, arguments);
+  fl::launch_geometry geometry =
+      geometry_of(config->grid, config->block, config->shared_bytes, config->stream, null_stream);
   bool is_cooperative = false;
   for (unsigned i = 0; config->attributes != nullptr && i < config->attribute_count; ++i) {
     const launch_attribute& each = config->attributes[i];
     is_cooperative |= each.id == launch_attribute::cooperative && each.value[0] != 0;
+    if (each.id == launch_attribute::cluster) std::copy_n(each.value, 3, geometry.cluster);
   }
-  watched_launch watched(
-      kernel,
-      geometry_of(config->grid, config->block, config->shared_bytes, config->stream, null_stream),
-      arguments, is_cooperative);
+  watched_launch watched(kernel, geometry, arguments, is_cooperative);
   if (watched.copy() == nullptr) return launch(config, kernel, arguments);
   return launch(config, watched.copy(), watched.arguments_of_copy());
 }

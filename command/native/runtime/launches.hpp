@@ -90,7 +90,7 @@ class watched_launch {
 
   void notice_unknown_kernel() const {
     std::string name = note_ != nullptr ? note_->kernel.name : "";
-    if (name.empty() && begun_.key.serial != 0) {
+    if (name.empty() && begun_.summary.site_number != 0) {
       name = plain_name(fl::launches_of_process().sites.find(begun_.summary.site_number).name);
     }
     if (!name.empty()) notice_unchecked(line(), name, not_built_with_checks);
@@ -109,8 +109,7 @@ class watched_launch {
                 /*outputs=*/nullptr,
                 fl::on_bad_launch::only_record,
                 calls_->launch};
-    fl::runtime::begin_launch(request_, begun_);
-    return begun_.key.serial != 0;
+    return fl::runtime::begin_launch(request_, begun_);
   }
 
   bool can_run_copy(const copy_request& request, bool hides_copy) const {

@@ -69,6 +69,12 @@ cudaError_t with_kernel(const void* stub, Use use) {
     a.maxDynamicSharedSizeBytes =
         static_cast<int>(dynamic_shared_limit(state.current(), name, code));
     a.preferredShmemCarveout = options.carveout;
+    a.clusterDimMustBeSet = code.entry->source->needs_cluster ? 1 : 0;
+    if (const std::vector<u64>& cluster = code.entry->source->required_cluster; !cluster.empty()) {
+      a.requiredClusterWidth = static_cast<int>(cluster[0]);
+      a.requiredClusterHeight = static_cast<int>(cluster[1]);
+      a.requiredClusterDepth = static_cast<int>(cluster[2]);
+    }
     return use(a, options);
   });
 }

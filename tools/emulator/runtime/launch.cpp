@@ -89,6 +89,9 @@ cudaError_t launch_kernel(runtime& state, const void* stub, const configuration&
   }
   const symbol& name = found->second;
   const kernel code = state.load(*name.owner).prepare(name.name);
+  if (code.entry->source->needs_cluster || !code.entry->source->required_cluster.empty()) {
+    throw unsupported{join({"unsupported launch of ", name.name, ", which has __cluster_dims__"})};
+  }
   if (!accepts_block(*code.entry->source, shape.block) ||
       (!arguments && !code.entry->parameters.empty()) ||
       shape.shared_bytes > dynamic_shared_limit(state.current(), name, code)) {

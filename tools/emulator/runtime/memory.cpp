@@ -210,7 +210,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* result, const void* 
     attributes.hostPointer = const_cast<void*>(pointer);
     const region* registered = state.memory.find_registered(pointer, 1);
     const region* found = registered ? registered : state.memory.find(address_of(pointer));
-    if (is_reachable_pageable(pointer)) attributes.devicePointer = attributes.hostPointer;
+    // CUDA does not check whether unregistered memory is allocated.
+    if (!found && environment().pageable_access) attributes.devicePointer = attributes.hostPointer;
     if (!found) return answer_with_attributes(result, attributes);
     const u64 offset =
         address_of(pointer) - (registered ? address_of(found->on_host) : found->base);

@@ -22,6 +22,7 @@ struct parent_bounds {
   int64_t position;  // Of the view's element [0, ..., 0].
   int64_t extent;
   bool known;  // False for a raw pointer.
+  bool is_sized_by_launch;
 };
 
 enum class violation : unsigned char {

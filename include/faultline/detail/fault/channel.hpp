@@ -29,7 +29,7 @@ enum text_position : unsigned char {
   name_text,
   type_text,
   formed_file_text,
-  accessed_type_text,
+  remark_text,
   text_count,
 };
 

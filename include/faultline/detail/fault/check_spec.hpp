@@ -22,9 +22,29 @@ enum class check_type : unsigned char {
   // The number of unwritten elements, the number of elements, the fewest unwritten ones that are
   // reported, and the number of the launch's site.
   unwritten,
+  layout,         // The layout_rule that a view breaks, and then the two numbers that it lists.
+  address_space,  // The memory_space that an instruction needs.
   // A check that a tool has added. It writes only `spec` and the thread's position, and keeps its
   // facts in slot_texts::bytes, for the decoder that the tool has given to the fault log.
   foreign,
+};
+
+// Whether a check writes raw_fault::buffer, and not raw_fault::place.
+FAULTLINE_INLINE constexpr bool checks_a_pointer(check_type type) {
+  return type == check_type::pointer_access || type == check_type::pointer_range ||
+         type == check_type::address_space;
+}
+
+// What a view's options, or the way that a part is made, need of its extents and strides.
+enum class layout_rule : unsigned char {
+  constant_extent,  // The dimension, and its constant in the fl::shape.
+  unit_stride,      // The last dimension.
+  same_size,        // Nothing, and how many extents a reshape has. They are in raw_fault::counts.
+  contiguous,       // The same.
+  whole_vectors,    // For fl::vectors, as are those below: the last dimension, and the lanes.
+  adjacent_lanes,   // The last dimension, and the lanes.
+  aligned_rows,     // The dimension whose stride is not a multiple of the lanes, and the lanes.
+  aligned_start,    // Nothing, and the alignment.
 };
 
 // A reference to const can only be read. Any other may be read or written.

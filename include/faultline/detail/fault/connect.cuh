@@ -52,25 +52,28 @@ static const char* is_pinned(const mailbox* box, bool& answer) {
   });
 }
 
-// Pins the mailbox, and allocates the channel's device memory. The mailbox is registered rather
-// than allocated by CUDA, so that it stays readable after the context is destroyed.
+// Pins the mailbox, and makes the channel's device memory and its stream. The mailbox is registered
+// rather than allocated by CUDA, so that it stays readable after the context is destroyed.
 static const char* open_channel(channel_ends& ends) {
   return call_without_side_effects([&] {
     void* mapped = nullptr;
+    cudaStream_t stream = nullptr;
     channel_with_launches* allocated = nullptr;
     cudaError_t status = cudaHostRegister(ends.on_host, sizeof(mailbox), cudaHostRegisterMapped);
     if (status != cudaSuccess) return status;
     status = cudaHostGetDevicePointer(&mapped, ends.on_host, 0);
     if (status == cudaSuccess) status = cudaMalloc(&allocated, sizeof *allocated);
+    if (status == cudaSuccess) status = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
     if (status == cudaSuccess) {
       const channel_with_launches empty{{static_cast<mailbox*>(mapped)->slots, ~word{0}, {}}, {}};
-      status = on_private_stream([&](cudaStream_t stream) {
-        return cudaMemcpyAsync(allocated, &empty, sizeof empty, cudaMemcpyHostToDevice, stream);
-      });
+      status = cudaMemcpyAsync(allocated, &empty, sizeof empty, cudaMemcpyHostToDevice, stream);
+      if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
     }
     if (status == cudaSuccess) {
       ends.on_device = allocated;
+      ends.idle_stream = stream;
     } else {
+      if (stream != nullptr) static_cast<void>(cudaStreamDestroy(stream));
       static_cast<void>(cudaHostUnregister(ends.on_host));
     }
     return status;
@@ -117,9 +120,15 @@ static const char* set_channel(channel* address) {
   });
 }
 
+static int wait_for_device() {
+  cudaError_t status = cudaSuccess;
+  call_without_side_effects([&] { return status = cudaDeviceSynchronize(); });
+  return status;
+}
+
 [[maybe_unused]] static const bool file_is_registered =
     (runtime::register_cuda_file(
-         {create_context, current_device, is_pinned, open_channel, set_channel}),
+         {create_context, current_device, is_pinned, open_channel, set_channel, wait_for_device}),
      true);
 
 // A static object's destructor may launch a kernel after the atexit hook has run. Priority 101 runs

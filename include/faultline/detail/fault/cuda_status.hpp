@@ -6,9 +6,11 @@
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-inline std::vector<fault> device_faults([[maybe_unused]] const site& launch) {
+inline std::vector<fault> device_faults(
+    [[maybe_unused]] const site& launch,
+    [[maybe_unused]] which_faults which = which_faults::to_throw) {
 #if FAULTLINE_ANY_CHECK
-  return runtime::collect_faults(launch);
+  return runtime::collect_faults(launch, which);
 #else
   return {};
 #endif

@@ -71,7 +71,11 @@ FAULTLINE_INLINE constexpr basic_mailbox<1> initial_fallback_mailbox() {
       FAULTLINE_DETAIL_FORMAT("absent", ""),
       FAULTLINE_DETAIL_FORMAT("bad_value", ""),
       FAULTLINE_DETAIL_FORMAT("bad_binding", ""),
-      FAULTLINE_DETAIL_FORMAT("assertion", "")};
+      FAULTLINE_DETAIL_FORMAT("assertion", ""),
+      nullptr,  // No kernel prints these three: bad_launch, unwritten and crash.
+      nullptr,
+      nullptr,
+      FAULTLINE_DETAIL_FORMAT("wrong_space", "")};
 
   slot& s = *filled;
   s.printed_name = s.texts.copy_of(name_text);

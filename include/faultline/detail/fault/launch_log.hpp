@@ -6,6 +6,7 @@
 // host memory, and outlives a crash.
 #pragma once
 
+#include <faultline/detail/core/checksum.hpp>
 #include <faultline/detail/fault/atomic_word.hpp>
 
 namespace faultline::detail {
@@ -18,7 +19,8 @@ inline constexpr unsigned launch_entry_count = ring_count * ring_length;
 
 enum class logged_form : unsigned char {
   extents,
-  absent,  // It has extents too.
+  absent,          // It has extents too.
+  possibly_freed,  // So has this.
   address,
   signed_integer,
   unsigned_integer,
@@ -74,11 +76,7 @@ struct logged_launch {
   word finished;  // The clock at its end. While it runs, this is less than run.started.
 };
 
-FAULTLINE_INLINE constexpr word add_to_checksum(word sum, word value) {
-  return (sum ^ sum >> 29 ^ value) * 0x9e3779b97f4a7c15 + 1;
-}
-
-FAULTLINE_INLINE constexpr word add_to_checksum(word sum, const launch_run& run) {
+FAULTLINE_INLINE constexpr word add_to_checksum(uint64_t sum, const launch_run& run) {
   sum = add_to_checksum(add_to_checksum(sum, run.started), run.slots_from);
   return add_to_checksum(sum, run.slots_until);
 }
@@ -105,6 +103,7 @@ struct launch_claim {
   // The running totals of the scan of one output. All are 0 between scans.
   word unwritten_count;
   word first_unwritten_from_end;
+  word copied_count;
   word blocks_done;
 };
 

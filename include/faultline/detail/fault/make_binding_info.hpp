@@ -8,15 +8,15 @@ namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
 template <class T>
-FAULTLINE_INLINE binding_info named_binding([[maybe_unused]] name_argument name,
+FAULTLINE_INLINE binding_info named_binding([[maybe_unused]] const void* data,
+                                            [[maybe_unused]] name_argument name,
                                             [[maybe_unused]] site where) {
 #if !FAULTLINE_ANY_CHECK
   return {};
 #elif defined(__CUDA_ARCH__)
   return {name.text, where.file, type_signature<T>(), where.line, 0};
 #else
-  return {nullptr, nullptr, nullptr, 0,
-          runtime::register_binding(name, where, type_signature<T>())};
+  return runtime::register_binding(data, name, where, type_signature<T>());
 #endif
 }
 

@@ -14,12 +14,14 @@ FAULTLINE_FAILURE void fail_arithmetic(site where, const char* operation, Number
                nullptr, [&](raw_fault& raw) { raw.set_numbers(numbers...); });
 }
 
-// `source` is the condition and then each number's expression, with commas between.
+// `source` is the condition and then each number's expression, with commas between. The user's
+// `message` may be null. If it is not, `source` has it too, after the condition.
 template <class... Number>
-FAULTLINE_FAILURE void fail_assertion(site where, const char* source, Number... numbers) {
+FAULTLINE_FAILURE void fail_assertion(site where, const char* source, const char* message,
+                                      Number... numbers) {
   constexpr auto spec =
       packed_spec::of(check_spec{check_type::assertion}.with_numbers(sizeof...(Number)));
-  report_fault({where, {}, source}, fault_kind::assertion, spec, nullptr,
+  report_fault({where, {}, source, {}, message}, fault_kind::assertion, spec, nullptr,
                [&](raw_fault& raw) { raw.set_numbers(numbers...); });
 }
 

@@ -7,6 +7,7 @@
 #include <faultline/detail/fault/binding_info.hpp>
 #include <faultline/detail/fault/binding_rules.hpp>
 #include <faultline/detail/fault/check_spec.hpp>
+#include <faultline/detail/fault/place_in_whole.hpp>
 
 namespace faultline::detail {
 
@@ -93,6 +94,7 @@ struct raw_fault {
   raw_buffer buffer;     // For the checks of a pointer.
   binding_rules rules;   // For a refused binding.
   parent_bounds parent;  // For a refused binding.
+  place_in_whole place;  // For the checks of a view, if there is a formed_file.
 
   template <class Mapping>
   FAULTLINE_INLINE void set_shape(const Mapping& mapping) {
@@ -126,10 +128,11 @@ struct fault_context {
   binding_info binding;
   const char* expression = nullptr;  // An operator, or the source of an assertion.
 
-  // For the checks of a pointer: the file of its last arithmetic, and the type_signature of what it
-  // was cast to. The binding has the type before any cast.
+  // The file of a pointer's last arithmetic, or of the line that made a part of a view.
   literal_address formed_file{};
-  const char* accessed_type = nullptr;
+  // For a pointer, the type_signature of what it was cast to, since the binding has the type before
+  // any cast. For an assertion, its message.
+  const char* remark = nullptr;
 };
 
 // The longest texts that a record holds, in bytes. Longer ones are cut and marked with "...".

@@ -32,6 +32,16 @@ raw_fault host_raw_fault(fault_kind kind, packed_spec spec, const void* data,
 }
 #endif
 
+// Returns its argument. In a kernel, the facts that are written through the result are loaded only
+// after the earlier ones are stored, so that they need not all be in registers at once.
+FAULTLINE_INLINE raw_fault& after_earlier_stores(raw_fault& raw) {
+#if FAULTLINE_ANY_CHECK && defined(__CUDA_ARCH__)
+  return after_scheduling_barrier(raw);
+#else
+  return raw;
+#endif
+}
+
 // `write_facts` is given a raw_fault, and must fill in the fields that `spec` says are written.
 template <class WriteFacts>
 [[noreturn]] static FAULTLINE_INLINE void report_fault(

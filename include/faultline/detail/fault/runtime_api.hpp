@@ -34,6 +34,9 @@ namespace faultline::detail {
 struct channel_ends {
   mailbox* on_host = nullptr;
   channel* on_device = nullptr;  // Null until it is open.
+  // A stream that is never given work, so that a query of it tells only whether the context is
+  // dead. Creating one later, beside a kernel that is stuck, could deadlock.
+  void* idle_stream = nullptr;
 };
 
 // The CUDA calls that the runtime needs. Each CUDA file supplies its own, so the runtime includes
@@ -44,7 +47,11 @@ struct cuda_file_calls {
   const char* (*is_pinned)(const mailbox* box, bool& answer);
   const char* (*open_channel)(channel_ends& ends);  // The caller has set ends.on_host.
   const char* (*set_channel)(channel* address);     // Points this file's kernels at it.
+  int (*wait_for_device)();                         // This one returns a cudaError_t.
 };
+
+// These differ only during fl::capture_faults, whose faults are thrown but not published.
+enum class which_faults : unsigned char { published, to_throw };
 
 // A binding that is refused before it has a binding_info, as in a release build.
 struct unregistered_binding {
@@ -76,9 +83,10 @@ FAULTLINE_RUNTIME_API fault describe_refusal(const raw_fault& raw,
 
 // The functions below use the process's state, which only a checked build has.
 
-// Returns the binding's number in the table, and connects this thread's context if it has one.
-FAULTLINE_RUNTIME_API int register_binding(name_argument name, const site& where, const char* type);
-// As register_binding, for data that no kernel will use. It connects nothing.
+// Adds a binding to the table, and connects this thread's context if it has one.
+FAULTLINE_RUNTIME_API binding_info register_binding(const void* data, name_argument name,
+                                                    const site& where, const char* type);
+// Returns the number in the table, for data that no kernel will use. It connects nothing.
 FAULTLINE_RUNTIME_API int register_host_binding(name_argument name, const site& where,
                                                 const char* type);
 // Returns the number of the same binding with another element type.
@@ -92,7 +100,7 @@ FAULTLINE_RUNTIME_API void register_cuda_file(const cuda_file_calls& file);
 
 // Every device fault since the last clear. If `launch` has a file, it becomes the launch site of
 // each fault that has none and has not been collected before.
-FAULTLINE_RUNTIME_API std::vector<fault> collect_faults(const site& launch);
+FAULTLINE_RUNTIME_API std::vector<fault> collect_faults(const site& launch, which_faults which);
 // Throws an fl::error with the reports of `faults`, which is not empty. `status` is a cudaError_t.
 [[noreturn]] FAULTLINE_RUNTIME_API void throw_device_faults(const std::vector<fault>& faults,
                                                             int status);
@@ -103,6 +111,11 @@ FAULTLINE_RUNTIME_API std::string advice_on_cuda_error(int status);
 FAULTLINE_RUNTIME_API void clear_faults();
 FAULTLINE_RUNTIME_API void set_on_fault(on_fault action);
 FAULTLINE_RUNTIME_API void reconnect();
+
+// The two halves of fl::capture_faults. Both wait for the current device. If its context has died,
+// end_capture throws, or else publishes the faults.
+FAULTLINE_RUNTIME_API void begin_capture();
+FAULTLINE_RUNTIME_API std::vector<fault> end_capture(bool may_throw);
 
 // Does what the atexit hook does, if the hooks are installed.
 FAULTLINE_RUNTIME_API void publish_at_exit();

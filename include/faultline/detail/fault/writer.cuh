@@ -80,13 +80,13 @@ __device__ __forceinline__ void write_sources(slot& s, literal_address first,
 }
 
 __device__ __forceinline__ void write_context(slot& s, const fault_context& context) {
-  const auto& [where, binding, expression, formed_file, accessed_type] = context;
+  const auto& [where, binding, expression, formed_file, remark] = context;
   const auto literal = [](const char* text) { return literal_address::of(text); };
   write_sources<file_text>(s, literal(where.file), literal(binding.file));
   write_sources<function_text>(s, literal(where.function), literal(expression));
   slot& rest = after_scheduling_barrier(s);
   write_sources<name_text>(rest, literal(binding.name), literal(binding.type));
-  write_sources<formed_file_text>(rest, formed_file, literal(accessed_type));
+  write_sources<formed_file_text>(rest, formed_file, literal(remark));
   rest.line = where.line;
   rest.bound_line = binding.line;
   rest.binding_number = binding.table_number;

@@ -3,56 +3,32 @@
 
 #include <faultline/detail/integer/checked_integer.hpp>
 
-// The user may have macros named min and max.
-#ifndef __CUDACC_RTC__
+// The user may have macros with these names.
 #pragma push_macro("min")
 #pragma push_macro("max")
+#pragma push_macro("swap")
 #undef min
 #undef max
+#undef swap
+
+#ifndef __CUDACC_RTC__
 #include <limits>
-#pragma pop_macro("max")
-#pragma pop_macro("min")
 #endif
 
-// Decide whether to specialise cuda::std::numeric_limits. libcu++ may be included after this
-// header, so the specialisation is normally made in advance, which declares the namespace `cuda`.
-// That is skipped where a program may mean cv::cuda or at::cuda by that name. ATen is no problem in
-// a CUDA file, where it includes libcu++ itself.
-#if defined(CCCL_VERSION) || defined(_LIBCUDACXX_CUDA_API_VERSION)
+// cuda::std::numeric_limits must be specialised before any use, and libcu++ may be included after
+// this header. So its header is included here, which declares the namespace `cuda`. A plain C++
+// file is spared that where it may mean cv::cuda or at::cuda by the name.
+#if defined(__CUDACC__) || defined(CCCL_VERSION) || defined(_LIBCUDACXX_CUDA_API_VERSION) || \
+    !(__has_include(<opencv2/core/cuda.hpp>) || __has_include(<ATen/ATen.h>))
+#if __has_include(<cuda/std/limits>)
 #define FAULTLINE_DETAIL_LIBCUDACXX_LIMITS 1
-#elif __has_include(<opencv2/core/cuda.hpp>) || (__has_include(<ATen/ATen.h>) && !defined(__CUDACC__))
-#define FAULTLINE_DETAIL_LIBCUDACXX_LIMITS 0
-#elif __has_include(<cuda/std/limits>)
-#define FAULTLINE_DETAIL_LIBCUDACXX_LIMITS 1
-#else
-#define FAULTLINE_DETAIL_LIBCUDACXX_LIMITS 0
-#endif
-
-// Avoid including <cuda/std/limits>: it takes a second to compile, and declares `half` and similar
-// names, as every libcu++ header does in CUDA 12. It is enough to declare the template, in
-// libcu++'s inline namespace.
-#if FAULTLINE_DETAIL_LIBCUDACXX_LIMITS
-#if defined(__CUDACC__) && __CUDACC_VER_MAJOR__ == 12 && !defined(_LIBCUDACXX_CUDA_ABI_VERSION)
-#define FAULTLINE_DETAIL_LIBCUDACXX_ABI __4
-#else
-#include <cuda/std/version>
-#ifdef _LIBCUDACXX_ABI_NAMESPACE
-#define FAULTLINE_DETAIL_LIBCUDACXX_ABI _LIBCUDACXX_ABI_NAMESPACE
-#else
 #include <cuda/std/limits>
 #endif
 #endif
-#endif
 
-#ifdef FAULTLINE_DETAIL_LIBCUDACXX_ABI
-namespace cuda::std {
-inline namespace FAULTLINE_DETAIL_LIBCUDACXX_ABI {
-template <class T>
-class numeric_limits;
-}  // namespace FAULTLINE_DETAIL_LIBCUDACXX_ABI
-}  // namespace cuda::std
-#undef FAULTLINE_DETAIL_LIBCUDACXX_ABI
-#endif
+#pragma pop_macro("swap")
+#pragma pop_macro("max")
+#pragma pop_macro("min")
 
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
@@ -88,7 +64,7 @@ struct std::numeric_limits<faultline::detail::integer<T>>
     : faultline::detail::checked_limits<T, std::numeric_limits<T>> {};
 #endif
 
-#if FAULTLINE_DETAIL_LIBCUDACXX_LIMITS
+#ifdef FAULTLINE_DETAIL_LIBCUDACXX_LIMITS
 template <class T>
 class cuda::std::numeric_limits<faultline::detail::integer<T>>
     : public faultline::detail::checked_limits<T, ::cuda::std::numeric_limits<T>> {};

@@ -33,15 +33,18 @@ void* any_address_of(const T& object) {
   return reinterpret_cast<void*>(reinterpret_cast<stl::uintptr_t>(__builtin_addressof(object)));
 }
 
-template <class T, class Mapping, class... Options>
-void set_view_layout(element_layout& layout, const view_state<T, Mapping, Options...>& view) {
-  layout.data = view.present ? detail::as_bytes(view.data) : nullptr;
-  layout.element_size = size_of<T>;
-  layout.rank = Mapping::rank;
-  for (int d = 0; d < Mapping::rank; ++d) {
-    layout.extents[d] = view.mapping.extents.at[d];
-    layout.strides[d] = view.mapping.stride(d);
-  }
+// The overload for views is a friend of theirs.
+template <class T>
+binding_info& binding_in(const ptr<T>& p) {
+  return const_cast<binding_info&>(detail::state_of(p).binding);
+}
+
+inline void describe_pointer(launch_argument& argument, const pointer_state& state) {
+  const int64_t size = state.bound_element_size != 0 ? state.bound_element_size : 1;
+  argument.form = argument_form::bound;
+  argument.address = state.address;
+  argument.binding_number = state.binding.table_number;
+  set_flat_layout(argument.layout, state.buffer, size, state.buffer_bytes / size);
 }
 
 // Fills in `argument`, and returns the address to give cudaLaunchKernel for this parameter.
@@ -51,19 +54,16 @@ void* describe_argument(launch_argument& argument,
                         const stl::remove_reference_t<Parameter>& given) {
   using Plain = stl::remove_cv_t<Parameter>;
   if constexpr (is_checked_pointer<Plain>) {
-    const pointer_state& state = detail::state_of(given);
-    const int64_t size = state.bound_element_size != 0 ? state.bound_element_size : 1;
-    argument.form = argument_form::bound;
+    describe_pointer(argument, detail::state_of(given));
     argument.is_writable = !stl::is_const_v<typename Plain::element_type>;
-    argument.address = state.address;
-    argument.binding_number = state.binding.table_number;
-    set_flat_layout(argument.layout, state.buffer, size, state.buffer_bytes / size);
+    argument.binding_line = &binding_in(given).line;
   } else if constexpr (is_view<Plain>) {
     const auto state = indexer_of(given).state;
     argument.form = argument_form::bound;
     argument.is_writable = !stl::is_const_v<typename Plain::element_type>;
     argument.address = detail::as_bytes(state.data);
     argument.binding_number = state.binding().table_number;
+    argument.binding_line = &binding_in(given).line;
     detail::set_view_layout(argument.layout, state);
   } else if constexpr (has_checked_handle<Plain>) {
     detail::describe_argument<typename Plain::data_handle_type>(argument, given.data_handle());

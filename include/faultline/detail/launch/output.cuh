@@ -37,14 +37,21 @@ void describe_output(marked_output& output, const ptr<T>& p) {
   detail::describe_elements<T>(output.sweep, state.binding.table_number);
 }
 
-template <class T, class Mapping, class... Options>
-void describe_output(marked_output& output, const view_base<T, Mapping, Options...>& view) {
+template <class View, class = typename View::faultline_view>
+void describe_output(marked_output& output, const View& view) {
+  using T = typename View::element_type;
   const auto state = indexer_of(view).state;
   output.address = detail::as_bytes(state.data);
   output.sweep.first_index = 0;
   detail::set_view_layout(output.sweep.layout, state);
   detail::describe_elements<T>(output.sweep, state.binding().table_number);
 }
+
+// Whether a To can carry a mark into a struct.
+template <class To, bool = is_checked_pointer<To> || is_view<To>>
+inline constexpr bool carries_mark = false;
+template <class To>
+inline constexpr bool carries_mark<To, true> = !stl::is_const_v<typename To::element_type>;
 
 template <class T, class = void>
 inline constexpr bool can_be_output = false;
@@ -66,6 +73,9 @@ struct if_passes_as
 
 // Converts to the kernel's parameter, and adds itself to waiting_outputs as it does. The members
 // that use that list are inlined, so that they see the list of their caller's library.
+//
+// The result may also go into a struct that outlives this object. So the runtime keeps a copy of
+// the mark (host/kept_outputs.hpp), whose number the result has in its tag.
 template <class Bound>
 class output {
  public:
@@ -94,12 +104,18 @@ class output {
       detail::describe_output(mark_, bound_);
       mark_.sweep_kernel = sweep_kernel_;
       mark_.is_temporary = is_temporary;
+      mark_.kept_number = carries_mark<To> ? runtime::keep_output(mark_, where_) : 0;
 #ifndef __clang_analyzer__  // It cannot see the mark leave the list, and would warn the user.
       waiting_outputs::of_this_thread().add(mark_);
 #endif
     }
     if constexpr (unwraps_to<Bound, To>) {
       return detail::state_of(bound_).template unchecked<typename Bound::element_type>();
+    } else if constexpr (carries_mark<To>) {
+      To result = bound_;
+      binding_info& binding = binding_in(result);
+      set_tag(binding, tag_of(binding).with_output_number(mark_.kept_number));
+      return result;
     } else {
       return bound_;
     }
@@ -108,7 +124,7 @@ class output {
   __forceinline__ void stop_waiting() const {
     if (mark_.number == 0) return;
     waiting_outputs::of_this_thread().remove(mark_);
-    runtime::warn_of_unlaunched_output(mark_, where_);
+    if (mark_.kept_number == 0) runtime::warn_of_unlaunched_output(mark_, where_);
   }
 
   Bound bound_;

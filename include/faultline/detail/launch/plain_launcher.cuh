@@ -26,4 +26,37 @@ struct [[nodiscard]] plain_launcher {
   }
 };
 
+// The same for a launch with attributes.
+template <class... Parameter>
+struct [[nodiscard]] configured_launcher {
+  void (*kernel)(Parameter...);
+  cudaLaunchConfig_t config;
+
+  __forceinline__ void operator()(Parameter... given) const {
+    launch(parameter_bytes<Parameter>(given)...);
+  }
+
+ private:
+  // A parameter that is a reference is passed as its address.
+  template <class Each>
+  using held = stl::conditional_t<stl::is_reference_v<Each>, stl::remove_reference_t<Each>*, Each&>;
+
+  template <class Each>
+  static held<Each> parameter_bytes(stl::remove_reference_t<Each>& given) {
+    if constexpr (stl::is_reference_v<Each>) {
+      return __builtin_addressof(given);
+    } else {
+      return given;
+    }
+  }
+
+  __forceinline__ void launch(held<Parameter>... given) const {
+    void* addresses[] = {
+        reinterpret_cast<void*>(reinterpret_cast<stl::uintptr_t>(__builtin_addressof(given)))...,
+        nullptr};
+    static_cast<void>(
+        cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(kernel), addresses));
+  }
+};
+
 }  // namespace faultline::detail

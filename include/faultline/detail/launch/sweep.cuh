@@ -35,10 +35,11 @@ __device__ __forceinline__ char* element_at(const output_sweep& sweep, int64_t n
   return layout.data + offset * layout.element_size;
 }
 
-// Before the launch, fills an element. After the launch, returns whether the element is unwritten.
+// Before the launch, fills an element. After the launch, returns whether the element is unwritten,
+// and sets `is_copying` if the kernel wrote a value like the pattern's.
 template <class Unit>
 __device__ __forceinline__ bool sweep_element(const output_sweep& sweep, char* element, word seed,
-                                              launch_phase phase) {
+                                              launch_phase phase, bool& is_copying) {
   const fill_pattern& pattern = sweep.pattern;
   Unit* const end = reinterpret_cast<Unit*>(element + sweep.layout.element_size);
   bool any_is_left = false;
@@ -53,26 +54,27 @@ __device__ __forceinline__ bool sweep_element(const output_sweep& sweep, char* e
       const bool is_left = *unit == value;
       any_is_left |= is_left;
       all_are_left &= is_left;
+      is_copying |= !is_left && (*unit & ~pattern.random_bits) == pattern.fixed_bits;
     }
   }
-  return any_is_left && (all_are_left || pattern.chance_bits == 0);
+  return any_is_left && (all_are_left || pattern.fixed_bits != 0);
 }
 
 __device__ __forceinline__ bool sweep_element(const output_sweep& sweep, int64_t number, word seed,
-                                              launch_phase phase) {
+                                              launch_phase phase, bool& is_copying) {
   char* const element = element_at(sweep, number);
   switch (sweep.pattern.unit_bytes) {
-    case 1: return sweep_element<unsigned char>(sweep, element, seed, phase);
-    case 2: return sweep_element<unsigned short>(sweep, element, seed, phase);
-    case 4: return sweep_element<unsigned>(sweep, element, seed, phase);
-    default: return sweep_element<word>(sweep, element, seed, phase);
+    case 1: return sweep_element<unsigned char>(sweep, element, seed, phase, is_copying);
+    case 2: return sweep_element<unsigned short>(sweep, element, seed, phase, is_copying);
+    case 4: return sweep_element<unsigned>(sweep, element, seed, phase, is_copying);
+    default: return sweep_element<word>(sweep, element, seed, phase, is_copying);
   }
 }
 
 // Records the fault as a failed check does, but does not stop the thread, since there was no bad
 // access.
 [[maybe_unused]] static __device__ void report_unwritten(const output_sweep& sweep, word count,
-                                                         int64_t first) {
+                                                         word least, int64_t first) {
   const fault_context context{{}, {nullptr, nullptr, nullptr, 0, sweep.binding_number}};
   const unsigned hash = hash_of(context, fault_kind::unwritten) +
                         static_cast<unsigned>(sweep.site_number) * 0x9e3779b1;
@@ -92,8 +94,7 @@ __device__ __forceinline__ bool sweep_element(const output_sweep& sweep, int64_t
   spec.shape_rank = spec.index_rank = sweep.layout.rank;
   s.fault.spec = packed_spec::of(spec.with_numbers(4)).with_kind(fault_kind::unwritten);
   s.fault.data = sweep.layout.data;
-  s.fault.set_numbers(static_cast<int64_t>(count), sweep.count, sweep.least_to_report,
-                      sweep.site_number);
+  s.fault.set_numbers(static_cast<int64_t>(count), sweep.count, least, sweep.site_number);
   visit_index(sweep.layout, first, [&](int d, int64_t index) {
     s.fault.dims[d] = {index + sweep.first_index, sweep.layout.extents[d] + sweep.first_index};
   });
@@ -114,12 +115,20 @@ static __global__ void sweep_output(const __grid_constant__ output_sweep sweep,
 
   word count = 0;
   int64_t first = 0;
+  bool is_copying = false;
   const int64_t step = int64_t{gridDim.x} * blockDim.x;
   for (int64_t n = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; n < sweep.count; n += step) {
-    if (sweep_element(sweep, n, seed, phase) && count++ == 0) first = n;
+    if (sweep_element(sweep, n, seed, phase, is_copying) && count++ == 0) first = n;
   }
-  if (phase == launch_phase::before) return;
+  if (phase == launch_phase::before) {
+    __threadfence();  // A programmatic dependent launch need not wait for this kernel's writes.
+    return;
+  }
 
+  if (is_copying) {
+    ::atomicAdd(&claim.copied_count, word{1});
+    __threadfence();
+  }
   if (count != 0) {
     ::atomicAdd(&claim.unwritten_count, count);
     ::atomicMax(&claim.first_unwritten_from_end, static_cast<word>(sweep.count - first));
@@ -134,7 +143,9 @@ static __global__ void sweep_output(const __grid_constant__ output_sweep sweep,
   count = ::atomicExch(&claim.unwritten_count, word{0});
   first =
       sweep.count - static_cast<int64_t>(::atomicExch(&claim.first_unwritten_from_end, word{0}));
-  if (count >= sweep.least_to_report) report_unwritten(sweep, count, first);
+  const bool has_copied = ::atomicExch(&claim.copied_count, word{0}) != 0;
+  const word least = has_copied ? sweep.least_if_copying : sweep.least_to_report;
+  if (count >= least) report_unwritten(sweep, count, least, first);
 }
 
 // Its initialiser lists the kernel for load_added_kernels, as the program starts.

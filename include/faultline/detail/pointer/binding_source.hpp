@@ -1,6 +1,7 @@
 // Binding, which is making an fl::ptr or a view from a raw pointer or another fl::ptr.
 #pragma once
 
+#include <faultline/detail/pointer/mode_dependent.hpp>
 #include <faultline/detail/pointer/offset_with_site.hpp>
 #include <faultline/detail/pointer/validate_binding.hpp>
 
@@ -55,9 +56,9 @@ struct binding_source {
     const pointer_state state = detail::state_of(p).template recast<U, T>();
     data = state.unchecked<T>();
     present = state.buffer != nullptr;
-    parent = {state.position, state.limit, true};
+    parent = {state.position, state.limit, true, state.binding.table_number == sized_by_launch};
     elements_to_end = state.elements_to_end;
-    parent_binding = state.binding;
+    parent_binding = with_own_size(state.binding);
   }
 #endif
 
@@ -65,7 +66,8 @@ struct binding_source {
   // and otherwise new ones.
   FAULTLINE_INLINE binding_info binding_for(name_argument name, const site& where) const {
     const bool inherits = name.text == nullptr && parent.known;
-    return inherits ? retyped<T>(parent_binding) : named_binding<T>(name, where);
+    return inherits ? retyped<T>(parent_binding)
+                    : named_binding<T>(detail::as_bytes(data), name, where);
   }
 };
 

@@ -1,6 +1,7 @@
 // fl::ptr in a checked build: a random-access iterator that knows its buffer.
 #pragma once
 
+#include <faultline/detail/pointer/mode_dependent.hpp>
 #include <faultline/detail/pointer/offset_with_site.hpp>
 #include <faultline/detail/pointer/pointer_state.hpp>
 
@@ -76,6 +77,11 @@ struct any_address {
   FAULTLINE_INLINE any_address(const ptr<T>& p)
       : value(address_of(state_holder::state_in(p).address)) {}
 
+  template <class T>
+  static FAULTLINE_INLINE T* raw(const ptr<T>& p) {
+    return state_holder::state_in(p).template unchecked<T>();
+  }
+
   template <class Left, class Right>
   static FAULTLINE_INLINE stl::ptrdiff_t difference(any_address a, any_address b) {
     static_assert(stl::is_same_v<const volatile Left, const volatile Right>,
@@ -84,12 +90,39 @@ struct any_address {
   }
 };
 
-FAULTLINE_INLINE bool operator==(any_address a, any_address b) { return a.value == b.value; }
-FAULTLINE_INLINE bool operator!=(any_address a, any_address b) { return a.value != b.value; }
-FAULTLINE_INLINE bool operator<(any_address a, any_address b) { return a.value < b.value; }
-FAULTLINE_INLINE bool operator>(any_address a, any_address b) { return a.value > b.value; }
-FAULTLINE_INLINE bool operator<=(any_address a, any_address b) { return a.value <= b.value; }
-FAULTLINE_INLINE bool operator>=(any_address a, any_address b) { return a.value >= b.value; }
+// A comparison of pointers to a class and to one of its bases first converts to the base, which may
+// lie at another address.
+template <class Left, class Right,
+          bool AreOtherClasses = stl::is_class_v<Left> && stl::is_class_v<Right> &&
+                                 !stl::is_same_v<const volatile Left, const volatile Right>>
+struct if_other_classes : stl::enable_if<AreOtherClasses, bool> {};
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator.
+#define FAULTLINE_DETAIL_DEFINE(op)                                                                \
+  FAULTLINE_INLINE bool operator op(any_address a, any_address b) { return a.value op b.value; }   \
+  template <class Left, class Right>                                                               \
+  FAULTLINE_INLINE typename if_other_classes<Left, Right>::type operator op(const ptr<Left>& a,    \
+                                                                            const ptr<Right>& b) { \
+    return any_address::raw(a) op any_address::raw(b);                                             \
+  }                                                                                                \
+  template <class Left, class Right>                                                               \
+  FAULTLINE_INLINE typename if_other_classes<Left, Right>::type operator op(const ptr<Left>& a,    \
+                                                                            Right* b) {            \
+    return any_address::raw(a) op b;                                                               \
+  }                                                                                                \
+  template <class Left, class Right>                                                               \
+  FAULTLINE_INLINE typename if_other_classes<Left, Right>::type operator op(Left* a,               \
+                                                                            const ptr<Right>& b) { \
+    return a op any_address::raw(b);                                                               \
+  }
+FAULTLINE_DETAIL_DEFINE(==)
+FAULTLINE_DETAIL_DEFINE(!=)
+FAULTLINE_DETAIL_DEFINE(<)
+FAULTLINE_DETAIL_DEFINE(>)
+FAULTLINE_DETAIL_DEFINE(<=)
+FAULTLINE_DETAIL_DEFINE(>=)
+#undef FAULTLINE_DETAIL_DEFINE
+// NOLINTEND(bugprone-macro-parentheses)
 
 // ptr<T> derives from ptr<const T>, so that a template which takes ptr<const T> can deduce T.
 template <class T>
@@ -198,6 +231,9 @@ FAULTLINE_INLINE stl::ptrdiff_t operator-(U* raw, const ptr<T>& p) {
 }
 
 }  // namespace checked_pointer
+
+template <class T>
+struct grows_when_checked<checked_pointer::ptr<T>> : stl::true_type {};
 
 FAULTLINE_INLINE const pointer_state& state_of(const checked_pointer::state_holder& p) {
   return checked_pointer::state_holder::state_in(p);

@@ -8,13 +8,14 @@
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
 
-// The caller's location, or an empty one inside CUB, Thrust or libcu++, so that their arithmetic
-// does not replace the user's line. The path is tested here, where it is still a constant: testing
-// it later is slow to compile.
+// The caller's location, or an empty one inside CUB, Thrust, libcu++ or CuTe, so that their
+// arithmetic does not replace the user's line. The path is tested here, where it is still a
+// constant: testing it later is slow to compile.
 FAULTLINE_INLINE constexpr site site_of_user(const char* file = __builtin_FILE(),
+                                             const char* function = __builtin_FUNCTION(),
                                              int line = __builtin_LINE()) {
   if constexpr (any_check) {
-    if (!is_library_file(file)) return {file, nullptr, line};
+    if (!is_library_file(file)) return {file, function, line};
   }
   return {};
 }

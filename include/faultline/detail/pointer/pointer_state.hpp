@@ -3,6 +3,7 @@
 #pragma once
 
 #include <faultline/detail/fault/make_binding_info.hpp>
+#include <faultline/detail/fault/member_tag.hpp>
 
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
@@ -46,11 +47,23 @@ struct pointer_state {
     char* const address = detail::as_bytes(data);
     if (!present) {  // Keep the address, so that a test for null agrees with a release build.
       const int64_t from_null = floor_div(static_cast<int64_t>(address_of(address)), size_of<T>);
-      return {address, from_null, 0, nullptr, bytes, binding, size_of<T>, 0, {}, {}, 0, 0};
+      pointer_state absent{address,    from_null, 0,  nullptr, bytes, binding,
+                           size_of<T>, 0,         {}, {},      0,     0};
+      absent.renew_tag();
+      return absent;
     }
-    return {address, position, count,      add_elements<T>(address, -position),
-            bytes,   binding,  size_of<T>, 0,
-            {},      {},       0,          count_to_end(position, count)};
+    pointer_state state{address, position, count,      add_elements<T>(address, -position),
+                        bytes,   binding,  size_of<T>, 0,
+                        {},      {},       0,          count_to_end(position, count)};
+    state.renew_tag();
+    return state;
+  }
+
+  // Covers what a launch reads, except the address, which moves.
+  FAULTLINE_INLINE uint64_t checksum() const {
+    const uint64_t numbers = uint64_t{bound_element_size} << 32 | uint32_t(binding.table_number);
+    return add_to_checksum(add_to_checksum(add_to_checksum(0, address_of(buffer)), numbers),
+                           static_cast<uint64_t>(buffer_bytes));
   }
 
   // The same address and buffer, with `position` and `limit` counted in elements of To.
@@ -160,12 +173,18 @@ struct pointer_state {
     pointer_state part = *this;
     part.buffer = address;
     part.buffer_bytes = wrapping_mul(count, size_of<T>);
-    part.binding = retyped<T>(binding);
+    part.binding = retyped<T>(with_own_size(binding));
     part.bound_element_size = size_of<T>;
+    part.renew_tag();
     return part.at_byte<T>(0);
   }
 
  private:
+  FAULTLINE_INLINE void renew_tag() {
+    if constexpr (!on_device)
+      set_tag(binding, member_tag::of(member_tag::kind::pointer, checksum()));
+  }
+
   static FAULTLINE_INLINE uint32_t count_to_end(int64_t position, int64_t limit) {
     const uint64_t ahead = saturating_sub(limit, position);
     return static_cast<uint32_t>(ahead < int32_max ? ahead : int32_max);

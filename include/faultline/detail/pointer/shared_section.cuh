@@ -53,8 +53,8 @@ __device__ __forceinline__ void check_shared_section(int64_t byte_offset, int64_
       packed_spec::of(check_spec{check_type::shared_section, access_kind::unknown, size_of<T>}
                           .with_shape<row_major<1>>()
                           .with_numbers(2));
-  report_fault({where, named_binding<T>(name, where)}, fault_kind::bad_binding, spec, nullptr,
-               [&](raw_fault& raw) {
+  report_fault({where, named_binding<T>(nullptr, name, where)}, fault_kind::bad_binding, spec,
+               nullptr, [&](raw_fault& raw) {
                  raw.dims[0].extent = count;
                  raw.set_numbers(byte_offset, dynamic_shared_bytes());
                });

@@ -77,9 +77,8 @@ FAULTLINE_FAILURE void fail_binding(site where, binding_info binding, const void
 #ifndef __CUDACC_RTC__
 // The fault record for a binding that the host refuses before registering it, as a release build
 // and the adapters do.
-template <class T, class Mapping>
-fault refusal_record(const void* data, const refusal_facts<Mapping>& facts, name_argument name,
-                     const site& where) {
+template <class T, class Facts>
+fault refusal_record(const void* data, const Facts& facts, name_argument name, const site& where) {
   return runtime::describe_refusal(
       host_raw_fault(fault_kind::bad_binding, facts.spec(), data, facts),
       {name, where, type_signature<T>()});
@@ -120,8 +119,8 @@ FAULTLINE_INLINE void validate_binding(
 #elif !defined(__CUDA_ARCH__)
   if (rules.offset32 &&
       !is_valid_binding(detail::as_bytes(data), present, mapping, rules, parent)) {
-    runtime::throw_fault(
-        refusal_record<T, Mapping>(detail::as_bytes(data), {mapping, rules, parent}, name, where));
+    const refusal_facts<Mapping> facts{mapping, rules, parent};
+    runtime::throw_fault(refusal_record<T>(detail::as_bytes(data), facts, name, where));
   }
 #endif
 }

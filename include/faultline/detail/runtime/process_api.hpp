@@ -8,10 +8,13 @@
 // NOLINTBEGIN(misc-definitions-in-headers): only runtime.cpp has them without `inline`.
 namespace faultline::detail::runtime {
 
-FAULTLINE_RUNTIME_API int register_binding(name_argument name, const site& where,
-                                           const char* type) {
-  process().connect(connect_mode::if_context_exists);
-  return register_host_binding(name, where, type);
+FAULTLINE_RUNTIME_API binding_info register_binding(const void* data, name_argument name,
+                                                    const site& where, const char* type) {
+  process_state& state = process();
+  // A thread that is stuck in loading a module may hold the driver's lock, so ask nothing then.
+  const bool may_ask = state.connect(connect_mode::if_context_exists) == connected::fully;
+  const int allocation = may_ask ? state.driver.allocation_number(data) : 0;
+  return {nullptr, nullptr, nullptr, allocation, register_host_binding(name, where, type)};
 }
 
 FAULTLINE_RUNTIME_API int register_host_binding(name_argument name, const site& where,
@@ -31,7 +34,7 @@ FAULTLINE_RUNTIME_API void report_host_fault(const raw_fault& raw, const fault_c
   binding_texts binding = process().bindings.find(context.binding.table_number);
   if (context.binding.type != nullptr) binding.type = context.binding.type;
   const check_texts check{view_of(context.expression), path_on_host(context.formed_file),
-                          view_of(context.accessed_type)};
+                          view_of(context.remark)};
   fault f = make_record(raw, context.where, binding, check);
   if (raw.data != nullptr && process().driver.is_device_memory(raw.data)) {
     f.space = memory_space::global;
@@ -46,8 +49,9 @@ FAULTLINE_RUNTIME_API void report_host_fault(fault f) {
   throw_error(report, {f}, 0);
 }
 
-FAULTLINE_RUNTIME_API std::vector<fault> collect_faults(const site& launch) {
-  return process().configured().faults.collect(place_text(view_of(launch.file), launch.line));
+FAULTLINE_RUNTIME_API std::vector<fault> collect_faults(const site& launch, which_faults which) {
+  return process().configured().faults.collect(place_text(view_of(launch.file), launch.line),
+                                               which);
 }
 
 FAULTLINE_RUNTIME_API void throw_device_faults(const std::vector<fault>& faults, int status) {
@@ -74,6 +78,26 @@ FAULTLINE_RUNTIME_API void set_on_fault(on_fault action) {
 }
 
 FAULTLINE_RUNTIME_API void reconnect() { process().connect(connect_mode::repairing); }
+
+FAULTLINE_RUNTIME_API void begin_capture() {
+  process_state& state = process();
+  state.capture_mutex.lock();
+  if (state.connect(connect_mode::repairing) != connected::no) state.connector.wait_for_device();
+  state.faults.begin_capture();
+}
+
+FAULTLINE_RUNTIME_API std::vector<fault> end_capture(bool may_throw) {
+  process_state& state = process();
+  const std::scoped_lock lock(std::adopt_lock, state.capture_mutex);
+  const int status = state.connector.wait_for_device();
+  const bool has_died = ends_context(status);
+  const std::vector<fault> faults = state.faults.end_capture(/*publishes=*/has_died);
+  if (!has_died || !may_throw) return faults;
+  if (!faults.empty()) throw_device_faults(faults, status);
+  throw_error(crash_text(status) + " (CUDA error " + std::to_string(status) + ")\n  " +
+                  advice_on_cuda_error(status),
+              {}, status);
+}
 
 FAULTLINE_RUNTIME_API void publish_at_exit() { process().hooks.on_exit(); }
 

@@ -5,7 +5,7 @@
 
 #include <faultline/detail/view/row_origin.hpp>
 #include <faultline/detail/view/row_path.hpp>
-#include <faultline/detail/view/view_checks.hpp>
+#include <faultline/detail/view/vector_parts.hpp>
 
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
@@ -15,7 +15,7 @@ class row;
 
 // The state type of x[i]...[j], with `Fixed` subscripts, where x has the state type `Parent`.
 template <class Parent, int Fixed>
-struct subscripted : subscripted<decltype(Parent{}.row_at(nullptr)), Fixed - 1> {};
+struct subscripted : subscripted<typename row_state<Parent>::type, Fixed - 1> {};
 template <class Parent>
 struct subscripted<Parent, 0> {
   using type = Parent;
@@ -58,7 +58,7 @@ struct view_indexer {
       return element(i);
     } else {
       detail::check_row(state, i, origin);
-      const auto inner = state.row_at(origin.locate(state, {{i.value}}));
+      const auto inner = detail::row_at(state, origin.locate(state, {{i.value}}), i);
       return row<Parent, Fixed + 1>(
           inner, origin_for<Parent, Fixed + 1>::of(inner, state, origin, i.value));
     }
@@ -78,11 +78,14 @@ struct view_indexer {
   FAULTLINE_INLINE auto fixed_tile(const subscripts<rank>& corner, const site& where) const {
     detail::check_fixed_tile<Extents...>(state, corner, origin, where, first_dims<rank>{});
     element_type* const first = origin.locate(state, corner.values);
-    if constexpr (sizeof...(Extents) == 1 && !decltype(state.mapping)::strided) {
-      return state.span_at(first, Extents...);
-    } else {
-      return state.part_at(first, coordinates<sizeof...(Extents)>{{Extents...}});
-    }
+    constexpr bool is_span = sizeof...(Extents) == 1 && has_dense_rows<decltype(state)>;
+    return detail::box_at<is_span>(state, first, corner.values,
+                                   coordinates<sizeof...(Extents)>{{Extents...}}, where);
+  }
+
+  template <class Vector>
+  FAULTLINE_INLINE auto vectors(const site& where) const {
+    return detail::vectors_of<Vector>(state, where, first_dims<rank>{});
   }
 
   template <check_type Check, class... Number>
@@ -125,13 +128,21 @@ struct pointer_indexer {
     return view_state<T, any_strides<1>>{};
   }
 
+  // Never usable: it is here for its static_assert message.
+  template <class Vector>
+  FAULTLINE_INLINE auto vectors(const site& /*where*/) const {
+    static_assert(always_false<Vector>,
+                  "faultline: fl::vectors takes a view or an array. Use fl::cast on a pointer.");
+    return view_state<Vector, row_major<1>>{};
+  }
+
 #if FAULTLINE_ANY_CHECK
   template <check_type Check, class... Number>
   [[noreturn]] FAULTLINE_INLINE void report_bad_value(const coordinates<1>& index,
                                                       const site& where, Number... numbers) const {
     const pointer_state& state = detail::state_of(p);
     const reported_view<row_major<1>> as_view{
-        retyped<T>(state.binding), state.buffer, {{{state.extent<T>()}}}};
+        retyped<T>(state.binding), state.buffer, {{{state.extent<T>()}}}, {}};
     fail_value<Check>(where, as_view, {{wrapping_add(state.position, index.at[0])}}, numbers...);
   }
 #endif

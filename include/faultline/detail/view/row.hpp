@@ -12,18 +12,31 @@ struct if_decays : stl::enable_if<Decays::value && stl::is_convertible_v<T*, U*>
 inline namespace FAULTLINE_MODE {
 
 // The result of x[b]: a view of one rank less, whose reports also give b and the shape of x.
-template <class T, class Mapping, class... Options, int Fixed>
-class row<view_state<T, Mapping, Options...>, Fixed>
-    : public view_type<T, Mapping::rank - Fixed, Mapping::strided, Options...> {
-  static constexpr int remaining = Mapping::rank - Fixed;
-  using decays = stl::bool_constant<remaining == 1 && !Mapping::strided>;
-  using indexer_type = view_indexer<view_state<T, Mapping, Options...>, Fixed>;
+template <class Parent, int Fixed>
+class row : public view_for<typename subscripted<Parent, Fixed>::type>::type {
+  using T = typename Parent::element_type;
+  using own_state = typename subscripted<Parent, Fixed>::type;
+  static constexpr int remaining = own_state::rank;
+  using decays = stl::bool_constant<remaining == 1 && !own_state::mapping_type::strided>;
+  using indexer_type = view_indexer<Parent, Fixed>;
   using origin_type = decltype(indexer_type::origin);
 
  public:
   // For Faultline's own use: x[b] makes a row.
-  FAULTLINE_INLINE row(const decltype(indexer_type::state)& state, const origin_type& origin)
-      : view_type<T, remaining, Mapping::strided, Options...>(state), origin_(origin) {}
+  FAULTLINE_INLINE row(const own_state& given, const origin_type& origin)
+      : view_for<own_state>::type(given), origin_(origin) {}
+
+  // Copies the row, and none of its elements.
+  row(const row&) = default;
+
+  // Makes this variable a view of the other's elements.
+  row& operator=(const row&) & = default;
+
+  // Never usable: it is here for its static_assert message.
+  template <class Other>
+  FAULTLINE_INLINE void operator=(const Other& /*other*/) const&& {
+    explain_assignment_to_temporary<Other>();
+  }
 
   // The element at one index for each remaining dimension. Faults if any index is out of bounds.
   template <class... Index>
@@ -31,10 +44,10 @@ class row<view_state<T, Mapping, Options...>, Fixed>
     [[maybe_unused]] T& checked = indexer_of(*this).element(first, rest...);
     // For an array, use the address that the check computed. For a view, an address computed from
     // the row's start takes less arithmetic.
-    if constexpr (stl::is_empty_v<Mapping>) {
+    if constexpr (stl::is_empty_v<typename Parent::mapping_type>) {
       return checked;
     } else {
-      return *no_origin::locate(this->state_, detail::indices<remaining>(first.value, rest...));
+      return *no_origin::locate(this->state(), detail::indices<remaining>(first.value, rest...));
     }
   }
 
@@ -50,8 +63,7 @@ class row<view_state<T, Mapping, Options...>, Fixed>
   // A pointer to element n of a contiguous row of rank 1, with the row's bounds.
   template <class = void>
   FAULTLINE_INLINE ptr<T> operator+(offset_with_site n) const {
-    static_assert(decays::value,
-                  "faultline: only a contiguous row of rank 1 is a pointer. Use data().");
+    require_pointer<>();
     return detail::add_offset(this->data(), n);
   }
 
@@ -62,9 +74,38 @@ class row<view_state<T, Mapping, Options...>, Fixed>
     return this->data();
   }
 
-  friend FAULTLINE_INLINE indexer_type indexer_of(const row& r) { return {r.state_, r.origin_}; }
+  // For Faultline's own use: a pointer to the first element, whose reports say which row it is.
+  template <class = void>
+  FAULTLINE_INLINE ptr<T> data_with_place() const {
+    require_pointer<>();
+#if FAULTLINE_ANY_CHECK && defined(__CUDA_ARCH__)
+    pointer_state pointer = detail::state_of(this->data());
+    if (pointer.binding.table_number != 0) {
+      const auto resolved = origin_.resolve(this->state());
+      const packed_row place = packed_row::of(resolved.parent.mapping().extents,
+                                              resolved.full_index(coordinates<remaining>{}));
+      pointer.binding.name = reinterpret_cast<const char*>(place.extents);
+      pointer.binding.file = reinterpret_cast<const char*>(place.start);
+    }
+    return ptr<T>(pointer);
+#else
+    return this->data();
+#endif
+  }
+
+  friend FAULTLINE_INLINE indexer_type indexer_of(const row& r) { return {r.state(), r.origin_}; }
 
  private:
+  template <class = void>
+  static FAULTLINE_INLINE void require_pointer() {
+    static_assert(remaining == 1,
+                  "faultline: only a row of rank 1 is a pointer. Index it again, or use data().");
+    static_assert(!own_state::mapping_type::strided,
+                  "faultline: this row's stride may not be 1, so it is no pointer. Take it from a "
+                  "slice() in place of a subview(), give the view fl::unit_stride, or use "
+                  "fl::vectors.");
+  }
+
   origin_type origin_;
 };
 

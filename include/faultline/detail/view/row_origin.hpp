@@ -15,10 +15,10 @@ inline namespace FAULTLINE_MODE {
 template <class Parent, int Fixed>
 struct row_origin {
   using element_type = typename Parent::element_type;
-  using shape_type = stl::decay_t<decltype(Parent::mapping.dynamic())>;
-  using parent_type =
-      view_state<element_type,
-                 stl::conditional_t<Parent::is_array, array_shape<Parent::rank>, shape_type>>;
+  using shape_type = decltype(Parent{}.mapping());
+  using parent_mapping =
+      stl::conditional_t<Parent::is_array, array_shape<Parent::rank>, shape_type>;
+  using parent_type = view_state<element_type, parent_mapping>;
 
   parent_type parent;
   coordinates<Fixed> leading;
@@ -29,7 +29,7 @@ struct row_origin {
   static FAULTLINE_INLINE row_origin of(const Row& row, Outer outer,
                                         [[maybe_unused]] OuterOrigin origin, int64_t i) {
     if constexpr (Fixed == 1) {
-      return {{outer, outer.data, {outer.mapping.dynamic()}}, {{i}}, row.data};
+      return {{outer, outer.data, parent_mapping{outer.mapping()}}, {{i}}, row.data};
     } else {
       const auto resolved = origin.resolve(outer);
       return {resolved.parent, resolved.full_index(coordinates<1>{{i}}), row.data};
@@ -46,15 +46,14 @@ struct row_origin {
   template <class Row>
   FAULTLINE_INLINE row_origin resolve(const Row& row) const {
     if (is_unchanged(row)) return *this;
-    row_origin standalone{{row, row.data, {}}, {}, row.data};
-    each_dim<Fixed>([&](int d) { standalone.parent.mapping.extents.at[d] = no_dimension; });
+    const auto own = row.mapping();
+    parent_mapping padded{};
+    each_dim<Fixed>([&](int d) { padded.extents.at[d] = no_dimension; });
     each_dim<Row::rank>([&](int d) {
-      standalone.parent.mapping.extents.at[Fixed + d] = row.mapping.extents.at[d];
-      if constexpr (shape_type::strided) {
-        standalone.parent.mapping.strides.at[Fixed + d] = row.mapping.strides.at[d];
-      }
+      padded.extents.at[Fixed + d] = own.extents.at[d];
+      if constexpr (shape_type::strided) padded.strides.at[Fixed + d] = own.stride(d);
     });
-    return standalone;
+    return {{row, row.data, padded}, {}, row.data};
   }
 
   // Converts an index in the row to one in the parent.
@@ -71,15 +70,16 @@ struct row_origin {
   // constant wherever it can see the row being made.
   template <class Row>
   FAULTLINE_INLINE bool is_unchanged(const Row& row) const {
-    bool same = row.data == start && row.present == parent.present;
+    bool same = row.data == start && row.is_present() == parent.is_present();
     same &= is_same_binding(row.binding(), parent.binding());
-    same &= detail::ends_with(parent.mapping, row.mapping);
+    same &= detail::ends_with(parent.mapping(), row.mapping());
     return same;
   }
 
   static FAULTLINE_INLINE bool is_same_binding(const binding_info& a, const binding_info& b) {
-    return a.name == b.name && a.file == b.file && a.line == b.line &&
-           a.table_number == b.table_number;
+    // On the host a row has a tag of its own in `name` and `file`, and the number says it all.
+    return a.table_number == b.table_number &&
+           (!on_device || (a.name == b.name && a.file == b.file && a.line == b.line));
   }
 };
 

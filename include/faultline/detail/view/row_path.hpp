@@ -48,7 +48,7 @@ struct row_path {
   FAULTLINE_INLINE bool is_unchanged(const Row& row) const {
     bool same = outer_rows_unchanged;
     same &= row.data == original_row.data;
-    same &= detail::ends_with(original_row.mapping, row.mapping);
+    same &= detail::ends_with(original_row.mapping(), row.mapping());
     return same;
   }
 };

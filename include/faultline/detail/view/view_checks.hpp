@@ -12,6 +12,7 @@
 // - Neither is ever in an object that a lambda captures by reference, that is subscripted by a
 //   variable, or that is passed by reference to a function which does not read it. A function that
 //   would do any of these takes its arguments by value.
+// - No function on the way returns a reference to an object that holds either.
 #pragma once
 
 #include <faultline/detail/view/view_state.hpp>
@@ -71,7 +72,7 @@ inline namespace FAULTLINE_MODE {
 template <class State>
 FAULTLINE_INLINE bool is_aligned_at(const State& view, const coordinates<State::rank>& index,
                                     uint32_t alignment) {
-  const auto shape = view.mapping.dynamic();
+  const auto shape = view.mapping();
   uint32_t offset = 0;
   each_dim<State::rank>([&](int d) {
     offset += static_cast<uint32_t>(index.at[d]) * static_cast<uint32_t>(shape.stride(d));
@@ -105,8 +106,8 @@ FAULTLINE_INLINE bool is_misaligned([[maybe_unused]] State view,
 template <class State>
 FAULTLINE_INLINE bool contains_tile(const State& view, const coordinates<State::rank>& first,
                                     const coordinates<State::rank>& counts) {
-  const auto shape = view.mapping.dynamic();
-  bool has = State::is_required || view.present;
+  const auto shape = view.mapping();
+  bool has = !State::needs_null_test || view.is_present();
   each_dim<State::rank>(
       [&](int d) { has &= covers(shape.extents.at[d], first.at[d], counts.at[d]); });
   return has;
@@ -115,7 +116,7 @@ FAULTLINE_INLINE bool contains_tile(const State& view, const coordinates<State::
 // Whether the last stride is not 1, so that a row cannot be read as a vector.
 template <class State>
 FAULTLINE_INLINE bool has_strided_rows(State view) {
-  return view.mapping.dynamic().stride(State::rank - 1) != 1;
+  return view.mapping().stride(State::rank - 1) != 1;
 }
 
 // Reports a failed access to `Count` adjacent elements, as absent, out of bounds or misaligned.
@@ -151,8 +152,8 @@ FAULTLINE_INLINE void check_access([[maybe_unused]] const State& view,
   using T = typename State::element_type;
   [[maybe_unused]] constexpr int count = size_of<Vector> / size_of<T>;
   if constexpr (check_bounds) {
-    const auto extents = view.mapping.dynamic().extents;
-    if ((!State::is_required && !view.present) ||
+    const auto extents = view.mapping().extents;
+    if ((State::needs_null_test && !view.is_present()) ||
         (FAULTLINE_DETAIL_IS_OUTSIDE(index.values.at[Dim], index.widths[Dim],
                                      (last_offset_along<Dim, State::rank, count>),
                                      extents.at[Dim]) ||
@@ -213,9 +214,9 @@ FAULTLINE_INLINE void check_row([[maybe_unused]] const State& view,
                                 [[maybe_unused]] const index_with_site& i,
                                 [[maybe_unused]] const Origin& origin) {
   if constexpr (check_bounds) {
-    const int64_t rows = view.mapping.dynamic().extents.at[0];
+    const int64_t rows = view.mapping().extents.at[0];
     if (FAULTLINE_DETAIL_IS_OUTSIDE(i.value, i.width, 0, rows) &&
-        (State::is_required || view.present)) {
+        (!State::needs_null_test || view.is_present())) {
       detail::fail_range<access_through<typename State::element_type>>(
           view, coordinates<1>{{i.value}}, origin, i.where);
     }
@@ -230,12 +231,12 @@ FAULTLINE_INLINE void check_fixed_tile([[maybe_unused]] const State& view,
                                        [[maybe_unused]] const site& where, dims<Dim...> /*all*/) {
   if constexpr (check_bounds) {
     constexpr int rank = sizeof...(Extents);
-    const auto extents = view.mapping.dynamic().extents;
+    const auto extents = view.mapping().extents;
     if ((FAULTLINE_DETAIL_IS_OUTSIDE(corner.values.at[Dim], corner.widths[Dim],
                                      (last_offset_along<Dim, State::rank, Extents...>),
                                      extents.at[Dim]) ||
          ...) &&
-        (State::is_required || view.present)) {
+        (!State::needs_null_test || view.is_present())) {
       detail::fail_range<access_kind::unknown>(view, corner.values, origin, where,
                                                coordinates<rank>{{Extents...}});
     }
@@ -249,9 +250,9 @@ FAULTLINE_INLINE auto* start_of_range(State view, int dim, int64_t first,
                                       [[maybe_unused]] const site& where) {
   const auto index = detail::with_dim(coordinates<State::rank>{}, dim, first);
   if constexpr (check_bounds) {
-    const auto& extents = view.mapping.extents;
+    const auto extents = view.mapping().extents;
     const bool fits = count == 0 || covers(detail::at_dim(extents, dim), first, count);
-    if (!fits && (State::is_required || view.present || count < 0)) {
+    if (!fits && (!State::needs_null_test || view.is_present() || count < 0)) {
       detail::fail_range<access_kind::unknown>(view, index, no_origin{}, where,
                                                detail::with_dim(extents, dim, count));
     }

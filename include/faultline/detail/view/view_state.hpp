@@ -1,70 +1,36 @@
-// The state behind every view and array. view_checks.hpp has their checks.
+// The state behind every view and array. view_checks.hpp has their checks, and parts.hpp makes
+// their parts.
 #pragma once
 
 #include <faultline/detail/pointer/binding_source.hpp>
 #include <faultline/detail/view/c_array_mapping.hpp>
+#include <faultline/detail/view/constant_mapping.hpp>
 #include <faultline/detail/view/offset32_mapping.hpp>
-#include <faultline/detail/view/view_faults.hpp>
-#include <faultline/options.hpp>
+#include <faultline/detail/view/read_only.hpp>
+#include <faultline/detail/view/validate_constants.hpp>
+#include <faultline/detail/view/view_fields.hpp>
 
 namespace faultline::detail {
 
-template <class Option, class... Options>
-inline constexpr bool has_option = (stl::is_same_v<Option, Options> || ...);
+// The form in which a view with these options stores a Mapping.
+template <class Mapping, class... Options>
+struct stored_mapping {
+  using shape_type = typename find_shape<Mapping::rank, Options...>::type;
+  using plain = stl::conditional_t<has_option<offset32, Options...> &&
+                                       (Mapping::rank > 1 || Mapping::strided),
+                                   offset32_mapping<Mapping>, Mapping>;
+  using with_constants = constant_mapping<
+      Mapping, mapping_constants<Mapping, shape_type, first_dims<Mapping::rank>, Options...>>;
+  static constexpr bool has_constants =
+      constants<shape_type>::any || has_option<unit_stride, Options...>;
 
-// data + offset, marked __restrict__ so that nvcc makes read-only loads through it. It needs a
-// function of its own: nvcc ignores __restrict__ on a member, inside `if constexpr`, and on a local
-// pointer to which the same function adds no offset.
-//
-// Use it only for const elements. nvcc would assume that two such references to one writable
-// element do not alias.
-template <class T, class Offset>
-FAULTLINE_INLINE T* read_only_element(T* data, Offset offset) {
-  T* __restrict restricted = data;
-  return restricted + offset;
-}
-
-// Returns `data` in a way that nvcc cannot trace to its source. ptxas removes the extra
-// instructions.
-//
-// nvcc applies the __restrict__ of read_only_element to the whole kernel argument that a pointer
-// came from. That is right if the read-only view is that argument. It is wrong if the kernel makes
-// the view from part of an argument, and writes another part.
-template <class T>
-FAULTLINE_INLINE T* hide_provenance(T* data) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1000
-  // The optimiser for these targets sees through the #elif branch. This asm has the cost of hiding
-  // the memory space too, so loads through the result are generic.
-  asm("mov.b64 %0, %0;" : "+l"(data));
-#elif defined(__CUDA_ARCH__)
-  int never = 0;
-  asm("mov.u32 %0, 0;" : "=r"(never));
-  if (never != 0) return nullptr;
-#endif
-  return data;
-}
+  static_assert(constants<shape_type>::rank == Mapping::rank,
+                "faultline: give fl::shape one number for each dimension. Write fl::dynamic for an "
+                "extent that is not a constant.");
+  using type = stl::conditional_t<has_constants, with_constants, plain>;
+};
 
 inline namespace FAULTLINE_MODE {
-
-// The fields that a view has only in a checked build. It is a base class so that it takes no space
-// in a release build.
-struct checked_fields {
-#if FAULTLINE_ANY_CHECK
-  binding_info binding_;
-  // False for null data. A part of an absent view is absent too, though its address is not null.
-  bool present;
-
-  static FAULTLINE_INLINE checked_fields of(const binding_info& binding, bool present = true) {
-    return {binding, present};
-  }
-  FAULTLINE_INLINE binding_info binding() const { return binding_; }
-#else
-  static constexpr bool present = true;
-
-  static FAULTLINE_INLINE checked_fields of(const binding_info&, bool = true) { return {}; }
-  static FAULTLINE_INLINE binding_info binding() { return {}; }
-#endif
-};
 
 // The origin of a view that is not a row. Each check takes an origin, and calls its resolve() for
 // the view and the index to report. A row reports the view that it came from (see row_origin.hpp),
@@ -91,42 +57,62 @@ struct no_origin {
   }
 };
 
+template <class T, class Mapping, class... Options>
+using fields_of_view = view_fields<T, typename stored_mapping<Mapping, Options...>::type>;
+
 // A view's data pointer and mapping, and in a checked build its binding.
 template <class T, class Mapping, class... Options>
-struct view_state : checked_fields {
+struct view_state : fields_of_view<T, Mapping, Options...> {
   static_assert(Mapping::rank >= 1 && Mapping::rank <= max_rank,
                 "faultline: the rank of a view is 1 to 8. Merge dimensions that are contiguous.");
-  static_assert((has_option<Options, offset32, read_only, required, overlapping> && ...),
-                "faultline: the options are fl::offset32, fl::read_only, fl::required and "
-                "fl::overlapping.");
+  static_assert(((has_option<Options, offset32, read_only, required, overlapping, unit_stride> ||
+                  is_shape<Options>) &&
+                 ...),
+                "faultline: the options are fl::shape, fl::unit_stride, fl::offset32, "
+                "fl::read_only, fl::required and fl::overlapping.");
+  static_assert((0 + ... + (is_shape<Options> ? 1 : 0)) <= 1,
+                "faultline: a view has one fl::shape. Put all of its constants in that.");
+  static_assert(Mapping::strided || !has_option<unit_stride, Options...>,
+                "faultline: fl::unit_stride is for fl::strided. An fl::tensor has it already.");
   static_assert(stl::is_const_v<T> || !has_option<read_only, Options...>,
                 "faultline: fl::read_only is for const elements. Add const, or remove the option.");
 
   using element_type = T;
+  using mapping_type = Mapping;
+  using shape_type = typename stored_mapping<Mapping, Options...>::shape_type;
   using index_type = coordinates<Mapping::rank>;
   static constexpr int rank = Mapping::rank;
-  static constexpr bool is_read_only = has_option<read_only, Options...>;
+  static constexpr bool has_unit_stride = has_option<unit_stride, Options...>;
   // An fl::required view with null data is always empty, so its bounds checks already refuse every
-  // access, and it needs no test for null.
-  static constexpr bool is_required = has_option<required, Options...>;
+  // access. A view whose extents are all constants cannot be empty, even when it is made with {}.
+  static constexpr bool needs_null_test =
+      !has_option<required, Options...> || constants<shape_type>::dynamic_count == 0;
   static constexpr bool is_array =
       stl::is_empty_v<Mapping> || stl::is_same_v<Mapping, array_shape<rank>>;
 
-  T* data;
-  stl::conditional_t<has_option<offset32, Options...> && (rank > 1 || Mapping::strided),
-                     offset32_mapping<Mapping>, Mapping>
-      mapping;
+  // The state of a part, which keeps every option but those that describe the mapping.
+  template <class U, class PartMapping, class Shape = dynamic_shape<PartMapping::rank>,
+            bool UnitStride = false>
+  using part_type =
+      typename with_options<view_state<U, PartMapping>, Shape, UnitStride, Options...>::type;
+
+  view_state() = default;
+
+  // `mapping` is a Mapping, or the form in which another such state stores one.
+  template <class GivenMapping>
+  FAULTLINE_INLINE view_state(const checked_fields& fields, T* first, const GivenMapping& mapping)
+      : fields_of_view<T, Mapping, Options...>(fields, first, mapping) {}
 
   static FAULTLINE_INLINE constexpr binding_rules rules(bool contiguous = false) {
     return rules_for<T>(has_option<offset32, Options...>,
                         !stl::is_const_v<T> && !has_option<overlapping, Options...>, contiguous,
-                        is_required);
+                        has_option<required, Options...>);
   }
 
   // The data pointer for a new view whose source is a pointer, or a view without fl::read_only.
   static FAULTLINE_INLINE T* data_for_new_view(T* source) {
-    if constexpr (is_read_only) {
-      return detail::hide_provenance(source);
+    if constexpr (has_option<read_only, Options...>) {
+      return detail::unrelated_to_arguments(source);
     } else {
       return source;
     }
@@ -135,62 +121,59 @@ struct view_state : checked_fields {
   static FAULTLINE_INLINE view_state bind(const binding_source<T>& source, const Mapping& mapping,
                                           name_argument name, const site& where) {
     const binding_info binding = source.binding_for(name, where);
-    const view_state state{checked_fields::of(binding, source.present),
+    const view_state state{checked_fields::of(binding, mapping.extents, source.present),
                            data_for_new_view(source.data), mapping};
     detail::validate_binding(source.data, source.present, mapping, rules(), source.parent,
                              source.elements_to_end, binding, name, where);
+    detail::validate_constants<shape_type, has_unit_stride>(source.present ? source.data : nullptr,
+                                                            mapping, binding, name, where);
     return state;
+  }
+
+  // The mapping, with its constants as ordinary numbers.
+  FAULTLINE_INLINE auto mapping() const { return this->stored().dynamic(); }
+
+  // The same view, with const added to its elements or removed.
+  template <class U>
+  FAULTLINE_INLINE view_state<U, Mapping, Options...> as() const {
+    return {*this, const_cast<U*>(this->data), this->stored()};
   }
 
   // The view as a fault's report needs it. An array's binding has no element type, so that is added
   // here.
   FAULTLINE_INLINE auto for_report() const {
-    binding_info reported = binding();
+    binding_info reported = this->binding();
     if constexpr (is_array) reported.type = type_signature<T>();
-    return reported_view<stl::decay_t<decltype(mapping.dynamic())>>{
-        reported, present ? detail::as_bytes(data) : nullptr, mapping.dynamic()};
+    return reported_view<decltype(mapping())>{
+        reported, this->is_present() ? detail::as_bytes(this->data) : nullptr, mapping(),
+        this->place()};
   }
 
   FAULTLINE_INLINE T* unchecked(const index_type& index) const {
     if constexpr (stl::is_empty_v<Mapping>) {
-      return mapping.locate(data, index);
-    } else if constexpr (is_read_only) {
-      return detail::read_only_element(data, mapping.offset_of(index));
+      return this->stored().locate(this->data, index);
+    } else if constexpr (has_option<read_only, Options...>) {
+      return detail::read_only_element(this->data, this->stored().offset_of(index));
     } else {
-      return data + mapping.offset_of(index);
+      return this->data + this->stored().offset_of(index);
     }
   }
 
-  // The state of the row, of one rank less, that begins at `start`.
-  FAULTLINE_INLINE auto row_at(T* start) const {
-    const auto inner = mapping.dynamic().template inner<rank - 1>();
-    return view_state<T, stl::remove_const_t<decltype(inner)>, Options...>{*this, start, inner};
-  }
-
-  // The state of a span of `count` contiguous elements that begins at `first`.
-  FAULTLINE_INLINE auto span_at(T* first, int64_t count) const {
-    return view_state<T, row_major<1>, Options...>{*this, first, row_major<1>{{{count}}}};
-  }
-
-  // The state of a strided part that begins at `corner`, with these extents along the last
-  // dimensions.
-  template <int Rank>
-  FAULTLINE_INLINE auto part_at(T* corner, const coordinates<Rank>& extents) const {
-    const auto strides = last_dims<Rank>(any_strides<rank>::from(mapping.dynamic()).strides);
-    return view_state<T, any_strides<Rank>, Options...>{*this, corner,
-                                                        any_strides<Rank>{extents, strides}};
-  }
-
-  // A pointer to element [0, ..., 0], bounded by the lowest and the highest element.
+  // A pointer to element [0, ..., 0], bounded by the lowest and the highest element. That of a part
+  // counts as formed on the line that made the part.
   FAULTLINE_INLINE ptr<T> pointer() const {
-    if constexpr (any_check) {
-      const memory_span span = mapping.dynamic().span();
-      const auto below = static_cast<int64_t>(span.size != 0 ? span.below : 0);
-      const auto count = static_cast<int64_t>(span.size != 0 ? span.below + span.above + 1 : 0);
-      return detail::make_pointer(data, present, below, count, binding());
-    } else {
-      return data;
-    }
+#if FAULTLINE_ANY_CHECK
+    const memory_span span = mapping().span();
+    const auto below = static_cast<int64_t>(span.size != 0 ? span.below : 0);
+    const auto count = static_cast<int64_t>(span.size != 0 ? span.below + span.above + 1 : 0);
+    auto state =
+        pointer_state::at_element(this->data, this->is_present(), below, count, this->binding());
+    state.formed_line = this->place_.line;
+    state.formed_file = this->place_.file;
+    return ptr<T>(state);
+#else
+    return this->data;
+#endif
   }
 };
 

@@ -27,6 +27,7 @@ FAULTLINE_INLINE auto wide_address(Indexable& x, const index_with_site& first,
   static_assert(sizeof(Vector) % sizeof(T) == 0,
                 "faultline: a load or a store moves whole elements. Use a type whose size is a "
                 "multiple of the element's, or fl::cast the pointer.");
+  require_same_layout_in_both_modes<T, Vector>();
   const auto index = detail::subscripts_of<indexer_for<Indexable>::rank>(first, rest...);
   return reinterpret_cast<qualified_like<Vector, T>*>(
       indexer_of(x).template access<Vector, Access>(index, first.where));

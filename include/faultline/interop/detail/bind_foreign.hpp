@@ -101,11 +101,11 @@ template <class T>
 
 // Registers the binding. One made with fl::on_cpu does not set up fault reporting on a device.
 template <class T, class Options>
-binding_info foreign_binding(name_argument name, const site& where) {
+binding_info foreign_binding(const void* data, name_argument name, const site& where) {
   if constexpr (Options::is_for_host) {
     return named_host_binding<T>(name, where);
   } else {
-    return named_binding<T>(name, where);
+    return named_binding<T>(data, name, where);
   }
 }
 
@@ -142,7 +142,8 @@ typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_a
                             Target::is_required};
   parent_bounds storage{};
   if (t.storage) {
-    storage = {t.storage->offset * scale - below, t.storage->bytes / int64_t{size_of<T>}, true};
+    storage = {t.storage->offset * scale - below, t.storage->bytes / int64_t{size_of<T>}, true,
+               false};
   }
   const violation broken = first_violation(t.data, mapping, rules, storage);
   // A tensor whose storage was freed has null data. Refuse it here, or it would pass as an absent
@@ -154,8 +155,12 @@ typename binding_target<View>::type bind_foreign(const foreign_tensor& t, name_a
     const refusal_facts<decltype(mapping)> facts{mapping, rules, storage};
     refuse(t, refusal_record<T>(t.data, facts, name, where), {});
   }
+  if constexpr (!Target::flat) {
+    const auto constant = Target::broken_constant(mapping);
+    if (constant.dim >= 0) refuse(t, refusal_record<T>(t.data, constant, name, where), {});
+  }
   T* const data = static_cast<T*>(const_cast<void*>(t.data));
-  const binding_info binding = foreign_binding<T, Options>(name, where);
+  const binding_info binding = foreign_binding<T, Options>(t.data, name, where);
   if constexpr (Target::flat) {
     return Target::make_unchecked(data, mapping, binding, below);
   } else {
@@ -174,7 +179,7 @@ typename binding_target<View>::type bind_absent(name_argument name, const site& 
                            name, where);
   }
   return binding_target<View>::make_unchecked(nullptr, {},
-                                              foreign_binding<T, Options>(name, where));
+                                              foreign_binding<T, Options>(nullptr, name, where));
 }
 
 }  // namespace FAULTLINE_MODE

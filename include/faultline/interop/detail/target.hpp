@@ -21,7 +21,7 @@ struct view_target {
   static constexpr bool flat = false;
   static constexpr bool contiguous = !Mapping::strided;
   static constexpr bool has_offset32 = has_option<offset32, Options...>;
-  static constexpr bool is_required = state_type::is_required;
+  static constexpr bool is_required = has_option<required, Options...>;
   static constexpr bool no_broadcast = !stl::is_const_v<T> && !has_option<overlapping, Options...>;
 
   static FAULTLINE_INLINE View make(const binding_source<T>& data, const any_strides<rank>& mapping,
@@ -29,10 +29,15 @@ struct view_target {
     return View(state_type::bind(data, to_view_mapping(mapping), name, where));
   }
 
+  static broken_layout<any_strides<rank>> broken_constant(const any_strides<rank>& mapping) {
+    return first_broken_constant<typename state_type::shape_type, state_type::has_unit_stride>(
+        mapping);
+  }
+
   // Makes the view with no checks, for data that the adapter has already validated.
   static View make_unchecked(T* data, const any_strides<rank>& mapping,
                              const binding_info& binding) {
-    const checked_fields fields = checked_fields::of(binding, data != nullptr);
+    const checked_fields fields = checked_fields::of(binding, mapping.extents, data != nullptr);
     return View(state_type{fields, data, to_view_mapping(mapping)});
   }
 

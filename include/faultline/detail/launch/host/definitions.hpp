@@ -1,10 +1,12 @@
 // Defines the functions of api.hpp. A checked launch puts these kernels on its stream:
 //
 //   log the start, fill each output, the user's kernel, scan each output, log the end.
+//
+// With FAULTLINE_LAUNCH_LOG=0 it puts only the user's.
 #pragma once
 
 #include <faultline/detail/launch/host/api.hpp>
-#include <faultline/detail/launch/host/limits.hpp>
+#include <faultline/detail/launch/host/group_limits.hpp>
 #include <faultline/detail/launch/host/memory.hpp>
 #include <faultline/detail/launch/host/output_plan.hpp>
 #include <faultline/detail/launch/host/reporter.hpp>
@@ -63,37 +65,65 @@ FAULTLINE_HIDDEN FAULTLINE_COLD void refuse_geometry(const launch_request& reque
   runtime::report_host_fault(std::move(f));
 }
 
+// The output that an argument is, or null.
+inline const marked_output* output_for(const launch_argument& argument,
+                                       const launch_request& request) {
+  const marked_output* output = request.outputs;
+  while (output != nullptr && !is_argument_for(argument, *output)) output = output->next;
+  return output;
+}
+
 FAULTLINE_HIDDEN inline void check_memory(const launch_request& request,
                                           const kernel_facts& kernel) {
-  const auto check_one = [&](const element_layout& layout, int binding_number) {
-    if (const auto problem = find_memory_problem(layout, request, process().driver)) {
-      refuse_memory(request, kernel, layout, binding_number, *problem);
-    }
-  };
+  cuda_driver& driver = process().driver;
   for (size_t i = 0; i < request.argument_count; ++i) {
-    const launch_argument& argument = request.arguments[i];
-    if (argument.form == argument_form::bound) check_one(argument.layout, argument.binding_number);
-  }
-  // If the kernel takes an output as a raw pointer, only the fl::writes_all has its bounds.
-  for (const marked_output* output = request.outputs; output != nullptr; output = output->next) {
-    const launch_argument* const argument = argument_of(*output, request);
-    if (argument != nullptr && argument->form == argument_form::raw_pointer) {
-      check_one(output->sweep.layout, output->sweep.binding_number);
+    launch_argument& argument = request.arguments[i];
+    const marked_output* const output = output_for(argument, request);
+    const bool is_bound = argument.form == argument_form::bound;
+    if (!is_bound && output == nullptr) continue;
+    // If the kernel takes an output as a raw pointer, only the fl::writes_all has its bounds.
+    const element_layout& layout = is_bound ? argument.layout : output->sweep.layout;
+    const std::optional<memory_problem> problem = find_memory_problem(layout, request, driver);
+    if (!problem) continue;
+    argument.is_possibly_freed =
+        may_be_harmless(*problem, argument, output != nullptr, request, driver);
+    if (!argument.is_possibly_freed) {
+      refuse_memory(request, kernel, layout,
+                    is_bound ? argument.binding_number : output->sweep.binding_number, *problem);
     }
   }
 }
 
-// Warns once for each line, reason and position. The output's name is not part of that key, since a
-// line may make new names without end.
-FAULTLINE_HIDDEN FAULTLINE_COLD void warn_output_is_skipped(const marked_output& output,
-                                                            const site& where, const char* reason,
-                                                            int position) {
-  if (!launches_of_process().is_first_warning(where, reason, position)) return;
-  const std::string_view name = process().bindings.find(output.sweep.binding_number).name;
-  const std::string subject =
-      name.empty() ? "an output" : escape(keep_head(name, max_name), escape_style::quoted_terminal);
-  print_notice(escape(place_text(view_of(where.file), where.line)) +
-               ": fl::writes_all does not fill or scan " + subject + ", since " + reason);
+FAULTLINE_HIDDEN FAULTLINE_COLD void warn_of_output(int binding_number, const site& where,
+                                                    const char* reason, int position = 0) {
+  warn_output_is_skipped(launches_of_process(), process().bindings.find(binding_number).name, where,
+                         reason, position);
+}
+
+// Adds to the launch's outputs the members that were marked before this call. Those that were
+// marked within it are already there, and need no longer be kept.
+FAULTLINE_HIDDEN inline void add_member_outputs(launch_request& request, begun_launch& begun) {
+  launch_state& launches = launches_of_process();
+  for (const marked_output* output = request.outputs; output != nullptr; output = output->next) {
+    const std::scoped_lock lock(launches.mutex);
+    if (output->kept_number != 0) launches.outputs.remove(*output);
+  }
+  for (size_t i = 0; i < request.argument_count; ++i) {
+    const launch_argument& member = request.arguments[i];
+    if (member.output_number == 0 || member.layout.data == nullptr) continue;
+    if (output_for(member, request) != nullptr) continue;
+    std::unique_lock lock(launches.mutex);
+    const std::optional<kept_output> mark = launches.outputs.use(member, request.kernel);
+    lock.unlock();
+    if (!mark) {
+      warn_of_output(member.binding_number, request.where, mark_is_lost);
+    } else if (mark->kernel == request.kernel) {
+      begun.member_outputs.push_back(mark->output);
+    }
+  }
+  for (marked_output& output : begun.member_outputs) {
+    output.next = std::exchange(request.outputs, &output);
+  }
 }
 
 // Completes each output's sweep, and removes from the list the outputs that are skipped.
@@ -107,15 +137,26 @@ FAULTLINE_HIDDEN inline void plan_outputs(launch_request& request, const begun_l
     sweep.site_number = begun.summary.site_number;
     sweep.key = begun.key;
     if (sweep.count > 0) {
-      sweep.least_to_report = least_unwritten_to_report(sweep.count, sweep.pattern.chance_bits);
-      const char* const reason = reason_to_skip(output, request, process().driver);
+      set_thresholds(sweep);
+      const char* const reason =
+          process().logs_launches ? reason_to_skip(output, request, process().driver) : log_is_off;
       if (reason == nullptr) {
         link = &output.next;
         continue;
       }
-      warn_output_is_skipped(output, request.where, reason, position);
+      warn_of_output(sweep.binding_number, request.where, reason, position);
     }
     *link = output.next;
+  }
+}
+
+// Writes the launch's site into each binding of the host's that it passes: see fault_origin.hpp.
+inline void sign_bindings(const launch_request& request, int site_number) {
+  const int line = -site_number;
+  for (size_t i = 0; i < request.argument_count; ++i) {
+    const launch_argument& argument = request.arguments[i];
+    if (argument.binding_line == nullptr || argument.binding_number <= 0) continue;
+    std::memcpy(argument.binding_line, &line, sizeof line);
   }
 }
 
@@ -163,30 +204,38 @@ inline void start_sweeps(const launch_request& request, launch_phase phase) {
 // NOLINTBEGIN(misc-definitions-in-headers): only runtime.cpp has them without `inline`.
 namespace runtime {
 
-FAULTLINE_RUNTIME_API void begin_launch(launch_request& request, begun_launch& begun) {
+FAULTLINE_RUNTIME_API bool begin_launch(launch_request& request, begun_launch& begun) {
   process_state& state = process().configured();
   begun.key = {};
   kernel_facts kernel{};
+  add_member_outputs(request, begun);
   // With no driver, no code for this GPU or a dead context, the launch itself gives the error.
   if (const int status = inspect_and_name(request, kernel)) {
     state.explain_crash(status);
-    return;
+    return false;
   }
   launch_state& launches = launches_of_process();
   const site& where = request.where;
   const int site_number = launches.sites.add(kernel.symbol, where.file, where.line, nullptr);
-  if (const auto limit = first_broken_limit(request.geometry, kernel, request.calls)) {
+  std::optional<broken_limit> limit = first_broken_limit(request.geometry, kernel, request.calls);
+  if (!limit) limit = first_broken_group_limit(request, kernel);
+  if (limit) {
     refuse_geometry(request, kernel, *limit, site_number);
-    return;
+    return false;
   }
   if (request.checks_memory) check_memory(request, kernel);
 
   state.connect(connect_mode::creating_context);
-  begun = {launches.new_key(request.geometry.stream), summary_of(request, site_number)};
+  if (request.refusal == on_bad_launch::only_record) launches.sees_plain_launches = true;
+  if (state.logs_launches) begun.key = launches.new_key(request.geometry.stream);
+  begun.summary = summary_of(request, site_number);
   plan_outputs(request, begun);
+  sign_bindings(request, site_number);
+  if (!state.logs_launches) return true;
   is_inside_checked_launch() = true;
   start_log_kernel(request, begun, launch_phase::before);
   start_sweeps(request, launch_phase::before);
+  return true;
 }
 
 FAULTLINE_RUNTIME_API void end_launch(const launch_request& request, begun_launch& begun) {
@@ -203,7 +252,18 @@ FAULTLINE_RUNTIME_API fill_pattern pattern_for(const char* type, size_t alignmen
 FAULTLINE_RUNTIME_API void warn_of_unlaunched_output(const marked_output& output,
                                                      const site& where) {
   // During an exception the output may have been meant for a launch whose other argument threw.
-  if (std::uncaught_exceptions() == 0) warn_output_is_skipped(output, where, not_an_argument, 0);
+  if (std::uncaught_exceptions() == 0)
+    warn_of_output(output.sweep.binding_number, where, not_an_argument);
+}
+
+FAULTLINE_RUNTIME_API unsigned short keep_output(const marked_output& output, const site& where) {
+  launch_state& launches = launches_of_process();
+  std::unique_lock lock(launches.mutex);
+  const unsigned short number = launches.outputs.add(output, where);
+  const std::optional<kept_output> excess = launches.outputs.take_excess();
+  lock.unlock();
+  if (excess) warn_unless_launched(launches, process().bindings, *excess);
+  return number;
 }
 
 }  // namespace runtime

@@ -1,7 +1,9 @@
 // Works out which checked launch a kernel's fault came from.
 //
 // A fault does not record its launch, which would cost every kernel instructions. But the log says
-// which launches were running when its slot was taken, and on one stream that is only one.
+// which launches were running when its slot was taken, and on one stream that is only one. A plain
+// launch on another stream is not in the log, so a launch also writes its number into the bindings
+// that it passes. A fault in one of those is certainly its own.
 #pragma once
 
 #include <faultline/detail/launch/host/launch_text.hpp>
@@ -15,9 +17,15 @@ inline bool could_have_taken(const logged_launch& launch, const slot& s, word po
   return has_thread && launch.run.slots_from <= position && position < launch.run.slots_until;
 }
 
-// Scores a launch, to choose among those on several streams. It gets 2 if the fault's binding is
-// one of its arguments, and 1 more if its kernel has the name of the fault's function.
-FAULTLINE_COLD int evidence_for(const launch_summary& summary, const fault& f,
+// The site of the launch that passed the fault's binding, or 0: see binding_info::line.
+inline int site_in_binding(const slot& s) { return s.bound_line < 0 ? -s.bound_line : 0; }
+
+// What speaks for a launch, to choose among those on several streams. Their sum is its score.
+inline constexpr int has_its_function = 1;  // Its kernel has the name of the fault's function.
+inline constexpr int has_its_binding = 2;   // It has an argument of the same name and line.
+inline constexpr int passed_its_binding = 4;
+
+FAULTLINE_COLD int evidence_for(const launch_summary& summary, const slot& s, const fault& f,
                                 const name_tables& names) {
   bool has_binding = false;
   visit_arguments(summary, [&](const argument_summary& argument, const word*) {
@@ -29,12 +37,14 @@ FAULTLINE_COLD int evidence_for(const launch_summary& summary, const fault& f,
   const std::string plain = kernel.substr(0, kernel.find('<'));
   const bool has_function =
       plain.substr(plain.rfind("::") + 2) == f.function.substr(0, f.function.find('<'));
-  return (has_binding ? 2 : 0) + (has_function ? 1 : 0);
+  return (site_in_binding(s) == summary.site_number ? passed_its_binding : 0) +
+         (has_binding ? has_its_binding : 0) + (has_function ? has_its_function : 0);
 }
 
 struct likeliest_launches {
   std::vector<int> sites;
   std::string arguments;  // Empty unless they all have the same.
+  int evidence = 0;
 };
 
 // The launches that have the most evidence.
@@ -42,12 +52,11 @@ FAULTLINE_COLD likeliest_launches find_likeliest(const launch_log& log, const sl
                                                  word position, const fault& f,
                                                  const name_tables& names) {
   likeliest_launches found;
-  int most_evidence = 0;
   const auto consider = [&](const logged_launch& launch) {
     if (!could_have_taken(launch, s, position)) return;
-    const int evidence = evidence_for(launch.summary, f, names);
-    if (evidence < most_evidence) return;
-    if (std::exchange(most_evidence, evidence) < evidence) found.sites.clear();
+    const int evidence = evidence_for(launch.summary, s, f, names);
+    if (evidence < found.evidence) return;
+    if (std::exchange(found.evidence, evidence) < evidence) found.sites.clear();
     const std::string arguments = arguments_text(launch.summary, names.bindings);
     found.arguments = found.sites.empty() || found.arguments == arguments ? arguments : "";
     bool is_new = true;
@@ -65,14 +74,23 @@ FAULTLINE_COLD likeliest_launches find_likeliest(const launch_log& log, const sl
 // Gives a fault its kernel, launch site and arguments. If several launches are equally likely, it
 // sets only what they have in common, and lists them all in the hint.
 FAULTLINE_COLD void add_launch(fault& f, const launch_log& log, const slot& s, word position,
-                               const name_tables& names) {
+                               const name_tables& names, bool sees_plain_launches) {
   if (f.kind == fault_kind::unwritten) {
     const auto site_number = static_cast<int>(s.fault.numbers[3].bits);
     place_at_launch(f, names.launch_sites.find(site_number));
     return;
   }
-  const auto [sites, arguments] = find_likeliest(log, s, position, f, names);
-  if (sites.empty()) return;
+  const auto [sites, arguments, evidence] = find_likeliest(log, s, position, f, names);
+  if (sites
+          .empty()) {  // The launch was not logged, or a kernel stored the binding for a later one.
+    if (site_in_binding(s) == 0) return;
+    set_launch(f, names.launch_sites.find(site_in_binding(s)));
+    f.launch_is_uncertain = true;
+    return;
+  }
+  const bool is_bound_on_host = s.binding_number > 0;
+  f.launch_is_uncertain = !sees_plain_launches && evidence < passed_its_binding &&
+                          (is_bound_on_host || evidence % 2 != has_its_function);
   f.arguments = arguments;
   set_launch(f, names.launch_sites.find(sites.front()));
   const std::string all = join(sites, "; ", [&](int number) {

@@ -16,13 +16,14 @@ FAULTLINE_COLD fill_pattern pattern_of_type(const std::string& type, size_t alig
     std::string_view types;
     fill_pattern pattern;
   };
-  // A signalling NaN has a full exponent, no quiet bit, and some other bit of its fraction.
+  // A signalling NaN has a full exponent, no quiet bit, and some other bit of its fraction. A copy
+  // of arbitrary bits makes one of 16 bits too often for a single one to be reported.
   static constexpr named_pattern impossible_values[] = {
       {" float float1 float2 float3 float4 ", {4, 0x7f80'0001, 0x803f'fffe, 0}},
       {" double double1 double2 double3 double4 double4_16a double4_32a ",
        {8, 0x7ff0'0000'0000'0001, 0x8007'ffff'ffff'fffe, 0}},
-      {" __half __half2 _Float16 c10::Half cutlass::half_t ", {2, 0x7c01, 0x81fe, 0}},
-      {" __nv_bfloat16 __nv_bfloat162 c10::BFloat16 cutlass::bfloat16_t ", {2, 0x7f81, 0x803e, 0}},
+      {" __half __half2 _Float16 c10::Half cutlass::half_t ", {2, 0x7c01, 0x81fe, 16}},
+      {" __nv_bfloat16 __nv_bfloat162 c10::BFloat16 cutlass::bfloat16_t ", {2, 0x7f81, 0x803e, 16}},
       {" bool ", {1, 0x80, 0x7f, 0}}};
   for (const auto& [types, pattern] : impossible_values) {
     if (types.find(' ' + type + ' ') != std::string_view::npos) return pattern;

@@ -48,7 +48,8 @@ FAULTLINE_COLD std::string argument_text(const argument_summary& argument, const
   const std::string size = is_bytes ? '[' + join(extents) + " bytes]" : bracketed(extents);
   return (binding.parameter.empty() ? "" : keep_head(binding.parameter, max_name) + " = ") +
          (name.empty() ? position : '"' + name + '"') + ' ' +
-         (argument.form == logged_form::absent ? "absent" : size);
+         (argument.form == logged_form::absent ? "absent" : size) +
+         (argument.form == logged_form::possibly_freed ? " (possibly freed)" : "");
 }
 
 FAULTLINE_COLD std::string arguments_text(const launch_summary& summary, binding_table& bindings) {

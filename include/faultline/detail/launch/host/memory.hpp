@@ -11,6 +11,7 @@ namespace faultline::detail {
 struct memory_problem {
   memory_space space;
   std::string message;
+  bool is_unallocated = false;
 };
 
 // Explains why the current device has no pointer to `address`, or returns nothing if that is legal.
@@ -38,10 +39,10 @@ FAULTLINE_COLD std::optional<memory_problem> find_inaccessible(const void* addre
                  : ". Copy it to the device, or allocate it with cudaMallocManaged or "
                    "cudaMallocHost.")};
   }
-  if (request.calls.capture_allocates(request.geometry.stream)) return std::nullopt;
   return memory_problem{memory_space::global,
                         "Its memory has been freed, or was never allocated. Keep the allocation "
-                        "until the kernel has run, and bind it again when it is replaced."};
+                        "until the kernel has run, and bind it again when it is replaced.",
+                        /*is_unallocated=*/true};
 }
 
 // Where the mapped memory that starts at `claimed.begin` ends. The driver describes one mapping at
@@ -78,13 +79,32 @@ inline std::optional<memory_problem> find_memory_problem(const element_layout& l
   const auto* const lowest = reinterpret_cast<const void*>(claimed.begin);
   memory_facts memory{};
   if (claimed.empty() || !request.calls.inspect_memory(lowest, memory)) return std::nullopt;
-  if (memory.on_current_device != lowest && memory.kind != cuda_memory::managed) {
+  // With pageable access, CUDA gives a device pointer for any address, allocated or not.
+  const bool is_reachable =
+      memory.kind != cuda_memory::unknown && memory.on_current_device == lowest;
+  if (!is_reachable && memory.kind != cuda_memory::managed) {
     if (auto problem = find_inaccessible(lowest, memory, request)) return problem;
   }
   if (memory.kind == cuda_memory::unknown) return std::nullopt;
   const uint64_t end = end_of_mappings(driver, claimed);
   if (end == claimed.begin || end >= claimed.end) return std::nullopt;
   return find_too_long(claimed, end, memory, request.calls);
+}
+
+// Whether a problem may come only from memory that is not allocated now, and do this launch no
+// harm.
+inline bool may_be_harmless(const memory_problem& problem, const launch_argument& argument,
+                            bool is_output, const launch_request& request, cuda_driver& driver) {
+  // A struct may keep a pointer that its kernel never touches, whose address may have been reused.
+  if (argument.is_member && !is_output) {
+    int allocation = 0;
+    std::memcpy(&allocation, argument.binding_line, sizeof allocation);
+    const bool is_replaced =
+        allocation > 0 && allocation != driver.allocation_number(argument.layout.data);
+    if (problem.is_unallocated || is_replaced) return true;
+  }
+  // A graph's memory has its address at once, but need not exist until that graph runs.
+  return problem.is_unallocated && !request.calls.is_idle(request.geometry.stream);
 }
 
 }  // namespace faultline::detail

@@ -3,21 +3,10 @@
 
 #include <faultline/detail/launch/host/element_overlap.hpp>
 #include <faultline/detail/launch/host/fill_patterns.hpp>
+#include <faultline/detail/launch/host/skipped_outputs.hpp>
 #include <faultline/detail/runtime/process/cuda_driver.hpp>
 
 namespace faultline::detail {
-
-// The reasons to skip an output. Each completes "fl::writes_all does not fill or scan it, since".
-inline constexpr const char* not_an_argument =
-    "it is not itself a writable argument of an fl::launch.";
-inline constexpr const char* overlaps_bound_argument =
-    "it overlaps another argument, as in an in-place call.";
-inline constexpr const char* overlaps_raw_pointer =
-    "it may overlap another argument, which is a raw pointer or a struct that points into the same "
-    "allocation. Pass that pointer on its own, with its bounds.";
-inline constexpr const char* overlaps_itself = "its strides may give two elements one address.";
-inline constexpr const char* too_few_bits =
-    "it is so small that a correct kernel could write the whole pattern by chance.";
 
 // The addresses from which a raw pointer may access the output. A kernel may index forward to the
 // end of the allocation, so they start where the allocation does. They include the output's end,
@@ -52,7 +41,10 @@ inline int64_t size_in_bytes(const element_layout& layout) {
 // count.
 inline bool is_argument_for(const launch_argument& argument, const marked_output& output) {
   if (argument.form == argument_form::other) return false;
-  return argument.is_writable && argument.address == output.address &&
+  const bool takes_mark =
+      argument.is_member ? output.kept_number != 0 && argument.output_number == output.kept_number
+                         : argument.is_writable;
+  return takes_mark && argument.address == output.address &&
          (argument.form == argument_form::raw_pointer ||
           size_in_bytes(argument.layout) >= size_in_bytes(output.sweep.layout));
 }
@@ -63,6 +55,18 @@ inline const launch_argument* argument_of(const marked_output& output,
     if (is_argument_for(request.arguments[i], output)) return &request.arguments[i];
   }
   return nullptr;
+}
+
+// Works out how many elements must keep the fill to be reported.
+inline void set_thresholds(output_sweep& sweep) {
+  const fill_pattern& pattern = sweep.pattern;
+  const bool is_by_piece = pattern.fixed_bits != 0;
+  const int64_t chances =
+      sweep.count * (is_by_piece ? sweep.layout.element_size / pattern.unit_bytes : 1);
+  sweep.least_to_report = least_unwritten_to_report(chances, pattern.chance_bits);
+  sweep.least_if_copying =
+      is_by_piece ? least_unwritten_to_report(chances, __builtin_popcountll(pattern.random_bits))
+                  : sweep.least_to_report;
 }
 
 // Why an output that is not empty must be skipped, or null if it can be filled and scanned.

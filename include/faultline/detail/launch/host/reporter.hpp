@@ -7,7 +7,7 @@
 
 #include <faultline/detail/launch/host/crash_records.hpp>
 #include <faultline/detail/launch/host/fault_origin.hpp>
-#include <faultline/detail/launch/host/state.hpp>
+#include <faultline/detail/launch/host/skipped_outputs.hpp>
 #include <faultline/detail/runtime/channel/fault_log.hpp>
 #include <faultline/detail/runtime/process/cuda_driver.hpp>
 
@@ -25,7 +25,7 @@ class launch_reporter final : public launch_observer {
   void unlock_tables() override { state.mutex.unlock(), state.sites.unlock(); }
 
   void identify_launch(fault& f, const launch_log& log, const slot& s, word position) override {
-    add_launch(f, log, s, position, names_);
+    add_launch(f, log, s, position, names_, state.sees_plain_launches);
   }
 
   FAULTLINE_COLD void check_stuck_launches() override {
@@ -42,6 +42,11 @@ class launch_reporter final : public launch_observer {
   FAULTLINE_COLD void check_all_devices(bool is_exiting) override {
     if (is_exiting ? has_ended_.exchange(true) : has_ended_.load()) return;
     for (const open_mailbox& open : faults_.mailboxes()) check_for_crash(open);
+    if (!is_exiting) return;
+    std::unique_lock lock(state.mutex);
+    const std::list<kept_output> marks = state.outputs.take_all();
+    lock.unlock();
+    for (const kept_output& mark : marks) warn_unless_launched(state, names_.bindings, mark);
   }
 
   FAULTLINE_COLD std::string explain(int status) override {
@@ -60,7 +65,7 @@ class launch_reporter final : public launch_observer {
   // Reports a crash of the mailbox's context. Returns whether that is known to have crashed.
   FAULTLINE_COLD bool check_for_crash(const open_mailbox& open) {
     if (is_reported(open.device)) return true;
-    const std::optional<int> status = driver_.status_of_device(open.device);
+    const std::optional<int> status = driver_.status_of_device(open.device, open.stream);
     if (status && ends_context(*status)) return report(open.device, *status), true;
     const bool was_cut_off = !status && start_of_oldest_running(open.box->launches) != 0 &&
                              !driver_.is_cuda_memory(open.box);

@@ -1,6 +1,9 @@
 // The description of a checked launch, which a CUDA file passes to the host side.
 #pragma once
 
+#include <vector>
+
+#include <faultline/detail/core/element_layout.hpp>
 #include <faultline/detail/fault/launch_log.hpp>
 #include <faultline/detail/fault/raw_fault.hpp>
 
@@ -11,39 +14,30 @@ struct launch_geometry {
   unsigned block[3];
   size_t shared_bytes;
   void* stream;
+  unsigned cluster[3]{};  // Zeros unless the launch has that attribute.
+  bool is_cooperative = false;
+  const void* config = nullptr;  // The user's cudaLaunchConfig_t, if the launch was given one.
 };
 
-// Elements in memory, with a rank that is known only at run time.
-struct element_layout {
-  char* data;  // Element [0, ..., 0]. Null if they are absent.
-  int64_t element_size;
-  int rank;
-  int64_t extents[max_rank];
-  int64_t strides[max_rank];
-};
-
-inline void set_flat_layout(element_layout& layout, char* data, int64_t element_size,
-                            int64_t count) {
-  layout.data = data;
-  layout.element_size = element_size;
-  layout.rank = 1;
-  layout.extents[0] = count;
-  layout.strides[0] = 1;
-}
-
-// `bound` is an fl::ptr or a view, and `other` is anything that the log leaves out, such as a
-// struct.
+// `bound` is an fl::ptr or a view, and `other` is anything that the log leaves out.
 enum class argument_form : unsigned char { bound, raw_pointer, number, other };
 
+// An argument, or one piece of a struct: a pointer or a view in it, or the bytes between those.
 struct launch_argument {
   const void* address;    // Where a pointer or a view points, or the `other` object itself.
   size_t bytes;           // The size of an `other` object, which may hold pointers.
   element_layout layout;  // For `bound`: every element within its bounds.
   word number;            // For `number`: its bits, and how to read them.
   int binding_number;     // For `bound`, and for the name of a `number`.
+  // For `bound`: the binding_info::line of the copy that is launched. It may be null or misaligned.
+  void* binding_line;
+  unsigned short output_number;  // For a member that came from an fl::writes_all.
   logged_form number_form;
   argument_form form;
   bool is_writable;
+  bool is_member;          // Whether it is a `bound` inside a struct.
+  bool continues_struct;   // Whether it is of the same parameter as the piece before it.
+  bool is_possibly_freed;  // begin_launch sets this.
 };
 
 // What an output is filled with. Each piece of `unit_bytes` gets a hash of its address and of the
@@ -52,9 +46,9 @@ struct fill_pattern {
   unsigned unit_bytes;
   word fixed_bits;
   word random_bits;
-  // A correct kernel writes an element's pattern by a chance of 2^-chance_bits. 0 means that it
-  // never does, as for a signalling NaN. Then an element is unwritten if any one piece of it is
-  // unchanged.
+  // A correct kernel writes the pattern by a chance of 2^-chance_bits. 0 means that it never does.
+  // With `fixed_bits`, as for a signalling NaN, that is the chance for each piece, and an element
+  // is unwritten if any one piece of it is unchanged.
   int chance_bits;
 };
 
@@ -66,6 +60,9 @@ struct output_sweep {
   bool is_row_major;
   fill_pattern pattern;
   word least_to_report;  // Fewer unwritten elements than this could be chance.
+  // The same if the kernel has written other values that have the pattern's `fixed_bits`. It then
+  // copies arbitrary bits, and may copy the pattern too.
+  word least_if_copying;
   int binding_number;
   int site_number;
   launch_key key;
@@ -79,6 +76,7 @@ struct marked_output {
   output_sweep sweep;        // begin_launch completes this.
   const void* sweep_kernel;  // It takes the sweep and a launch_phase.
   marked_output* next;
+  unsigned short kept_number;  // Its number in kept_outputs, or 0.
 };
 
 struct kernel_facts {
@@ -88,6 +86,9 @@ struct kernel_facts {
   int registers;
   size_t static_shared_bytes;
   size_t max_dynamic_shared_bytes;
+  unsigned required_cluster[3]{};  // Zeros unless it has __cluster_dims__ with numbers.
+  bool needs_cluster = false;
+  bool allows_large_cluster = false;
 };
 
 enum class cuda_memory : unsigned char { unknown, pinned, device, managed };
@@ -102,6 +103,9 @@ struct device_facts {
   int number;
   bool can_access_pageable_memory;
   size_t max_shared_bytes;  // For one block, once its kernel has opted in.
+  int multiprocessors;
+  bool has_clusters;
+  bool has_cooperative_launches;
 };
 
 // The CUDA calls of a launch. The launching file supplies them, so that they use its CUDA runtime.
@@ -109,7 +113,10 @@ struct launch_calls {
   int (*inspect_kernel)(const void* kernel, kernel_facts& facts);  // Returns a cudaError_t.
   bool (*inspect_memory)(const void* address, memory_facts& facts);
   device_facts (*inspect_device)();
-  bool (*capture_allocates)(void* stream);
+  bool (*is_idle)(void* stream);
+  // These two return 0 if CUDA cannot say.
+  int (*blocks_per_multiprocessor)(const void* kernel, const launch_geometry& geometry);
+  int (*largest_cluster)(const void* kernel, const launch_geometry& geometry);
   bool (*start_kernel)(const void* kernel, const launch_geometry& geometry, void** parameters);
   const void* log_kernel;  // It takes a launch_summary, a launch_key and a launch_phase.
 };
@@ -121,7 +128,7 @@ struct launch_request {
   const void* kernel;
   launch_geometry geometry;
   site where;
-  const launch_argument* arguments;
+  launch_argument* arguments;
   size_t argument_count;
   bool checks_memory;
   marked_output* outputs;
@@ -133,6 +140,7 @@ struct launch_request {
 struct begun_launch {
   launch_key key;  // Its serial is 0 if nothing was added to the stream.
   launch_summary summary;
+  std::vector<marked_output> member_outputs;  // launch_request::outputs may link to these.
 };
 
 }  // namespace faultline::detail

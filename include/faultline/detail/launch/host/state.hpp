@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include <faultline/detail/launch/host/request.hpp>
+#include <faultline/detail/launch/host/kept_outputs.hpp>
 #include <faultline/detail/runtime/channel/binding_table.hpp>
 
 namespace faultline::detail {
@@ -31,6 +31,9 @@ class launch_state {
   }
 
   std::mutex mutex;
+  kept_outputs outputs;  // Under the mutex.
+  // True under `faultline run`, where a fault cannot be from a launch that the log lacks.
+  std::atomic<bool> sees_plain_launches{false};
 
  private:
   // New streams take the rings in turn. If two come to share one, they only lose some history.

@@ -14,8 +14,10 @@ inline argument_summary head_of(const launch_argument& argument, size_t position
   if (argument.form == argument_form::number) {
     return {argument.binding_number, place, 0, argument.number_form};
   }
-  return {argument.binding_number, place, static_cast<unsigned char>(argument.layout.rank),
-          argument.layout.data != nullptr ? logged_form::extents : logged_form::absent};
+  logged_form form =
+      argument.is_possibly_freed ? logged_form::possibly_freed : logged_form::extents;
+  if (argument.layout.data == nullptr) form = logged_form::absent;
+  return {argument.binding_number, place, static_cast<unsigned char>(argument.layout.rank), form};
 }
 
 inline void add_to_summary(launch_summary& summary, const launch_argument& argument,
@@ -36,18 +38,22 @@ inline void add_to_summary(launch_summary& summary, const launch_argument& argum
 }
 
 inline launch_summary summary_of(const launch_request& request, int site_number) {
-  const auto& [grid, block, shared_bytes, stream] = request.geometry;
-  launch_summary summary{address_of(stream),
+  const launch_geometry& geometry = request.geometry;
+  const auto& grid = geometry.grid;
+  const auto& block = geometry.block;
+  launch_summary summary{address_of(geometry.stream),
                          site_number,
-                         static_cast<unsigned>(shared_bytes),
+                         static_cast<unsigned>(geometry.shared_bytes),
                          {grid[0], grid[1], grid[2]},
                          pack_block_size(block[0], block[1], block[2]),
                          0,
                          0,
                          {}};
+  size_t parameters = 0;
   for (size_t i = 0; i < request.argument_count; ++i) {
     const launch_argument& argument = request.arguments[i];
-    if (argument.form != argument_form::other) add_to_summary(summary, argument, i);
+    if (!argument.continues_struct) ++parameters;
+    if (argument.form != argument_form::other) add_to_summary(summary, argument, parameters - 1);
   }
   return summary;
 }

@@ -23,6 +23,8 @@ struct cuda_file {
 
 class context_connection {
  public:
+  explicit context_connection(context_id context) : context_(context) {}
+
   bool has_channel() const { return has_channel_; }
   bool is_up_to_date(const cuda_file* newest) const { return connected_up_to_ == newest; }
 
@@ -85,7 +87,7 @@ class context_connection {
   const char* connect_and_release(const cuda_file& newest, mailbox_pool& mailboxes) {
     const int64_t start = now_ms();
     const char* failure = nullptr;
-    if (ends_.on_device == nullptr) failure = mailboxes.open_channel(newest.calls, ends_);
+    if (ends_.on_device == nullptr) failure = mailboxes.open_channel(newest.calls, context_, ends_);
     has_channel_ = failure == nullptr;
     if (failure == nullptr) failure = connect_files(newest);
     if (failure != nullptr) failed_for_ms_ += now_ms() - start;
@@ -112,6 +114,8 @@ class context_connection {
     if (unconnected_.empty()) connected_up_to_ = newest_listed_;
     return last_failure;
   }
+
+  context_id context_;
 
   // When the thread that has claimed this connection began its current step, or `unclaimed`.
   static constexpr int64_t unclaimed = int64_max;

@@ -8,10 +8,13 @@
 // being captured.
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
 #include <list>
 #include <mutex>
 
+#include <faultline/detail/fault/runtime_api.hpp>
 #include <faultline/detail/runtime/channel/mailbox_reader.hpp>
 #include <faultline/detail/runtime/output/publisher.hpp>
 
@@ -41,12 +44,47 @@ class fault_log {
     }
   }
 
+  FAULTLINE_COLD void set_stream(const mailbox* box, context_stream stream) {
+    const std::scoped_lock lock(mutex);
+    for (mailbox_reader& reader : readers_) {
+      if (reader.reads(box)) reader.set_stream(stream);
+    }
+  }
+
   void set_action(on_fault action) {
     const std::scoped_lock lock(mutex);
     // Whether a fault trapped depends on the action, so read earlier faults before that changes.
     read(at_uncommitted::stop);
-    action_ = action;
-    for (mailbox_reader& reader : readers_) reader.set_action(action);
+    change_action(action);
+  }
+
+  // Until end_capture, new faults are kept apart and not published, and a faulting thread only
+  // exits.
+  FAULTLINE_COLD void begin_capture() {
+    const std::scoped_lock lock(mutex);
+    read(at_uncommitted::skip);
+    publish();
+    free_slots();  // Or a fault at a known line would only add to the count of its earlier record.
+    captures_.push_back(
+        {std::exchange(faults_, {}), std::exchange(lost_, 0), action_, pthread_self()});
+    lost_published_ = 0;
+    change_action(on_fault::exit_thread);
+  }
+
+  // Returns the faults since begin_capture.
+  FAULTLINE_COLD std::vector<fault> end_capture(bool publishes) {
+    const std::scoped_lock lock(mutex);
+    read(at_uncommitted::skip);
+    if (publishes) publish(/*is_last_chance=*/true);
+    std::vector<fault> captured;
+    for (const known_fault& known : faults_) captured.push_back(known.record);
+    if (captures_.empty()) return captured;  // This is a child that was forked during the capture.
+    free_slots();
+    faults_ = std::move(captures_.back().earlier_faults);
+    lost_ = lost_published_ = captures_.back().earlier_lost;
+    change_action(captures_.back().earlier_action);
+    captures_.pop_back();
+    return captured;
   }
 
   on_fault action() {
@@ -69,6 +107,7 @@ class fault_log {
     const std::scoped_lock lock(mutex);
     publisher_.print_queued(0);
     read(at_uncommitted::stop);
+    if (!captures_.empty()) return 0;
     uint64_t count = lost_ - lost_published_;
     for (const known_fault& known : faults_) count += known.published ? 0 : known.record.count;
     return count;
@@ -84,11 +123,12 @@ class fault_log {
 
   // Every fault since the last clear. `launch` becomes the launch site of each that has none and
   // has not been collected before.
-  std::vector<fault> collect(const std::string& launch) {
+  std::vector<fault> collect(const std::string& launch, which_faults which) {
     const std::scoped_lock lock(mutex);
     read(at_uncommitted::skip);
     std::vector<fault> faults;
-    for (known_fault& known : faults_) {
+    for (known_fault& known : which == which_faults::to_throw ? faults_ : uncaptured_faults()) {
+      if (known.record.device < 0) continue;
       const bool is_new = !std::exchange(known.collected, true);
       if (is_new && known.record.kernel.empty() && known.record.launched_at.empty()) {
         known.record.launched_at = launch;
@@ -103,16 +143,24 @@ class fault_log {
     const std::scoped_lock lock(mutex);
     read(at_uncommitted::skip);
     publish();
-    if (faults_.empty()) return;  // Epochs have 32 bits, so an empty clear must not use one.
-    faults_.clear();
-    lost_ = lost_published_ = 0;
-    for (mailbox_reader& reader : readers_) reader.start_epoch();
+    if (captures_.empty()) {
+      free_slots();
+      lost_ = lost_published_ = 0;
+    } else {
+      captures_.front().earlier_lost = 0;
+    }
+    uncaptured_faults().clear();
   }
 
   // A host fault is thrown to its caller, so it goes to the report folder and not to stderr.
   void write_host_fault(const fault& f, const std::string& report) {
     const std::scoped_lock lock(mutex);
-    publisher_.write_to_report_dir(f, report);
+    if (captures_.empty() || pthread_equal(captures_.back().thread, pthread_self()) == 0) {
+      publisher_.write_to_report_dir(f, report);
+    } else {
+      read(at_uncommitted::skip);
+      faults_.push_back({f});
+    }
   }
 
   // Publishes a record that fl::faults does not list: a crash, or a refused launch that is not
@@ -130,6 +178,8 @@ class fault_log {
   // Called in a forked child, with the mutex held. The parent reports its own faults.
   void reset_after_fork() {
     readers_.clear();
+    if (!captures_.empty()) action_ = captures_.front().earlier_action;
+    captures_.clear();
     faults_.clear();
     publisher_.drop_queued();
     lost_ = lost_published_ = 0;
@@ -145,6 +195,28 @@ class fault_log {
     bool published = false;
     bool collected = false;
   };
+
+  // What a capture has set aside, and the thread that began it.
+  struct capture {
+    std::list<known_fault> earlier_faults;
+    uint64_t earlier_lost;
+    on_fault earlier_action;
+    pthread_t thread;
+  };
+
+  std::list<known_fault>& uncaptured_faults() {
+    return captures_.empty() ? faults_ : captures_.front().earlier_faults;
+  }
+
+  void change_action(on_fault action) {
+    action_ = action;
+    for (mailbox_reader& reader : readers_) reader.set_action(action);
+  }
+
+  void free_slots() {
+    if (faults_.empty()) return;  // Epochs have 32 bits, so none is used for nothing.
+    for (mailbox_reader& reader : readers_) reader.start_epoch();
+  }
 
   // The known record that `f` repeats, or else a new one. One line may fill several slots, since
   // each CUDA file has its own copy of a string literal.
@@ -168,7 +240,9 @@ class fault_log {
     for (known_fault& known : faults_) known.record.lost = lost_;
   }
 
+  // A capture's faults are published only if the program or the context is ending.
   FAULTLINE_COLD void publish(bool is_last_chance = false) {
+    if (!captures_.empty() && !is_last_chance) return;
     const std::size_t old_bytes = publisher_.queued_bytes();
     for (known_fault& known : faults_) {
       if (!std::exchange(known.published, true)) publisher_.publish(known.record);
@@ -184,6 +258,7 @@ class fault_log {
   publisher publisher_;
   std::list<mailbox_reader> readers_;
   std::list<known_fault> faults_;
+  std::list<capture> captures_;  // The outermost is first.
   uint64_t lost_ = 0;
   uint64_t lost_published_ = 0;
 };

@@ -16,7 +16,8 @@ class mailbox_pool {
   explicit mailbox_pool(fault_log& faults) : faults_(faults) {}
 
   // Opens a channel in the current context. Returns null, or what went wrong.
-  FAULTLINE_COLD const char* open_channel(const cuda_file_calls& calls, channel_ends& ends) {
+  FAULTLINE_COLD const char* open_channel(const cuda_file_calls& calls, context_id context,
+                                          channel_ends& ends) {
     int device = 0;
     if (const char* failure = calls.current_device(device)) return failure;
 
@@ -26,13 +27,13 @@ class mailbox_pool {
       const char* const failure = calls.is_pinned(e->box, is_in_use);
       if (failure == nullptr && !is_in_use) {
         faults_.reopen_mailbox(e->box);
-        return open_in(*e, calls, ends);
+        return open_in(*e, calls, context, ends);
       }
       e->is_claimed = false;
       if (failure != nullptr) return failure;
     }
     entry* const added = add(device);
-    return added != nullptr ? open_in(*added, calls, ends) : "out of host memory";
+    return added != nullptr ? open_in(*added, calls, context, ends) : "out of host memory";
   }
 
  private:
@@ -43,9 +44,11 @@ class mailbox_pool {
     std::atomic<bool> is_claimed{true};  // True while a thread is querying or pinning it.
   };
 
-  static const char* open_in(entry& claimed, const cuda_file_calls& calls, channel_ends& ends) {
-    ends = {claimed.box, nullptr};
+  const char* open_in(entry& claimed, const cuda_file_calls& calls, context_id context,
+                      channel_ends& ends) {
+    ends = {claimed.box};
     const char* const failure = calls.open_channel(ends);
+    if (failure == nullptr) faults_.set_stream(claimed.box, {context, ends.idle_stream});
     claimed.is_claimed = false;
     return failure;
   }

@@ -13,9 +13,19 @@ namespace faultline::detail {
 // faults in order. Or its writer may be dead, and then only skipping finds the later faults.
 enum class at_uncommitted : unsigned char { stop, skip };
 
+// Context ids are never reused, so a device has a new one after cudaDeviceReset.
+using context_id = unsigned long long;
+
+// See channel_ends::idle_stream. The handle is valid only while its context exists.
+struct context_stream {
+  context_id context;
+  void* handle;
+};
+
 struct open_mailbox {
   const mailbox* box;
   int device;
+  context_stream stream;
   bool has_trapped;  // Whether a check has failed while the action was to trap.
 };
 
@@ -25,7 +35,9 @@ class mailbox_reader {
 
   bool reads(const mailbox* box) const { return box == box_; }
 
-  open_mailbox state() const { return {box_, device_, has_trapped_}; }
+  open_mailbox state() const { return {box_, device_, stream_, has_trapped_}; }
+
+  void set_stream(context_stream stream) { stream_ = stream; }
 
   // Empties the mailbox for a new context. The launch log goes too, since its clock restarts.
   void reopen() {
@@ -90,6 +102,7 @@ class mailbox_reader {
 
   mailbox* box_;
   int device_;
+  context_stream stream_{};
   unsigned epoch_ = 0;
   on_fault action_ = on_fault::trap;
   bool has_trapped_ = false;

@@ -52,13 +52,17 @@ FAULTLINE_COLD fault record_in(const slot& s, binding_table& bindings) {
   const std::string bound_file = tail_of(texts, bound_file_text);
   const std::string function(head_of(texts, function_text));
   binding_texts binding{head_of(texts, name_text), bound_file, s.bound_line, {}, {}};
-  if (s.binding_number != 0) binding = bindings.find(s.binding_number);
+  const bool is_sized_by_launch = s.binding_number == sized_by_launch;
+  const bool is_in_table = s.binding_number != 0 && !is_sized_by_launch;
+  if (is_in_table) binding = bindings.find(s.binding_number);
   if (texts.sources[type_text].is_in_kernel()) binding.type = head_of(texts, type_text);
   std::string formed_file(path_on_host(texts.sources[formed_file_text]));
   if (formed_file.empty()) formed_file = tail_of(texts, formed_file_text);
 
-  const check_texts check{head_of(texts, expression_text), formed_file,
-                          head_of(texts, accessed_type_text)};
+  const packed_row row{static_cast<uint64_t>(texts.sources[name_text].value),
+                       static_cast<uint64_t>(texts.sources[bound_file_text].value)};
+  const check_texts check{head_of(texts, expression_text), formed_file, head_of(texts, remark_text),
+                          row, is_sized_by_launch};
   // An unwritten output is found by Faultline's scan, whose thread says nothing about the user's
   // kernel.
   const bool has_thread = s.fault.spec.kind() != fault_kind::unwritten;

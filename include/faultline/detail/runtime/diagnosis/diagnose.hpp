@@ -50,6 +50,8 @@ FAULTLINE_COLD void diagnose_pointer(diagnosis& found, const raw_fault& raw,
 
   found.extents[0] = raw.buffer.bytes / bound_size;
   found.count = count;
+  found.bytes_given = raw.buffer.bytes;
+  found.bytes_needed = raw.buffer.access_end;
   found.accessed = {size, index, count,
                     static_cast<int64_t>(saturating_sub(raw.buffer.bytes, leading_bytes)) / size};
   if (size != bound_size || leading_bytes != 0) {
@@ -130,8 +132,25 @@ FAULTLINE_COLD void diagnose_binding(diagnosis& found, const raw_fault& raw) {
     case violation::exceeds_parent:
       found.numbers = {wrapping_add(raw.parent.position, lowest),
                        wrapping_add(raw.parent.position, highest), raw.parent.extent};
+      found.is_sized_by_launch = raw.parent.is_sized_by_launch;
       break;
     default: break;
+  }
+}
+
+FAULTLINE_COLD void diagnose_layout(diagnosis& found, const raw_fault& raw) {
+  const auto needed = static_cast<int64_t>(raw.numbers[2].bits);
+  found.reason = fault_reason::broken_layout;
+  found.broken_layout = static_cast<layout_rule>(raw.numbers[0].bits);
+  found.numbers = {needed};
+  switch (found.broken_layout) {
+    case layout_rule::same_size:
+    case layout_rule::contiguous: found.new_extents.assign(raw.counts, raw.counts + needed); break;
+    case layout_rule::aligned_start:
+      found.address = address_of(raw.data);
+      found.alignment = needed;
+      break;
+    default: found.dim = static_cast<int>(raw.numbers[1].bits);
   }
 }
 
@@ -182,6 +201,8 @@ FAULTLINE_COLD diagnosis diagnose(raw_fault raw) {
     case check_type::narrowing: blame_numbers(found, fault_reason::narrowing); break;
     case check_type::assertion: blame_numbers(found, fault_reason::assertion); break;
     case check_type::unwritten: found.reason = fault_reason::unwritten; break;
+    case check_type::layout: diagnose_layout(found, raw); break;
+    case check_type::address_space: found.reason = fault_reason::wrong_space; break;
     case check_type::foreign: break;
   }
   return found;

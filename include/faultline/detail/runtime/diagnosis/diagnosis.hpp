@@ -5,6 +5,7 @@
 
 #include <faultline/detail/core/arithmetic.hpp>
 #include <faultline/detail/fault/binding_rules.hpp>
+#include <faultline/detail/fault/check_spec.hpp>
 #include <faultline/fault.hpp>
 
 namespace faultline::detail {
@@ -25,6 +26,8 @@ enum class fault_reason : unsigned char {
   out_of_range,    // The value, and both ends of the range.
   not_finite,      // The value.
   assertion,       // The user's values.
+  broken_layout,   // The number that its layout_rule needs.
+  wrong_space,     // The memory_space that is needed.
   unwritten,       // The unwritten count, the element count, and the reporting threshold.
 };
 
@@ -40,6 +43,7 @@ struct diagnosis {
   fault_kind kind{};
   fault_reason reason{};
   violation broken_rule = violation::none;
+  layout_rule broken_layout{};
   access_kind access{};
   memory_space space{};
 
@@ -54,6 +58,12 @@ struct diagnosis {
   uint64_t address = 0;   // For a misaligned fault: the address.
   int64_t alignment = 0;  // For a misaligned fault: what the address must be a multiple of.
   accessed_elements accessed;
+  std::vector<int64_t> new_extents;  // Of a reshape.
+  // For dynamic shared memory whose size comes from the launch: the bytes that it has, and those
+  // that the access needs.
+  bool is_sized_by_launch = false;
+  int64_t bytes_given = 0;
+  int64_t bytes_needed = 0;
   std::vector<number> numbers;
 };
 

@@ -38,17 +38,19 @@ FAULTLINE_COLD std::string explain_alignment(const diagnosis& found) {
          std::to_string(found.alignment) + '.';
 }
 
-// "i < n, i, n" becomes "i < n, with i = 4, n = 4".
+// "i < n, i, n" becomes "i < n, with i = 4, n = 4". `message` is the user's own, if there is one.
 FAULTLINE_COLD std::string explain_assertion(const std::vector<number>& values,
-                                             std::string_view source) {
-  const std::vector<std::string> parts = split_arguments(source);
+                                             std::string_view source, const std::string& message) {
+  std::vector<std::string> parts = split_arguments(source);
+  const bool has_message = !message.empty() || (parts.size() > 1 && parts[1] == "\"\"");
+  if (has_message && parts.size() > 1) parts.erase(parts.begin() + 1);
   // Values are shown without names if the source cannot be matched to them. That is so if a macro
   // stands for several, or if an expression ends in "...", as a pack or a text that was cut does.
   bool named = parts.size() == values.size() + 1;
   for (std::size_t i = 1; named && i < parts.size(); ++i) {
     named = parts[i].size() < 3 || parts[i].compare(parts[i].size() - 3, 3, "...") != 0;
   }
-  std::string text = parts.front();
+  std::string text = (message.empty() ? "" : message + ": ") + parts.front();
   for (std::size_t i = 0; i < values.size(); ++i) {
     text += i == 0 ? ", with " : ", ";
     text += (named ? parts[i + 1] + " = " : "") + number_text(values[i]);
@@ -101,6 +103,46 @@ FAULTLINE_COLD std::string explain_broken_rule(const diagnosis& found) {
   return {};
 }
 
+FAULTLINE_COLD std::string explain_broken_layout(const diagnosis& found) {
+  const std::string shape = shape_text(found);
+  const std::string needed = number_text(found.numbers[0]);
+  const std::string dim = std::to_string(found.dim);
+  switch (found.broken_layout) {
+    case layout_rule::constant_extent:
+      return shape + " differs from the view's fl::shape, whose dim " + dim + " is " + needed +
+             ". Pass that extent, or make it fl::dynamic.";
+    case layout_rule::unit_stride:
+      return shape +
+             " does not end in the stride of 1 that fl::unit_stride promises. Make the rows "
+             "contiguous, or remove the option.";
+    case layout_rule::same_size:
+      return shape + " cannot be reshaped to " + bracketed(found.new_extents) +
+             ". Give extents of 0 or more that have the same product.";
+    case layout_rule::contiguous:
+      return shape + " is not contiguous, so it cannot be reshaped to " +
+             bracketed(found.new_extents) + ". Reshape each row, or copy it.";
+    case layout_rule::whole_vectors:
+      return shape + " has rows that are not a whole number of vectors of " + needed +
+             ". Leave the rest out with subview, or use a narrower vector.";
+    case layout_rule::adjacent_lanes:
+      return shape + " does not end in a stride of 1, so it has no vectors of " + needed +
+             ". Access the elements one at a time, or make the rows contiguous.";
+    case layout_rule::aligned_rows:
+      return shape + " has a stride in dim " + dim + " that is not a whole number of vectors of " +
+             needed + ". Pad the rows, or use a narrower vector.";
+    case layout_rule::aligned_start:
+      return "The address of the first vector is " + explain_alignment(found) +
+             " Align it, or use a narrower vector.";
+  }
+  return {};
+}
+
+FAULTLINE_COLD std::string explain_wrong_space(const diagnosis& found) {
+  const auto needed = static_cast<memory_space>(*std::get_if<int64_t>(&found.numbers[0]));
+  return std::string("It is in ") + to_string(found.space) + " memory, and this needs " +
+         to_string(needed) + " memory. The operands of a copy may be swapped.";
+}
+
 FAULTLINE_COLD std::string explain_unwritten(const diagnosis& found, const std::string& name) {
   const std::string left = number_text(found.numbers[0]);
   return left + " of " + number_text(found.numbers[1]) + " elements of " +
@@ -109,9 +151,10 @@ FAULTLINE_COLD std::string explain_unwritten(const diagnosis& found, const std::
          (found.index.size() == 1 ? join(found.index) : bracketed(found.index));
 }
 
-// `expression` is an operator, or the source of an assertion.
+// `expression` is an operator, or the source of an assertion, whose own message is `remark`.
 FAULTLINE_COLD std::string explain(const diagnosis& found, const std::string& name,
-                                   const std::string& element_type, const std::string& expression) {
+                                   const std::string& element_type, const std::string& expression,
+                                   const std::string& remark) {
   const auto given = [&](size_t i) { return number_text(found.numbers[i]); };
   switch (found.reason) {
     case fault_reason::index:
@@ -141,7 +184,9 @@ FAULTLINE_COLD std::string explain(const diagnosis& found, const std::string& na
     case fault_reason::out_of_range:
       return given(0) + " is not in [" + given(1) + ", " + given(2) + ']';
     case fault_reason::not_finite: return given(0) + " is not finite";
-    case fault_reason::assertion: return explain_assertion(found.numbers, expression);
+    case fault_reason::assertion: return explain_assertion(found.numbers, expression, remark);
+    case fault_reason::broken_layout: return explain_broken_layout(found);
+    case fault_reason::wrong_space: return explain_wrong_space(found);
     case fault_reason::unwritten: return explain_unwritten(found, name);
   }
   return {};

@@ -95,12 +95,27 @@ FAULTLINE_COLD std::string hint_on_chance(const diagnosis& found) {
          "chance.";
 }
 
+// For an access past the end of dynamic shared memory, or a view that does not fit in it.
+FAULTLINE_COLD std::string hint_on_shared_bytes(const diagnosis& found) {
+  const std::string source = "The extent comes from the launch's shared_bytes, which ";
+  if (found.reason == fault_reason::broken_rule) return source + "may be too few.";
+  return source + "leave it " + plural(found.bytes_given, "byte") + " where this access needs " +
+         std::to_string(found.bytes_needed) + ". The launch may ask for too few.";
+}
+
 FAULTLINE_COLD std::string hint_for(const diagnosis& found, const thread_position& position) {
   if (found.reason == fault_reason::unwritten) return hint_on_chance(found);
+  if (found.is_sized_by_launch && found.reason == fault_reason::broken_rule) {
+    return hint_on_shared_bytes(found);
+  }
   if (found.reason != fault_reason::index && found.reason != fault_reason::range) return {};
   const int64_t index = found.index[static_cast<size_t>(found.dim)];
   const int64_t extent = found.extents[static_cast<size_t>(found.dim)];
   if (found.count <= 0) return {};
+  // No GPU has a MiB of shared memory, so a larger index has another cause.
+  if (found.is_sized_by_launch && inside(index, 1 << 20) && inside(found.bytes_needed, 1 << 20)) {
+    return hint_on_shared_bytes(found);
+  }
   if (inside(index, extent)) return hint_from_thread(found, position);
 
   std::string hint = hint_from_value(index, extent, found.space, position.thread[0]);

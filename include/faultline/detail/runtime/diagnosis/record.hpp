@@ -11,6 +11,7 @@
 #include <faultline/detail/runtime/diagnosis/diagnose.hpp>
 #include <faultline/detail/runtime/diagnosis/explain.hpp>
 #include <faultline/detail/runtime/diagnosis/hints.hpp>
+#include <faultline/detail/runtime/diagnosis/whole.hpp>
 
 namespace faultline::detail {
 
@@ -46,17 +47,20 @@ struct binding_texts {
   std::string_view parameter{};  // NOLINT(readability-redundant-member-init): most have none.
 };
 
-// The other strings of a fault_context, where the host can read them.
+// The rest of a fault_context, with its strings where the host can read them.
 struct check_texts {
   std::string_view expression;
   std::string_view formed_file;
-  std::string_view accessed_type;
+  std::string_view remark;
+  packed_row row{};
+  bool is_sized_by_launch = false;
 };
 
 FAULTLINE_COLD fault make_record(const raw_fault& raw, const site& where,
                                  const binding_texts& binding, const check_texts& check,
                                  const thread_position& position = {}) {
-  const diagnosis found = diagnose(raw);
+  diagnosis found = diagnose(raw);
+  found.is_sized_by_launch |= check.is_sized_by_launch && found.kind == fault_kind::out_of_bounds;
   fault f;
   f.kind = found.kind;
   f.name = keep_head(binding.name, max_name);
@@ -76,15 +80,19 @@ FAULTLINE_COLD fault make_record(const raw_fault& raw, const site& where,
   f.parameter = keep_head(binding.parameter, max_name);
   f.width = found.width;
   f.alignment = found.alignment;
+  if (found.kind == fault_kind::out_of_bounds && found.count != 1) f.length = found.count;
   if (!check.formed_file.empty()) {
-    f.formed_at = place_text(check.formed_file, raw.buffer.formed_line);
+    const bool is_pointer = checks_a_pointer(raw.spec.unpacked().type);
+    f.formed_at =
+        place_text(check.formed_file, is_pointer ? raw.buffer.formed_line : raw.place.line);
+    is_pointer ? add_whole(f, check.row) : add_whole(f, raw.place);
   }
   if (f.formed_at == place_text(view_of(where.file), where.line)) f.formed_at.clear();
 
   const std::string source = keep_head(check.expression, max_path);
-  f.message = explain(found, f.name, f.element_type, source);
+  f.message = explain(found, f.name, f.element_type, source, keep_head(check.remark, max_path));
   if (f.element_type == "void") {
-    f.message += explain_as_accessed(found, type_name(check.accessed_type));
+    f.message += explain_as_accessed(found, type_name(check.remark));
   }
   f.hint = hint_for(found, position);
 

@@ -78,6 +78,11 @@ FAULTLINE_COLD std::string json_object(const fault& f, const std::string& report
   add("calls", '[' + join(f.calls, ",", quoted) + ']', !f.calls.empty());
   add_text("parameter", f.parameter);
   add_text("arguments", f.arguments);
+  add("length", json(f.length), f.length != 0);
+  add("whole_extents", json_array(f.whole_extents), !f.whole_extents.empty());
+  add("part_start", json_array(f.part_start), !f.part_start.empty());
+  add("whole_index", json_array(f.whole_index), !f.whole_index.empty());
+  add("launch_is_uncertain", "true", f.launch_is_uncertain);
   add_text("report", report);
   return out + '}';
 }

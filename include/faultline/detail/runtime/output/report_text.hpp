@@ -1,6 +1,7 @@
 // The fault record as a report for people.
 #pragma once
 
+#include <faultline/detail/core/arithmetic.hpp>
 #include <faultline/detail/runtime/output/source_quote.hpp>
 #include <faultline/detail/runtime/output/text.hpp>
 #include <faultline/fault.hpp>
@@ -22,6 +23,31 @@ FAULTLINE_COLD std::string access_of(const fault& f) {
   return (f.access == access_kind::write ? "write to " : "access to ") + subject_of(f);
 }
 
+// Whether a range is at fault although its first index is inside the extent.
+inline bool starts_in_bounds(const fault& f) {
+  const auto dim = static_cast<std::size_t>(f.dim);
+  return f.kind == fault_kind::out_of_bounds && f.length != 0 && dim < f.index.size() &&
+         dim < f.extents.size() && inside(f.index[dim], f.extents[dim]);
+}
+
+// The last index of such a range.
+inline int64_t last_index(const fault& f) {
+  const auto first = static_cast<uint64_t>(f.index[static_cast<std::size_t>(f.dim)]);
+  const uint64_t last = first + static_cast<uint64_t>(f.length) - 1;
+  return last < int64_max ? static_cast<int64_t>(last) : int64_max;
+}
+
+// What is wrong along the dimension at fault.
+FAULTLINE_COLD std::string overrun_of(const fault& f) {
+  const auto dim = static_cast<std::size_t>(f.dim);
+  const std::string index = std::to_string(f.index[dim]);
+  const std::string extent = ", extent " + std::to_string(f.extents[dim]);
+  if (!starts_in_bounds(f)) return "index " + index + extent;
+  if (f.length < 0) return "a range of " + plural(f.length, "element");
+  if (last_index(f) < f.extents[dim]) return plural(f.length, "element") + " that are not adjacent";
+  return "indices " + index + " to " + std::to_string(last_index(f)) + extent;
+}
+
 FAULTLINE_COLD std::string headline(const fault& f) {
   switch (f.kind) {
     case fault_kind::out_of_bounds: break;
@@ -33,6 +59,7 @@ FAULTLINE_COLD std::string headline(const fault& f) {
     case fault_kind::assertion: return "assertion failed: " + escape(f.message);
     case fault_kind::bad_launch: return "cannot launch " + escape(f.kernel);
     case fault_kind::unwritten: return escape(f.message);
+    case fault_kind::wrong_space: return "wrong memory space for " + subject_of(f);
     case fault_kind::crash:
       return "a crash that no check saw, " +
              (f.kernel.empty() ? "outside every checked launch" : "during " + escape(f.kernel));
@@ -41,13 +68,35 @@ FAULTLINE_COLD std::string headline(const fault& f) {
   std::string text = "out-of-bounds " + access_of(f);
   if (dim >= f.index.size() || dim >= f.extents.size()) return text;
   if (f.extents.size() > 1) text += ", dim " + std::to_string(dim);
-  return text + ": index " + std::to_string(f.index[dim]) + ", extent " +
-         std::to_string(f.extents[dim]);
+  return text + ": " + overrun_of(f);
+}
+
+// The index as the `index` row shows it, or nothing for the `shape` row. A range that starts in
+// bounds has both its ends, as in [2, 6 to 9].
+FAULTLINE_COLD std::string index_of(const fault& f) {
+  if (f.index.empty() || (starts_in_bounds(f) && f.length < 0)) return {};
+  const auto entry = [&](const int64_t& i) {
+    const bool is_range = starts_in_bounds(f) && &i - f.index.data() == f.dim;
+    return std::to_string(i) + (is_range ? " to " + std::to_string(last_index(f)) : "");
+  };
+  return '[' + join(f.index, ", ", entry) + ']';
+}
+
+// The text of the `whole` row.
+FAULTLINE_COLD std::string whole_of(const fault& f) {
+  if (f.whole_extents.empty()) return {};
+  const std::string shape = "shape " + bracketed(f.whole_extents);
+  const std::string start = bracketed(f.part_start);
+  if (f.whole_index.empty() || starts_in_bounds(f)) {
+    return shape + ", where the part comes from " + start + " onward";
+  }
+  return bracketed(f.whole_index) + " of " + shape + ", where the part starts at " + start;
 }
 
 // The text of the `index` or `shape` row.
 FAULTLINE_COLD std::string storage_of(const fault& f) {
-  std::string text = f.index.empty() ? "" : bracketed(f.index) + " of shape ";
+  std::string text = index_of(f);
+  if (!text.empty()) text += " of shape ";
   text += bracketed(f.extents);
   if (!f.element_type.empty()) text += ", " + escape(f.element_type);
   // Absent data is in no memory, and a release build cannot tell where refused data is.
@@ -76,8 +125,8 @@ FAULTLINE_COLD std::string launch_of(const fault& f) {
   if (f.kind == fault_kind::bad_launch || f.kind == fault_kind::crash) return {};
   if (f.kernel.empty()) return f.launched_at.empty() ? "" : "the launch before " + f.launched_at;
   const bool is_at_launch = f.launched_at == f.file + ':' + std::to_string(f.line);
-  return f.launched_at.empty() || is_at_launch ? f.kernel
-                                               : f.kernel + ", launched at " + f.launched_at;
+  const std::string kernel = (f.launch_is_uncertain ? "possibly " : "") + f.kernel;
+  return f.launched_at.empty() || is_at_launch ? kernel : kernel + ", launched at " + f.launched_at;
 }
 
 inline constexpr std::string_view report_prefix = "faultline:";
@@ -103,7 +152,7 @@ FAULTLINE_COLD std::string render(const fault& f) {
   if (!message_in_headline) row("why  ", escape(f.message));
   if (f.file.empty()) {
     if (f.kind != fault_kind::crash && f.kind != fault_kind::bad_launch) {
-      row("at   ", "an unknown line: operator-> cannot see its caller");
+      row("at   ", "an unknown line: operator-> and mdspan cannot see their caller");
     }
   } else {
     row("at   ", escape(f.file) + ':' + std::to_string(f.line) +
@@ -111,11 +160,13 @@ FAULTLINE_COLD std::string render(const fault& f) {
     source_rows(quote_statement(f.file, f.line));
   }
   if (!f.formed_at.empty()) {
-    row("via  ", "the pointer formed at " + escape(f.formed_at));
+    const bool is_part = f.extents.size() > 1 || !f.whole_extents.empty();
+    row("via  ", (is_part ? "the part made at " : "the pointer formed at ") + escape(f.formed_at));
     source_rows(quote_statement_at(f.formed_at));
   }
   for (const std::string& call : f.calls) row("stack", escape(call));
-  if (!f.extents.empty()) row(f.index.empty() ? "shape" : "index", storage_of(f));
+  if (!f.extents.empty()) row(index_of(f).empty() ? "shape" : "index", storage_of(f));
+  row("whole", whole_of(f));
   row("size ", escape(f.bound_note));
   row("by   ", thread_of(f));
   row("from ", escape(launch_of(f)));

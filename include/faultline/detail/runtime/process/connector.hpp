@@ -16,6 +16,12 @@ enum class connect_mode : unsigned char {
   repairing,          // For fl::init. It also checks that an open channel still works.
 };
 
+enum class connected : unsigned char {
+  no,
+  partly,  // There is a channel, and some file still lacks it. Another thread may be stuck on that.
+  fully,
+};
+
 class channel_connector {
  public:
   channel_connector(cuda_driver& driver, fault_log& faults) : driver_(driver), mailboxes_(faults) {}
@@ -28,20 +34,20 @@ class channel_connector {
     } while (!newest_.compare_exchange_weak(file->older, file));
   }
 
-  // Connects this thread's context, and returns whether it has a channel.
-  bool connect(connect_mode mode) {
+  // Connects this thread's context.
+  connected connect(connect_mode mode) {
     const cuda_file* const newest = newest_.load(std::memory_order_acquire);
-    if (newest == nullptr || cuda_is_unusable_) return false;
+    if (newest == nullptr || cuda_is_unusable_) return connected::no;
     std::optional<context_id> context = driver_.current_context();
     if (!context && mode != connect_mode::if_context_exists) context = create_context(*newest);
-    if (!context) return false;
+    if (!context) return connected::no;
 
     // The context and the newest file that this thread last found connected. While they are
     // unchanged, connecting takes no lock.
     static thread_local context_id known_context = 0;
     static thread_local const cuda_file* known_file = nullptr;
     const bool is_known = known_context == *context && known_file == newest;
-    if (is_known && mode != connect_mode::repairing) return true;
+    if (is_known && mode != connect_mode::repairing) return connected::fully;
 
     context_connection& connection = connection_of(*context);
     if (mode == connect_mode::repairing) {
@@ -51,7 +57,16 @@ class channel_connector {
     }
     known_context = *context;
     known_file = connection.is_up_to_date(newest) ? newest : nullptr;
-    return connection.has_channel();
+    if (!connection.has_channel()) return connected::no;
+    return known_file != nullptr ? connected::fully : connected::partly;
+  }
+
+  // Waits for the current device, and returns a cudaError_t. It starts nothing: with no CUDA file
+  // or no channel, there is no kernel to wait for.
+  int wait_for_device() const {
+    const cuda_file* const newest = newest_.load(std::memory_order_acquire);
+    const bool may_have_kernels = last_used_connection_ != nullptr && !cuda_is_unusable_;
+    return may_have_kernels ? newest->calls.wait_for_device() : 0;
   }
 
   // Whether a kernel in this thread's context may have run without a channel.
@@ -80,7 +95,7 @@ class channel_connector {
 
   context_connection& connection_of(context_id context) {
     const std::scoped_lock lock(mutex);
-    return *(last_used_connection_ = &connections_[context]);
+    return *(last_used_connection_ = &connections_.try_emplace(context, context).first->second);
   }
 
   void warn_once(const char* failure) {

@@ -12,12 +12,11 @@
 #include <utility>
 
 #include <faultline/detail/core/address.hpp>
+#include <faultline/detail/core/arithmetic.hpp>
+#include <faultline/detail/runtime/channel/mailbox_reader.hpp>
 #include <faultline/detail/runtime/process/loaded_files.hpp>
 
 namespace faultline::detail {
-
-// Context ids are never reused, so a device has a new one after cudaDeviceReset.
-using context_id = unsigned long long;
 
 struct mapped_range {
   unsigned long long begin;
@@ -47,16 +46,20 @@ class cuda_driver {
   }
 
   // The status of a device's primary context, which is its sticky error if it has crashed. Empty if
-  // there is no such context. It waits for no kernel, and disturbs no capture.
-  FAULTLINE_COLD std::optional<int> status_of_device(int device) {
+  // that is not the context of `idle`. It creates nothing, waits for no kernel, and disturbs no
+  // capture.
+  FAULTLINE_COLD std::optional<int> status_of_device(int device, context_stream idle) {
     const entry_points* const driver = find();
-    if (driver == nullptr) return std::nullopt;
-    return ask_primary_context(*driver, device, [&](void* context) {
+    if (driver == nullptr || idle.handle == nullptr) return std::nullopt;
+    return ask_primary_context(*driver, device, [&](void* context) -> std::optional<int> {
+      context_id id = 0;
+      if (const int failure = driver->get_context_id(context, &id)) return failure;
+      if (id != idle.context) return std::nullopt;
       if (const int failure = driver->push_context(context)) return failure;
       int mode = relaxed_capture_mode;
       int status = driver->exchange_capture_mode(&mode);
       if (status == success) {
-        status = driver->query_stream(per_thread_stream);
+        status = driver->query_stream(idle.handle);
         driver->exchange_capture_mode(&mode);
       }
       driver->pop_context(&context);
@@ -82,6 +85,13 @@ class cuda_driver {
     return found;
   }
 
+  // A number above 0 that tells the allocation at an address from earlier ones there, or 0 if CUDA
+  // knows of none.
+  int allocation_number(const void* p) {
+    const auto id = attribute_of<unsigned long long>(p, buffer_id_attribute);
+    return id == 0 ? 0 : static_cast<int>(id % int32_max) + 1;
+  }
+
   // True for device and managed memory, and false for pinned memory.
   bool is_device_memory(const void* p) { return memory_type(p) == device_memory_type; }
 
@@ -97,9 +107,9 @@ class cuda_driver {
   static constexpr int success = 0;
   static constexpr int invalid_context = 201;
   static constexpr int memory_type_attribute = 2;
+  static constexpr int buffer_id_attribute = 7;
   static constexpr unsigned device_memory_type = 2;
   static constexpr int relaxed_capture_mode = 2;
-  static constexpr std::uintptr_t per_thread_stream = 2;
 
   struct entry_points {
     int (*get_context_id)(void* context, context_id* id);
@@ -113,18 +123,21 @@ class cuda_driver {
     int (*push_context)(void* context);
     int (*pop_context)(void** context);
     int (*exchange_capture_mode)(int* mode);
-    int (*query_stream)(std::uintptr_t stream);
+    int (*query_stream)(void* stream);
     int (*get_name)(const char** symbol, void* function);  // It may be null.
   };
 
-  FAULTLINE_COLD unsigned memory_type(const void* p) {
+  // It is 0 for memory that CUDA does not know.
+  template <class Value>
+  Value attribute_of(const void* p, int attribute) {
     const entry_points* const driver = find();
-    int attribute = memory_type_attribute;
-    unsigned type = 0;
-    void* result = &type;
+    Value value = 0;
+    void* result = &value;
     if (driver != nullptr) driver->get_pointer_attributes(1, &attribute, &result, address_of(p));
-    return type;
+    return value;
   }
+
+  unsigned memory_type(const void* p) { return attribute_of<unsigned>(p, memory_type_attribute); }
 
   // The status that `ask` returns for a device's primary context, if that exists.
   template <class Ask>
@@ -135,7 +148,7 @@ class cuda_driver {
     if (const int failure = driver.get_primary_state(device, &flags, &is_active)) return failure;
     if (is_active == 0) return std::nullopt;
     if (const int failure = driver.retain_primary(&context, device)) return failure;
-    const int status = ask(context);
+    const std::optional<int> status = ask(context);
     driver.release_primary(device);
     return status;
   }

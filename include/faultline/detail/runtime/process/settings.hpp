@@ -40,12 +40,14 @@ inline bool read_flag(const char* variable, bool fallback) {
 struct settings {
   on_fault action = on_fault::trap;
   bool hooks = true;
+  bool launch_log = true;
   output_options output;
 
   static FAULTLINE_COLD settings from_environment() {
     settings s;
     s.action = static_cast<on_fault>(read_choice("FAULTLINE_ON_FAULT", {"trap", "exit_thread"}, 0));
     s.hooks = read_flag("FAULTLINE_HOOKS", true);
+    s.launch_log = read_flag("FAULTLINE_LAUNCH_LOG", true);
     s.output.colour = environment("NO_COLOR").empty() && environment("TERM") != "dumb";
     // The path is made absolute now, since the program may change directory later.
     std::string& folder = s.output.report_dir = environment("FAULTLINE_REPORT_DIR");

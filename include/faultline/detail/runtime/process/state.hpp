@@ -29,6 +29,9 @@ class process_state {
   exit_hooks hooks{faults, watcher};
   // Held while the launch_observer is made, and while it reports. Never during a CUDA call.
   std::mutex observer_mutex;
+  // Held throughout fl::capture_faults, so that threads take turns. A fork does not wait for it.
+  std::recursive_mutex capture_mutex;
+  bool logs_launches = true;  // FAULTLINE_LAUNCH_LOG. It is set once configured() has returned.
 
   // Reads the environment at the first use, which is late enough for main to have changed it.
   process_state& configured() {
@@ -37,8 +40,10 @@ class process_state {
   }
 
   // The watcher and the hooks start with the first channel, since only a kernel's faults need them.
-  void connect(connect_mode mode) {
-    if (configured().connector.connect(mode) && hooks_pending_) install_hooks();
+  connected connect(connect_mode mode) {
+    const connected result = configured().connector.connect(mode);
+    if (result != connected::no && hooks_pending_) install_hooks();
+    return result;
   }
 
   // The reports of any crash behind a cudaError_t, each after a newline.
@@ -56,6 +61,7 @@ class process_state {
                    [] {
                      process().connector.reset_after_fork();
                      process().faults.reset_after_fork();
+                     new (&process().capture_mutex) std::recursive_mutex;
                      process().unlock_all();
                    });
   }
@@ -67,6 +73,7 @@ class process_state {
     const settings given = settings::from_environment();
     faults.configure(given.action, given.output);
     hooks_pending_ = given.hooks;
+    logs_launches = given.launch_log;
     configured_ = true;
   }
 

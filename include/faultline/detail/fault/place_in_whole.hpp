@@ -1,0 +1,99 @@
+// Where a part of a view lies in the view that was bound, so that a report can lead back to that.
+#pragma once
+
+#include <faultline/detail/core/arithmetic.hpp>
+#include <faultline/detail/core/coordinates.hpp>
+#include <faultline/detail/core/literal_address.hpp>
+#include <faultline/detail/core/site.hpp>
+
+namespace faultline::detail {
+
+// Every checked view has one, and making a part only adds to `start`. So a part costs its kernel a
+// register for each index that is not a constant, and no branch. The arrays end with the last
+// dimension, so that a part need not know the rank of its whole.
+struct place_in_whole {
+  static constexpr int capacity = 5;
+
+  int line;  // Where the part was made, or 0 for a whole view.
+  // The whole's rank, or 0 if it has too many dimensions or too large an extent for these arrays.
+  unsigned char rank;
+  // False for null data. A part of an absent view is absent too, though its address is not null. It
+  // is here because this byte would otherwise be padding.
+  bool is_present;
+  // How many of the whole's elements one step along the part's last dimension covers. It is 0 after
+  // a reshape or a transpose, whose dimensions are not the whole's.
+  unsigned short last_step;
+  uint32_t extents[capacity];
+  uint32_t start[capacity];
+  literal_address file;
+
+  template <int Rank, int... Dim>
+  static FAULTLINE_INLINE place_in_whole of_whole([[maybe_unused]] coordinates<Rank> all,
+                                                  bool is_present, dims<Dim...> /*all*/) {
+    place_in_whole place{};
+    place.is_present = is_present;
+    if constexpr (Rank <= capacity) {
+      place.rank = inside((all.at[Dim] | ...), int32_max + 1) ? Rank : 0;
+      place.last_step = 1;
+      ((place.extents[capacity - Rank + Dim] = static_cast<uint32_t>(all.at[Dim])), ...);
+    }
+    return place;
+  }
+
+  FAULTLINE_INLINE void note_line(const site& where) {
+    line = where.line;
+    file = literal_address::of(where.file);
+  }
+
+  // Moves to the element at `corner`, which has an index for each dimension of the present part.
+  template <int Rank, int... Dim>
+  FAULTLINE_INLINE void move_by([[maybe_unused]] coordinates<Rank> corner, dims<Dim...> /*all*/) {
+    if constexpr (Rank <= capacity) {
+      ((start[capacity - Rank + Dim] += static_cast<uint32_t>(corner.at[Dim]) *
+                                        (Dim == Rank - 1 ? last_step : uint32_t{last_step != 0})),
+       ...);
+    }
+  }
+};
+
+// The extents of a view and the index of one of its rows, in a word each, for a pointer to that
+// row. Each word has the bits 10, three bits for the rank, and then the numbers.
+struct packed_row {
+  static constexpr int number_bits = 59;
+
+  uint64_t extents;
+  uint64_t start;
+
+  // The bits of each dimension but the first, which has all the rest.
+  static FAULTLINE_INLINE constexpr int bits_for_inner(int rank) {
+    return number_bits / (rank + 1);
+  }
+
+  // Both words are 0 if an extent does not fit.
+  template <int Rank>
+  static FAULTLINE_INLINE packed_row of(coordinates<Rank> all, coordinates<Rank> row) {
+    constexpr int bits = bits_for_inner(Rank);
+    constexpr uint64_t head = uint64_t{16 + Rank - 1} << number_bits;
+    packed_row packed{};
+    bool fits = true;
+    each_dim<Rank>([&](int d) {
+      fits &= inside(all.at[d], int64_t{1} << (d == 0 ? number_bits - (Rank - 1) * bits : bits));
+      packed.extents = packed.extents << bits | static_cast<uint64_t>(all.at[d]);
+      packed.start = packed.start << bits | static_cast<uint64_t>(row.at[d]);
+    });
+    return fits ? packed_row{head | packed.extents, head | packed.start} : packed_row{};
+  }
+
+  FAULTLINE_INLINE int rank() const {
+    return extents >> 62 == 2 ? static_cast<int>(extents >> number_bits) - 16 + 1 : 0;
+  }
+
+  // The number of one dimension, from `extents` or `start`.
+  FAULTLINE_INLINE int64_t unpack(uint64_t word, int dim) const {
+    const int bits = bits_for_inner(rank());
+    const uint64_t rest = word % (uint64_t{1} << number_bits) >> (rank() - 1 - dim) * bits;
+    return static_cast<int64_t>(dim == 0 ? rest : rest % (uint64_t{1} << bits));
+  }
+};
+
+}  // namespace faultline::detail

@@ -14,7 +14,7 @@ PROGRAMS = Path(__file__).resolve().parent / "programs"
 
 CASES = r"\w+(?:::\w+)?(?:, \w+)*"
 HOW = "read|write|unknown|misaligned|absent"
-GAP = "(raw_pointer|c_array|member_array|escape|library|inline_ptx): ([^;]+)"
+GAP = "(raw_pointer|c_array|member_array|escape|library|inline_ptx|mode_difference): ([^;]+)"
 FORMS = {
     "faults": rf"faults in ({CASES})(?:: ({HOW}) (\S+)(\[[-\d, ]+\]) of (\[[\d, ]+\]))?",
     "overflows": r"overflows in (\w+): (\d+) ([+*]) (\d+)",
@@ -44,6 +44,7 @@ MARKED = {
     "offsets.cu": Program(("overflows",), correct=("meant",)),
     "refusals.cu": Program(("refused", "overruns", "crashes")),
     "gaps.cu": Program(("gaps", "chosen")),
+    "mode_differences.cu": Program(("gaps",)),
 }
 UNMARKED = (
     "correct.cu",

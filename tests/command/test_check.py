@@ -38,6 +38,14 @@ def test_it_lists_the_marked_places_and_no_others():
     assert found == expected
 
 
+def test_it_lists_code_whose_meaning_differs_by_mode_and_no_other():
+    expected = gaps_of("mode_differences.cu")
+    result = check(PROGRAMS, "mode_differences.cu", "--json")
+    found = [(gap["line"], gap["column"], gap["kind"]) for gap in json.loads(result.output)["gaps"]]
+    assert (result.status, found) == (1, expected)
+    assert f"no place is left unchecked. {len(expected)} places may give another" in result.errors
+
+
 def test_the_keys_of_a_gap_are_the_documented_ones():
     assert list(gaps_file()[0]["gaps"][0]) == ["file", "line", "column", "kind", "message", "mend"]
 
@@ -134,18 +142,21 @@ ERRORS = [
     ("bool f = x;", "no suitable conversion function", "p != nullptr"),
     ("fl::ptr<float> __restrict__ g = x;", '"restrict" is not allowed', "fl::restrict_ptr<T>"),
     ("::__ldg(x);", "no instance of overloaded function", "with no ::"),
+    ('asm("prefetch.L2 [%0];" ::"l"(x));', "asm operand", "fl::checked_raw<ALIGNMENT>"),
+    ("cg::this_cluster().map_shared_rank(x, 1);", "no instance of function template", "Map fl::"),
     ("fl::ptr<float> h = &x[1];", "a raw pointer has no bounds", "fl::bind"),
 ]
 
 
 def test_an_error_of_the_checked_build_is_explained_and_is_in_the_guide(tmp_path):
     body = "".join(f"{statement}\n" for statement, _, _ in ERRORS)
-    write(tmp_path, {"a.cu": f"{HEAD}__global__ void k(fl::ptr<float> x) {{\n{body}}}\n"})
+    head = f"{HEAD}#include <cooperative_groups.h>\nnamespace cg = cooperative_groups;\n"
+    write(tmp_path, {"a.cu": f"{head}__global__ void k(fl::ptr<float> x) {{\n{body}}}\n"})
     result = check(tmp_path, "a.cu")
     guide = (ROOT / "docs/porting.md").read_text()
     assert result.status == 1
     for number, (line, (_, words, fix)) in enumerate(
-        zip(result.output.splitlines(), ERRORS, strict=True), start=4
+        zip(result.output.splitlines(), ERRORS, strict=True), start=6
     ):
         assert line.startswith(f"a.cu:{number}:")
         assert words in line
@@ -181,5 +192,5 @@ def test_the_examples_leave_nothing_unchecked():
         ("quickstart.cu", "`y[i]`"),
         ("quickstart.cu", "`x[i]`"),
     ]
-    assert len(ported) == 5
+    assert len(ported) == 6
     assert "template" not in result.errors

@@ -14,6 +14,7 @@ from faultline_cuda.check.columns import column_of
 from faultline_cuda.check.compile_errors import errors_in, explained
 from faultline_cuda.check.findings import Finding
 from faultline_cuda.check.gaps import Gaps
+from faultline_cuda.check.mode_differences import ModeDifferences
 from faultline_cuda.check.probes import Probes
 from faultline_cuda.check.wording import Wording
 from faultline_cuda.frontend import ambiguities
@@ -116,14 +117,17 @@ def analyse_or_raise(nvcc: Nvcc, file: Path, named: Collection[Path], scratch: P
     live = _live_functions(program, tokens, named)
     probes = Probes(expressions)
     wording = Wording(expressions, {end for _, end in uses_of_packed_members(program, tokens)})
-    Gaps(expressions, probes, live, wording)  # This walk only collects the questions about types.
+    differences = ModeDifferences(expressions, probes, wording)
+    # These first walks only collect the questions about types.
+    Gaps(expressions, probes, live, wording)
+    differences.in_functions(live)
     device_pass.answer(probes)
     gaps = Gaps(expressions, probes, live, wording)
     misread = [wording.unparsed(node) for node in ambiguities.misread_subscripts(program.syntax)]
     bodies = [each.body.byte_range for each in live if each.body]
     found = gaps.found + [g for g in misread if any(a <= g.node.start_byte < b for a, b in bodies)]
     return Analysis(
-        {_finding(source, *gap) for gap in found},
+        {_finding(source, *gap) for gap in found + differences.in_functions(live)},
         {_finding(source, node, "unchecked", wording.code(node)) for node in gaps.choices},
         {
             _finding(source, each.node, "kernel", each.name): each not in gaps.uninstantiated

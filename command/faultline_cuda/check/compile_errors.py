@@ -40,6 +40,11 @@ FIXES = (
     (r"operand types are incompatible", "", "Bind the raw pointer, so that both are fl::ptr."),
     (r"cuda::\S*memcpy_async", "", "Include libcu++ before Faultline, or drop the cuda::."),
     (r"asm operand", "", "Give the PTX fl::checked_raw<ALIGNMENT>(p, count)."),
+    (
+        r"no instance of",
+        r"map_shared_rank",
+        "Map fl::checked_raw(p, count), and fl::bind the pointer that comes back.",
+    ),
     (r"restrict. is not allowed", "", "Write fl::restrict_ptr<T>."),
     (
         rf"no instance of.*{PTR}",

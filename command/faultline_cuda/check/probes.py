@@ -30,6 +30,7 @@ class Form(IntEnum):
     ARRAY_OF_ARRAYS = 3
     CHECKED = 4  # One of Faultline's types.
     UNCHECKED_MDSPAN = 5
+    HOLDS = 6  # Not a type's form, but the answer that a condition is true.
 
 
 class Type(NamedTuple):
@@ -57,6 +58,7 @@ class Probes:
     def __init__(self, expressions: Expressions) -> None:
         self._expressions, self._syntax = expressions, expressions.syntax
         self._numbers: dict[tuple[Node, str], int] = {}
+        self._conditions: set[int] = set()  # The numbers of the questions that `holds` asked.
         self._answers: defaultdict[int, set[Type]] = defaultdict(set)
         self._is_answered = False
         self._skipped: set[Node] = set()  # Nodes on whose line a probe did not compile.
@@ -67,6 +69,12 @@ class Probes:
         found = self._answers[number] or self._declared_types(node)
         # A raw pointer is the guess that leads to the most questions.
         return found if found or self._is_answered else {Type(Form.RAW_POINTER)}
+
+    def holds(self, node: Node, condition: str) -> bool:
+        """Whether a constant C++ condition is true at the node, in any instantiation."""
+        number = self._numbers.setdefault((node, condition), len(self._numbers))
+        self._conditions.add(number)
+        return any(found.form == Form.HOLDS for found in self._answers[number])
 
     def has_answer(self, node: Node) -> bool:
         return bool(self._answers[self._numbers.get((node, "void"), -1)])
@@ -89,15 +97,18 @@ class Probes:
         """e  ->  (probe<Site, decltype((e)), Seen>(), e), which keeps e's type and value."""
         edits = Edits(self._syntax.source)
         code = self._syntax.source.code
-        for (node, seen_as), number in self._numbers.items():
+        for (node, question), number in self._numbers.items():
             start, end = node.byte_range
             if skip_list.has_statement(start, end):
                 self._skipped.add(node)
                 continue
             if not any(each.type in NOT_IN_DECLTYPE for each in descendants(node)):
-                copy = code[start:end].replace("\n", " ")
-                probe = f"::faultline_check::probe<{number}, decltype(({copy})), {seen_as}>()"
-                edits.wrap(start, end, f"({probe}, ", ")")
+                if number in self._conditions:
+                    probe = f"probe_condition<{number}, ({question})>"
+                else:
+                    probe = f"probe<{number}, decltype(({code[start:end]})), {question}>"
+                one_line = probe.replace("\n", " ")
+                edits.wrap(start, end, f"(::faultline_check::{one_line}(), ", ")")
         return edits.applied()
 
     def read(self, compiler_output: str) -> None:

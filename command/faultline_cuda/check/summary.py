@@ -16,9 +16,13 @@ def summary(found: Analysis) -> list[str]:
     errors = sum(gap.kind == "compile_error" for gap in found.gaps)
     if errors:
         return [*lines, f"{counted(errors, 'error')} to fix before every access can be listed."]
-    gaps = counted(len(found.gaps), "place is", "places are") if found.gaps else "no place is"
+    differences = sum(gap.kind == "mode_difference" for gap in found.gaps)
+    unchecked = len(found.gaps) - differences
+    gaps = counted(unchecked, "place is", "places are") if unchecked else "no place is"
     kernels = counted(len(found.kernels), "kernel")
     total = f"in {kernels}, {gaps} left unchecked."
+    if differences:
+        total += f" {counted(differences, 'place')} may give another result when checked."
     if found.choices:
         total += f" {counted(len(found.choices), 'use')} of fl::unchecked, by choice."
     return [*lines, total]

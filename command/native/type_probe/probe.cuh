@@ -8,7 +8,7 @@
 namespace faultline_check {
 
 // In the order of Form in check/probes.py.
-enum form { other, raw_pointer, c_array, array_of_arrays, checked, unchecked_mdspan };
+enum form { other, raw_pointer, c_array, array_of_arrays, checked, unchecked_mdspan, holds };
 
 // Faultline's types are recognised by their members, since an alias hides a type's printed name.
 template <class T>
@@ -66,5 +66,61 @@ __host__ __device__ constexpr void probe() {
   probe_warning<Site, form_of<T>(), bytes_of<Object>, std::extent_v<T>,
                 (is_seen ? bytes_of<SeenObject> : 0), T>();
 }
+
+// Says whether a condition holds.
+template <int Site, bool Condition>
+__host__ __device__ constexpr void probe_condition() {
+  probe_warning<Site, Condition ? holds : other, 0, 0, 0, void>();
+}
+
+template <class T>
+struct is {
+  using type = T;
+};
+template <class T>
+auto released_class(T* p, int) -> decltype(T::state_in(*p), is<typename T::pointer>{});
+template <class T>
+auto released_class(T* i, int) -> decltype(i->where.line, is<decltype(T::value)>{});
+template <class T>
+is<T> released_class(T*, long);
+
+// in_release<T> is what T is in a release build, where an fl::ptr and an fl::i32 are built-in
+// types.
+template <class T>
+struct released : decltype(released_class(static_cast<std::add_pointer_t<T>>(nullptr), 0)){};
+template <class T>
+using in_release = typename released<T>::type;
+template <class T>
+struct released<const T> {
+  using type = const in_release<T>;
+};
+template <class T>
+struct released<T&> {
+  using type = in_release<T>&;
+};
+template <class T>
+struct released<T&&> {
+  using type = in_release<T>&&;
+};
+
+template <class T>
+constexpr bool is_checked_built_in = !std::is_same_v<in_release<plain<T>>, plain<T>>;
+template <class T>
+constexpr bool is_checked_pointer =
+    is_checked_built_in<T> && std::is_pointer_v<in_release<plain<T>>>;
+template <class T>
+constexpr bool is_checked_integer = is_checked_built_in<T> && !is_checked_pointer<T>;
+
+template <class T, class = void>
+constexpr bool is_view = false;
+template <class T>
+constexpr bool is_view<T, std::void_t<typename T::faultline_view>> = true;
+template <class T>
+constexpr bool grows_when_checked = is_checked_built_in<T> || is_view<plain<T>>;
+
+template <class T>
+constexpr bool is_int = std::is_same_v<plain<T>, int>;
+template <class T>
+constexpr bool is_unsigned = std::is_same_v<plain<T>, unsigned>;
 
 }  // namespace faultline_check

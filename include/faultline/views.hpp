@@ -150,6 +150,17 @@ class strided : public detail::view_base<T, detail::any_strides<Rank>, Options..
   }
 
   // Never usable: it is here for its static_assert message.
+  FAULTLINE_INLINE ptr<T> begin() const {
+    static_assert(detail::always_false<T>,
+                  "faultline: an fl::strided may have gaps, so it is no range. Loop over x[i], or "
+                  "take a row of a view that has fl::unit_stride.");
+    return this->data();
+  }
+
+  // Never usable, as begin() is not.
+  FAULTLINE_INLINE ptr<T> end() const { return begin(); }
+
+  // Never usable: it is here for its static_assert message.
   template <class U, class... Others>
   FAULTLINE_INLINE operator tensor<U, Rank, Others...>() const {
     static_assert(detail::always_false<U>,

@@ -41,8 +41,11 @@ def test_it_lists_the_marked_places_and_no_others():
 def test_it_lists_code_whose_meaning_differs_by_mode_and_no_other():
     expected = gaps_of("mode_differences.cu")
     result = check(PROGRAMS, "mode_differences.cu", "--json")
-    found = [(gap["line"], gap["column"], gap["kind"]) for gap in json.loads(result.output)["gaps"]]
-    assert (result.status, found) == (1, expected)
+    gaps = json.loads(result.output)["gaps"]
+    assert [(gap["line"], gap["column"], gap["kind"]) for gap in gaps] == expected
+    assert result.status == 1
+    [of_a_row] = [gap for gap in gaps if "a.elements()[0]" in gap["mend"]]
+    assert of_a_row["message"].startswith("`sizeof(square[0])` measures a view")
     assert f"no place is left unchecked. {len(expected)} places may give another" in result.errors
 
 

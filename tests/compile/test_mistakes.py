@@ -42,6 +42,8 @@ MISTAKES = {
     "fl::vectors<double>(p);": "Use fl::cast on a pointer",
     "fl::vectors<double>(fl::span<float, fl::shape<3>>{});": "not a whole number of vectors",
     "for (float v : x) *p = v;": "only a span is a range",
+    "for (float v : q[0]) *p = v;": "Loop over x[i]",
+    'const char* text = ""; FAULTLINE_ASSERT(raw, text);': "is a literal",
     'FAULTLINE_ASSERT(raw, 1, "late");': "right after the condition",
     "fl::cast<fl::span<float>>(p);": "larger in a checked build",
 }

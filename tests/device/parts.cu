@@ -174,6 +174,7 @@ TEST_CASE("a bad range is shown as a range" * if_checked()) {
   fl::fault f = caught([=] __device__ { q.slice(12, opaque(0))(0, 0) = 1; });  // faults
   CHECK(expect(f, kind::out_of_bounds, "q", {12, 0}, {16, 4}).length == -12);
   CHECK(contains(fl::to_string(f), "dim 0: a range of -12 elements\n"));
+  CHECK(contains(f.message, "from 12 to 0"));
   CHECK(!contains(fl::to_string(f), "[12, 0]"));
   f = caught([=] __device__ { q.slice(12, opaque(17))(0, 0) = 1; });  // faults
   CHECK(contains(fl::to_string(f), "dim 0: indices 12 to 16, extent 16\n"));
@@ -200,7 +201,7 @@ TEST_CASE("a reshape, a transpose and vectors each refuse what they cannot do" *
   says(f, kind::bad_binding, {4, 6}, "not a whole number of vectors of 4");
   f = caught([=] __device__ { fl::vectors<int4>(x.subview(1, 0, 4)); });  // faults
   says(f, kind::bad_binding, {4, 4}, "a stride in dim 0");
-  f = caught([=] __device__ { fl::vectors<int2>(x.transpose(0, 1)); });  // faults
+  f = caught([=] __device__ { fl::vectors<int4>(x.transpose(0, 1)); });  // faults
   says(f, kind::bad_binding, {6, 4}, "does not end in a stride of 1");
   f = caught([=] __device__ { fl::vectors<int4>(x[1].slice(0, 4)); });  // faults
   says(f, kind::misaligned, {4}, "8 modulo 16");

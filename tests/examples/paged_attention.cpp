@@ -55,6 +55,8 @@ TEST_CASE("an empty batch launches nothing, and shapes that disagree are refused
 TEST_CASE("a page that the cache does not have is reported" * if_checked()) {
   const problem p({{20, 3}, 1, 1});
   fl::check(cudaMemcpy(p.block_table.data() + 1, &p.pages, sizeof(int), cudaMemcpyHostToDevice));
-  expect(fault_of([&] { p.run(); }), kind::out_of_bounds, "keys", {3}, {3, 1, 16, 128},
-         "p.keys[page]");
+  const std::vector<fl::fault> faults = faults_of([&] { p.run(); });
+  REQUIRE(faults.size() == 2);
+  expect(faults[0], kind::out_of_bounds, "keys", {3}, {3, 1, 16, 128}, "p.keys[page]");
+  CHECK(faults[1].kind == kind::unwritten);  // The faulting threads have exited.
 }

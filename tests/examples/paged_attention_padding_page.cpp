@@ -6,7 +6,10 @@ using paged_attention::problem;
 
 TEST_CASE("the padding page of a shorter sequence is reported" * if_checked()) {
   const problem p({{40, 20}, 2, 1});
-  const fl::fault f = fault_of([&] { p.run(); });
+  const std::vector<fl::fault> faults = faults_of([&] { p.run(); });
+  REQUIRE(faults.size() == 2);
+  CHECK(faults[1].kind == kind::unwritten);  // The faulting threads have exited.
+  const fl::fault& f = faults[0];
   expect(f, kind::out_of_bounds, "keys", {-1}, {5, 2, 16, 128}, "p.keys[page]");
   CHECK(f.block[1] == 1);
   CHECK(contains(f.hint, "padding"));

@@ -22,8 +22,8 @@ __global__ void number_rows(fl::ptr<float> p, int rows) {
 }
 
 __global__ void clear_columns(fl::ptr<void> p) {
-  auto x = make_tensor(cute::make_gmem_ptr<float>(p), Layout<Shape<_4, _8>>{});
-  auto mine = local_partition(x, Layout<Shape<_1, _8>>{}, threadIdx.x);  // faults
+  auto x = make_tensor(cute::make_gmem_ptr<float>(p), Layout<Shape<_4, _8>>{});  // faults
+  auto mine = local_partition(x, Layout<Shape<_1, _8>>{}, threadIdx.x);
   clear(mine);
 }
 

@@ -68,10 +68,12 @@ class ModeDifferences:
 
     def _is(self, trait: str, operand: Node, at: Node) -> bool:
         """Whether a trait of probe.cuh holds for an expression's type. It is asked at `at`."""
-        if operand.type in ("initializer_list", "parameter_pack_expansion"):
+        if operand.type == "initializer_list":
             return False
-        type_name = f"decltype(({self._source(operand)}))"
-        return self._probes.holds(at, f"::faultline_check::{trait}<{type_name}>")
+        is_pack = operand.type == "parameter_pack_expansion"
+        each = self._source(child(operand, "pattern") if is_pack else operand)
+        condition = f"::faultline_check::{trait}<decltype(({each}))>"
+        return self._probes.holds(at, f"({condition} || ...)" if is_pack else condition)
 
     def _gap(self, node: Node, what: str, fix: str = PLAIN_VALUE) -> Gap:
         return Gap(node, "mode_difference", f"`{self._code(node)}` {what}", fix)
@@ -104,7 +106,10 @@ class ModeDifferences:
         if (is_count and whole != parent.named_children[0]) or "..." in self._source(node):
             return
         type_name = f"__typeof__({self._source(bare(node.named_children[-1]))})"
-        if self._probes.holds(node, f"::faultline_check::grows_when_checked<{type_name}>"):
+        if self._probes.holds(node, f"::faultline_check::is_row<{type_name}>"):
+            what = "measures a view of the row, whose size differs by mode, and not its elements"
+            yield self._gap(node, what, "For an fl::array, write sizeof(a.elements()[0]).")
+        elif self._probes.holds(node, f"::faultline_check::grows_when_checked<{type_name}>"):
             yield self._gap(node, "is larger in a checked build", "Measure int, or a raw pointer.")
 
     def _bit_field(self, node: Node) -> Iterator[Gap]:

@@ -89,6 +89,8 @@ class Wording:
     def library_argument(self, argument: Node, function: str) -> Gap:
         message = f"`{self.code(argument)}` is a raw pointer, and `{function}` may go out of bounds"
         fix = "Check the range that it touches: fl::checked_raw(p, count), on an fl::ptr."
+        if function in ("make_gmem_ptr", "make_smem_ptr", "make_tensor"):
+            fix = "Give it an fl::ptr, and include <faultline/interop/cute.hpp>."
         return Gap(argument, "library", message, fix)
 
     def shared_address(self, call: Node) -> Gap:

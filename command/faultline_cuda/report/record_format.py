@@ -59,10 +59,12 @@ _OPTIONAL = {
     **dict.fromkeys(["element_type", "bound_at", "launched_at", "formed_at", "operation"], _TEXT),
     **dict.fromkeys(["message", "hint", "bound_note", "kernel", "report"], _TEXT),
     **dict.fromkeys(["parameter", "arguments"], _TEXT),
-    **dict.fromkeys(["width", "alignment"], _WIDE_INTEGER),
+    **dict.fromkeys(["width", "alignment", "length"], _WIDE_INTEGER),
+    **dict.fromkeys(["whole_extents", "part_start", "whole_index"], _INTEGERS),
     **dict.fromkeys(["operands", "range"], _NUMBERS),
     "value": _NUMBER,
     "process_rank": _INTEGER,
+    "launch_is_uncertain": ("true or false", lambda value: isinstance(value, bool)),
     "earlier_launches": ("a list of strings", _list_of(_is_text)),
     "calls": ("a list of strings", _list_of(_is_text)),
 }

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <type_traits>
+#include <utility>
 
 namespace faultline_check {
 
@@ -115,6 +116,10 @@ template <class T, class = void>
 constexpr bool is_view = false;
 template <class T>
 constexpr bool is_view<T, std::void_t<typename T::faultline_view>> = true;
+template <class T, class = void>
+constexpr bool is_row = false;
+template <class T>
+constexpr bool is_row<T, std::void_t<decltype(std::declval<T>().data_with_place())>> = true;
 template <class T>
 constexpr bool grows_when_checked = is_checked_built_in<T> || is_view<plain<T>>;
 

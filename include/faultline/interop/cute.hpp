@@ -15,8 +15,8 @@
 
 namespace cute {
 
-// Tags an fl::ptr as global memory. A fault is reported here, unless the tensor is later tiled,
-// sliced or indexed.
+// Tags an fl::ptr as global memory. A fault is reported here, unless the tensor is later sliced
+// or indexed.
 template <class T>
 FAULTLINE_INLINE auto make_gmem_ptr(
     faultline::ptr<T> p, faultline::detail::site where = faultline::detail::site::here()) {
@@ -82,32 +82,6 @@ struct Tensor<ViewEngine<faultline::detail::for_cute::line_iterator<T>>, Layout>
   // CuTe's constructors.
   using Tensor::tensor_with_lines::tensor_with_lines;
 };
-
-// CuTe's local_tile, which also notes the caller's line.
-template <class T, class Layout, class Tiler, class Coord>
-FAULTLINE_INLINE auto local_tile(
-    faultline::detail::for_cute::global_tensor<T, Layout> x, const Tiler& tiler, const Coord& coord,
-    faultline::detail::site where = faultline::detail::site_of_user()) {
-  return cute::local_tile(x.at(where), tiler, coord);
-}
-
-// The same, with a projection.
-template <class T, class Layout, class Tiler, class Coord, class Projection>
-FAULTLINE_INLINE auto local_tile(
-    faultline::detail::for_cute::global_tensor<T, Layout> x, const Tiler& tiler, const Coord& coord,
-    const Projection& projection,
-    faultline::detail::site where = faultline::detail::site_of_user()) {
-  return cute::local_tile(x.at(where), tiler, coord, projection);
-}
-
-// CuTe's local_partition, which also notes the caller's line.
-template <class T, class TensorLayout, class Shape, class Stride, class Index>
-FAULTLINE_INLINE auto local_partition(
-    faultline::detail::for_cute::global_tensor<T, TensorLayout> x,
-    const Layout<Shape, Stride>& threads, const Index& index,
-    faultline::detail::site where = faultline::detail::site_of_user()) {
-  return cute::local_partition(x.at(where), threads, index);
-}
 
 // A cp.async that fills with zeros checks its source only where it reads it. CuTe has an overload
 // for each instruction, so these must name theirs too, or the call would be ambiguous.

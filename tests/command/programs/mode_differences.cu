@@ -29,8 +29,14 @@ __device__ int pack(T... each) {
   return sizeof...(T) + (std::is_same_v<T, char> + ...);
 }
 
+template <class... T>
+__device__ void debug(const char* format, T... each) {
+  printf(format, each...);  // mode_difference: each...
+}
+
 __global__ void traits(fl::ptr<int> x, fl::i32 i) {
   x[0] = classify(x) + classify(i) + only_built_in<int*>() + pack(1, 2);
+  debug("%d %d", 1, i);
 }
 
 __global__ void sizes(fl::ptr<int> x, fl::span<int> y, fl::i32 i) {
@@ -40,6 +46,8 @@ __global__ void sizes(fl::ptr<int> x, fl::span<int> y, fl::i32 i) {
   x[3] = sizeof(decltype(i));  // mode_difference: sizeof
   fl::array<int, 4> tile = {};
   const fl::ptr<int> table[2] = {x, x};
+  fl::array<int, 2, 2> square = {};
+  x[5] = sizeof(square[0]);  // mode_difference: sizeof
   x[4] = sizeof(*x) + sizeof(y[0]) + sizeof(tile) + sizeof(table) / sizeof(table[0]);
 }
 
@@ -51,7 +59,7 @@ __global__ void bytes(fl::ptr<float> x, fl::i32 i, int plain) {
   memcpy(&f, &i, 4);  // mode_difference: i, 4
   memcpy(&f, &plain, 4);
   x[0] = reinterpret_cast<float&>(i);  // mode_difference: i)
-  x[1] = *(float*)&i;  // mode_difference: i;
+  x[1] = *(float*)&i + 1;  // mode_difference: i + 1
   x[2] = *(float*)&plain + static_cast<float>(i);
 }
 

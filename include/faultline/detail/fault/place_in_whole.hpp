@@ -8,14 +8,14 @@
 
 namespace faultline::detail {
 
-// Every checked view has one, and making a part only adds to `start`. So a part costs its kernel a
-// register for each index that is not a constant, and no branch. The arrays end with the last
+// Every checked view has one, and making a part only adds to its start. So a part costs its kernel
+// a register for each index that is not a constant, and no branch. `words` ends with the last
 // dimension, so that a part need not know the rank of its whole.
 struct place_in_whole {
   static constexpr int capacity = 5;
 
   int line;  // Where the part was made, or 0 for a whole view.
-  // The whole's rank, or 0 if it has too many dimensions or too large an extent for these arrays.
+  // The whole's rank, or 0 if it has too many dimensions or too large an extent for `words`.
   unsigned char rank;
   // False for null data. A part of an absent view is absent too, though its address is not null. It
   // is here because this byte would otherwise be padding.
@@ -23,9 +23,14 @@ struct place_in_whole {
   // How many of the whole's elements one step along the part's last dimension covers. It is 0 after
   // a reshape or a transpose, whose dimensions are not the whole's.
   unsigned short last_step;
-  uint32_t extents[capacity];
-  uint32_t start[capacity];
+  // For each dimension, the whole's extent in the low half and the part's start in the high half.
+  // nvcc loads a kernel argument's 64-bit words only where a check fails. It would load 32-bit ones
+  // in pairs as the kernel starts, and then work to keep them in registers.
+  uint64_t words[capacity];
   literal_address file;
+
+  FAULTLINE_INLINE int64_t extent(size_t slot) const { return static_cast<uint32_t>(words[slot]); }
+  FAULTLINE_INLINE int64_t start(size_t slot) const { return static_cast<int>(words[slot] >> 32); }
 
   template <int Rank, int... Dim>
   static FAULTLINE_INLINE place_in_whole of_whole([[maybe_unused]] coordinates<Rank> all,
@@ -35,7 +40,7 @@ struct place_in_whole {
     if constexpr (Rank <= capacity) {
       place.rank = inside((all.at[Dim] | ...), int32_max + 1) ? Rank : 0;
       place.last_step = 1;
-      ((place.extents[capacity - Rank + Dim] = static_cast<uint32_t>(all.at[Dim])), ...);
+      ((place.words[capacity - Rank + Dim] = static_cast<uint32_t>(all.at[Dim])), ...);
     }
     return place;
   }
@@ -49,9 +54,9 @@ struct place_in_whole {
   template <int Rank, int... Dim>
   FAULTLINE_INLINE void move_by([[maybe_unused]] coordinates<Rank> corner, dims<Dim...> /*all*/) {
     if constexpr (Rank <= capacity) {
-      ((start[capacity - Rank + Dim] += static_cast<uint32_t>(corner.at[Dim]) *
-                                        (Dim == Rank - 1 ? last_step : uint32_t{last_step != 0})),
-       ...);
+      const uint32_t steps[] = {static_cast<uint32_t>(corner.at[Dim]) *
+                                (Dim == Rank - 1 ? last_step : uint32_t{last_step != 0})...};
+      ((words[capacity - Rank + Dim] += uint64_t{steps[Dim]} << 32), ...);
     }
   }
 };

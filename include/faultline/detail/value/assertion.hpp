@@ -36,6 +36,9 @@ template <class First, class... Rest>
   if constexpr (stl::is_array_v<First> && stl::is_same_v<stl::remove_extent_t<First>, char>) {
     detail::report_values(where, source, first, rest...);
   } else {
+    static_assert(!stl::is_same_v<First, const char*>,
+                  "faultline: the message of FAULTLINE_ASSERT is a literal. Write it in the call, "
+                  "or cast a pointer that is meant as a value to const void*.");
     detail::report_values(where, source, nullptr, first, rest...);
   }
 }

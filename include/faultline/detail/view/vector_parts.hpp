@@ -15,12 +15,13 @@ FAULTLINE_INLINE broken_layout<Mapping> first_broken_vector_rule(Mapping mapping
     each_dim<last>([&](int d) {
       if (mapping.extents.at[d] > 1 && mapping.strides.at[d] % Lanes != 0) found.dim = d;
     });
-    if (mapping.extents.at[last] > 1 && mapping.strides.at[last] != 1) {
-      found = {mapping, layout_rule::adjacent_lanes, last, Lanes};
-    }
   }
   if (mapping.extents.at[last] % Lanes != 0) {
     found = {mapping, layout_rule::whole_vectors, last, Lanes};
+  }
+  // This rule overrides the others, since no narrower vector would satisfy it.
+  if (mapping.extents.at[last] > 1 && mapping.stride(last) != 1) {
+    found = {mapping, layout_rule::adjacent_lanes, last, Lanes};
   }
   return found;
 }

@@ -1,7 +1,8 @@
 // The iterator under a CuTe tensor of a checked pointer.
 //
 // CuTe makes the accesses itself, so the line that a subscript captures would be one of CuTe's.
-// This iterator carries the user's last line along instead.
+// This iterator carries the user's last line along instead. An overload of local_tile or copy could
+// not capture one, because CuTe's own use enable_if: see core/site.hpp.
 #pragma once
 
 #include <cute/tensor.hpp>
@@ -100,13 +101,6 @@ struct tensor_with_lines : cute::Tensor<engine<Iterator>, Layout> {
   FAULTLINE_INLINE tensor_with_lines(const cute::ViewEngine<Iterator>& view, const Layout& layout)
       : plain(engine<Iterator>{view}, layout) {}
 
-  // A copy that reports `where`, unless that is empty, as it is inside CuTe.
-  FAULTLINE_INLINE plain at(const site& where) const {
-    plain copy = *this;
-    if (where.line != 0) for_cute::innermost(copy.engine().begin()).where = where;
-    return copy;
-  }
-
   // A function with a pack of coordinates could have no default argument to capture the line.
   template <class First>
   FAULTLINE_INLINE decltype(auto) operator()(const First& a, site where = site_of_user()) const {
@@ -132,6 +126,14 @@ struct tensor_with_lines : cute::Tensor<engine<Iterator>, Layout> {
                                              const Fourth& d, const Fifth& e,
                                              const Rest&... rest) const {
     return at({})(a, b, c, d, e, rest...);
+  }
+
+ private:
+  // A copy that reports `where`, unless that is empty, as it is inside CuTe.
+  FAULTLINE_INLINE plain at(const site& where) const {
+    plain copy = *this;
+    if (where.line != 0) for_cute::innermost(copy.engine().begin()).where = where;
+    return copy;
   }
 };
 

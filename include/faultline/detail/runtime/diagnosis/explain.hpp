@@ -12,8 +12,10 @@ FAULTLINE_COLD std::string explain_range(const diagnosis& found, std::string_vie
   const int64_t extent = found.extents[static_cast<size_t>(found.dim)];
   const std::string range = plural(found.count, element_type == "void" ? "byte" : "element") +
                             " from index " + std::to_string(first);
-  if (found.count < 0)
-    return "The count is " + std::to_string(found.count) + ". It must not be negative.";
+  if (found.count < 0) {
+    return "It runs backwards, from " + std::to_string(first) + " to " +
+           std::to_string(wrapping_add(first, found.count)) + ". A count must not be negative.";
+  }
   if (found.reason == fault_reason::index && found.count == 1) return {};
   const char* lead = found.reason == fault_reason::index ? "The access covers " : "The range is ";
   if (!inside(first, extent)) return lead + range + ", which is outside the extent.";

@@ -11,8 +11,8 @@ FAULTLINE_COLD void add_whole(fault& f, const place_in_whole& place) {
   const size_t rank = place.rank;
   if (rank == 0 || rank > place_in_whole::capacity) return;
   for (size_t d = place_in_whole::capacity - rank; d < place_in_whole::capacity; ++d) {
-    f.whole_extents.push_back(place.extents[d]);
-    f.part_start.push_back(static_cast<int>(place.start[d]));
+    f.whole_extents.push_back(place.extent(d));
+    f.part_start.push_back(place.start(d));
   }
   if (place.last_step == 0 || f.index.empty() || f.extents.size() > rank) return;
 

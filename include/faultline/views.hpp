@@ -71,7 +71,7 @@ class tensor : public detail::view_base<T, detail::row_major<Rank>, Options...> 
   tensor& operator=(const tensor&) & = default;
 
   // Never usable: it is here for its static_assert message.
-  template <class Other>
+  template <class Other>  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
   FAULTLINE_INLINE void operator=(const Other& /*other*/) const&& {
     detail::explain_assignment_to_temporary<Other>();
   }
@@ -144,7 +144,7 @@ class strided : public detail::view_base<T, detail::any_strides<Rank>, Options..
   strided& operator=(const strided&) & = default;
 
   // Never usable: it is here for its static_assert message.
-  template <class Other>
+  template <class Other>  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
   FAULTLINE_INLINE void operator=(const Other& /*other*/) const&& {
     detail::explain_assignment_to_temporary<Other>();
   }

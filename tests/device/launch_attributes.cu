@@ -19,7 +19,11 @@ __global__ void after_primary(fl::span<const int> in, fl::span<int> out) {
 
 __global__ void idle() {}
 __global__ void __cluster_dims__(2, 1, 1) in_pairs() {}
-__global__ void __cluster_dims__() in_any_cluster() {}
+#ifdef __NVCC__  // clang needs the dimensions.
+__cluster_dims__()
+#endif
+    __global__ void in_any_cluster() {
+}
 
 // Each block reads its neighbour's shared memory.
 __global__ void exchange(fl::span<int> out) {

@@ -52,7 +52,7 @@ TEST_CASE("each kind of part addresses the elements that it names") {
     DEVICE_CHECK(fl::vectors<int4>(x)(3, 1, 1).w == 63 && fl::vectors<int4>(x).extent(2) == 2);
     DEVICE_CHECK(fl::vectors<int4>(y)(2, 1).x == 36 && fl::vectors<int2>(x[1][1])[3].y == 31);
     DEVICE_CHECK(fl::cast<int4>(y[1])[1].x == 20 && fl::tile<4>(y, 1, 2)[3] == 21);
-    DEVICE_CHECK(first_of(x[1][1]) == 24 && first_of(y[2]) == 32);
+    DEVICE_CHECK(first_of(x.reshape({8, 8})[3]) == 24 && first_of(y[2]) == 32);
 
     int sum = 0;
     for (const int value : x[1][0].slice(1, 4)) sum += value;

@@ -98,7 +98,7 @@ struct first_base {
 struct second_base {
   int b;
 };
-struct derived : first_base, second_base {};
+struct derived : first_base, second_base {};  // NOLINT(misc-multiple-inheritance)
 
 }  // namespace
 

@@ -67,6 +67,10 @@ def library_flags(file: Path) -> list[str]:
         flags += [f"-isystem{toolchain.require('bench') / 'include'}"]
     if "<faultline/interop/dlpack.hpp>" in text:
         flags += [f"-isystem{toolchain.require('dlpack') / 'include'}"]
+    if "<faultline/interop/cute.hpp>" in text:
+        flags += [f"-isystem{toolchain.require('cutlass') / 'include'}"]
+    if "FAULTLINE_TEST_INCLUDE" in text:
+        flags += ['-DFAULTLINE_TEST_INCLUDE=""', '-DFAULTLINE_TEST_CUDA_INCLUDE=""']
     includes_torch = "<faultline/interop/torch.hpp>" in text or re.search("<(ATen|c10)/", text)
     if includes_torch or file.is_relative_to(UNPORTED_EXTENSION):
         flags += [f"-isystem{toolchain.require('shell') / 'include'}"]

@@ -15,7 +15,7 @@ template <class T>
 struct grows_when_checked<T, stl::void_t<typename T::faultline_view>> : stl::true_type {};
 // An mdspan with fl::accessor.
 template <class T>
-struct grows_when_checked<T, stl::void_t<typename T::mapping_type, typename T::data_handle_type>>
+struct grows_when_checked<T, decltype(void(sizeof(typename T::accessor_type)))>
     : grows_when_checked<typename T::data_handle_type> {};
 
 template <class T>
@@ -56,7 +56,7 @@ FAULTLINE_HOST_DEVICE constexpr bool has_member_that_differs() {
 template <class T, class = void>
 inline constexpr size_t size_if_complete = 0;
 template <class T>
-inline constexpr size_t size_if_complete<T, stl::enable_if_t<(sizeof(T) > 0)>> = sizeof(T);
+inline constexpr size_t size_if_complete<T, decltype(void(sizeof(T)))> = sizeof(T);
 
 template <class T>
 FAULTLINE_HOST_DEVICE constexpr bool differs_by_mode() {

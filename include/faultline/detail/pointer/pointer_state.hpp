@@ -61,7 +61,8 @@ struct pointer_state {
 
   // Covers what a launch reads, except the address, which moves.
   FAULTLINE_INLINE uint64_t checksum() const {
-    const uint64_t numbers = uint64_t{bound_element_size} << 32 | uint32_t(binding.table_number);
+    const uint64_t numbers =
+        uint64_t{bound_element_size} << 32 | static_cast<uint32_t>(binding.table_number);
     return add_to_checksum(add_to_checksum(add_to_checksum(0, address_of(buffer)), numbers),
                            static_cast<uint64_t>(buffer_bytes));
   }

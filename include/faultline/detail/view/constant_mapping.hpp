@@ -46,30 +46,37 @@ struct dynamic_numbers<Number, Role, Shape, dims<Dim...>>
   }
 };
 
+// A stride and a factor of an offset as constants, or `dynamic`.
+template <class Mapping, class... Options>
+FAULTLINE_INLINE constexpr int64_t constant_stride(int dim) {
+  if (!Mapping::strided) return 0;
+  return has_option<unit_stride, Options...> && dim == Mapping::rank - 1 ? 1 : dynamic;
+}
+template <class Mapping, class Shape, class... Options>
+FAULTLINE_INLINE constexpr int64_t constant_factor(int dim) {
+  if (Mapping::strided) return constant_stride<Mapping, Options...>(dim);
+  return dim == 0 ? 0 : constants<Shape>::at(dim);
+}
+
 // Which of a constant_mapping's numbers are constants. Those that it never reads count as 0.
 template <class Mapping, class Shape, class Dims, class... Options>
 struct mapping_constants;
 template <class Mapping, class Shape, int... Dim, class... Options>
 struct mapping_constants<Mapping, Shape, dims<Dim...>, Options...> {
-  template <int Which>
-  static constexpr int64_t stride =
-      !Mapping::strided
-          ? 0
-          : (has_option<unit_stride, Options...> && Which == Mapping::rank - 1 ? 1 : dynamic);
-  template <int Which>
-  static constexpr int64_t factor =
-      Mapping::strided ? stride<Which> : (Which == 0 ? 0 : constants<Shape>::at(Which));
-
   static constexpr bool is_narrow = has_option<offset32, Options...>;
   using extents = dynamic_numbers<int64_t, dims<0>, Shape>;
-  using strides = dynamic_numbers<int64_t, dims<1>, shape<stride<Dim>...>>;
+  using strides =
+      dynamic_numbers<int64_t, dims<1>, shape<constant_stride<Mapping, Options...>(Dim)...>>;
   // As in offset32_mapping, the factors of a 32-bit offset are kept a second time, as ints.
-  using narrow_factors = dynamic_numbers<int, dims<2>, shape<(is_narrow ? factor<Dim> : 0)...>>;
+  using narrow_factors =
+      dynamic_numbers<int, dims<2>,
+                      shape<(is_narrow ? constant_factor<Mapping, Shape, Options...>(Dim) : 0)...>>;
 };
 
 template <class Mapping, class Constants, class Dims = first_dims<Mapping::rank>>
 struct constant_mapping;
 template <class Mapping, class Constants, int... Dim>
+// NOLINTNEXTLINE(misc-multiple-inheritance): only a base class can be empty and take no room.
 struct constant_mapping<Mapping, Constants, dims<Dim...>>
     : Constants::extents, Constants::strides, Constants::narrow_factors {
   using extents = typename Constants::extents;

@@ -33,7 +33,7 @@ class row : public view_for<typename subscripted<Parent, Fixed>::type>::type {
   row& operator=(const row&) & = default;
 
   // Never usable: it is here for its static_assert message.
-  template <class Other>
+  template <class Other>  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
   FAULTLINE_INLINE void operator=(const Other& /*other*/) const&& {
     explain_assignment_to_temporary<Other>();
   }

@@ -140,7 +140,7 @@ FAULTLINE_COLD std::string explain_broken_layout(const diagnosis& found) {
 }
 
 FAULTLINE_COLD std::string explain_wrong_space(const diagnosis& found) {
-  const auto needed = static_cast<memory_space>(*std::get_if<int64_t>(&found.numbers[0]));
+  const auto needed = static_cast<memory_space>(*std::get_if<int64_t>(found.numbers.data()));
   return std::string("It is in ") + to_string(found.space) + " memory, and this needs " +
          to_string(needed) + " memory. The operands of a copy may be swapped.";
 }

@@ -15,7 +15,7 @@ int main() try {
   fl::check(cudaMalloc(&data, 32 * sizeof(float)));
   fl::check(cudaMemset(data, 0, 32 * sizeof(float)));
   fl::set_on_fault(fl::on_fault::exit_thread);
-  for (int n = FAULTLINE_CHECKED ? 26 : -1; n >= -1; --n) {
+  for (int n = FAULTLINE_CHECKED ? 32 : -1; n >= -1; --n) {
     fl::launch(tour, 1, 1)(fl::bind(data, 16, "p"), {data + 16, {4, 4}, {4, 1}, "q"}, n);
     cudaDeviceSynchronize();
     for (const fl::fault& f : fl::faults()) std::printf("%s:%d\n", f.file.c_str(), f.line);

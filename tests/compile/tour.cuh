@@ -13,7 +13,7 @@ extern "C" __global__ void tour(fl::ptr<float> p, fl::strided<const float, 2> q,
   fl::array<float, 4> own{};
   const fl::tensor<float, 2> x(p, {4, 4});
   const fl::tensor<const float, 2, fl::read_only, fl::offset32> w(q);
-  fl::i32 big = 2147483647 - 26 + n;
+  fl::i32 big = 2147483647 - 32 + n;
   if (n == 0) p[16] = 0;                                     // faults
   if (n == 1) *(p - 1) = 0;                                  // faults
   if (n == 2) x(0, 4) = 0;                                   // faults
@@ -37,9 +37,15 @@ extern "C" __global__ void tour(fl::ptr<float> p, fl::strided<const float, 2> q,
   if (n == 20) fl::expect_range(p[5], 1, 2, p, 5, {4, 4});   // faults
   if (n == 21) p[big * 2] = 0;                               // faults
   if (n == 22) p[2 * big] = 0;                               // faults
-  if (n == 23) big += 4;                                     // faults
+  if (n == 23) big += 10;                                    // faults
   if (n == 24) p[fl::narrow<short>(big)] = 0;                // faults
   if (n == 25) fl::expect_range(w, 1, 2, 0, 0);              // faults
-  FAULTLINE_ASSERT(n != 26, n, big);                         // faults
+  if (n == 26) x.slice(1, 3)(2, 0) = 0;                      // faults
+  if (n == 27) x.reshape({3, 5});                            // faults
+  if (n == 28) x.transpose(0, 1)[4];                         // faults
+  if (n == 29) fl::vectors<float4>(x)(0, 1) = {};            // faults
+  if (n == 30) fl::span<float, fl::shape<8>>(p, 4);          // faults
+  if (n == 31) fl::shared_address<4>(p);                     // faults
+  FAULTLINE_ASSERT(n != 32, "the last", n, big);             // faults
   p[0] = second(own) + w(1, 1) + x.subview(1, 1, 2)(0, 0) + fl::load<float2>(x[1], 2).x + 42;
 }

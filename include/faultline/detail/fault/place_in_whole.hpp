@@ -94,9 +94,9 @@ struct packed_row {
   }
 
   // The number of one dimension, from `extents` or `start`.
-  FAULTLINE_INLINE int64_t unpack(uint64_t word, int dim) const {
+  FAULTLINE_INLINE int64_t unpack(uint64_t packed, int dim) const {
     const int bits = bits_for_inner(rank());
-    const uint64_t rest = word % (uint64_t{1} << number_bits) >> (rank() - 1 - dim) * bits;
+    const uint64_t rest = packed % (uint64_t{1} << number_bits) >> (rank() - 1 - dim) * bits;
     return static_cast<int64_t>(dim == 0 ? rest : rest % (uint64_t{1} << bits));
   }
 };

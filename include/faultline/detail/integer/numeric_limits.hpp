@@ -3,15 +3,14 @@
 
 #include <faultline/detail/integer/checked_integer.hpp>
 
-// The user may have macros with these names.
+// The user may have macros with these names. NVRTC has neither the pragma nor <limits>.
+#ifndef __CUDACC_RTC__
 #pragma push_macro("min")
 #pragma push_macro("max")
 #pragma push_macro("swap")
 #undef min
 #undef max
 #undef swap
-
-#ifndef __CUDACC_RTC__
 #include <limits>
 #endif
 
@@ -26,9 +25,11 @@
 #endif
 #endif
 
+#ifndef __CUDACC_RTC__
 #pragma pop_macro("swap")
 #pragma pop_macro("max")
 #pragma pop_macro("min")
+#endif
 
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {

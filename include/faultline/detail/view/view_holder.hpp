@@ -23,7 +23,7 @@ FAULTLINE_INLINE void set_view_layout(element_layout& layout, const State& view)
 template <class State>
 class view_holder {
 #if FAULTLINE_ANY_CHECK
-  friend binding_info& binding_in(const view_holder& view) {
+  friend FAULTLINE_INLINE binding_info& binding_in(const view_holder& view) {
     return const_cast<binding_info&>(view.state_.binding_);
   }
 #endif

@@ -127,8 +127,10 @@ FAULTLINE_DETAIL_WRITER_STEP void commit_slot(slot* filled) {
 
   s.fault.space = space_of(s.fault.data);
   s.block[0] = blockIdx.x, s.block[1] = blockIdx.y, s.block[2] = blockIdx.z;
-  s.thread[0] = threadIdx.x, s.thread[1] = threadIdx.y, s.thread[2] = threadIdx.z;
-  s.block_size = pack_block_size(blockDim.x, blockDim.y, blockDim.z);
+  // Under a setmaxnreg limit of 24, the block and the thread do not fit in registers together.
+  slot& later = has_warpgroup_instructions ? after_scheduling_barrier(s) : s;
+  later.thread[0] = threadIdx.x, later.thread[1] = threadIdx.y, later.thread[2] = threadIdx.z;
+  later.block_size = pack_block_size(blockDim.x, blockDim.y, blockDim.z);
   // The commit comes after the rest of the slot. `written` comes last, since it lets threads trap.
   store_release(s.commit, static_cast<unsigned>(key >> 32));
   store_release(claim.written, key);

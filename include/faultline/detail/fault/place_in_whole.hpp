@@ -8,11 +8,22 @@
 
 namespace faultline::detail {
 
+// A place as a fault's record has it. place_in_whole explains the fields.
+struct recorded_place {
+  static constexpr int capacity = 5;
+
+  int line;
+  unsigned short rank;
+  unsigned short last_step;
+  uint32_t extents[capacity];
+  uint32_t start[capacity];
+};
+
 // Every checked view has one, and making a part only adds to its start. So a part costs its kernel
 // a register for each index that is not a constant, and no branch. `words` ends with the last
 // dimension, so that a part need not know the rank of its whole.
 struct place_in_whole {
-  static constexpr int capacity = 5;
+  static constexpr int capacity = recorded_place::capacity;
 
   int line;  // Where the part was made, or 0 for a whole view.
   // The whole's rank, or 0 if it has too many dimensions or too large an extent for `words`.
@@ -25,12 +36,29 @@ struct place_in_whole {
   unsigned short last_step;
   // For each dimension, the whole's extent in the low half and the part's start in the high half.
   // nvcc loads a kernel argument's 64-bit words only where a check fails. It would load 32-bit ones
-  // in pairs as the kernel starts, and then work to keep them in registers.
+  // in pairs as the kernel starts, and then work to keep them in registers. Use a word only by its
+  // halves, so that a view which the kernel makes needs no 64-bit arithmetic for it.
   uint64_t words[capacity];
   literal_address file;
 
-  FAULTLINE_INLINE int64_t extent(size_t slot) const { return static_cast<uint32_t>(words[slot]); }
-  FAULTLINE_INLINE int64_t start(size_t slot) const { return static_cast<int>(words[slot] >> 32); }
+  FAULTLINE_INLINE uint32_t extent(int slot) const { return static_cast<uint32_t>(words[slot]); }
+  FAULTLINE_INLINE uint32_t start(int slot) const {
+    return static_cast<uint32_t>(words[slot] >> 32);
+  }
+
+  FAULTLINE_INLINE void add_to_start(int slot, uint32_t step) {
+    words[slot] = extent(slot) | uint64_t{start(slot) + step} << 32;
+  }
+
+  FAULTLINE_INLINE void record_in(recorded_place& record) const {
+    record.line = line;
+    record.rank = rank;
+    record.last_step = last_step;
+    each_dim<capacity>([&](int slot) {
+      record.extents[slot] = extent(slot);
+      record.start[slot] = start(slot);
+    });
+  }
 
   template <int Rank, int... Dim>
   static FAULTLINE_INLINE place_in_whole of_whole([[maybe_unused]] coordinates<Rank> all,
@@ -56,7 +84,7 @@ struct place_in_whole {
     if constexpr (Rank <= capacity) {
       const uint32_t steps[] = {static_cast<uint32_t>(corner.at[Dim]) *
                                 (Dim == Rank - 1 ? last_step : uint32_t{last_step != 0})...};
-      ((words[capacity - Rank + Dim] += uint64_t{steps[Dim]} << 32), ...);
+      (add_to_start(capacity - Rank + Dim, steps[Dim]), ...);
     }
   }
 };

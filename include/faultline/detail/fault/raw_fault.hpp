@@ -94,7 +94,7 @@ struct raw_fault {
   raw_buffer buffer;     // For the checks of a pointer.
   binding_rules rules;   // For a refused binding.
   parent_bounds parent;  // For a refused binding.
-  place_in_whole place;  // For the checks of a view, if there is a formed_file.
+  recorded_place place;  // For the checks of a view, if there is a formed_file.
 
   template <class Mapping>
   FAULTLINE_INLINE void set_shape(const Mapping& mapping) {

@@ -52,7 +52,7 @@ template <class Mapping, class WriteFacts>
   report_fault({where, view.binding, nullptr, view.place.file}, kind, spec, view.data,
                [&](raw_fault& raw) {
                  write_facts(raw);
-                 if (view.place.line != 0) after_earlier_stores(raw).place = view.place;
+                 if (view.place.line != 0) view.place.record_in(after_earlier_stores(raw).place);
                });
 }
 

@@ -7,12 +7,12 @@
 namespace faultline::detail {
 
 // For a view. The record already has the index and the extents of the part.
-FAULTLINE_COLD void add_whole(fault& f, const place_in_whole& place) {
+FAULTLINE_COLD void add_whole(fault& f, const recorded_place& place) {
   const size_t rank = place.rank;
-  if (rank == 0 || rank > place_in_whole::capacity) return;
-  for (size_t d = place_in_whole::capacity - rank; d < place_in_whole::capacity; ++d) {
-    f.whole_extents.push_back(place.extent(d));
-    f.part_start.push_back(place.start(d));
+  if (rank == 0 || rank > recorded_place::capacity) return;
+  for (size_t d = recorded_place::capacity - rank; d < recorded_place::capacity; ++d) {
+    f.whole_extents.push_back(place.extents[d]);
+    f.part_start.push_back(static_cast<int>(place.start[d]));
   }
   if (place.last_step == 0 || f.index.empty() || f.extents.size() > rank) return;
 

@@ -181,13 +181,16 @@ def test_the_short_form_leaves_out_no_field(file):
     numbers = {"width": 1001, "alignment": 1002, "value": 1003, "process_rank": 1004, "lost": 1005}
     lists = {"operands": [1006], "range": [1007, 1008], "earlier_launches": ["earlier<<<1, 1>>>"]}
     lists["calls"] = ["a.cu:1 in helper"]
+    lists |= {"whole_extents": [1009], "part_start": [1010], "whole_index": [1011]}
+    numbers["length"] = 1012
     fields = {**{name: f"the {name}" for name in texts}, **numbers, **lists}
+    fields["launch_is_uncertain"] = True
     assert {*json.loads(RELEASED), *fields, "report"} == set(KNOWN_FIELDS)
     [fault] = read_faults(append(file, record(**fields, name="", file="", index=[])))
     text = fault_text(fault)
     assert text.startswith("faultline: out_of_bounds fault\n  why   the message\n")
     assert "\n  at    an unknown line in decay_gradient\n  shape [2, 64]\n" in text
-    assert [v for v in fields.values() if str(v).replace("'", '"') not in text] == []
+    assert [v for v in fields.values() if json.dumps(v).strip('"') not in text] == []
 
 
 def test_memory_does_not_grow_with_the_records_of_one_fault(file):

@@ -44,8 +44,8 @@ void require_dense(const char* name, operand x, operand like, sparse<const __hal
     refuse_unless(x.extent(dim) <= INT_MAX, "block_sparse: dim ", dim, " of ", name, " is ",
                   x.extent(dim), ", too long for 32-bit indices. Split it.");
     const bool suits = dim == 3 ? x.stride(dim) == 1 : x.stride(dim) % 8 == 0;
-    refuse_unless(suits || x.extent(dim) <= 1 || x.size() == 0, "block_sparse: stride ", dim,
-                  " of ", name, " is ", x.stride(dim), ", and 16-byte loads need ",
+    refuse_unless(suits || x.extent(dim) <= 1 || x.empty(), "block_sparse: stride ", dim, " of ",
+                  name, " is ", x.stride(dim), ", and 16-byte loads need ",
                   dim == 3 ? "1" : "a multiple of 8", ". Copy it.");
   }
   require_aligned(name, x);
@@ -70,7 +70,7 @@ void sdd(operand q, operand k, block_list table, sparse<__half> s, cudaStream_t 
   require_dense("k", k, q, s);
   require_extent("table", table, 0, s.extent(1), "the blocks of s");
   require_extent("table", table, 1, 3, "for head, row and column");
-  if (s.size() == 0) return;
+  if (s.empty()) return;
 
   const dimensions size = dimensions_of(q, k, s);
   const auto kernel = block_size == 64 ? sdd_kernel<64> : sdd_kernel<32>;
@@ -90,7 +90,7 @@ void dsd(sparse<const __half> s, operand v, step_list lut, result o, cudaStream_
   require_aligned("lut", lut);
   refuse_unless(v.extent(3) <= grid_limit * width, "block_sparse: v has ", v.extent(3),
                 " features, and a grid holds ", grid_limit * width, ". Split them.");
-  if (o.size() == 0) return;
+  if (o.empty()) return;
 
   const dimensions size = dimensions_of(o, v, s);
   const dim3 grid(static_cast<unsigned>(rows), (size.D + width - 1) / width, size.Z);

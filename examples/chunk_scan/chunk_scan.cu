@@ -55,7 +55,7 @@ pitch pitch_of(const std::string& name, const View& view, const dimensions& d) {
 pitch wide_pitch(const std::string& name, const sequence<const float>& view, const dimensions& d,
                  int heads, int width) {
   require(name, view, {d.B, d.L, heads, width});
-  if (view.size() == 0) return {};
+  if (view.empty()) return {};
   const pitch s = pitch_of(name, view, d);
   require_aligned(name, view.data());
   if (s.batch % 4 != 0 || s.token % 4 != 0 || s.head % 4 != 0) {

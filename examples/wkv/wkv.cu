@@ -40,7 +40,7 @@ void launch_decay(const dimensions& d, const inputs& in, sequence<const float> g
 void forward(const inputs& in, sequence<float> y, cudaStream_t stream) {
   const dimensions d(in);
   require_extents("y", y, d.shape());
-  if (y.size() == 0) return;
+  if (y.empty()) return;
   fl::launch(forward_kernel, d.blocks(), N, 0, stream)(d.B, d.T, d.H, in.r.data(), in.k.data(),
                                                        in.v.data(), in.e.data(), in.u.data(),
                                                        fl::writes_all(y.data()));
@@ -53,7 +53,7 @@ void backward_decay(const inputs& in, sequence<const float> gy, sequence<float> 
   require_extents("gy", gy, d.shape());
   require_extents("gw", gw, d.shape());
   require_extents("workspace", workspace, d.shape());
-  if (gw.size() == 0) return;
+  if (gw.empty()) return;
   launch_decay<false>(d, in, gy, gw, workspace, stream);
   launch_decay<true>(d, in, gy, gw, workspace, stream);
 }
@@ -66,7 +66,7 @@ void backward(const inputs& in, sequence<const float> gy, const gradients& out,
   require_extents("gk", out.k, d.shape());
   require_extents("gv", out.v, d.shape());
   require_extents("gu", out.u, {d.B, d.H * N});
-  if (out.u.size() == 0) return;
+  if (out.u.empty()) return;
   if (d.T == 0) {  // gu is a sum over no tokens.
     const auto bytes = out.u.size() * sizeof(float);
     fl::check(cudaMemsetAsync(fl::checked_raw(out.u.data(), out.u.size()), 0, bytes, stream));

@@ -52,16 +52,15 @@ TEST_CASE("two sections of dynamic shared memory overlap") {
 }
 
 TEST_CASE("empty and absent tensors go untouched") {
-  const fl::tensor<float, 2> empty(nullptr, {0, 7}, "empty");
+  const fl::tensor<float, 2> nothing(nullptr, {0, 7}, "empty");
   const fl::strided<float, 2> absent(nullptr, {4, 7}, {0, 0}, "absent");
   const auto none = fl::bind(static_cast<float*>(nullptr), 0, "none");
   run([=] __device__ {
-    for (int i = 0; i < empty.extent(0); ++i) empty(i, 0) = 0;
+    for (int i = 0; i < nothing.extent(0); ++i) nothing(i, 0) = 0;
     if (absent.data()) absent(0, 0) = 0;
-    DEVICE_CHECK(empty.size() == 0 && absent[3].size() == 7 &&
-                 absent.subview(1, 2, 3).size() == 12);
+    DEVICE_CHECK(nothing.empty() && absent[3].size() == 7 && absent.subview(1, 2, 3).size() == 12);
     DEVICE_CHECK(!fl::tensor<float, 2>(none, {4, 7}).data() && !fl::checked_raw(none, 0));
-    DEVICE_CHECK(!fl::limit(none, 5) && fl::span<float>{}.size() == 0);
+    DEVICE_CHECK(!fl::limit(none, 5) && fl::span<float>{}.empty());
   });
 }
 

@@ -162,7 +162,7 @@ TEST_CASE("a required view may be null only if it is empty") {
   const fl::tensor<int, 2> present(p, {3, 4}), absent(null, {3, 4});
   run([=] __device__ {
     DEVICE_CHECK(matrix(p, {3, 4})(2, 3) == 11 && matrix(present)[1][1] == 5);
-    DEVICE_CHECK(matrix(null, {3, opaque(0)})[2].size() == 0);
+    DEVICE_CHECK(matrix(null, {3, opaque(0)})[2].empty());
   });
   if (!checked) return;
 

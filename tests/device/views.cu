@@ -71,7 +71,7 @@ TEST_CASE("subspans, subviews, tiles and wide accesses") {
   const device_buffer<int> data(ramp<int>(32));
   const fl::span<int> s(cuda::std::span<int>(data.data(), 32), "s");
   run([=] __device__ {
-    DEVICE_CHECK(s.subspan(30, 2)[1] == 31 && s.subspan(32, 0).size() == 0);
+    DEVICE_CHECK(s.subspan(30, 2)[1] == 31 && s.subspan(32, 0).empty());
     const fl::span<const int> pair(cuda::std::span<int, 2>(&s[4], 2));
     DEVICE_CHECK(sum_of(pair) == 9);
 

@@ -73,6 +73,6 @@ TEST_CASE("a conversion meets the terms of its new type" * if_checked()) {
 }
 
 TEST_CASE("an empty shape is legal however large its other extents") {
-  CHECK(fl::tensor<float, 3>(data, {1LL << 40, 1LL << 40, 0}).size() == 0);
-  CHECK(matrix(fl::bind(data, 24) + 100, {0, 5}).size() == 0);
+  CHECK(fl::tensor<float, 3>(data, {1LL << 40, 1LL << 40, 0}).empty());
+  CHECK(matrix(fl::bind(data, 24) + 100, {0, 5}).empty());
 }

@@ -174,7 +174,7 @@ TEST_CASE_FIXTURE(exported, "a malformed tensor is refused") {
 
 TEST_CASE_FIXTURE(exported, "a scalar is a pointer to one element, and an empty tensor is legal") {
   shape[0] = 0, strides[1] = 7, tensor.data = nullptr;
-  CHECK(fl::from_dlpack<matrix>(tensor, "x", fl::on_cpu).size() == 0);
+  CHECK(fl::from_dlpack<matrix>(tensor, "x", fl::on_cpu).empty());
   const DLTensor scalar{values + 5, {kDLCPU, 0}, 0, {kDLFloat, 32, 1}, nullptr, nullptr, 0};
   CHECK(*fl::from_dlpack<fl::ptr<float>>(scalar, "x", fl::on_cpu) == 5);
 }

@@ -132,7 +132,7 @@ TEST_CASE("fl::allow_strides binds a slice as a pointer, bounded by its span") {
 
 TEST_CASE("empty tensors, and unused strides, raise no alarm") {
   CHECK(view_of<fl::tensor<float, 2>>(at::empty({0, 5})).extent(1) == 5);
-  CHECK(view_of<fl::tensor<float, 2>>(ramp({4, 6}).t().narrow(0, 6, 0)).size() == 0);
+  CHECK(view_of<fl::tensor<float, 2>>(ramp({4, 6}).t().narrow(0, 6, 0)).empty());
   const at::Tensor row = ramp({6}).as_strided({1, 6}, {0, 1});
   CHECK(view_of<fl::tensor<float, 2>>(row)(0, 5) == 5);
   CHECK(view_of<fl::strided<float, 2>>(row)(0, 5) == 5);
@@ -149,7 +149,7 @@ TEST_CASE("an undefined or missing tensor is absent") {
 
 TEST_CASE("a required view takes an empty tensor, and refuses a missing one in every build") {
   using view = fl::span<float, fl::required>;
-  CHECK(fl::from_torch<view>(at::empty({0}), "bias", fl::on_cpu).size() == 0);
+  CHECK(fl::from_torch<view>(at::empty({0}), "bias", fl::on_cpu).empty());
   const std::optional<at::Tensor> none;
   refused([&] { fl::from_torch<view>(none, "bias"); }, "bias", {}, "no tensor");         // faults
   refused([] { fl::from_torch<view>(at::Tensor(), "bias"); }, "bias", {}, "no tensor");  // faults

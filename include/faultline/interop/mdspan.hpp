@@ -123,7 +123,7 @@ FAULTLINE_INLINE auto to_mdspan(const strided<T, Rank, Options...>& x,
   for (int d = 0; d < Rank; ++d) {
     detail::int64_t& stride = layout.strides.at[d];
     // A stride that no access uses may be anything, so give it a legal value.
-    if (stride <= 0 && (layout.extents.at[d] == 1 || x.size() == 0)) stride = 1;
+    if (stride <= 0 && (layout.extents.at[d] == 1 || x.empty())) stride = 1;
     if constexpr (detail::check_bounds) {
       if (stride <= 0) {
         detail::fail_assertion(where, "mdspan needs positive strides, dim, stride", nullptr, d,

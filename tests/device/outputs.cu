@@ -200,7 +200,8 @@ TEST_CASE_TEMPLATE("bytes that equal the fill by chance are no fault", T, unsign
   if (!checked) return;
   const fl::fault f = unwritten(leaving(data, 100, 200));
   CHECK((f.count >= 100 && f.count < 100 + 46 && f.index.at(0) <= 100));
-  CHECK(contains(f.hint, "Fewer than 46 of these"));
+  CHECK(contains(f.hint, "Up to 45 of these"));
+  CHECK(unwritten(leaving(data, 0, 4096)).hint.empty());
 }
 
 TEST_CASE("padding that stays as it was does not count against an element") {
@@ -216,6 +217,24 @@ TEST_CASE("nor does the unused part of a union, or a struct with nothing in it")
   passes([&] {
     fl::launch(write_no_values, 1, 32)(fl::writes_all(out), fl::writes_all(bound(empties, "e")));
   });
+}
+
+TEST_CASE("an unwritten part leads back to the whole" * if_checked()) {
+  const device_buffer<float> data(6 * 3 * 4);
+  const fl::tensor<float, 3> out(data.data(), {6, 3, 4}, "out");
+  const auto part = out.slice(2, 5).subview(1, 1, 2);
+  const std::string made_at = __FILE__ ":" + std::to_string(__LINE__ - 1);
+  fl::fault f = unwritten([&] { fl::launch(number_elements, 1, 32)(fl::writes_all(part), 11); });
+  CHECK(f.index == numbers{1, 0, 3});
+  CHECK(f.whole_index == numbers{3, 1, 3});
+  CHECK(f.whole_extents == numbers{6, 3, 4});
+  CHECK(f.formed_at == made_at);
+
+  f = unwritten([&] { fl::launch(number_elements, 1, 32)(fl::writes_all(out.slice(4, 6)), 13); });
+  CHECK(f.whole_index == numbers{5, 0, 1});
+  CHECK(f.formed_at.empty());
+  f = unwritten([&] { fl::launch(number_elements, 1, 32)(fl::writes_all(out), 13); });
+  CHECK((f.whole_extents.empty() && f.formed_at.empty()));
 }
 
 TEST_CASE("a pointer's output starts where it points, and its record counts from its bounds") {

@@ -158,6 +158,14 @@ TEST_CASE("so has one in vectors, a reshape, a transpose or a cast" * if_checked
     row[2] = {};                                // faults
   });
   check_whole(expect(f, kind::out_of_bounds, "kv", {8}, {8}), {4, 4, 8}, {1, 2, 0}, {});
+  f = caught([=] __device__ { fl::cast<int4>(kv[1][2])[2] = {}; });
+  CHECK(f.whole_extents == numbers{4, 4, 8});
+  CHECK(f.part_start == numbers{1, 2, 0});
+
+  f = caught([=] __device__ { kv.slice(2, 4)(0, 5, 2) = 1; });
+  CHECK(contains(f.hint, "aliases element [1, 1, 2] of the part,"));
+  f = caught([=] __device__ { kv[2](5, 2) = 1; });
+  CHECK(contains(f.hint, "aliases element [3, 1, 2],"));
 }
 
 TEST_CASE("a whole that is too large to record still leaves the part's line" * if_checked()) {
@@ -214,4 +222,15 @@ TEST_CASE("a loop over an absent span faults at its own line" * if_checked()) {
     for (int& value : none) value = 1;  // faults
   });
   expect(f, kind::absent, "none", {0}, {3});
+}
+
+TEST_CASE("a pointer into a part of an absent view counts from that part" * if_checked()) {
+  const fl::tensor<int, 3> none(nullptr, {6, 4, 16}, "none");
+  const auto is_at = [](const fl::fault& f, std::int64_t index) {
+    expect(f, kind::absent, "none", {index}, {16});
+  };
+  is_at(caught([=] __device__ { *none[3][2].begin() = 1; }), 0);                       // faults
+  is_at(caught([=] __device__ { fl::cast<int4>(none[3][2])[1] = {}; }), 4);            // faults
+  is_at(caught([=] __device__ { fl::cast<char>(none[3][2] + 1)[8] = 1; }), 3);         // faults
+  is_at(thrown_by([&] { fl::cast<int>(fl::cast<void>(none[3][2] + 5))[2] = 1; }), 7);  // faults
 }

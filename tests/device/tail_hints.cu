@@ -155,6 +155,18 @@ TEST_CASE("a wild index gets no such hint" * if_checked()) {
   check_wild([=] __device__ { p[1003] = 0; }, {1, 1});
 }
 
+TEST_CASE("a range gets the hint only if it is numbered by its thread or its block" *
+          if_checked()) {
+  const device_buffer<int> data(100);
+  const fl::span<int> x(data.data(), 100, "x");
+  check_tail([=] __device__ { x.slice(48 * blockIdx.x, 48 * blockIdx.x + 48); }, {4, 8});
+  check_tail([=] __device__ { fl::tile<8>(x, 8 * along(0)); }, {1, 32});
+  check_wild([=] __device__ { x.slice(0, opaque(128)); }, {4, 32});
+  check_wild([=] __device__ { x.slice(70, opaque(110)); }, {4, 32});
+  check_wild([=] __device__ { x.slice(3, opaque(101)); }, {2, 4});
+  check_wild([=] __device__ { x.slice(5, 5)[opaque(0)] = 0; }, {4, 32});
+}
+
 TEST_CASE("a hint fits the launch and the array" * if_checked()) {
   const device_buffer<int> data(148);
   const auto p = bound(data, "p");

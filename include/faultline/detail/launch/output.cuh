@@ -32,6 +32,9 @@ void describe_output(marked_output& output, const ptr<T>& p) {
   char* const data = add_elements<T>(state.address, wrapping_sub(first, state.position));
   output.address = state.address;
   output.sweep.first_index = first;
+  output.sweep.place = {};
+  output.sweep.place.line = state.formed_line;
+  output.sweep.place.file = state.formed_file;
   set_flat_layout(output.sweep.layout, state.buffer != nullptr ? data : nullptr, size_of<T>,
                   static_cast<int64_t>(saturating_sub(state.limit, first)));
   detail::describe_elements<T>(output.sweep, state.binding.table_number);
@@ -43,6 +46,7 @@ void describe_output(marked_output& output, const View& view) {
   const auto state = indexer_of(view).state;
   output.address = detail::as_bytes(state.data);
   output.sweep.first_index = 0;
+  output.sweep.place = state.place();
   detail::set_view_layout(output.sweep.layout, state);
   detail::describe_elements<T>(output.sweep, state.binding().table_number);
 }

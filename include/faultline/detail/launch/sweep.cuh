@@ -75,7 +75,8 @@ __device__ __forceinline__ bool sweep_element(const output_sweep& sweep, int64_t
 // access.
 [[maybe_unused]] static __device__ void report_unwritten(const output_sweep& sweep, word count,
                                                          word least, int64_t first) {
-  const fault_context context{{}, {nullptr, nullptr, nullptr, 0, sweep.binding_number}};
+  const fault_context context{
+      {}, {nullptr, nullptr, nullptr, 0, sweep.binding_number}, nullptr, sweep.place.file};
   const unsigned hash = hash_of(context, fault_kind::unwritten) +
                         static_cast<unsigned>(sweep.site_number) * 0x9e3779b1;
   slot& s = *claim_slot(hash);
@@ -98,6 +99,7 @@ __device__ __forceinline__ bool sweep_element(const output_sweep& sweep, int64_t
   visit_index(sweep.layout, first, [&](int d, int64_t index) {
     s.fault.dims[d] = {index + sweep.first_index, sweep.layout.extents[d] + sweep.first_index};
   });
+  sweep.place.record_in(s.fault.place);
   write_context(s, context);
   commit_slot(&s);
 }

@@ -46,9 +46,8 @@ struct pointer_state {
     const int64_t bytes = wrapping_mul(count, size_of<T>);
     char* const address = detail::as_bytes(data);
     if (!present) {  // Keep the address, so that a test for null agrees with a release build.
-      const int64_t from_null = floor_div(static_cast<int64_t>(address_of(address)), size_of<T>);
-      pointer_state absent{address,    from_null, 0,  nullptr, bytes, binding,
-                           size_of<T>, 0,         {}, {},      0,     0};
+      pointer_state absent{address,    position, 0,  nullptr, bytes, binding,
+                           size_of<T>, 0,        {}, {},      0,     0};
       absent.renew_tag();
       return absent;
     }
@@ -82,6 +81,12 @@ struct pointer_state {
       cast.position = floor_div(position, lanes);
       cast.limit = usable ? vectors : 0;
       cast.elements_to_end = count_to_end(cast.position, cast.limit);
+      return cast;
+    } else if (buffer == nullptr) {
+      // An absent part starts a whole number of elements after null, which are not counted.
+      const int64_t leading = floor_mod(leading_bytes<From>(), size_of<From>);
+      pointer_state cast = *this;
+      cast.position = floor_div(leading + to_bytes(position, size_of<From>), size_of<To>);
       return cast;
     } else {
       return at_byte<To>(leading_bytes<From>() + to_bytes(position, size_of<From>));
@@ -191,7 +196,7 @@ struct pointer_state {
     return static_cast<uint32_t>(ahead < int32_max ? ahead : int32_max);
   }
 
-  // The state of a pointer to T at `offset` bytes into the same buffer.
+  // The state of a pointer to T at `offset` bytes into the same buffer, which is not null.
   template <class T>
   FAULTLINE_INLINE pointer_state at_byte(int64_t offset) const {
     constexpr int64_t size = size_of<T>;
@@ -199,8 +204,8 @@ struct pointer_state {
     moved.address = add_elements<char>(buffer, offset);
     moved.position = floor_div(offset, size);
     const int64_t leading = offset - moved.position * size;
-    const bool usable = buffer != nullptr && leading <= buffer_bytes &&
-                        (!check_alignment || is_aligned(moved.address, align_of<T>));
+    const bool usable =
+        leading <= buffer_bytes && (!check_alignment || is_aligned(moved.address, align_of<T>));
     moved.limit = usable ? (buffer_bytes - leading) / size : 0;
     moved.elements_to_end = count_to_end(moved.position, moved.limit);
     return moved;

@@ -127,12 +127,29 @@ class view_base : public base_of_view<T, Mapping, Options...> {
         detail::slice_of(state(), begin.value, wrapping_sub(end.value, begin.value), begin.where));
   }
 
+  // Never usable: it is here for its static_assert message.
+  template <class End>
+  FAULTLINE_INLINE view_base slice(any_integer /*dim*/, any_integer /*begin*/, End /*end*/) const {
+    static_assert(always_false<End>,
+                  "faultline: slice(begin, end) is along dimension 0. For another, write "
+                  "subview(dim, first, count).");
+    return *this;
+  }
+
   // An fl::tensor of the same elements with other extents, given in braces. Faults unless it has as
   // many elements as this view, and this view is contiguous.
   template <size_t Rank>
   FAULTLINE_INLINE auto reshape(const any_integer (&extents)[Rank],
                                 site where = site::here()) const {
     return detail::view_of_state(detail::reshape_of(state(), extents, where, first_dims<Rank>{}));
+  }
+
+  // Never usable: it is here for its static_assert message.
+  template <class... Extent>
+  FAULTLINE_INLINE view_base reshape(Extent... /*extents*/) const {
+    static_assert(always_false<void(Extent...)>,
+                  "faultline: put the extents in braces, as in reshape({rows, columns}).");
+    return *this;
   }
 
   // An fl::strided of the same elements, with dimensions `a` and `b` exchanged.

@@ -73,6 +73,7 @@ FAULTLINE_COLD void place_at_launch(fault& f, const binding_texts& launch) {
   set_launch(f, launch);
   f.file = keep_tail(launch.file, max_path);
   f.line = launch.line;
+  if (f.formed_at == place_text(launch.file, launch.line)) f.formed_at.clear();
 }
 
 }  // namespace faultline::detail

@@ -56,7 +56,8 @@ struct fill_pattern {
 struct output_sweep {
   element_layout layout;
   int64_t count;
-  int64_t first_index;  // For a pointer that has moved, its index in its buffer. Otherwise 0.
+  int64_t first_index;   // For a pointer that has moved, its index in its buffer. Otherwise 0.
+  place_in_whole place;  // For a pointer, it has only the line of its last arithmetic.
   bool is_row_major;
   fill_pattern pattern;
   word least_to_report;  // Fewer unwritten elements than this could be chance.

@@ -46,7 +46,9 @@ FAULTLINE_COLD void diagnose_pointer(diagnosis& found, const raw_fault& raw,
   const int64_t bound_size =
       raw.buffer.bound_element_size != 0 ? raw.buffer.bound_element_size : size;
   const int64_t start = wrapping_sub(raw.buffer.access_end, wrapping_mul(count, size));
-  const int64_t leading_bytes = wrapping_sub(start, wrapping_mul(index, size));
+  int64_t leading_bytes = wrapping_sub(start, wrapping_mul(index, size));
+  // With no buffer, `start` counts from null, and so takes in the offset of an absent part.
+  if (raw.data == nullptr) leading_bytes = floor_mod(leading_bytes, size);
 
   found.extents[0] = raw.buffer.bytes / bound_size;
   found.count = count;

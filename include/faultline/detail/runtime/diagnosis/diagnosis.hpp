@@ -50,7 +50,8 @@ struct diagnosis {
   std::vector<int64_t> index;  // For x[b], it covers only the leading dimensions.
   std::vector<int64_t> extents;
   std::vector<int64_t> strides;
-  bool strided = false;  // Whether the user gave the strides. Otherwise they are row-major.
+  bool strided = false;     // Whether the user gave the strides. Otherwise they are row-major.
+  bool is_in_part = false;  // Whether these are of a part of the view that was bound.
 
   int dim = -1;           // -1 where no one dimension is at fault.
   int64_t count = 0;      // The elements covered along `dim`.

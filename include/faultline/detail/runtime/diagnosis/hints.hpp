@@ -73,6 +73,9 @@ FAULTLINE_COLD std::string hint_from_thread(const diagnosis& found,
                          found.extents[static_cast<size_t>(found.dim)], found.extents.size() == 1};
   // Each thread has all of a per-thread array, so its position says nothing of the index.
   if (found.space == memory_space::local || !can_be_tail(past_end, position)) return {};
+  if (found.reason == fault_reason::range) {
+    return is_numbered_range(past_end, position) ? missing_guard_hint : "";
+  }
   if (follows_thread(past_end, position)) return missing_guard_hint;
   if (!is_in_last_tile(past_end, position)) return {};
   // The first block may be the only one, and every block has all of a shared array.
@@ -89,10 +92,11 @@ FAULTLINE_COLD std::string hint_from_thread(const diagnosis& found,
 // a match happens in fewer than one launch in 500, which is when the threshold is 3 or less.
 FAULTLINE_COLD std::string hint_on_chance(const diagnosis& found) {
   const uint64_t least_reported = *std::get_if<uint64_t>(&found.numbers[2]);
-  if (least_reported <= 3) return {};
-  return "Fewer than " + std::to_string(least_reported) +
-         " of these, which may include the first, can be written values that equal the fill by "
-         "chance.";
+  const bool is_all_unwritten = found.numbers[0] == found.numbers[1];
+  if (least_reported <= 3 || is_all_unwritten) return {};
+  return "Up to " + std::to_string(least_reported - 1) +
+         " of these may have been written, with values that equal the fill by chance. The first "
+         "may be one of them.";
 }
 
 // For an access past the end of dynamic shared memory, or a view that does not fit in it.
@@ -123,7 +127,8 @@ FAULTLINE_COLD std::string hint_for(const diagnosis& found, const thread_positio
   if (found.reason == fault_reason::index && found.index.size() == found.extents.size()) {
     if (const std::vector<int64_t> alias = aliased_index(found); !alias.empty()) {
       hint += hint.empty() ? "" : " ";
-      hint += "It aliases element " + bracketed(alias) + ", so unchecked it may go unnoticed.";
+      hint += "It aliases element " + bracketed(alias) + (found.is_in_part ? " of the part" : "") +
+              ", so unchecked it may go unnoticed.";
     }
   }
   return hint;

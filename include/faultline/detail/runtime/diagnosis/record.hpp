@@ -81,11 +81,13 @@ FAULTLINE_COLD fault make_record(const raw_fault& raw, const site& where,
   f.width = found.width;
   f.alignment = found.alignment;
   if (found.kind == fault_kind::out_of_bounds && found.count != 1) f.length = found.count;
-  if (!check.formed_file.empty()) {
-    const bool is_pointer = checks_a_pointer(raw.spec.unpacked().type);
-    f.formed_at =
-        place_text(check.formed_file, is_pointer ? raw.buffer.formed_line : raw.place.line);
-    is_pointer ? add_whole(f, check.row) : add_whole(f, raw.place);
+  if (checks_a_pointer(raw.spec.unpacked().type)) {
+    f.formed_at = place_text(check.formed_file, raw.buffer.formed_line);
+    add_whole(f, check.row);
+  } else if (!check.formed_file.empty()) {
+    found.is_in_part = true;
+    f.formed_at = place_text(check.formed_file, raw.place.line);
+    add_whole(f, raw.place);
   }
   if (f.formed_at == place_text(view_of(where.file), where.line)) f.formed_at.clear();
 

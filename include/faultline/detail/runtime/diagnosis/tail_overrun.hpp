@@ -37,7 +37,8 @@ inline constexpr int64_t max_items_per_thread = 16;
 // Call this before any rule below. They assume an index small enough that nothing overflows.
 inline bool can_be_tail(const overrun& o, const thread_position& at) {
   const bool is_alone = at.block_threads() == 1 && at.block == std::array<unsigned, 3>{};
-  return !is_alone && inside(o.index, int64_t{1} << 48) && o.extent >= 0;
+  // Every thread has some coordinate of 0, and no guard on its position helps with an empty extent.
+  return !is_alone && o.index > 0 && o.index < int64_t{1} << 48 && o.extent > 0;
 }
 
 // x[i], for the usual numbers i of a thread, a warp or a block. A wide access may count in vectors.
@@ -51,6 +52,13 @@ FAULTLINE_COLD bool is_thread_number(const overrun& o, const thread_position& at
   }
   const int64_t flat = at.block[0] * at.block_threads() + at.in_block();
   return is(flat) || is(at.in_block()) || is(flat / warp) || is(at.in_block() % warp);
+}
+
+// x.slice(i * count, (i + 1) * count), or such a tile. The ends of any other range usually come
+// from data, as in a ragged batch.
+FAULTLINE_COLD bool is_numbered_range(const overrun& o, const thread_position& at) {
+  return o.index % o.count == 0 &&
+         is_thread_number({o.index / o.count, 1, o.extent, o.is_flat}, at);
 }
 
 // x[i * step], where each thread has a few items or a row, and its block starts inside the extent.

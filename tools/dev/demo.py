@@ -8,7 +8,7 @@ import shlex
 import subprocess
 import tempfile
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,6 +85,12 @@ class Programs:
         return run_and_show(shown, [program, *example.arguments], env)
 
 
+def first_record_has(fields: Mapping[str, object], folder: str) -> bool:
+    files = Path(folder).rglob("faultline-*.jsonl")
+    lines = [line for file in files for line in file.read_text().splitlines()]
+    return bool(lines) and fields.items() <= json.loads(lines[0]).items()
+
+
 def show(example: Example, programs: Programs) -> str | None:
     """Returns the report's headline, or None if a step did not go as demo.json says."""
     print(f"\n=== {example.project} ===\n{textwrap.fill(example.symptom, 100)}\n")
@@ -97,10 +103,7 @@ def show(example: Example, programs: Programs) -> str | None:
 
         print("2. The same source, with FAULTLINE_CHECKED=ON.\n")
         status, report = programs.run_and_show(example, "checked", "faulty", reports)
-        lines = [line for file in Path(reports).iterdir() for line in file.read_text().splitlines()]
-        second = (
-            status == 3 and bool(lines) and example.record.items() <= json.loads(lines[0]).items()
-        )
+        second = status == 3 and first_record_has(example.record, reports)
 
         print(f"3. The fix, {example.fix}, and the result, still checked.\n")
         print(textwrap.indent((system.ROOT / example.fix).read_text(), "    "))
@@ -126,12 +129,17 @@ def check_with_no_edit(device: builds.Build) -> bool:
     env.update(FAULTLINE_ON_FAULT="trap", FAULTLINE_CACHE_DIR=str(system.BUILD / "cache/faultline"))
     shown = f"nvcc {UNEDITED} && ./a.out"
     with tempfile.TemporaryDirectory() as folder:
+        env.update(FAULTLINE_REPORT_DIR=folder)
         script = shlex.join([str(toolchain.nvcc()), *flags, str(system.ROOT / UNEDITED)])
         plain = ["sh", "-c", f"{script} && ./a.out"]
         checked = [str(python), "-B", "-m", "faultline_cuda", "run", *plain]
         for words, command in [(shown, plain), (f"faultline run sh -c '{shown}'", checked)]:
-            output = run_and_show(words, command, env, folder)[1]
-    return 'out-of-bounds read of "image": index 1000, extent 1000' in output
+            run_and_show(words, command, env, folder)
+        expected = {"kind": "out_of_bounds", "name": "image", "index": [1000], "extents": [1000]}
+        as_expected = first_record_has(expected, folder)
+    if not as_expected:
+        print("That did not go as expected.")
+    return as_expected
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

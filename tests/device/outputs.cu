@@ -222,13 +222,12 @@ TEST_CASE("nor does the unused part of a union, or a struct with nothing in it")
 TEST_CASE("an unwritten part leads back to the whole" * if_checked()) {
   const device_buffer<float> data(6 * 3 * 4);
   const fl::tensor<float, 3> out(data.data(), {6, 3, 4}, "out");
-  const auto part = out.slice(2, 5).subview(1, 1, 2);
-  const std::string made_at = __FILE__ ":" + std::to_string(__LINE__ - 1);
+  const auto part = out.slice(2, 5).subview(1, 1, 2);  // made
   fl::fault f = unwritten([&] { fl::launch(number_elements, 1, 32)(fl::writes_all(part), 11); });
   CHECK(f.index == numbers{1, 0, 3});
   CHECK(f.whole_index == numbers{3, 1, 3});
   CHECK(f.whole_extents == numbers{6, 3, 4});
-  CHECK(f.formed_at == made_at);
+  CHECK(contains(source_at(f.formed_at), "// made"));
 
   f = unwritten([&] { fl::launch(number_elements, 1, 32)(fl::writes_all(out.slice(4, 6)), 13); });
   CHECK(f.whole_index == numbers{5, 0, 1});

@@ -71,9 +71,7 @@ FAULTLINE_COLD void set_launch(fault& f, const binding_texts& launch) {
 // As set_launch, for a fault of the launch itself. The launch's line becomes the record's line too.
 FAULTLINE_COLD void place_at_launch(fault& f, const binding_texts& launch) {
   set_launch(f, launch);
-  f.file = keep_tail(launch.file, max_path);
-  f.line = launch.line;
-  if (f.formed_at == place_text(launch.file, launch.line)) f.formed_at.clear();
+  place_at(f, launch.file, launch.line);
 }
 
 }  // namespace faultline::detail

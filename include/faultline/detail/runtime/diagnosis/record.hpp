@@ -29,6 +29,13 @@ FAULTLINE_COLD std::string place_text(std::string_view file, int line) {
   return file.empty() ? "" : keep_tail(file, max_path) + ':' + std::to_string(line);
 }
 
+// Gives a fault its line. A `formed_at` on that same line would add nothing, so it is dropped.
+FAULTLINE_COLD void place_at(fault& f, std::string_view file, int line) {
+  f.file = keep_tail(file, max_path);
+  f.line = line;
+  if (f.formed_at == place_text(file, line)) f.formed_at.clear();
+}
+
 // "const char* function_signature() [with T = float]" becomes "float".
 FAULTLINE_COLD std::string type_name(std::string_view signature) {
   const auto start = signature.find("T = ");
@@ -69,8 +76,6 @@ FAULTLINE_COLD fault make_record(const raw_fault& raw, const site& where,
   f.index = found.index;
   f.extents = found.extents;
   f.dim = found.dim;
-  f.file = keep_tail(view_of(where.file), max_path);
-  f.line = where.line;
   f.function = keep_head(view_of(where.function), max_name);
   f.block = position.block;
   f.thread = position.thread;
@@ -89,7 +94,7 @@ FAULTLINE_COLD fault make_record(const raw_fault& raw, const site& where,
     f.formed_at = place_text(check.formed_file, raw.place.line);
     add_whole(f, raw.place);
   }
-  if (f.formed_at == place_text(view_of(where.file), where.line)) f.formed_at.clear();
+  place_at(f, view_of(where.file), where.line);
 
   const std::string source = keep_head(check.expression, max_path);
   f.message = explain(found, f.name, f.element_type, source, keep_head(check.remark, max_path));

@@ -47,6 +47,7 @@ _WIDE_INTEGER = ("an integer", _is_wide_integer)
 _INTEGERS = ("a list of integers", _list_of(_is_wide_integer))
 _NUMBER = ("a number", _is_number)
 _NUMBERS = ("a list of numbers", _list_of(_is_number))
+_BOOLEAN = ("true or false", lambda value: isinstance(value, bool))
 
 _REQUIRED = {
     **dict.fromkeys(["version", "dim", "line", "device", "count", "lost", "pid"], _INTEGER),
@@ -58,13 +59,13 @@ _REQUIRED = {
 _OPTIONAL = {
     **dict.fromkeys(["element_type", "bound_at", "launched_at", "formed_at", "operation"], _TEXT),
     **dict.fromkeys(["message", "hint", "bound_note", "kernel", "report"], _TEXT),
-    **dict.fromkeys(["parameter", "arguments"], _TEXT),
+    **dict.fromkeys(["parameter", "arguments", "configuration", "model_line"], _TEXT),
     **dict.fromkeys(["width", "alignment", "length"], _WIDE_INTEGER),
-    **dict.fromkeys(["whole_extents", "part_start", "whole_index"], _INTEGERS),
+    **dict.fromkeys(["whole_extents", "part_start", "whole_index", "program"], _INTEGERS),
     **dict.fromkeys(["operands", "range"], _NUMBERS),
     "value": _NUMBER,
     "process_rank": _INTEGER,
-    "launch_is_uncertain": ("true or false", lambda value: isinstance(value, bool)),
+    **dict.fromkeys(["launch_is_uncertain", "is_autotuning"], _BOOLEAN),
     "earlier_launches": ("a list of strings", _list_of(_is_text)),
     "calls": ("a list of strings", _list_of(_is_text)),
 }

@@ -1,4 +1,4 @@
-"""`faultline run`: runs a command, and instruments all the CUDA code that the command builds.
+"""`faultline run`: runs a command, and instruments all the GPU code that the command builds.
 
 Two kinds of process take part. The first is `command`, which starts the user's command with a
 preloaded library (`environment`), shows its `progress`, and has the `closing` words. That library
@@ -11,5 +11,6 @@ native/instrument/ put its checks into the PTX. The runtime is then merged into 
 that does not compile is dropped (`attempts`), and after any other failure the file is built as it
 was, so a build that worked still works.
 
-`startup/` is not part of this package: every Python that the command starts imports it.
+`startup/` is not part of this package: every Python that the command starts imports it. It hooks
+Triton, whose kernels `triton_kernel` then gives to the same pass.
 """

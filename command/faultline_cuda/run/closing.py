@@ -21,7 +21,7 @@ NOTHING_WAS_CHECKED = """\
 faultline: nothing was checked: the command compiled no CUDA source, and launched no checked kernel.
   A prebuilt wheel       build it from source: faultline run pip install --no-build-isolation SOURCE
   An up-to-date build    clean it, so that its compilers run again
-  Triton, or PyTorch's   these kernels have no CUDA source to check: try compute-sanitizer"""
+  PyTorch's own kernels  they have no source to check here: try compute-sanitizer"""
 
 
 def _matches_source(pattern: str, source: str) -> bool:
@@ -51,11 +51,20 @@ class Closing:
                 "from them, stay checked until you clean or reinstall. Do not ship or time them."
             )
 
-    def sum_up_kernels(self) -> None:
+    def _gaps(self, *kinds: EventKind) -> dict[str, list[str]]:
+        """What was not checked in each kernel."""
         gaps: dict[str, list[str]] = {}
+        handle_is_explained = self._subjects("launcher_called")
         for event in self.events:
-            if event.kind in ("kernel_with_gap", "kernel_ignored"):
+            if event.kind in kinds:
                 gaps.setdefault(event.subject, []).append(event.detail)
+            elif event.kind == "handle_taken" and event.subject not in handle_is_explained:
+                why = f"{event.detail} takes its handle, and any launch through that has no checks"
+                gaps.setdefault(event.subject, []).append(why)
+        return gaps
+
+    def sum_up_kernels(self) -> None:
+        gaps = self._gaps("kernel_with_gap", "kernel_ignored")
         if whole := [name for name in self._subjects("kernel") if name not in gaps]:
             say(f"{_kernels(whole)} ran checked: {listed(whole, MOST_ROWS)}")
         if gaps:
@@ -64,6 +73,12 @@ class Closing:
             print(f"  {escaped(name)}: {escaped('; '.join(gaps[name]))}", file=sys.stderr)
         if len(gaps) > MOST_ROWS:
             print(f"  and {escaped(listed(list(gaps)[MOST_ROWS:], MOST_ROWS))}", file=sys.stderr)
+        seen = {*whole, *gaps}
+        if unseen := [name for name in self._subjects("compiled") if name not in seen]:
+            say(
+                f"Triton compiled {_kernels(unseen)} that it did not launch, and any other way of "
+                f"launching has no checks: {listed(unseen, MOST_ROWS)}"
+            )
 
     def warn_of_options_with_no_effect(self) -> None:
         matched, unchecked = self._subjects("matched"), self._subjects("unchecked")
@@ -81,7 +96,7 @@ class Closing:
         if self._has_checked_anything or self._subjects("failed"):
             return
         if self._subjects("unchecked"):
-            say("nothing was checked: no file above was built with checks.")
+            say("nothing was checked: nothing above was built with checks.")
             return
         print(NOTHING_WAS_CHECKED, file=sys.stderr)
         if find_nvcc() is None:
@@ -94,7 +109,7 @@ class Closing:
             if not any(_matches_source(pattern, source) for pattern in self.checks.ignored)
         ]
         reasons = [f"{listed(files, 3)} had no checks"] if files else []
-        if kernels := self._subjects("kernel_with_gap"):
+        if kernels := list(self._gaps("kernel_with_gap")):
             reasons.append(f"{listed(kernels, 3)} ran with unchecked global accesses")
         if not reasons and not self._has_checked_anything:
             reasons.append("nothing was checked")
@@ -116,8 +131,9 @@ class Closing:
             "misaligned",
             "absent",
         ):
+            again = "run again" if "program" in first else "build again"
             say(
-                "to see what this fault may hide, build again with --keep-going, or with "
+                f"to see what this fault may hide, {again} with --keep-going, or with "
                 f"--ignore {Path(first['file']).name}:{first['line']}"
             )
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from faultline_cuda.run import registers
 from faultline_cuda.run.attempts import Attempts
-from faultline_cuda.run.ptx_pass import CheckedModule, UnlimitedKernel, check_ptx
+from faultline_cuda.run.ptx_pass import CheckedModule, UnlimitedKernel, check_ptx, owners_of
 from faultline_cuda.run.registration import with_registration
 from faultline_cuda.toolchain import ptxas
 from faultline_cuda.toolchain.steps import Step
@@ -33,7 +33,8 @@ class DeviceCode:
             self.module.id, self.module.is_relocatable, self.module.checks
         )
         try:
-            check_ptx(self.pass_program(), module, list(targets), self.attempts.sources.values())
+            owners = owners_of(self.attempts.sources.values())
+            check_ptx(self.pass_program(), module, list(targets), owners)
             for ptx, kernels in module.unlimited.items():
                 self._limit_registers(targets[ptx], ptx, originals[ptx], kernels)
             for file in stubs:

@@ -18,6 +18,14 @@ CACHES_OFF = {
     "PIP_NO_CACHE_DIR": "1",
     "UV_NO_CACHE": "1",
     "TORCH_NO_COMPILER_WRAPPER": "1",
+    "TORCHINDUCTOR_AUTOGRAD_REMOTE_CACHE": "0",
+    "TORCHINDUCTOR_AUTOTUNE_REMOTE_CACHE": "0",
+    "TORCHINDUCTOR_BUNDLED_AUTOTUNE_REMOTE_CACHE": "0",
+    "TORCHINDUCTOR_FX_GRAPH_REMOTE_CACHE": "0",
+}
+FOR_TRITON = {
+    "TORCHINDUCTOR_USE_STATIC_CUDA_LAUNCHER": "0",  # That launcher loads kernels without Triton.
+    "TRITON_DISABLE_LINE_INFO": "0",
 }
 
 
@@ -36,9 +44,10 @@ def _write_script(path: Path, module: str) -> None:
 
 
 def _write_scripts(folder: Path) -> None:
-    """The interceptor runs the first and the last, and startup/ the other."""
+    """The interceptor runs the first and the last, and startup/ the others."""
     _write_script(folder / "compile.sh", "compiler")
     _write_script(folder / "torch_library.sh", "torch_library")
+    _write_script(folder / "triton.sh", "triton_kernel")
     (folder / "uncached.sh").write_text('#!/bin/sh\nexec "$@"\n')
     (folder / "uncached.sh").chmod(0o700)
 
@@ -62,6 +71,7 @@ def prepare_environment(
     return {
         **os.environ,
         **CACHES_OFF,
+        **FOR_TRITON,
         **_prepended("LD_PRELOAD", str(interceptor)),
         **_prepended("PYTHONPATH", str(PACKAGE / "run/startup")),
         # AddressSanitizer aborts by default if another library is preloaded before it.

@@ -33,13 +33,17 @@ class Settings:
 
 EventKind = Literal[
     "said",  # It has only a text.
-    # The subject of these is a CUDA source.
+    "output",  # The subject is a file that may have checked code.
+    "matched",  # The subject is a pattern of --ignore.
+    # The subject of these is a CUDA source, or for "unchecked" a release of Triton.
     "started",  # The detail is the pid of its compiler.
     "checked",
     "unchecked",
     "failed",
-    "output",  # The subject is a file that may have checked code.
-    "matched",  # The subject is a pattern of --ignore.
+    # The subject of these is a Triton kernel.
+    "compiled",
+    "handle_taken",  # The detail is the line that read its CUfunction.
+    "launcher_called",  # The program has called its launcher directly, which takes that handle.
     # These come from native/runtime/notices.hpp. The subject is a kernel that has run.
     "kernel",
     "kernel_with_gap",  # The detail says what was not checked.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from faultline_cuda.errors import CommandError
@@ -98,6 +98,22 @@ def build_runtime(cache: Path, compiler: str, flags: Sequence[str]) -> Path:
 
     cached(folder, fill)
     return folder / "runtime.o"
+
+
+def build_triton_library(cache: Path, compiler: str, abi: str, announce: Callable[[], None]) -> Path:
+    """`abi` is PyTorch's _GLIBCXX_USE_CXX11_ABI: its extensions share the runtime's state."""
+    parts = ["triton", "runtime", "description"]
+    folder = folder_for(cache, "triton", parts, _identity_of(compiler), abi)
+
+    def fill(draft: Path) -> None:
+        announce()
+        options = ["-std=c++17", "-O2", "-fPIC", "-shared", "-w", f"-I{include_folder()}"]
+        options += [f"-D_GLIBCXX_USE_CXX11_ABI={abi}", "-pthread"]
+        source = NATIVE / "triton/library.cpp"
+        run_tool([compiler, *options, source, "-ldl", "-o", draft / "triton.so"])
+
+    cached(folder, fill)
+    return folder / "triton.so"
 
 
 def build_cuda_calls(cache: Path, nvcc: Sequence[str], flags: Sequence[str]) -> Path:

@@ -31,6 +31,7 @@ class CheckedModule:
     id: str
     is_relocatable: bool
     checks: Checks = field(default_factory=Checks)
+    is_triton: bool = False
     matched_patterns: list[str] = field(default_factory=list)
     kernels: str = ""
     sites: str = ""
@@ -38,7 +39,7 @@ class CheckedModule:
     unlimited: dict[Path, list[UnlimitedKernel]] = field(default_factory=dict)  # By the PTX file.
 
 
-def _owners(sources: Iterable[Source]) -> set[str]:
+def owners_of(sources: Iterable[Source]) -> set[str]:
     owners = {f"{FAULTLINE}{path.resolve()}" for path in (include_folder() / "faultline", NATIVE)}
     owners.add(f"{TOOLKIT}/usr/include")
     for source in sources:
@@ -49,14 +50,17 @@ def _owners(sources: Iterable[Source]) -> set[str]:
 
 
 def check_ptx(
-    program: Path, module: CheckedModule, targets: Sequence[Path], sources: Iterable[Source]
+    program: Path, module: CheckedModule, targets: Sequence[Path], owners: Iterable[str]
 ) -> None:
-    """Replaces each target's PTX with its checked form, and completes `module`."""
+    """Replaces each target's PTX with its checked form, and completes `module`.
+
+    Each of `owners` is a file_owner, followed by the path of a file or a folder."""
     folder = targets[0].parent
     (folder / "owners").write_bytes(
-        b"".join(os.fsencode(each) + b"\0" for each in _owners(sources))
+        b"".join(os.fsencode(each) + b"\0" for each in owners)
     )
     options = ["--relocatable"] if module.is_relocatable else []
+    options += ["--triton"] if module.is_triton else []
     options += ["--keep-going"] if module.checks.keeps_going else []
     options += [f"--ignore={pattern}" for pattern in module.checks.ignored]
     run_tool([program, *options, module.id, folder / "owners", folder, *targets])

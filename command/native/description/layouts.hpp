@@ -29,7 +29,8 @@ struct buffer_entry {
   // Only a report reads the rest.
   std::uint64_t begin = 0;  // 0 for a null pointer, and for memory of unknown size.
   std::uint64_t bytes = 0;
-  std::uint64_t geometry = 0;      // A tensor's key in the runtime's table of geometries.
+  std::uint32_t geometry = 0;      // A tensor's key in the runtime's table of geometries.
+  std::uint32_t launch = 0;        // The key of a Triton kernel's launch.
   std::int32_t binding = 0;        // In the library's table of bindings.
   std::uint32_t element_size = 0;  // 0 for memory of no type.
 };

@@ -167,6 +167,16 @@ class module_writer {
     plan.needs_copy |= texts.kernel_copy.needs_bounds;
     plan.table.kernel.sets_registers |= texts.kernel_copy.sets_registers;
     if (has_markers(kernel)) texts.new_body = rewrite(context_, {kernel, {}, {}, false, {}}).text;
+    if (file_.options.is_triton) texts.new_body = emptied_body(kernel);
+  }
+
+  // It takes ptxas no time. The labels stay, since debug information names them.
+  static std::string emptied_body(const ptx::function& f) {
+    std::string text = "{\n";
+    for (const ptx::directive& each : ptx::parse_body(f).directives) {
+      if (each.what == ptx::directive::kind::label && each.scope == 1) text += each.text;
+    }
+    return text + "\ntrap;\n}";
   }
 
   // A function that only direct calls reach needs only a copy. Any other is counted as its original

@@ -34,6 +34,9 @@ struct pass_options {
   std::string id;
   // Whether other files' device code may call this file's, as in -rdc.
   bool is_relocatable = false;
+  // Triton's compiler chooses every address in shared memory, so those are not checked. And Triton
+  // loads the original kernel by itself, so only the copy is kept.
+  bool is_triton = false;
   bool keeps_going = false;          // See keep_going.hpp.
   std::vector<std::string> ignored;  // See ignored.hpp.
   // Gives the path to report for a file that the PTX names, and whose it is.

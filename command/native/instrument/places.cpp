@@ -86,7 +86,37 @@ int place_reader::read(std::string_view loc) {
     const auto known = latest_at_.find(call);
     caller = known != latest_at_.end() ? known->second : number_of_place(call, function_, -1);
   }
+  if (options_->is_triton && caller < 0) {
+    caller = caller_in_comment(loc);
+    if (caller >= 0) function = number_of_symbol("");
+  }
   return latest_at_[here] = number_of_place(here, function, caller);
+}
+
+// Some releases of Triton give the calls only in a comment after the directive, with no folders and
+// no functions: `// a.py:4:23 @[ b.py:8:38 @[ b.py:20:5 ] ]`.
+int place_reader::caller_in_comment(std::string_view loc) {
+  constexpr std::string_view separator = " @[ ";
+  std::string_view rest(loc.data(), std::strcspn(loc.data(), "\n"));
+  int caller = -1;
+  bool is_outermost = true;
+  for (std::size_t at = 0; (at = rest.rfind(separator)) != std::string_view::npos;) {
+    const std::string_view call = rest.substr(at + separator.size());
+    rest = rest.substr(0, at);
+    const std::size_t colon = call.rfind(':', call.rfind(':') - 1);
+    const std::string ending = '/' + std::string(call.substr(0, colon));
+    std::vector<std::uint64_t> files;
+    for (const auto& [number, file] : files_of_module_) {
+      const std::string& path = sites_->files[file].path;
+      if (path.size() >= ending.size() && path.rfind(ending) == path.size() - ending.size())
+        files.push_back(number);
+    }
+    const int function = std::exchange(is_outermost, false) ? function_ : number_of_symbol("");
+    ptx::lexer line(call.substr(colon + 1), 1);
+    if (files.size() == 1)
+      caller = number_of_place({files.front(), take_number(line), 0}, function, caller);
+  }
+  return caller;
 }
 
 bool place_reader::is_faultlines(int place) const {

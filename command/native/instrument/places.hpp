@@ -31,6 +31,7 @@ class place_reader {
  private:
   using position = std::array<std::uint64_t, 3>;  // A file's number, a line and a column.
 
+  int caller_in_comment(std::string_view loc);
   int number_of_symbol(const std::string& symbol);
   int number_of_place(const position& at, int function, int caller);
 

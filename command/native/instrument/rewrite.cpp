@@ -18,6 +18,16 @@ memory_uses find_memory_uses(const function& f, const place_reader& places) {
   return uses;
 }
 
+void leave_out_shared_memory(memory_uses& uses) {
+  for (std::optional<memory_use>& use : uses) {
+    if (!use) continue;
+    std::vector<access>& all = use->accesses;
+    const auto is_shared = [](const access& each) { return each.space == ptx::space::shared; };
+    all.erase(std::remove_if(all.begin(), all.end(), is_shared), all.end());
+    if (all.empty() && !use->names_global_memory) use.reset();
+  }
+}
+
 void leave_ignored_unchecked(const function& f, memory_uses& uses, ignore_list& ignored) {
   for (int position = 0; position < f.size(); ++position) {
     std::optional<memory_use>& use = uses[position];
@@ -107,6 +117,7 @@ rewritten_body rewrite(module_context& module, const rewrite_request& request) {
   const bool is_copy = request.kernel != nullptr || request.copy != nullptr;
   const function f(module.source, request.source, module.places, is_copy);
   memory_uses uses = find_memory_uses(f, module.places);
+  if (module.options.is_triton) leave_out_shared_memory(uses);
   function_context context{module, f, request.kernel, request.copy, {}};
   rewritten_body result;
   for (int position = 0; position < f.size(); ++position) {

@@ -94,10 +94,8 @@ static const char* prepare_copy(const copy_request& request) {
   }
   if (threads > present.maxThreadsPerBlock)
     return "with checks, it needs too many registers for this block";
-  if (!is_resident) return "with checks, its cooperative grid would not fit on the device";
-  if (request.sets_registers && present.numRegs != wanted.numRegs) {
-    return "with checks, it would start with other registers than its setmaxnreg expects";
-  }
+  if (!is_resident) return too_few_blocks;
+  if (request.sets_registers && present.numRegs != wanted.numRegs) return other_registers;
   return nullptr;
 }
 

@@ -19,6 +19,12 @@ struct copy_request {
   bool sets_registers;
 };
 
+// Two reasons why a copy cannot run.
+inline constexpr const char* too_few_blocks =
+    "with checks, its cooperative grid would not fit on the device";
+inline constexpr const char* other_registers =
+    "with checks, it would start with other registers than its setmaxnreg expects";
+
 struct cuda_calls {
   faultline::detail::cuda_file_calls file;
   faultline::detail::launch_calls launch;

@@ -80,18 +80,24 @@ FAULTLINE_RUN_LAUNCH_HOOK(cudaLaunchCooperativeKernel, cudaLaunchCooperativeKern
 FAULTLINE_RUN_LAUNCH_HOOK(cudaLaunchCooperativeKernel_ptsz, cudaLaunchCooperativeKernel_ptsz,
                           per_thread_stream, true)
 
+inline fl::launch_geometry geometry_of(const launch_config& config, void* null_stream) {
+  fl::launch_geometry geometry =
+      geometry_of(config.grid, config.block, config.shared_bytes, config.stream, null_stream);
+  for (unsigned i = 0; config.attributes != nullptr && i < config.attribute_count; ++i) {
+    const launch_attribute& each = config.attributes[i];
+    geometry.is_cooperative |= each.id == launch_attribute::cooperative && each.value[0] != 0;
+    if (each.id == launch_attribute::cluster) std::copy_n(each.value, 3, geometry.cluster);
+  }
+  return geometry;
+}
+
 inline int launch_configured(int (*launch)(const launch_config*, const void*, void**),
                              void* null_stream, const launch_config* config, const void* kernel,
                              void** arguments) {
   if (config == nullptr) return launch(config, kernel, arguments);
-  fl::launch_geometry geometry =
-      geometry_of(config->grid, config->block, config->shared_bytes, config->stream, null_stream);
-  bool is_cooperative = false;
-  for (unsigned i = 0; config->attributes != nullptr && i < config->attribute_count; ++i) {
-    const launch_attribute& each = config->attributes[i];
-    is_cooperative |= each.id == launch_attribute::cooperative && each.value[0] != 0;
-    if (each.id == launch_attribute::cluster) std::copy_n(each.value, 3, geometry.cluster);
-  }
+  fl::launch_geometry geometry = geometry_of(*config, null_stream);
+  // CUDA itself refuses a cooperative grid that is too large, so the library need not test that.
+  const bool is_cooperative = std::exchange(geometry.is_cooperative, false);
   watched_launch watched(kernel, geometry, arguments, is_cooperative);
   if (watched.copy() == nullptr) return launch(config, kernel, arguments);
   return launch(config, watched.copy(), watched.arguments_of_copy());

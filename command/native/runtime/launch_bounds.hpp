@@ -12,28 +12,40 @@ class launch_bounds {
   launch_bounds(const known_kernel& kernel, void** arguments, const launch_note* note)
       : kernel_(kernel), described_(*kernel.described), arguments_(arguments), note_(note) {
     std::vector<parameter_slot> slots;
-    launched_pointers pointers;
-    recent_views& views = run_state::this_thread_views();
     // Any word of a struct may be a pointer.
     for (int parameter = 0; parameter < static_cast<int>(kernel.parameters.size()); ++parameter) {
       for (int offset = 0; offset + 8 <= described_.parameter_bytes[parameter]; offset += 8) {
-        const parameter_slot slot{parameter, offset};
-        if (word_in(slot) == 0) continue;
-        slots.push_back(slot);
-        pointers.push_back(views.pointer_for(word_in(slot), note_on(slot)));
+        if (word_in({parameter, offset}) != 0) slots.push_back({parameter, offset});
       }
     }
-    look_for_torch_blocks();
-    const std::optional<address_range> missed = views.missed_by(pointers, is_cuda_address);
-    for (size_t n = 0; n < slots.size(); ++n) {
-      const locked_state state;
-      const std::optional<chosen_bound> chosen =
-          origin_finder(state->known, views, pointers[n], pointers)
-              .choose(state->bound_by_storage, missed);
-      buffers_[slots[n]] = chosen ? std::optional(bounded(slots[n], *chosen, state)) : std::nullopt;
-    }
-    views.end_launch(pointers);
+    find_origins(slots);
   }
+
+  launch_bounds(const known_kernel& kernel, void** arguments, const triton_launch& launch)
+      : kernel_(kernel),
+        described_(*kernel.described),
+        arguments_(arguments),
+        is_captured_(launch.is_captured) {
+    for (int parameter = 0; parameter < static_cast<int>(launch.tensors.size()); ++parameter) {
+      const std::optional<known_buffer>& tensor = launch.tensors[parameter];
+      if (!tensor) continue;
+      const locked_state state;
+      const known_buffer buffer =
+          state->bound_by_storage ? tensor->widened_to(tensor->storage) : *tensor;
+      const address_range allowed = launch.may_reach_storage ? buffer.storage : buffer.range;
+      buffers_[{parameter, 0}] = bounded({parameter, 0}, {buffer, allowed, false}, state);
+    }
+    // An address may also be passed as a number.
+    std::vector<parameter_slot> others;
+    for (const buffer_request& request : described_.buffers) {
+      for (const parameter_slot slot : request.slots) {
+        if (word_in(slot) != 0 && buffers_.try_emplace(slot).second) others.push_back(slot);
+      }
+    }
+    if (!others.empty()) find_origins(others);
+  }
+
+  std::uint32_t launch_key = 0;  // It goes into each buffer_entry.
 
   // For the launch log: the arguments that point to known buffers, and then the numbers.
   std::vector<fl::launch_argument> logged_arguments() const {
@@ -60,6 +72,7 @@ class launch_bounds {
     std::vector<buffer_entry> entries;
     for (const buffer_request& request : described_.buffers) {
       entries.push_back(entry_for(request));
+      entries.back().launch = launch_key;
       std::memcpy(&bytes[request.table_offset], &entries.back(), sizeof(buffer_entry));
     }
     for (const window_request& request : described_.windows) {
@@ -77,6 +90,7 @@ class launch_bounds {
       if (known && by_pointer.size() < room) {
         const buffer_entry widened = with_bounds(known->entry, known->with_neighbours);
         buffer_entry& listed = by_pointer.emplace(widened.pointer, widened).first->second;
+        listed.launch = launch_key;
         listed.low = std::min(listed.low, widened.low);
         listed.high = std::max(listed.high, widened.high);
       } else if (described_.indexes_parameters && is_cuda_memory(slot)) {
@@ -109,6 +123,24 @@ class launch_bounds {
     address_range with_neighbours;
     fl::launch_argument logged;
   };
+
+  void find_origins(const std::vector<parameter_slot>& slots) {
+    recent_views& views = run_state::this_thread_views();
+    launched_pointers pointers;
+    for (const parameter_slot slot : slots) {
+      pointers.push_back(views.pointer_for(word_in(slot), note_on(slot)));
+    }
+    look_for_torch_blocks();
+    const std::optional<address_range> missed = views.missed_by(pointers, is_cuda_address);
+    for (size_t n = 0; n < slots.size(); ++n) {
+      const locked_state state;
+      const std::optional<chosen_bound> chosen =
+          origin_finder(state->known, views, pointers[n], pointers)
+              .choose(state->bound_by_storage, missed);
+      buffers_[slots[n]] = chosen ? std::optional(bounded(slots[n], *chosen, state)) : std::nullopt;
+    }
+    views.end_launch(pointers);
+  }
 
   static fl::word logged_word(const number_type& type, const void* argument) {
     fl::word bits = 0;
@@ -202,7 +234,7 @@ class launch_bounds {
     const address_range storage = buffer.storage.bytes != 0 ? buffer.storage : range;
     if (buffer.shape.rank != 0 || !(storage == range)) {
       entry.geometry = state->geometries.add(
-          {buffer.shape, range.begin - storage.begin, storage.end() - range.end()});
+          {buffer.shape, range.begin - storage.begin, storage.end() - range.end()}, is_captured_);
     }
 
     fl::launch_argument logged{};
@@ -221,8 +253,12 @@ class launch_bounds {
     const parameter_slot first = request.slots.front();
     buffer_entry entry{word_in(first)};
     if (request.slots.size() == 1 && entry.pointer == 0) {
-      entry.low = null_page_end;
       entry.binding = fl::process().bindings.add(name_of(first), nullptr, 0, nullptr);
+      if (const std::optional<bounded_pointer>& empty_tensor = buffers_[first]) {
+        entry = empty_tensor->entry;
+      }
+      entry.low = null_page_end;
+      entry.high = highest_address;
       return entry;
     }
     std::vector<const bounded_pointer*> known;
@@ -242,7 +278,8 @@ class launch_bounds {
   const known_kernel& kernel_;
   const described_kernel& described_;
   void** arguments_;
-  const launch_note* note_;
+  const launch_note* note_ = nullptr;
+  bool is_captured_ = false;
   std::map<parameter_slot, std::optional<bounded_pointer>> buffers_;
   std::set<parameter_slot> unbounded_;
 };

@@ -78,6 +78,28 @@ class watched_launch {
     }
   }
 
+  // Python has said all that the source of a CUDA launch would, and the log is not used.
+  watched_launch(const known_kernel& kernel, const fl::launch_geometry& geometry, void** arguments,
+                 const triton_launch& launch)
+      : kernel_(&kernel), note_(nullptr), calls_(kernel.module->calls) {
+    post_first_launch(kernel);
+    const bool sets_registers = kernel.described->sets_registers;
+    if (!can_run_copy({kernel.address, kernel_, geometry, geometry.is_cooperative, sets_registers},
+                      /*hides_copy=*/false)) {
+      return;
+    }
+    launch_bounds bounds(kernel, arguments, launch);
+    logged_ = bounds.logged_arguments();
+    request_.arguments = logged_.data();
+    request_.argument_count = logged_.size();
+    kept_triton_launch kept{launch.site, {}, fl::summary_of(request_, 0)};
+    for (int axis = 0; axis < 3; ++axis) {
+      kept.blocks_of_a_program[axis] = std::max(geometry.cluster[axis], 1U);
+    }
+    bounds.launch_key = locked_state()->triton_launches.add(kept, launch.is_captured);
+    add_parameters(bounds, arguments);
+  }
+
   watched_launch(const watched_launch&) = delete;
   ~watched_launch() { fl::runtime::end_launch(request_, begun_); }
 

@@ -34,6 +34,12 @@ struct tensor_shape {
   std::int64_t strides[most_dimensions];
 };
 
+struct tensor_geometry {
+  tensor_shape shape;
+  std::uint64_t storage_before;  // The bytes of its storage on each side of it.
+  std::uint64_t storage_after;
+};
+
 inline constexpr const char* from_allocation = "inferred from the size that was allocated";
 inline constexpr const char* from_pytorch =
     "inferred from the size that PyTorch's allocator was asked for";

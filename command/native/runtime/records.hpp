@@ -2,15 +2,20 @@
 #pragma once
 
 #include "coordinates.hpp"
-#include "state.hpp"
+#include "triton_records.hpp"
 
 namespace faultline_run {
 
 class record_decoder {
  public:
-  record_decoder(const fl::slot& s, const device_record& found, const module_notes& notes,
+  record_decoder(const fl::slot& s, const device_record& found, const checked_module& module,
                  const site_tables& sites)
-      : slot_(s), found_(found), notes_(notes), sites_(sites), test_(sites.tests[found.test]) {}
+      : slot_(s),
+        found_(found),
+        notes_(module.notes),
+        triton_(module.triton),
+        sites_(sites),
+        test_(sites.tests[found.test]) {}
 
   faultline::fault decode() { return test_.accesses.empty() ? decode_index() : decode_access(); }
 
@@ -74,8 +79,9 @@ class record_decoder {
   faultline::fault with_calls(faultline::fault f, const std::vector<int>& frames) const {
     if (frames.size() < 2) return f;
     for (const int place : frames) {
-      f.calls.push_back(fl::place_text(file_of(place).path, sites_.places[place].line) + " in " +
-                        function_at(place));
+      const std::string function = function_at(place);
+      f.calls.push_back(fl::place_text(file_of(place).path, sites_.places[place].line) +
+                        (function.empty() ? "" : " in " + function));
     }
     return f;
   }
@@ -179,11 +185,16 @@ class record_decoder {
     return is_below || base + made.end + variable_size() > memory.high;
   }
 
+  // PyTorch gives such a tensor a null pointer.
+  bool is_empty_tensor() const {
+    return found_.has_buffer() && found_.buffer.pointer == 0 && found_.buffer.geometry != 0;
+  }
+
   fl::raw_fault facts_of(const described_access& made, const subject& memory,
                          std::int64_t element_size) const {
     const std::uint64_t base = base_address(memory);
     fault_kind kind = is_outside(made, memory) ? fault_kind::out_of_bounds : fault_kind::misaligned;
-    if (kind == fault_kind::out_of_bounds && memory.high == highest_address)
+    if (kind == fault_kind::out_of_bounds && memory.high == highest_address && !is_empty_tensor())
       kind = fault_kind::absent;
     // Of a vector, a report counts the lanes that are used. Of a word around a byte, it counts all.
     const bool is_whole = kind == fault_kind::misaligned || made.end <= made.first;
@@ -251,7 +262,8 @@ class record_decoder {
                                          {memory.name, memory.binding.file, memory.binding.line,
                                           memory.type, note, memory.binding.parameter},
                                          {}, fl::thread_in(slot_));
-    if (found_.has_buffer() && memory.begin != 0) {
+    const std::vector<std::int64_t> flat_index = f.index;
+    if (found_.has_buffer() && (memory.begin != 0 || is_empty_tensor())) {
       const auto start = static_cast<std::int64_t>(found_.buffer.pointer - memory.begin);
       if (start % element_size == 0) add_index_from_pointer(f, start / element_size);
       const std::int64_t count = std::max<std::int64_t>(f.width / element_size, 1);
@@ -260,6 +272,11 @@ class record_decoder {
     // Of a misaligned address in memory that is not known, there is no index.
     if (f.kind == fault_kind::misaligned && memory.high == highest_address)
       f.index = f.extents = {};
+    if (triton_) {
+      add_triton_launch(f, *triton_, found_.buffer.launch);
+      if (f.kind == fault_kind::out_of_bounds && !flat_index.empty())
+        f.hint = triton_hint(flat_index.front(), memory.bytes / element_size);
+    }
     return with_calls(std::move(f), frames);
   }
 
@@ -299,6 +316,7 @@ class record_decoder {
   const fl::slot& slot_;
   const device_record& found_;
   const module_notes& notes_;
+  const std::optional<triton_kernel_note>& triton_;
   const site_tables& sites_;
   const described_test& test_;
 };
@@ -311,7 +329,7 @@ inline faultline::fault decode_slot(const fl::slot& s) {
   if (module != nullptr && !module->sites)
     module->sites = from_archive<site_tables>(module->notes.sites);
   if (module != nullptr && module->sites && found.test < module->sites->tests.size()) {
-    return record_decoder(s, found, module->notes, *module->sites).decode();
+    return record_decoder(s, found, *module, *module->sites).decode();
   }
   faultline::fault overwritten;
   overwritten.message = "A check failed, and unchecked code has overwritten its record.";

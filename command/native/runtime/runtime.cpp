@@ -65,12 +65,7 @@ checked_module* register_module(void** fatbin, const module_notes& notes, const 
                                 const char* (*connect)(void* channel)) {
   auto* const module =
       new checked_module{notes, &calls, fatbin, from_archive<kernel_tables>(notes.kernels)};
-  {
-    const locked_state state;
-    module->older = state->newest_module;
-    module->number = module->older != nullptr ? module->older->number + 1 : 1;
-    state->newest_module = module;
-  }
+  locked_state()->add_module(module);
   registering_module() = module;
   for (const std::string& pattern : module->tables.matched_patterns) post_event("matched", pattern);
   if (module->tables.variable.empty()) return module;

@@ -11,15 +11,16 @@
 #include "../description/module.hpp"
 #include "allocations.hpp"
 #include "cuda_calls.hpp"
-#include "geometries.hpp"
 #include "parameters.hpp"
+#include "recent_table.hpp"
 #include "recent_views.hpp"
+#include "triton_notes.hpp"
 
 namespace faultline_run {
 
 namespace fl = faultline::detail;
 
-// One CUDA file. It is never freed, and its library is never unloaded.
+// One CUDA file, or one Triton kernel. It is never freed, and its library is never unloaded.
 struct checked_module {
   module_notes notes;
   const cuda_calls* calls;
@@ -29,6 +30,7 @@ struct checked_module {
   module_variable variable{};  // Only its address is used, as the handle of the device's.
   std::uint32_t number = 0;
   std::optional<site_tables> sites;  // Read at the first fault, under the fault log's mutex.
+  std::optional<triton_kernel_note> triton;
 };
 
 // Its address is the handle of its checked copy.
@@ -46,9 +48,11 @@ struct known_kernel {
 struct FAULTLINE_VISIBLE run_state {
   std::mutex mutex;
   allocations known;
-  geometry_table geometries;
+  // A fault in a tensor whose shape has been forgotten is reported by its flat index.
+  recent_table<tensor_geometry, 16384> geometries;
+  recent_table<kept_triton_launch, 8192> triton_launches;
   std::deque<known_kernel> kernels;
-  std::unordered_map<const void*, known_kernel*> kernels_by_address;  // Or by cudaKernel_t.
+  std::unordered_map<const void*, known_kernel*> kernels_by_address;  // Or by a handle.
   std::set<std::string> texts;  // Those that bindings point to, and what has been said once.
   bool bound_by_storage = fl::read_choice("FAULTLINE_BOUNDS", {"reach", "storage"}, 0) == 1;
   const std::string run_folder = fl::environment("FAULTLINE_RUN_FOLDER");  // Empty if run alone.
@@ -57,6 +61,12 @@ struct FAULTLINE_VISIBLE run_state {
   std::atomic<unsigned> graph_uses{0};
 
   const char* kept(const std::string& text) { return texts.insert(text).first->c_str(); }
+
+  void add_module(checked_module* module) {
+    module->older = newest_module;
+    module->number = module->older != nullptr ? module->older->number + 1 : 1;
+    newest_module = module;
+  }
 
   static run_state& get() {
     static run_state* const state = [] {

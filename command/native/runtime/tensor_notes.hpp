@@ -81,9 +81,7 @@ inline void add_view(known_buffer view, const std::string& dtype, const source_n
   run_state::this_thread_views().add({view, holder != nullptr ? holder->serial : 0, base});
 }
 
-inline void add_view(const torch_tensor& tensor, const source_name& source) {
-  std::unique_ptr<storage_watch> watch(tensor.watch);
-  if (tensor.facts.base == nullptr || tensor.storage_bytes == 0) return;
+inline known_buffer view_of(const torch_tensor& tensor) {
   known_buffer view = view_of(tensor.facts, tensor.element_size);
   view.storage = {fl::address_of(tensor.facts.base), tensor.storage_bytes};
   if (view.range.end() > view.storage.end()) {  // The storage was resized under the tensor.
@@ -92,7 +90,13 @@ inline void add_view(const torch_tensor& tensor, const source_name& source) {
     view.size_note = from_storage;
     view.shape = {};
   }
-  add_view(view, dtype_name(tensor), source, 0, std::move(watch));
+  return view;
+}
+
+inline void add_view(const torch_tensor& tensor, const source_name& source) {
+  std::unique_ptr<storage_watch> watch(tensor.watch);
+  if (tensor.facts.base == nullptr || tensor.storage_bytes == 0) return;
+  add_view(view_of(tensor), dtype_name(tensor), source, 0, std::move(watch));
 }
 
 // A DLTensor is a plain struct, whose data a program may read before it has set the rest.

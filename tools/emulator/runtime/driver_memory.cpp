@@ -110,6 +110,10 @@ CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, std::size_t bytes) {
   return in_context(cudaMemcpy, as_pointer(to), from, bytes, cudaMemcpyHostToDevice);
 }
 
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
+  return in_context(cudaMemcpyAsync, as_pointer(to), from, bytes, cudaMemcpyHostToDevice, stream);
+}
+
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, std::size_t bytes) {
   return in_context(cudaMemcpy, to, as_pointer(from), bytes, cudaMemcpyDeviceToHost);
 }

@@ -22,6 +22,7 @@ constexpr std::pair<std::string_view, int> second_versions[] = {
     {"cuMemHostRegister", 6050},
     {"cuMemcpyDtoH", 3020},
     {"cuMemcpyHtoD", 3020},
+    {"cuMemcpyHtoDAsync", 3020},
     {"cuModuleGetGlobal", 3020},
     {"cuStreamDestroy", 4000},
     {"cuStreamWriteValue32", 11070},

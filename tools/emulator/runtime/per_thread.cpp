@@ -228,6 +228,11 @@ CUresult cuMemcpyHtoD_v2_ptds(CUdeviceptr to, const void* from, std::size_t byte
   return in_context(cudaMemcpy_ptds, as_pointer(to), from, bytes, cudaMemcpyHostToDevice);
 }
 
+CUresult cuMemcpyHtoDAsync_v2_ptsz(CUdeviceptr to, const void* from, std::size_t bytes,
+                                   CUstream s) {
+  return cuMemcpyHtoDAsync(to, from, bytes, or_own(s));
+}
+
 CUresult cuMemcpyDtoH_v2_ptds(void* to, CUdeviceptr from, std::size_t bytes) {
   return in_context(cudaMemcpy_ptds, to, as_pointer(from), bytes, cudaMemcpyDeviceToHost);
 }

@@ -77,7 +77,8 @@ class mailbox_reader {
           fault f = is_foreign && decode != nullptr ? decode(s) : record_in(s, bindings);
           f.device = device_;
           f.count = 0;
-          if (launch_observer* observer = launches) {
+          // A decoder knows the launch of a Triton kernel, which is not in the log.
+          if (launch_observer* observer = launches; observer != nullptr && f.kernel.empty()) {
             observer->identify_launch(f, box_->launches, s, slot_position(epoch_, i));
           }
           records_[i] = &keep(f);

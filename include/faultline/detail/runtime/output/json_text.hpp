@@ -83,6 +83,10 @@ FAULTLINE_COLD std::string json_object(const fault& f, const std::string& report
   add("part_start", json_array(f.part_start), !f.part_start.empty());
   add("whole_index", json_array(f.whole_index), !f.whole_index.empty());
   add("launch_is_uncertain", "true", f.launch_is_uncertain);
+  add("program", json_array(f.program), !f.program.empty());
+  add_text("configuration", f.configuration);
+  add("is_autotuning", "true", f.is_autotuning);
+  add_text("model_line", f.model_line);
   add_text("report", report);
   return out + '}';
 }

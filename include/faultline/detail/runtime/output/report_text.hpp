@@ -113,8 +113,10 @@ FAULTLINE_COLD std::string thread_of(const fault& f) {
   if (f.kind == fault_kind::unwritten || f.kind == fault_kind::crash) {
     return "device " + std::to_string(f.device);
   }
-  std::string text = "block (" + join(f.block, ",") + ") thread (" + join(f.thread, ",") +
-                     ") on device " + std::to_string(f.device);
+  std::string text = f.program.empty()
+                         ? "block (" + join(f.block, ",") + ") thread (" + join(f.thread, ",")
+                         : "program (" + join(f.program, ",");
+  text += ") on device " + std::to_string(f.device);
   return f.count > 1 ? text + ", first of " + std::to_string(f.count) +
                            (f.line != 0 ? " faults at this line" : " such faults")
                      : text;
@@ -170,7 +172,10 @@ FAULTLINE_COLD std::string render(const fault& f) {
   row("size ", escape(f.bound_note));
   row("by   ", thread_of(f));
   row("from ", escape(launch_of(f)));
+  row("model", escape(f.model_line));
+  source_rows(quote_statement_at(f.model_line));
   row("with ", escape(f.arguments));
+  row("meta ", escape(f.configuration) + (f.is_autotuning ? ", which the autotuner was trying" : ""));
   for (const std::string& launch : f.earlier_launches) row("after", escape(launch));
   row("hint ", escape(f.hint));
   return out;

@@ -23,10 +23,11 @@ FAULTLINE_COLD std::string source_line(const std::string& path, int line) {
 
 // Whether a statement continues after this line, judged by how the line ends. A wrong guess only
 // quotes a line too many or too few.
-FAULTLINE_COLD bool statement_continues(std::string code) {
-  code = code.substr(0, code.find("//"));
+FAULTLINE_COLD bool statement_continues(std::string code, bool is_python) {
+  code = code.substr(0, code.find(is_python ? "#" : "//"));
   code.erase(code.find_last_not_of(' ') + 1);
   if (code.empty() || code.find('#') != std::string::npos) return false;
+  if (is_python) return std::string_view(",([{\\+-*/&|").find(code.back()) != std::string::npos;
   const auto ends_with = [&](std::string_view end) {
     return code.size() >= end.size() && code.rfind(end) == code.size() - end.size();
   };
@@ -42,15 +43,16 @@ struct source_quote {
 // A line, with up to two lines of the same statement on each side.
 FAULTLINE_COLD source_quote quote_statement(const std::string& path, int line) {
   constexpr int max_extra_lines = 2;
+  const bool is_python = path.size() > 3 && path.rfind(".py") == path.size() - 3;
   source_quote quote{{source_line(path, line)}};
   if (quote.lines.front().empty()) return {};
   for (int back = 1; back <= max_extra_lines; ++back) {
     const std::string earlier = source_line(path, line - back);
-    if (!statement_continues(earlier)) break;
+    if (!statement_continues(earlier, is_python)) break;
     quote.lines.insert(quote.lines.begin(), earlier);
     ++quote.chosen;
   }
-  for (int ahead = 1; ahead <= max_extra_lines && statement_continues(quote.lines.back());
+  for (int ahead = 1; ahead <= max_extra_lines && statement_continues(quote.lines.back(), is_python);
        ++ahead) {
     const std::string later = source_line(path, line + ahead);
     if (later.empty()) break;

@@ -1,0 +1,45 @@
+"""Makes a Triton kernel's checked copy, in the command's cache."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from .run_folder import CHECKED_BUILDS, run_script
+from .triton_releases import KernelFacts
+
+
+def _with_own_file(ptx: str, file: str | None) -> str:
+    """Triton's cache gives equal kernels the PTX of whichever file it compiled first."""
+    if file is None or not Path(file).is_file():
+        return ptx
+    escaped = "".join(f"\\{byte:03o}" for byte in os.fsencode(Path(file).absolute()))
+    directive = f'.file 1 "{escaped}"'
+    return re.sub(r'\.file\s+1\s+".*"', lambda _: directive, ptx, count=1)
+
+
+def checked_copy(ptx: str, facts: KernelFacts, registers: int) -> Path:
+    """A folder with the copy's cubin, and the pass's description of it."""
+    ptx = _with_own_file(ptx, facts.file)
+    key = hashlib.sha256(json.dumps([ptx, facts.options]).encode()).hexdigest()
+    folder = CHECKED_BUILDS / "triton" / key[:32]
+    if folder.is_dir():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        draft = Path(scratch, "draft")
+        draft.mkdir()
+        (draft / "ptx").write_bytes(os.fsencode(ptx))
+        triton = sys.modules["triton"].__path__[0]
+        run_script("triton.sh", "instrument", draft / "ptx", str(registers), triton)
+        (draft / "cubin").write_bytes(facts.assemble(os.fsdecode((draft / "ptx").read_bytes())))
+        (draft / "ptx").unlink()
+        with suppress(OSError):  # Another process may have made the same folder meanwhile.
+            draft.rename(folder)
+    return folder

@@ -7,6 +7,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -40,11 +41,22 @@ def _library(run: RunFolder, abi: str) -> Path:
     return library
 
 
+def _with_true_lines(ptx: bytes) -> bytes:
+    """Each access is inline assembly, whose lines Triton 3.9 numbers as if Python had them too."""
+
+    def with_first_line_only(assembly: re.Match[bytes]) -> bytes:
+        before, _, after = assembly[0].partition(b";")
+        return before + b";" + re.sub(rb"\n\s*\.loc\s.*", b"", after) if after else assembly[0]
+
+    return re.sub(rb"(?s)// begin inline asm.*?// end inline asm", with_first_line_only, ptx)
+
+
 def _instrument(run: RunFolder, ptx: Path, original_registers: int, triton: Path) -> None:
     """The pass writes its description beside the PTX."""
     settings = run.settings()
     module = CheckedModule("triton", is_relocatable=False, checks=settings.checks, is_triton=True)
     program = native.build_pass(Path(settings.cache), _compiler())
+    ptx.write_bytes(_with_true_lines(ptx.read_bytes()))
     check_ptx(program, module, [ptx], [f"{TOOLKIT}{triton.resolve()}"])
     kernels = module.unlimited.get(ptx, [])
     limits = {each.symbol: registers.limit_for(each, original_registers) for each in kernels}

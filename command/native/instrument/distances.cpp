@@ -52,6 +52,11 @@ class trait_finder {
       return origins_.roots[made.root_number].what == root::kind::object ? 0U : is_generic;
     }
     if (made.result == rank::mixed) return has_distance;
+    if (made.what == derivation::kind::other_thread) {
+      unsigned all = 0;
+      for (const value sent : origins_.sent_to(position)) all |= of(sent);
+      return all;
+    }
     if (!i.is_integer_arithmetic() || f_.names[name].bits != 64) return of(made.a);
     if (i.opcode == "cvta") {
       if (!i.has(".to")) return of(made.a) | is_generic;

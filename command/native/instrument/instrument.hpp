@@ -7,6 +7,7 @@
 //
 //   function.hpp   reads its body into a flat list of instructions;
 //   accesses.hpp   finds the bytes that each memory instruction touches;
+//   exchanges.hpp  finds the values that come from other threads;
 //   origins.hpp    finds the parameter, variable or load that each address was made from;
 //   distances.hpp  finds the addresses for which that cannot be trusted;
 //   offsets.hpp    works out what it can of an address's range and alignment, which spares tests;

@@ -13,7 +13,8 @@ derivation with_no_bounds(rank result) { return {derivation::kind::none, result,
 
 }  // namespace
 
-origins::origins(const function& f, const memory_uses& uses) : f_(&f), is_distance_(f.size()) {
+origins::origins(const function& f, const memory_uses& uses, exchanges received)
+    : f_(&f), received_(std::move(received)), is_distance_(f.size()) {
   find_variables();
   find_frame_objects();
   find_loaded_roots();
@@ -106,23 +107,6 @@ std::optional<parameter_slot> origins::slot_read_by(const instruction& load) con
   return parameter < 0 ? std::nullopt : std::optional(parameter_slot{parameter, offset});
 }
 
-// The 64-bit register whose two halves, each shuffled, an instruction joins.
-std::optional<value> origins::shuffled_whole(const instruction& join) const {
-  const std::vector<value>& halves = join.operands[1].values;
-  const instruction* split = nullptr;
-  for (std::size_t half = 0; half < 2; ++half) {
-    const instruction* const shuffle = f_->only_definition(halves[half]);
-    if (shuffle == nullptr || shuffle->opcode != "shfl") return std::nullopt;
-    const instruction* const source = f_->only_definition(shuffle->at(1));
-    const bool is_split = source != nullptr && source->opcode == "mov" &&
-                          source->defined.size() == 2 &&
-                          source->defined[half] == shuffle->at(1).name;
-    if (!is_split || (split != nullptr && source != split)) return std::nullopt;
-    split = source;
-  }
-  return split->at(1).is_number() ? std::nullopt : std::optional(split->at(1));
-}
-
 void origins::find_loaded_roots() {
   std::map<parameter_slot, int> slot_roots;
   for (int position = 0; position < f_->size(); ++position) {
@@ -131,9 +115,8 @@ void origins::find_loaded_roots() {
         i.opcode == "mov" && i.operands.size() == 2 && i.operands[1].values.size() == 2;
     const bool is_load = is_one_of(i.opcode, {"ld", "ldu", "atom"}) && i.type() != nullptr &&
                          i.type()->bits == 64 && !i.type()->is_float();
-    if (const auto whole = is_join ? shuffled_whole(i) : std::nullopt) {
-      shuffled_[position] = *whole;
-      joins_of_[whole->name].push_back(position);
+    if (received_.count(position) != 0) {
+      for (const value sent : sent_to(position)) receivers_of_[sent.name].push_back(position);
       continue;
     }
     if (!is_load && !is_join && i.is_understood &&
@@ -196,13 +179,21 @@ derivation origins::arithmetic_derivation(int position) const {
   return with_no_bounds(rank::integer);
 }
 
+const std::vector<value>& origins::sent_to(int position) const {
+  static const std::vector<value> none;
+  const auto found = received_.find(position);
+  return found != received_.end() ? found->second : none;
+}
+
 derivation origins::derivation_of(int position, int name) const {
   if (const auto found = root_defined_.find({position, name}); found != root_defined_.end()) {
     const rank result = roots[found->second].is_pointer ? rank::pointer : rank::maybe_pointer;
     return {derivation::kind::from_root, result, {}, {}, found->second};
   }
-  if (const auto found = shuffled_.find(position); found != shuffled_.end()) {
-    return {derivation::kind::other_lane, rank_of(found->second), found->second, {}};
+  if (const std::vector<value>& sent = sent_to(position); !sent.empty()) {
+    const auto by_rank = [&](value a, value b) { return rank_of(a) < rank_of(b); };
+    const value highest = *std::max_element(sent.begin(), sent.end(), by_rank);
+    return {derivation::kind::other_thread, rank_of(highest), highest, {}};
   }
   if (!f_->instructions[position].is_scalar_arithmetic()) return with_no_bounds(rank::integer);
   return arithmetic_derivation(position);
@@ -289,7 +280,11 @@ void origins::settle_terms() {
   settle([&](int position, int name) {
     if (ranks_[name] == rank::integer) return false;
     derivation made = derivation_of(position, name);
-    const bool has_changed = merge(terms_[name], terms_given(made));
+    bool has_changed = merge(terms_[name], terms_given(made));
+    for (const value sent : sent_to(position)) {
+      made.a = sent;
+      has_changed |= merge(terms_[name], terms_given(made));
+    }
     if (made.what != derivation::kind::a_or_b) return has_changed;
     made.a = made.b;
     return merge(terms_[name], terms_given(made)) || has_changed;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "accesses.hpp"
+#include "exchanges.hpp"
 
 namespace faultline_run {
 
@@ -39,7 +40,7 @@ struct derivation {
     from_a,      // It is `a`, plus or minus integers.
     a_or_b,      // It is selected from the two.
     a_plus_b,    // Either may be the pointer.
-    other_lane,  // It is the `a` of another lane.
+    other_thread,  // It is the `a` of another thread, or another value that is sent with that.
   };
 
   kind what = kind::none;
@@ -51,7 +52,7 @@ struct derivation {
 
 class origins {
  public:
-  origins(const function& f, const memory_uses& uses);
+  origins(const function& f, const memory_uses& uses, exchanges received);
 
   std::vector<root> roots;
 
@@ -61,6 +62,8 @@ class origins {
   // The one term, if there is just one.
   const root* only_term(value v) const;
   derivation derivation_of(int position, int name) const;
+  // What other threads may have sent to the instruction. Empty for most.
+  const std::vector<value>& sent_to(int position) const;
   bool starts_frame_object(const instruction& i) const;
 
   // Calls update(position, name) for each definition of a wide register, and again for the users of
@@ -81,7 +84,6 @@ class origins {
   void find_frame_objects();
   void find_loaded_roots();
   std::optional<parameter_slot> slot_read_by(const instruction& load) const;
-  std::optional<value> shuffled_whole(const instruction& join) const;
   derivation arithmetic_derivation(int position) const;
   derivation sum_of(value a, value b) const;
   void settle_ranks();
@@ -95,8 +97,8 @@ class origins {
   std::vector<term_set> terms_;
   std::unordered_map<int, int> root_of_variable_;
   std::map<std::pair<int, int>, int> root_defined_;  // By position and register.
-  std::unordered_map<int, value> shuffled_;          // By the position of the joining instruction.
-  std::unordered_map<int, std::vector<int>> joins_of_;  // The same, by the whole's register.
+  exchanges received_;
+  std::unordered_map<int, std::vector<int>> receivers_of_;  // Their positions, by the sent register.
   std::vector<bool> is_distance_;                       // By position.
 };
 
@@ -117,7 +119,7 @@ void origins::settle(Update update) const {
     for (const int name : f_->instructions[position].defined) {
       if (f_->names[name].bits < 32 || !update(position, name)) continue;
       add_all(f_->names[name].users);
-      if (const auto joins = joins_of_.find(name); joins != joins_of_.end()) add_all(joins->second);
+      if (const auto sent = receivers_of_.find(name); sent != receivers_of_.end()) add_all(sent->second);
     }
   }
 }

@@ -85,7 +85,7 @@ void count(module_context& module, const function& f, const memory_uses& uses,
 std::string with_tests(function_context& context, const memory_uses& uses, report_writer& report,
                        const rewrite_request& request, rewritten_body& result) {
   const function& f = context.body;
-  const origins found(f, uses);
+  const origins found(f, uses, find_exchanges(f, context.module.options.is_triton));
   bounds_writer bounds(context, found);
   const std::vector<const function_copy*> called = redirect_calls(context, bounds);
   return_bounds(context, found, bounds);

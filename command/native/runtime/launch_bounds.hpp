@@ -30,8 +30,8 @@ class launch_bounds {
       const std::optional<known_buffer>& tensor = launch.tensors[parameter];
       if (!tensor) continue;
       const locked_state state;
-      const known_buffer buffer =
-          state->bound_by_storage ? tensor->widened_to(tensor->storage) : *tensor;
+      const bool by_storage = state->bound_by_storage || tensor->has_a_zero_stride();
+      const known_buffer buffer = by_storage ? tensor->widened_to(tensor->storage) : *tensor;
       const address_range allowed = launch.may_reach_storage ? buffer.storage : buffer.range;
       buffers_[{parameter, 0}] = bounded({parameter, 0}, {buffer, allowed, false}, state);
     }

@@ -29,6 +29,8 @@ class origin_finder {
   // `missed` is from recent_views::missed_by.
   std::optional<chosen_bound> choose(bool by_storage, std::optional<address_range> missed) const {
     const recent_view* const view = named_ != nullptr ? named_ : furthest_view(true);
+    if (view != nullptr && view->tensor.storage.bytes != 0)
+      by_storage |= view->tensor.has_a_zero_stride();
     const std::optional<known_buffer> buffer =
         view != nullptr && !by_storage ? view->tensor : storage_of(view);
     if (!buffer) return std::nullopt;

@@ -55,6 +55,12 @@ struct known_buffer {
   std::uint32_t element_size = 0;
   tensor_shape shape{};
 
+  // A gather gives its input a stride of 0 along the dimension that it indexes, and adds the true
+  // offset itself. So such a tensor's span says nothing of what its kernel is meant to access.
+  bool has_a_zero_stride() const {
+    return std::find(shape.strides, shape.strides + shape.rank, 0) != shape.strides + shape.rank;
+  }
+
   // The same tensor, bounded by all of some memory that it lies in.
   known_buffer widened_to(address_range whole) const {
     const tensor_shape kept = whole == range ? shape : tensor_shape{};

@@ -19,7 +19,7 @@ struct packed_tensor {
   std::int64_t parameter;
   const char* type;
   std::int64_t element_size;
-  std::int64_t storage_offset;  // In elements.
+  std::int64_t bytes_before;  // In its storage.
   std::int64_t storage_bytes;
   std::int64_t rank;
 };
@@ -36,8 +36,7 @@ inline known_buffer buffer_of(const packed_tensor& tensor, const void* argument)
   std::memcpy(&first, argument, sizeof first);
   const auto* const sizes = reinterpret_cast<const std::int64_t*>(&tensor + 1);
   // An empty tensor's pointer is null, wherever in its storage it is.
-  const auto offset = static_cast<size_t>(tensor.storage_offset * tensor.element_size);
-  const size_t before = first != nullptr ? offset : 0;
+  const size_t before = first != nullptr ? static_cast<size_t>(tensor.bytes_before) : 0;
   const size_t storage_bytes = first != nullptr ? static_cast<size_t>(tensor.storage_bytes) : 0;
   const tensor_facts facts{first - before, before, static_cast<int>(tensor.rank), sizes,
                            sizes + tensor.rank};

@@ -41,7 +41,8 @@ def say_unsupported(_module: object = None) -> None:
 
 
 def _configuration(facts: KernelFacts) -> str:
-    values = {**facts.constants, "num_warps": facts.warps, "num_stages": facts.stages}
+    values = {name: value for name, value in facts.constants.items() if name in facts.constexprs}
+    values.update(num_warps=facts.warps, num_stages=facts.stages)
     texts = {name: str(getattr(value, "value", value)) for name, value in values.items()}
     return ", ".join(f"{name}={text[:LONGEST_CONSTANT]}" for name, text in texts.items())
 

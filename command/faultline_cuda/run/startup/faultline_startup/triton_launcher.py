@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import functools
-import struct
 import sys
+from array import array
 from collections.abc import Sequence
 from types import CodeType, FrameType
 from typing import Any
@@ -53,29 +53,28 @@ class CheckedLauncher:
         key = id(frame.f_code), frame.f_lasti
         _, site, is_generated = self._sites.get(key) or self._add_site(key, frame, caller)
         # Inductor's kernels may read a tensor's storage as another view of it.
-        words = [self._function, *site, is_autotuning, is_generated, 0]
+        words = array("q", (self._function, *site, is_autotuning, is_generated, 0))
         count_position = len(words) - 1
         for parameter, path in self._tensors:
-            tensor: Any = arguments
-            for index in path:
-                tensor = tensor[index]
-            if not hasattr(tensor, "untyped_storage"):
-                tensor = getattr(tensor, "base", None)  # Of a descriptor, or triton.reinterpret.
-                if not hasattr(tensor, "untyped_storage"):
-                    continue
-            strides = tensor.stride()
-            words += (
-                parameter,
-                _type_of(self._runtime, tensor.dtype),
-                tensor.element_size(),
-                tensor.storage_offset(),
-                tensor.untyped_storage().nbytes(),
-                len(strides),
-                *tensor.shape,
-                *strides,
-            )
+            try:
+                words += self._packed_tensor(parameter, arguments, path)
+            except Exception:  # Triton takes a number, or anything with a data_ptr.
+                continue
             words[count_position] += 1
-        return struct.pack(f"{len(words)}q", *words)
+        return words.tobytes()
+
+    def _packed_tensor(self, parameter: int, arguments: Any, path: Sequence[int]) -> array[int]:
+        tensor = arguments
+        for index in path:
+            tensor = tensor[index]
+        if not hasattr(tensor, "untyped_storage"):
+            tensor = tensor.base  # Of a descriptor, or of triton.reinterpret.
+        storage, sizes, strides = tensor.untyped_storage(), tensor.size(), tensor.stride()
+        if len(sizes) != len(strides):
+            raise TypeError("it is not laid out as a tensor is")
+        type_and_size = _type_of(self._runtime, tensor.dtype), tensor.element_size()
+        place = tensor.data_ptr() - storage.data_ptr(), storage.nbytes()
+        return array("q", (parameter, *type_and_size, *place, len(sizes), *sizes, *strides))
 
     def _add_site(
         self, key: tuple[int, int], frame: FrameType, caller: FrameType

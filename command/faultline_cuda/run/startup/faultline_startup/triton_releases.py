@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 class KernelFacts(NamedTuple):
     signature: dict[str, Any]  # The type of each argument that the launcher is given, by name.
     constants: dict[str, Any]  # The value of each argument that is compiled in.
+    constexprs: list[str]  # The others are compiled in for being 1 or None.
     warps: int
     stages: int
     file: str | None  # That of its source, unless it was compiled in another process.
@@ -40,6 +41,10 @@ def _by_name(values: Mapping[Any, Any], names: Sequence[str]) -> dict[str, Any]:
     return named
 
 
+def _constexprs_of(function: Any) -> list[str]:
+    return [each.name for each in getattr(function, "params", ()) if each.is_constexpr]
+
+
 def _file_of(function: Any) -> str | None:
     code = getattr(getattr(function, "fn", None), "__code__", None)
     return code.co_filename if code else None
@@ -53,6 +58,7 @@ def _facts_from_3_0(kernel: Any) -> KernelFacts:
     return KernelFacts(
         _by_name(kernel.src.signature, names),
         _by_name(getattr(kernel.src, "constants", {}), names),
+        _constexprs_of(function),
         metadata.num_warps,
         metadata.num_stages,
         _file_of(function),
@@ -67,13 +73,14 @@ def _facts_in_2_2(kernel: Any) -> KernelFacts:
     constants = _by_name(kernel.constants, function.arg_names)
     header = kernel.asm["ttir"].partition("tt.func public")[2].partition("\n")[0]
     types = iter(re.findall(r"%arg\d+: (\*|\w+)", header.replace("!tt.ptr", "*")))
-    given = [name for n, name in enumerate(function.arg_names) if n not in function.constexprs]
+    given = [each.name for each in function.params if not each.is_constexpr]
     target = kernel.metadata["target"]
     if isinstance(target, dict):  # It has been read from the cache.
         target = compiler.CudaTargetDescriptor(**target)
     return KernelFacts(
         {name: "constexpr" if name in constants else next(types) for name in given},
         constants,
+        _constexprs_of(function),
         kernel.num_warps,
         kernel.num_stages,
         _file_of(function),

@@ -15,15 +15,29 @@ endforeach()
 
 set(faultline_suite versions)
 set(FAULTLINE_PYTHON ${faultline_tools}/torch_newest/bin/python)
-faultline_add_pytest(run_builds_on_newest_torch test_run_builds.py)
-set_property(TEST run_builds_on_newest_torch APPEND PROPERTY ENVIRONMENT
-             "CUDA_HOME=${CUDAToolkit_BIN_DIR}/.." "PYTHONPATH=${PROJECT_SOURCE_DIR}/command")
-set_property(TEST run_builds_on_newest_torch APPEND PROPERTY ENVIRONMENT_MODIFICATION
-             "PATH=path_list_prepend:${faultline_tools}/torch_newest/bin") # For ninja.
-if(faultline_device STREQUAL "emulator") # Otherwise PyTorch would load its own CUDA runtime.
-  set_property(TEST run_builds_on_newest_torch APPEND PROPERTY ENVIRONMENT
-               "LD_PRELOAD=${faultline_emulator_dir}/libcudart.so" TORCH_CUDA_ARCH_LIST=9.0+PTX)
-endif()
+
+# PyPI's PyTorch has no PTX, so these tests use none of its kernels. `packages` comes before its own.
+function(add_test_on_newest_torch name file packages)
+  faultline_add_pytest(${name} ${file})
+  set_property(TEST ${name} PROPERTY TIMEOUT 1200)
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "CUDA_HOME=${CUDAToolkit_BIN_DIR}/.."
+               "PYTHONPATH=${packages}${PROJECT_SOURCE_DIR}/command")
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT_MODIFICATION
+               "PATH=path_list_prepend:${faultline_tools}/torch_newest/bin") # For ninja.
+  if(faultline_device STREQUAL "emulator") # Otherwise PyTorch would load its own CUDA runtime.
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+                 "LD_PRELOAD=${faultline_emulator_dir}/libcudart.so" TORCH_CUDA_ARCH_LIST=9.0+PTX
+                 "TRITON_LIBCUDA_PATH=${faultline_emulator_dir}/driver")
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT_MODIFICATION
+                 "LD_LIBRARY_PATH=path_list_prepend:${faultline_emulator_dir}/driver")
+  endif()
+endfunction()
+
+add_test_on_newest_torch(run_builds_on_newest_torch test_run_builds.py "")
+foreach(release 2_2 3_0 newest)
+  add_test_on_newest_torch(run_triton_${release} test_run_triton.py
+                           ${faultline_tools}/triton_${release}/lib/python3.12/site-packages:)
+endforeach()
 
 # The emulator's own tests, built with PyTorch's toolkit. Only that build has the stand-in for cuBLAS.
 if(faultline_device STREQUAL "emulator")

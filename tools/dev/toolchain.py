@@ -55,6 +55,10 @@ PACKAGES = {
         "pytest",
         "setuptools",
     ],
+    # These three are for torch_newest's Python.
+    "triton_2_2": ["python=3.12", "pip"],
+    "triton_3_0": ["python=3.12", "pip"],
+    "triton_newest": ["python=3.12", "pip"],
     "cuda_oldest": ["cuda-nvcc=12.1", "cuda-cudart-dev=12.1", "cuda-cccl=12.1"],
     "tvm_ffi": ["python=3.12", "pip"],
     "nvcc12": ["cuda-nvcc=12.6", "cuda-cudart-dev=12.6", "cuda-cccl=12.6"],
@@ -69,6 +73,9 @@ WHEELS = {
     "command": PARSER,
     "shell": [*PARSER, "types-setuptools"],
     "tvm_ffi": ["apache-tvm-ffi==0.1.16"],
+    "triton_2_2": ["triton==2.2.0", "setuptools"],
+    "triton_3_0": ["triton==3.0.0", "setuptools"],
+    "triton_newest": ["triton==3.9.0"],
     "torch_newest": [*PARSER, "torch==2.14.0", "numpy"],
 }
 # The groups that are large enough to say so first, and to show their progress.

@@ -23,10 +23,6 @@ CACHES_OFF = {
     "TORCHINDUCTOR_BUNDLED_AUTOTUNE_REMOTE_CACHE": "0",
     "TORCHINDUCTOR_FX_GRAPH_REMOTE_CACHE": "0",
 }
-FOR_TRITON = {
-    "TORCHINDUCTOR_USE_STATIC_CUDA_LAUNCHER": "0",  # That launcher loads kernels without Triton.
-    "TRITON_DISABLE_LINE_INFO": "0",
-}
 
 
 def _prepended(variable: str, entry: str) -> dict[str, str]:
@@ -69,9 +65,10 @@ def prepare_environment(
     folder.write_settings(Settings(str(cache), fingerprint(), checks, str(interceptor)))
     _write_scripts(folder.path)
     return {
-        **os.environ,
+        # A report on a Triton kernel needs its lines.
+        **{name: value for name, value in os.environ.items() if name != "TRITON_DISABLE_LINE_INFO"},
         **CACHES_OFF,
-        **FOR_TRITON,
+        "TORCHINDUCTOR_USE_STATIC_CUDA_LAUNCHER": "0",  # That one loads kernels without Triton.
         **_prepended("LD_PRELOAD", str(interceptor)),
         **_prepended("PYTHONPATH", str(PACKAGE / "run/startup")),
         # AddressSanitizer aborts by default if another library is preloaded before it.

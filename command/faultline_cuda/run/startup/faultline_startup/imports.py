@@ -13,6 +13,8 @@ from .run_folder import say
 HOOKS = {
     "torch.cuda": ("allocator", "follow_once_cuda_starts"),
     "torch.utils.cpp_extension": ("extensions", "redirect"),
+    "torch._dynamo.skipfiles": ("inductor", "hide_from_dynamo"),  # Before PyTorch 2.3.
+    "torch._dynamo.trace_rules": ("inductor", "hide_from_dynamo"),
     # One of these three defines cache_dir, depending on the release.
     "torch._inductor.runtime.cache_dir_utils": ("inductor", "redirect_cache"),
     "torch._inductor.runtime.runtime_utils": ("inductor", "redirect_cache"),

@@ -10,6 +10,12 @@ from typing import Any
 from .run_folder import CHECKED_BUILDS, checked_folder, post_event
 
 
+def hide_from_dynamo(rules: Any) -> None:
+    """It would trace this package's code, at a launch that it has not compiled in."""
+    if hasattr(rules, "add"):
+        rules.add(__package__)
+
+
 def redirect_cache(module: Any) -> None:
     """Inductor keeps its timings, and the choices that it has made by them, all over its cache.
 
@@ -41,15 +47,17 @@ def list_static_launches(module: Any) -> None:
 
 
 def list_saved_kernels(module: Any) -> None:
-    save = module.CachingAutotuner.save_gpu_kernel
+    tuner_class = module.CachingAutotuner
+    method = "save_gpu_kernel" if hasattr(tuner_class, "save_gpu_kernel") else "save_cuda_kernel"
+    save = getattr(tuner_class, method)
 
     @functools.wraps(save)
-    def save_gpu_kernel(tuner: Any, *arguments: object, **options: object) -> object:
+    def save_and_list(tuner: Any, *arguments: object, **options: object) -> object:
         why = "Inductor saves it for C++ code, whose launches have no checks"
-        post_event("kernel_with_gap", tuner.inductor_meta["kernel_name"], why)
+        post_event("kernel_with_gap", tuner.fn.__name__, why)
         return save(tuner, *arguments, **options)
 
-    module.CachingAutotuner.save_gpu_kernel = save_gpu_kernel
+    setattr(tuner_class, method, save_and_list)
 
 
 def is_generated(file: str) -> bool:

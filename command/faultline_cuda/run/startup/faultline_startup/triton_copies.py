@@ -10,9 +10,22 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from .run_folder import CHECKED_BUILDS, run_script
+from .triton_parameters import (
+    Parameter,
+    declarations_in,
+    parameters_of,
+    passed_arguments,
+    with_pointers_marked,
+)
 from .triton_releases import KernelFacts
+
+
+class CheckedCopy(NamedTuple):
+    folder: Path  # It has the cubin, and the pass's description of it.
+    parameters: list[Parameter]  # Those of the original.
 
 
 def _with_own_file(ptx: str, file: str | None) -> str:
@@ -24,13 +37,7 @@ def _with_own_file(ptx: str, file: str | None) -> str:
     return re.sub(r'\.file\s+1\s+".*"', lambda _: directive, ptx, count=1)
 
 
-def checked_copy(ptx: str, facts: KernelFacts, registers: int) -> Path:
-    """A folder with the copy's cubin, and the pass's description of it."""
-    ptx = _with_own_file(ptx, facts.file)
-    key = hashlib.sha256(json.dumps([ptx, facts.options]).encode()).hexdigest()
-    folder = CHECKED_BUILDS / "triton" / key[:32]
-    if folder.is_dir():
-        return folder
+def _make(folder: Path, ptx: str, facts: KernelFacts, registers: int) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch, "draft")
@@ -42,4 +49,15 @@ def checked_copy(ptx: str, facts: KernelFacts, registers: int) -> Path:
         (draft / "ptx").unlink()
         with suppress(OSError):  # Another process may have made the same folder meanwhile.
             draft.rename(folder)
-    return folder
+
+
+def checked_copy(ptx: str, facts: KernelFacts, registers: int) -> CheckedCopy:
+    """`registers` are those that the original needs."""
+    arguments = passed_arguments(facts.signature, facts.constants)
+    parameters = parameters_of(arguments, declarations_in(ptx))
+    ptx = _with_own_file(with_pointers_marked(ptx, parameters), facts.file)
+    key = hashlib.sha256(json.dumps([ptx, facts.options]).encode()).hexdigest()
+    folder = CHECKED_BUILDS / "triton" / key[:32]
+    if not folder.is_dir():
+        _make(folder, ptx, facts, registers)
+    return CheckedCopy(folder, parameters)

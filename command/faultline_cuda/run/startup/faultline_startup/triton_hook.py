@@ -13,12 +13,6 @@ from .launch_sites import is_launching_file
 from .run_folder import post_event
 from .triton_copies import checked_copy
 from .triton_launcher import CheckedLauncher
-from .triton_parameters import (
-    declarations_in,
-    parameters_of,
-    passed_arguments,
-    with_pointers_marked,
-)
 from .triton_releases import KernelFacts, Release, release_of
 from .triton_runtime import Runtime, load_runtime
 
@@ -51,10 +45,8 @@ def _add_copy(kernel: Any, release: Release, runtime: Runtime) -> None:
     state, name = vars(kernel), release.name_of(kernel)
     function = state[release.function]
     try:
-        facts, ptx = release.facts_of(kernel), kernel.asm["ptx"]
-        arguments = passed_arguments(facts.signature, facts.constants)
-        parameters = parameters_of(arguments, declarations_in(ptx))
-        folder = checked_copy(with_pointers_marked(ptx, parameters), facts, kernel.n_regs)
+        facts = release.facts_of(kernel)
+        folder, parameters = checked_copy(kernel.asm["ptx"], facts, kernel.n_regs)
         lines = "".join(f"{each.name}\t{each.number_type}\n" for each in parameters)
         configuration = _configuration(facts)
         attribute = next(each for each in release.launchers if each in state)

@@ -89,14 +89,16 @@ def _facts_in_2_2(kernel: Any) -> KernelFacts:
     )
 
 
+RELEASE_3 = Release("module", "function", ("_run", "run"), lambda k: k.name, _facts_from_3_0)
+RELEASE_2_2 = Release(
+    "cu_module", "cu_function", ("c_wrapper",), lambda k: k.metadata["name"], _facts_in_2_2
+)
+
+
 def release_of(kernel_class: Any) -> Release | None:
     """None if the hook is missing."""
     if not hasattr(kernel_class, "_init_handles"):
         return None
     if hasattr(kernel_class, "launch_metadata"):
-        return Release("module", "function", ("_run", "run"), lambda k: k.name, _facts_from_3_0)
-    if hasattr(kernel_class, "assemble_tensormap_to_arg"):
-        return Release(
-            "cu_module", "cu_function", ("c_wrapper",), lambda k: k.metadata["name"], _facts_in_2_2
-        )
-    return None
+        return RELEASE_3
+    return RELEASE_2_2 if hasattr(kernel_class, "assemble_tensormap_to_arg") else None

@@ -50,7 +50,7 @@ def measure(name: str, architecture: int) -> list[dict[str, object]]:
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(kernel.asm["cubin"])
         raw = read_kernels(Path(file.name))[name]
-    copy = checked_copy(kernel.asm["ptx"], RELEASE_3.facts_of(kernel), raw.registers)
+    copy = checked_copy(RELEASE_3.facts_of(kernel), raw.registers)
     checked = read_kernels(copy.folder / "cubin")[name + CHECKED_COPY]
     return [
         {"kernel": name, "architecture": architecture, "form": form, **figures(code)}

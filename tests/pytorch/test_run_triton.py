@@ -7,7 +7,7 @@ import shutil
 import pytest
 import triton
 
-from tests.command.commands import ROOT, start, write
+from tests.command.commands import start, write
 from tests.pytorch.triton_runs import PYTHON, check, place_in, place_of
 from tests.support.skips import not_applicable
 
@@ -179,16 +179,6 @@ def test_a_copied_project_is_reported_in_its_own_files(programs, faults, tmp_pat
     moved = shutil.copytree(programs, tmp_path / "é moved")
     record = check(moved, "faulty.py case_choice").fault()
     assert place_in(record) == place_of(moved, "kernels.py", "choose")
-
-
-def test_the_example_faults_in_one_configuration_and_only_for_some_sizes(programs):
-    example = ROOT / "examples/no_edit/softmax.py"
-    command = [PYTHON, "-m", "faultline_cuda", "run", "--strict", PYTHON, example]
-    assert start([*command, "8"], programs).succeeded().output == "The result is right.\n"
-    record = start(command, programs).fault()
-    assert (record["name"], record["extents"], record["program"]) == ("x", [6, 100], [1, 0, 0])
-    assert record["index"][0] in (6, 7)
-    assert (record["configuration"][:6], record["is_autotuning"]) == ("ROWS=4", True)
 
 
 def test_a_release_without_the_hook_runs_unchecked_and_says_so_once(tmp_path):

@@ -17,6 +17,16 @@ only_on_a_gpu = not_applicable(IS_EMULATED, "the emulator has no TMA and no clus
 only_emulated = not_applicable(not IS_EMULATED, "a GPU has one architecture")
 
 
+def test_the_example_faults_in_one_configuration_and_only_for_some_sizes(programs):
+    example = ROOT / "examples/no_edit/softmax.py"
+    result = run(programs, "--strict", PYTHON, example, "8")
+    assert result.succeeded().output == "The result is right.\n"
+    record = run(programs, PYTHON, example).fault()
+    assert (record["name"], record["extents"], record["program"]) == ("x", [6, 100], [1, 0, 0])
+    assert record["index"][0] in (6, 7)
+    assert (record["configuration"][:6], record["is_autotuning"]) == ("ROWS=4", True)
+
+
 def test_a_graph_and_threads_raise_no_alarm(programs):
     check(programs, "with_pytorch.py right_graph on_threads", "--strict").succeeded()
 

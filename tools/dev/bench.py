@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.dev import builds, gpu_tables, measure, system, tables, toolchain
 
-PARTS = ("executed", "time", "compile_time", "machine_code")
+PARTS = ("executed", "time", "compile_time", "machine_code", "triton")
 RESULTS = system.BUILD / "bench.json"
 PAGE = system.ROOT / "docs" / "performance.md"
 GPU_TIME = "GPU time"  # The name that marks the place of the GPU's tables on that page.
@@ -33,6 +33,8 @@ def programs(folder: Path, options: list[str]) -> list[tuple[builds.Build, str, 
 def take(part: str) -> list[measure.Row]:
     if part == "machine_code":
         return measure.machine_code()
+    if part == "triton":
+        return measure.triton()
     if part == "compile_time":
         return measure.compile_times()
     built = programs(system.BUILD, [])

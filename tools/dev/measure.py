@@ -7,6 +7,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -134,6 +135,25 @@ def timings(program: Path, build: builds.Build, form: str) -> list[Row]:
     output = subprocess.check_output([program, *options], env=build.environment(), text=True)
     found = json.loads(output)["benchmarks"] if output.strip() else []
     return [{**row, "form": form} for row in found if row.get("aggregate_name") == "median"]
+
+
+def triton() -> list[Row]:
+    """The machine code of two kernels, and then a launch, plainly and under `faultline run`."""
+
+    def output_of(prefix: Sequence[str], script: str, *arguments: str) -> Any:
+        python = ["python", "-m", f"bench.with_triton.{script}", *arguments]
+        command = [sys.executable, "dev", "shell", *prefix, *python]
+        result = subprocess.run(command, cwd=system.ROOT, capture_output=True, text=True)
+        if result.returncode != 0:
+            raise system.DevError(f"{' '.join(python)} failed:\n{result.stderr}")
+        return json.loads(result.stdout.splitlines()[-1])
+
+    checked = ["faultline", "run"]
+    return [
+        *output_of(checked, "machine_code"),
+        {"form": "baseline", **output_of([], "launches", "1000000")},
+        {"form": "checked", **output_of([*checked, "--strict"], "launches", "1000000")},
+    ]
 
 
 def compile_seconds(flags: Sequence[str]) -> float:

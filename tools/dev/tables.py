@@ -130,6 +130,32 @@ def host_table(results: Results) -> str:
     return table(["On the host, checked", "Nanoseconds"], rows)
 
 
+def triton_code_table(results: Results) -> str:
+    def figures(row: Row) -> str:
+        counts = row["accesses"]
+        copies = sum(n for opcode, n in counts.items() if opcode.startswith("LDGSTS"))
+        vectors = sum(counts.get(opcode, 0) for opcode in ("LDG.E.128", "STG.E.128"))
+        kept = f"{vectors} / {copies} / {row['warpgroup_products']}"
+        return f"{row['instructions']:,} | {row['registers']} / {row['stack_bytes']} | {kept}"
+
+    rows = [
+        [f"`{row['kernel']}`, sm_{row['architecture']}, {row['form']}", figures(row)]
+        for row in results["triton"]
+        if "kernel" in row
+    ]
+    header = ["Kernel", "Instructions", "Registers / stack bytes"]
+    return table([*header, "16-byte accesses / `cp.async` / `wgmma`"], rows)
+
+
+def triton_launch_table(results: Results) -> str:
+    rows = [
+        [row["form"], f"{row['microseconds']:.1f}", f"{row['bytes_gained'] / 1e6:.1f}"]
+        for row in results["triton"]
+        if "microseconds" in row
+    ]
+    return table(["A launch with three tensors", "Microseconds", "MB gained in a million"], rows)
+
+
 def compile_table(results: Results) -> str:
     rows = []
     for name, k in by_form(results["compile_time"], lambda row: row["file"]).items():
@@ -145,4 +171,6 @@ TABLES: dict[str, Callable[[Results], str]] = {
     "the examples, checked": examples_table,
     "host time": host_table,
     "compile time": compile_table,
+    "Triton's machine code": triton_code_table,
+    "Triton's launches": triton_launch_table,
 }

@@ -31,10 +31,11 @@ struct driver_symbol {
 
 // Each returns a CUresult, which is 0 for success.
 struct driver_functions {
-  static constexpr int registers = 4;  // These four are CUfunction_attributes.
+  static constexpr int registers = 4;  // These five are CUfunction_attributes.
   static constexpr int max_dynamic_shared_bytes = 8;
   static constexpr int shared_carveout = 9;
   static constexpr int allows_large_cluster = 14;
+  static constexpr int shared_memory_mode = 17;
   static constexpr int multiprocessor_count = 16;  // A CUdevice_attribute.
   static constexpr int relaxed_capture = 2;
   static constexpr unsigned non_blocking_stream = 1;

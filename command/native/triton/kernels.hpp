@@ -63,6 +63,11 @@ inline const char* connect(const triton_kernel& kernel) {
 
 // Triton has set all of the original's by its first launch.
 inline int copy_attributes(void* original, void* copy, const fl::launch_geometry& geometry) {
+  int mode = 0;  // Older drivers have none.
+  if (driver().get_attribute(&mode, driver_functions::shared_memory_mode, original) == 0) {
+    if (const int status = driver().set_attribute(copy, driver_functions::shared_memory_mode, mode))
+      return status;
+  }
   for (const int attribute :
        {driver_functions::max_dynamic_shared_bytes, driver_functions::shared_carveout}) {
     int wanted = 0;

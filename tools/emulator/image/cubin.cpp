@@ -64,7 +64,10 @@ class elf_file {
 };
 
 void read_register_counts(const elf_file& file, const Elf64_Shdr& info, device_code& into) {
-  const Elf64_Shdr symbols = file.section(info.sh_link);
+  Elf64_Shdr symbols{};  // The ptxas of CUDA 12.3 does not link .nv.info to them.
+  for (u32 index = 0; index < file.section_count() && symbols.sh_type != SHT_SYMTAB; ++index) {
+    symbols = file.section(index);
+  }
   for (u64 next = info.sh_offset; next < info.sh_offset + info.sh_size;) {
     const auto header = file.read<record_header>(next);
     next += sizeof header;

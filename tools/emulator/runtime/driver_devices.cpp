@@ -52,4 +52,17 @@ CUresult cuCtxSetLimit(CUlimit limit, std::size_t value) {
   return in_context(cudaDeviceSetLimit, static_cast<cudaLimit>(limit), value);
 }
 
+#if CUDA_VERSION >= 12090
+// The emulator logs nothing, so it never calls back.
+CUresult cuLogsRegisterCallback(CUlogsCallback callback, void*, CUlogsCallbackHandle* handle) {
+  if (!callback) return CUDA_ERROR_INVALID_VALUE;
+  if (handle) *handle = reinterpret_cast<CUlogsCallbackHandle>(callback);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle handle) {
+  return handle ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+#endif
+
 }  // extern "C"

@@ -154,7 +154,7 @@ CUresult cuFuncGetParamInfo(CUfunction kernel, std::size_t index, std::size_t* o
 }
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction kernel) {
-  if (!value) return CUDA_ERROR_INVALID_VALUE;
+  if (!value || attribute >= CU_FUNC_ATTRIBUTE_MAX) return CUDA_ERROR_INVALID_VALUE;
   cudaFuncAttributes all{};
   if (const CUresult status = in_context(cudaFuncGetAttributes, &all, kernel)) return status;
   *value = function_attribute(all, attribute);
@@ -162,6 +162,7 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
 }
 
 CUresult cuFuncSetAttribute(CUfunction kernel, CUfunction_attribute attribute, int value) {
+  if (attribute >= CU_FUNC_ATTRIBUTE_MAX) return CUDA_ERROR_INVALID_VALUE;  // Of a later CUDA.
   return in_context(cudaFuncSetAttribute, kernel, static_cast<cudaFuncAttribute>(attribute), value);
 }
 

@@ -162,6 +162,8 @@ TEST_CASE("each load of a module has variables of its own, which go when it is u
     CHECK(bytes == sizeof offset);
     CHECK(DRIVER(cuMemcpyHtoD_v2)(address, &offset, sizeof offset) == CUDA_SUCCESS);
     CHECK(sum_of_1_20_300(second.kernel()) == 5321);
+    CHECK(DRIVER(cuFuncSetAttribute)(second.kernel(), CUfunction_attribute(31), 1) ==
+          CUDA_ERROR_INVALID_VALUE);
     const u32 later = 7000;
     CHECK(DRIVER(cuMemcpyHtoDAsync_v2)(address, &later, sizeof later, nullptr) == CUDA_SUCCESS);
     CHECK(sum_of_1_20_300(second.kernel()) == 7321);

@@ -51,11 +51,11 @@ def _make(folder: Path, ptx: str, facts: KernelFacts, registers: int) -> None:
             draft.rename(folder)
 
 
-def checked_copy(ptx: str, facts: KernelFacts, registers: int) -> CheckedCopy:
+def checked_copy(facts: KernelFacts, registers: int) -> CheckedCopy:
     """`registers` are those that the original needs."""
     arguments = passed_arguments(facts.signature, facts.constants)
-    parameters = parameters_of(arguments, declarations_in(ptx))
-    ptx = _with_own_file(with_pointers_marked(ptx, parameters), facts.file)
+    parameters = parameters_of(arguments, declarations_in(facts.ptx))
+    ptx = _with_own_file(with_pointers_marked(facts.ptx, parameters), facts.file)
     key = hashlib.sha256(json.dumps([ptx, facts.options]).encode()).hexdigest()
     folder = CHECKED_BUILDS / "triton" / key[:32]
     if not folder.is_dir():

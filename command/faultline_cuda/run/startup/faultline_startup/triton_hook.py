@@ -46,7 +46,7 @@ def _add_copy(kernel: Any, release: Release, runtime: Runtime) -> None:
     function = state[release.function]
     try:
         facts = release.facts_of(kernel)
-        folder, parameters = checked_copy(kernel.asm["ptx"], facts, kernel.n_regs)
+        folder, parameters = checked_copy(facts, kernel.n_regs)
         lines = "".join(f"{each.name}\t{each.number_type}\n" for each in parameters)
         configuration = _configuration(facts)
         attribute = next(each for each in release.launchers if each in state)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 
 class KernelFacts(NamedTuple):
+    ptx: str
     signature: dict[str, Any]  # The type of each argument that the launcher is given, by name.
     constants: dict[str, Any]  # The value of each argument that is compiled in.
     constexprs: list[str]  # The others are compiled in for being 1 or None.
@@ -56,6 +57,7 @@ def _facts_from_3_0(kernel: Any) -> KernelFacts:
     names = function.arg_names if function is not None else []
     backend = sys.modules["triton.compiler.compiler"].make_backend(metadata.target)
     return KernelFacts(
+        kernel.asm["ptx"],
         _by_name(kernel.src.signature, names),
         _by_name(getattr(kernel.src, "constants", {}), names),
         _constexprs_of(function),
@@ -68,7 +70,8 @@ def _facts_from_3_0(kernel: Any) -> KernelFacts:
 
 
 def _facts_in_2_2(kernel: Any) -> KernelFacts:
-    """It keeps no signature, so the types come from the IR, which has none for a constant."""
+    """It keeps no signature, so the types come from the IR, which has none for a constant.
+    It also adds a code for the arguments to the kernel's name, which the copy does without."""
     compiler, function = sys.modules["triton.compiler.compiler"], kernel.fn
     constants = _by_name(kernel.constants, function.arg_names)
     header = kernel.asm["ttir"].partition("tt.func public")[2].partition("\n")[0]
@@ -78,6 +81,7 @@ def _facts_in_2_2(kernel: Any) -> KernelFacts:
     if isinstance(target, dict):  # It has been read from the cache.
         target = compiler.CudaTargetDescriptor(**target)
     return KernelFacts(
+        kernel.asm["ptx"].replace(kernel.metadata["name"], function.__name__),
         {name: "constexpr" if name in constants else next(types) for name in given},
         constants,
         _constexprs_of(function),
@@ -91,7 +95,7 @@ def _facts_in_2_2(kernel: Any) -> KernelFacts:
 
 RELEASE_3 = Release("module", "function", ("_run", "run"), lambda k: k.name, _facts_from_3_0)
 RELEASE_2_2 = Release(
-    "cu_module", "cu_function", ("c_wrapper",), lambda k: k.metadata["name"], _facts_in_2_2
+    "cu_module", "cu_function", ("c_wrapper",), lambda k: k.fn.__name__, _facts_in_2_2
 )
 
 

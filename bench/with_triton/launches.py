@@ -24,10 +24,12 @@ out, x, y = (torch.empty(4, 8, 16, device="cuda") for _ in range(3))
 
 
 def microseconds() -> float:
-    start = time.perf_counter()
-    for _ in range(LAUNCHES_A_ROUND):
-        add[(1,)](out, x, y, -1, num_warps=1)
-    return 1e6 * (time.perf_counter() - start) / LAUNCHES_A_ROUND
+    """The launches are captured, so that neither a GPU nor the emulator has to run them."""
+    with torch.cuda.graph(torch.cuda.CUDAGraph()):
+        start = time.perf_counter()
+        for _ in range(LAUNCHES_A_ROUND):
+            add[(1,)](out, x, y, -1, num_warps=1)
+        return 1e6 * (time.perf_counter() - start) / LAUNCHES_A_ROUND
 
 
 def resident_bytes_after(numbers: range) -> int:

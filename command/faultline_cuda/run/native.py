@@ -109,6 +109,7 @@ def build_triton_library(cache: Path, compiler: str, abi: str, announce: Callabl
         announce()
         options = ["-std=c++17", "-O2", "-fPIC", "-shared", "-w", f"-I{include_folder()}"]
         options += [f"-D_GLIBCXX_USE_CXX11_ABI={abi}", "-pthread"]
+        options += ["-fno-plt", "-fno-semantic-interposition", "-Wl,-Bsymbolic-functions"]
         source = NATIVE / "triton/library.cpp"
         run_tool([compiler, *options, source, "-ldl", "-o", draft / "triton.so"])
 

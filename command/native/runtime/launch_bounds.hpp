@@ -50,6 +50,7 @@ class launch_bounds {
   // For the launch log: the arguments that point to known buffers, and then the numbers.
   std::vector<fl::launch_argument> logged_arguments() const {
     std::vector<fl::launch_argument> logged;
+    logged.reserve(buffers_.size() + kernel_.parameters.size());
     for (const auto& [slot, known] : buffers_) {
       if (known) logged.push_back(known->logged);
     }
@@ -70,6 +71,7 @@ class launch_bounds {
   std::vector<char> table() {
     std::vector<char> bytes(std::max(described_.table_bytes, 16));
     std::vector<buffer_entry> entries;
+    entries.reserve(described_.buffers.size());
     for (const buffer_request& request : described_.buffers) {
       entries.push_back(entry_for(request));
       entries.back().launch = launch_key;
@@ -220,7 +222,8 @@ class launch_bounds {
     const known_buffer buffer = with_type_of_parameter(chosen.buffer, slot);
     const address_range range = buffer.range;
     const std::string parameter = name_of(slot);
-    const std::string name = buffer.source.name[0] != '\0' ? buffer.source.name : parameter;
+    const std::string_view name =
+        buffer.source.name[0] != '\0' ? buffer.source.name : std::string_view(parameter);
     const auto binding = [&](bool shows_parameter) {
       return fl::process().bindings.add(
           name, buffer.source.file, buffer.source.line, buffer.type, buffer.size_note,
@@ -261,11 +264,12 @@ class launch_bounds {
       entry.high = highest_address;
       return entry;
     }
-    std::vector<const bounded_pointer*> known;
+    const bounded_pointer* known = nullptr;
+    int known_count = 0;
     for (const parameter_slot slot : request.slots) {
-      if (const std::optional<bounded_pointer>& found = buffers_[slot]) known.push_back(&*found);
+      if (const std::optional<bounded_pointer>& found = buffers_[slot]) known = &*found, ++known_count;
     }
-    if (known.size() == 1) return known.front()->entry;
+    if (known_count == 1) return known->entry;
     for (const parameter_slot slot : request.slots) {
       // A member that the kernel never uses may hold anything.
       if ((request.slots.size() == 1 && !is_member(slot)) || is_cuda_memory(slot))

@@ -149,6 +149,7 @@ class watched_launch {
   void add_parameters(launch_bounds& bounds, void** arguments) {
     table_ = bounds.table();
     directory_ = bounds.directory();
+    arguments_.reserve(kernel_->parameters.size() + 2);
     arguments_.assign(arguments, arguments + kernel_->parameters.size());
     arguments_.insert(arguments_.end(), {table_.data(), directory_.data()});
     if (const std::string unbounded = bounds.unbounded_arguments(); !unbounded.empty()) {

@@ -24,12 +24,15 @@ class recent_table {
   std::uint32_t add(const Entry& entry, bool lasts) {
     auto key = static_cast<std::uint32_t>(
         std::hash<std::string_view>{}({reinterpret_cast<const char*>(&entry), sizeof entry}));
-    const auto is_taken = [&](const Entry* other) {
-      return other != nullptr && std::memcmp(other, &entry, sizeof entry) != 0;
+    const auto is_same = [&](const Entry& other) {
+      return std::memcmp(&other, &entry, sizeof entry) == 0;
     };
-    while (key == 0 || is_taken(entry_at(key))) ++key;
     entries& table = lasts ? lasting_ : newer_;
-    if (table.count(key) != 0) return key;
+    for (;; ++key) {
+      if (const auto own = table.find(key); own != table.end() && is_same(own->second)) return key;
+      const Entry* const other = entry_at(key);
+      if (key != 0 && (other == nullptr || is_same(*other))) break;
+    }
     const std::scoped_lock lock(mutex_);
     if (newer_.size() == Generation) older_ = std::exchange(newer_, {});
     table.emplace(key, entry);

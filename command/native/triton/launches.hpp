@@ -7,21 +7,20 @@
 namespace faultline_run::triton {
 
 // Python packs these for each launch: see triton_launcher.py. A packed_tensor follows for each
-// argument that is a tensor, and its sizes and then its strides follow that.
+// argument that is a tensor, and its sizes and then its strides follow that. The list ends in a rank of -1.
 struct packed_launch {
   const void* function;
   triton_site site;
   std::int64_t may_reach_storage;
-  std::int64_t tensor_count;
 };
 
 struct packed_tensor {
-  std::int64_t parameter;
-  const char* type;
-  std::int64_t element_size;
-  std::int64_t bytes_before;  // In its storage.
-  std::int64_t storage_bytes;
   std::int64_t rank;
+  const char* type;
+  std::int64_t parameter;
+  std::int64_t element_size;
+  std::int64_t storage_offset;  // In elements.
+  std::int64_t storage_bytes;
 };
 
 // The launch that Python is making on this thread, until it has reached the driver.
@@ -36,7 +35,8 @@ inline known_buffer buffer_of(const packed_tensor& tensor, const void* argument)
   std::memcpy(&first, argument, sizeof first);
   const auto* const sizes = reinterpret_cast<const std::int64_t*>(&tensor + 1);
   // An empty tensor's pointer is null, wherever in its storage it is.
-  const size_t before = first != nullptr ? static_cast<size_t>(tensor.bytes_before) : 0;
+  const auto offset = static_cast<size_t>(tensor.storage_offset * tensor.element_size);
+  const size_t before = first != nullptr ? offset : 0;
   const size_t storage_bytes = first != nullptr ? static_cast<size_t>(tensor.storage_bytes) : 0;
   const tensor_facts facts{first - before, before, static_cast<int>(tensor.rank), sizes,
                            sizes + tensor.rank};
@@ -54,7 +54,7 @@ inline triton_launch take_launch(const known_kernel& kernel, void** arguments) {
   triton_launch launch{packed->site, {}, packed->may_reach_storage != 0};
   launch.tensors.resize(kernel.parameters.size());
   const auto* next = reinterpret_cast<const std::int64_t*>(packed + 1);
-  for (std::int64_t n = 0; n < packed->tensor_count; ++n) {
+  while (*next >= 0) {
     const auto& tensor = *reinterpret_cast<const packed_tensor*>(next);
     launch.tensors[tensor.parameter] = buffer_of(tensor, arguments[tensor.parameter]);
     next = reinterpret_cast<const std::int64_t*>(&tensor + 1) + 2 * tensor.rank;

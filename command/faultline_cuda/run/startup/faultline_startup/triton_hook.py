@@ -9,10 +9,10 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from .launch_sites import is_launching_file
 from .run_folder import post_event
 from .triton_copies import checked_copy
-from .triton_launcher import CheckedLauncher
+from .triton_handles import WatchedHandle
+from .triton_launcher import checked_launcher
 from .triton_releases import KernelFacts, Release, release_of
 from .triton_runtime import Runtime, load_runtime
 
@@ -55,7 +55,8 @@ def _add_copy(kernel: Any, release: Release, runtime: Runtime) -> None:
         runtime.add_unchecked_kernel(function, name, why)
         return
     runtime.add_kernel(function, name, configuration, lines, folder)
-    state[attribute] = CheckedLauncher(state[attribute], runtime, name, function, parameters)
+    state[attribute] = checked_launcher(state[attribute], runtime, name, function, parameters)
+    WatchedHandle.watch(kernel, release.function, name)
 
 
 def _with_copy(load: Callable[[Any], None], release: Release) -> Callable[[Any], None]:
@@ -74,24 +75,6 @@ def _with_copy(load: Callable[[Any], None], release: Release) -> Callable[[Any],
                 _add_copy(kernel, release, runtime)
 
     return load_with_copy
-
-
-def _watched_handle(release: Release) -> property:
-    """A program that reads a kernel's CUfunction may launch it through the driver, unseen."""
-
-    def read(kernel: Any) -> object:
-        function, reader = vars(kernel)[release.function], sys._getframe(1)
-        if reader.f_code.co_name == "__getattribute__":  # Triton's own, before 3.5.
-            reader = reader.f_back or reader
-        file = reader.f_code.co_filename
-        if function and not is_launching_file(file):
-            post_event("handle_taken", release.name_of(kernel), f"{file}:{reader.f_lineno}")
-        return function
-
-    def write(kernel: Any, function: object) -> None:
-        vars(kernel)[release.function] = function
-
-    return property(read, write)
 
 
 def check_loaded_kernels(compiler: Any) -> None:
@@ -113,7 +96,7 @@ def check_loaded_kernels(compiler: Any) -> None:
     kernel_class.__init__ = create_and_list
     if release is not None:
         kernel_class._init_handles = _with_copy(kernel_class._init_handles, release)
-        setattr(kernel_class, release.function, _watched_handle(release))
+        setattr(kernel_class, release.function, WatchedHandle(release.function))
         os.register_at_fork(after_in_child=_reset_after_fork)
 
 

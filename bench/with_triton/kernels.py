@@ -73,4 +73,6 @@ def add(out: tl.tensor, x: tl.tensor, y: tl.tensor, count: tl.tensor) -> None:
     """With a negative count it does nothing, so that its launch can be timed."""
     if count > 0:
         i = tl.arange(0, 32)
-        tl.store(out + i, tl.load(x + i, mask=i < count) + tl.load(y + i, mask=i < count), i < count)
+        tl.store(
+            out + i, tl.load(x + i, mask=i < count) + tl.load(y + i, mask=i < count), i < count
+        )

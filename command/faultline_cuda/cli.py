@@ -18,7 +18,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"faultline {version()}")
     commands = parser.add_subparsers(dest="subcommand", required=True, metavar="SUBCOMMAND")
 
-    about = "run a command, with checks in all the CUDA code that it builds"
+    about = "run a command, with checks in the CUDA code that it builds and the Triton that it runs"
     usage = "%(prog)s [OPTION]... [--] COMMAND..."
     running = commands.add_parser("run", help=about, description=about, usage=usage)
     running.add_argument(

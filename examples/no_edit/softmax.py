@@ -1,4 +1,4 @@
-"""An ordinary Triton program that knows nothing of Faultline. Its kernel masks columns but not rows,
+"""An ordinary Triton program that knows nothing of Faultline. Its kernel has no mask for its rows,
 so it overruns whenever the autotuner tries a number of ROWS that does not divide the tensor's.
 
     faultline run python softmax.py      6 rows: a fault with ROWS=4

@@ -115,12 +115,12 @@ struct fault {
   std::vector<std::int64_t> whole_index;
   // Whether a plain launch on another stream may be the cause, and not `kernel`.
   bool launch_is_uncertain = false;
+  // Whether an autotuner was trying `configuration`.
+  bool is_autotuning = false;
   // For a Triton kernel: tl.program_id along each axis.
   std::vector<std::int64_t> program;
   // For people: a Triton kernel's constexpr arguments, warps and stages.
   std::string configuration;
-  // Whether an autotuner was trying that configuration.
-  bool is_autotuning = false;
   // "file:line" in the model from which torch.compile generated the launch.
   std::string model_line;
 };

@@ -457,7 +457,7 @@ def test_a_command_that_builds_no_cuda_gets_a_notice_and_is_unchanged(tmp_path):
     start([CXX, "-c", "a.cpp", "-o", "plain.o"], tmp_path).succeeded()
     said = run(tmp_path, CXX, "-c", "a.cpp").succeeded().errors
     assert said.startswith("faultline: nothing was checked")
-    assert "Triton" in said
+    assert "A prebuilt wheel" in said
     assert (tmp_path / "a.o").read_bytes() == (tmp_path / "plain.o").read_bytes()
 
 

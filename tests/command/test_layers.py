@@ -24,6 +24,7 @@ PYTHON_LAYERS = {
     "check": COMPILING,
     "port": (*COMPILING, "check"),
     "run/startup": (),
+    "run/startup/faultline_startup": (),
     "run/rules": ("frontend",),
     "run": (*COMPILING, "report", "run/rules"),
     "__init__.py": (*SHARED, "report"),
@@ -41,6 +42,7 @@ NATIVE_LAYERS = {
     "runtime": ("description",),
     "source_checks": ("runtime",),
     "torch": ("runtime",),
+    "triton": ("runtime",),
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])(.+?)[>"]', re.MULTILINE)
 

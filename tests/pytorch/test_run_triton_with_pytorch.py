@@ -1,4 +1,4 @@
-"""`faultline run` on Triton's kernels in graphs, children and torch.compile, and on tensor cores."""
+"""`faultline run` on Triton in graphs, children and torch.compile, and on tensor cores."""
 
 import json
 import os

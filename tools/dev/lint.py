@@ -13,13 +13,16 @@ from tools.dev import changes, system, toolchain
 
 FOLDERS = ("include", "examples", "bench", "tests", "tools", "command")
 PROGRAMS = ("clang-format", "clang-tidy", "ruff", "mypy", "shellcheck")
+STARTUP = "command/faultline_cuda/run/startup"  # A Python under `faultline run` imports from here.
 COMMAND = (
     "--python-version=3.10",
     "--no-explicit-package-bases",
+    "--no-namespace-packages",
     "command/faultline_cuda",
     "tools/dev/bin/faultline",
 )
 EXTENSION = Path("examples/torch_extension")
+WITH_TRITON = Path("bench/with_triton")
 UNPORTED_EXTENSION = Path("tests/pytorch/extension")
 CHECKED = ("-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1")
 QUICKSTART = Path("examples/quickstart/quickstart.cu")
@@ -43,7 +46,7 @@ PRELUDE = (
 RUNTIME_JOBS: list[tuple[Path, Sequence[str]]] = [
     (Path("examples/no_edit/blur.cu"), PRELUDE),
     (Path("examples/no_edit/blur.cu"), (*PRELUDE, "--cuda-device-only")),
-    (NATIVE / "runtime/runtime.cpp", ()),
+    (NATIVE / "triton/library.cpp", ()),  # It includes runtime/runtime.cpp.
     (NATIVE / "runtime/cuda_calls.cu", CHECKED),
     (NATIVE / "interceptor/intercept.c", ("-xc", "-std=gnu17")),
 ]
@@ -134,7 +137,7 @@ def lint(paths: Sequence[Path], *, fix: bool) -> int:
         raise system.DevError(f"install {', '.join(missing)}, or a conda client such as micromamba")
 
     native = sources(".hpp", ".cpp", ".cuh", ".cu", ".c")
-    typed = [file for file in sources(".py") if file.parts[0] == "bench"]
+    typed = [file for file in sources(".py") if file.parent == Path("bench")]
     checks: list[Sequence[str | Path]] = [
         ["clang-format", *(["-i"] if fix else ["--dry-run", "--Werror"]), *native],
         ["ruff", "format", *([] if fix else ["--diff"])],
@@ -147,6 +150,11 @@ def lint(paths: Sequence[Path], *, fix: bool) -> int:
     if under(paths, extension):
         python = toolchain.require("shell") / "bin/python"
         checks.append(["mypy", "--python-executable", python, *extension])
+    with_triton = [*under([WITH_TRITON], sources(".py")), Path("examples/no_edit/softmax.py")]
+    if under(paths, with_triton):
+        python = toolchain.require("shell") / "bin/python"
+        options = ["--allow-untyped-decorators", "--python-executable", str(python)]
+        checks.append(["env", f"MYPYPATH={STARTUP}", "mypy", *options, *with_triton])
     results = [passes(command) for command in checks]
     tidy = tidy_commands(under(paths, native), native)
     system.progress(f"Running clang-tidy {len(tidy)} times")

@@ -88,6 +88,8 @@ class Closing:
                     f"--ignore {pattern} matched no checked line or kernel. It applies as a file "
                     "is built, so an up-to-date build has to be cleaned."
                 )
+        if self.checks.offsets and self._subjects("compiled"):
+            say("--offsets does not apply to Triton's kernels.")
         if self.checks.keeps_going and self._subjects("stops_at_a_fault"):
             say("a kernel that ran was built without --keep-going. Clean its build, and run again.")
 

@@ -100,7 +100,9 @@ def build_runtime(cache: Path, compiler: str, flags: Sequence[str]) -> Path:
     return folder / "runtime.o"
 
 
-def build_triton_library(cache: Path, compiler: str, abi: str, announce: Callable[[], None]) -> Path:
+def build_triton_library(
+    cache: Path, compiler: str, abi: str, announce: Callable[[], None]
+) -> Path:
     """`abi` is PyTorch's _GLIBCXX_USE_CXX11_ABI: its extensions share the runtime's state."""
     parts = ["triton", "runtime", "description"]
     folder = folder_for(cache, "triton", parts, _identity_of(compiler), abi)

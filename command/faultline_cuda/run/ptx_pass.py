@@ -56,9 +56,7 @@ def check_ptx(
 
     Each of `owners` is a file_owner, followed by the path of a file or a folder."""
     folder = targets[0].parent
-    (folder / "owners").write_bytes(
-        b"".join(os.fsencode(each) + b"\0" for each in owners)
-    )
+    (folder / "owners").write_bytes(b"".join(os.fsencode(each) + b"\0" for each in owners))
     options = ["--relocatable"] if module.is_relocatable else []
     options += ["--triton"] if module.is_triton else []
     options += ["--keep-going"] if module.checks.keeps_going else []

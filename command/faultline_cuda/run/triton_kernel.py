@@ -1,7 +1,7 @@
 """What startup/ asks of the command for Triton. It needs a C++ compiler, and no nvcc.
 
-    triton.sh library ABI                       builds the runtime, and prints its path
-    triton.sh instrument PTX REGISTERS TRITON   replaces a kernel's PTX with that of its checked copy
+triton.sh library ABI                       builds the runtime, and prints its path
+triton.sh instrument PTX REGISTERS TRITON   replaces a kernel's PTX with that of its checked copy
 """
 
 from __future__ import annotations

@@ -1,4 +1,5 @@
-// Finds the instructions that receive 64 bits from another thread, and what that thread may have sent.
+// Finds the instructions that receive 64 bits from another thread, and what that thread may have
+// sent.
 //
 // A shuffle sends a value in two halves. Triton also changes a tensor's layout through shared
 // memory, and a tensor of pointers is no exception: each thread stores its own, waits at a barrier,

@@ -35,11 +35,11 @@ struct root {
 // How one definition of a register gets its bounds.
 struct derivation {
   enum class kind : std::uint8_t {
-    none,        // It is an integer, or is mixed.
-    from_root,   // It is `root_number` itself.
-    from_a,      // It is `a`, plus or minus integers.
-    a_or_b,      // It is selected from the two.
-    a_plus_b,    // Either may be the pointer.
+    none,          // It is an integer, or is mixed.
+    from_root,     // It is `root_number` itself.
+    from_a,        // It is `a`, plus or minus integers.
+    a_or_b,        // It is selected from the two.
+    a_plus_b,      // Either may be the pointer.
     other_thread,  // It is the `a` of another thread, or another value that is sent with that.
   };
 
@@ -98,8 +98,9 @@ class origins {
   std::unordered_map<int, int> root_of_variable_;
   std::map<std::pair<int, int>, int> root_defined_;  // By position and register.
   exchanges received_;
-  std::unordered_map<int, std::vector<int>> receivers_of_;  // Their positions, by the sent register.
-  std::vector<bool> is_distance_;                       // By position.
+  std::unordered_map<int, std::vector<int>>
+      receivers_of_;               // Their positions, by the sent register.
+  std::vector<bool> is_distance_;  // By position.
 };
 
 template <class Update>
@@ -119,7 +120,8 @@ void origins::settle(Update update) const {
     for (const int name : f_->instructions[position].defined) {
       if (f_->names[name].bits < 32 || !update(position, name)) continue;
       add_all(f_->names[name].users);
-      if (const auto sent = receivers_of_.find(name); sent != receivers_of_.end()) add_all(sent->second);
+      if (const auto sent = receivers_of_.find(name); sent != receivers_of_.end())
+        add_all(sent->second);
     }
   }
 }

@@ -97,7 +97,8 @@ int place_reader::read(std::string_view loc) {
 // no functions: `// a.py:4:23 @[ b.py:8:38 @[ b.py:20:5 ] ]`.
 int place_reader::caller_in_comment(std::string_view loc) {
   constexpr std::string_view separator = " @[ ";
-  std::string_view rest(loc.data(), std::strcspn(loc.data(), "\n"));
+  const char* const after = &loc.back() + 1;  // The module's text is a std::string.
+  std::string_view rest(after, std::strcspn(after, "\n"));
   int caller = -1;
   bool is_outermost = true;
   for (std::size_t at = 0; (at = rest.rfind(separator)) != std::string_view::npos;) {

@@ -267,7 +267,8 @@ class launch_bounds {
     const bounded_pointer* known = nullptr;
     int known_count = 0;
     for (const parameter_slot slot : request.slots) {
-      if (const std::optional<bounded_pointer>& found = buffers_[slot]) known = &*found, ++known_count;
+      if (const std::optional<bounded_pointer>& found = buffers_[slot])
+        known = &*found, ++known_count;
     }
     if (known_count == 1) return known->entry;
     for (const parameter_slot slot : request.slots) {

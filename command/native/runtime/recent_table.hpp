@@ -1,4 +1,5 @@
-// What the host keeps of recent launches, which a report looks up by a key that the device has kept.
+// What the host keeps of recent launches, which a report looks up by a key that the device has
+// kept.
 #pragma once
 
 #include <chrono>
@@ -13,8 +14,8 @@
 namespace faultline_run {
 
 // A program may make new entries without end, so one is forgotten once `Generation` others have
-// been added since its last use, or at the latest twice as many. Equal entries share a key, which is
-// never 0. An Entry is compared by its bytes, and so must have no padding.
+// been added since its last use, or at the latest twice as many. Equal entries share a key, which
+// is never 0. An Entry is compared by its bytes, and so must have no padding.
 template <class Entry, std::size_t Generation>
 class recent_table {
   static_assert(std::has_unique_object_representations_v<Entry>);

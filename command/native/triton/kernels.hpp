@@ -148,7 +148,8 @@ inline void add_kernel(void* function, const triton_kernel_note& note, const cha
   }
   for (const std::string& pattern : module.tables.matched_patterns) post_event("matched", pattern);
   if (module.tables.keeps_going) fl::runtime::set_on_fault(faultline::on_fault::exit_thread);
-  // Connecting may wait for a running kernel, which a program expects of a load and not of a launch.
+  // Connecting may wait for a running kernel, which a program expects of a load and not of a
+  // launch.
   if (why_unchecked == nullptr && kernel->copy != nullptr) connect(*kernel);
 }
 

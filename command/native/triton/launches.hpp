@@ -7,7 +7,8 @@
 namespace faultline_run::triton {
 
 // Python packs these for each launch: see triton_launcher.py. A packed_tensor follows for each
-// argument that is a tensor, and its sizes and then its strides follow that. The list ends in a rank of -1.
+// argument that is a tensor, and its sizes and then its strides follow that. The list ends in a
+// rank of -1.
 struct packed_launch {
   const void* function;
   triton_site site;
@@ -29,10 +30,10 @@ inline const packed_launch*& this_thread_launch() {
   return launch;
 }
 
-// A tensor's address is taken from its argument, since that of pinned memory may differ on the host.
+// A tensor's address is taken from its argument, since that of pinned memory may differ on the
+// host.
 inline known_buffer buffer_of(const packed_tensor& tensor, const void* argument) {
-  const char* first = nullptr;
-  std::memcpy(&first, argument, sizeof first);
+  const char* const first = *static_cast<const char* const*>(argument);
   const auto* const sizes = reinterpret_cast<const std::int64_t*>(&tensor + 1);
   // An empty tensor's pointer is null, wherever in its storage it is.
   const auto offset = static_cast<size_t>(tensor.storage_offset * tensor.element_size);

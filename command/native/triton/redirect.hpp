@@ -1,7 +1,9 @@
-// Sends the calls that Triton's launchers make to their stand-ins, in memory and in no other library.
+// Sends the calls that Triton's launchers make to their stand-ins, in memory and in no other
+// library.
 //
 // A launcher is a small Python module in C. How it is given its arguments changes with each release
-// of Triton, and how it passes them to the driver does not. Its file stays as it is in Triton's cache.
+// of Triton, and how it passes them to the driver does not. Its file stays as it is in Triton's
+// cache.
 #pragma once
 
 #include <link.h>

@@ -76,6 +76,12 @@ def case_choices_and_casts():
         assert torch.equal(out.cpu(), chosen.cpu()[:16] + first.cpu()[1:])
 
 
+def case_programs_that_wait_for_each_other():
+    values, total = numbers(3, 16), zeros(16)
+    kernels.add_under_a_lock[(3,)](torch.zeros(1, dtype=torch.int32).cuda(), total, values)
+    assert torch.equal(total.cpu(), values.cpu().sum(0))
+
+
 def case_helpers():
     values, out = numbers(16), zeros(16)
     kernels.with_helpers[(1,)](values, values, out)

@@ -114,3 +114,13 @@ def from_an_address(address, out):
 def with_own_descriptor(source, out):
     described = tl.make_tensor_descriptor(source, [16, 16], [16, 1], [16, 16])  # makes a descriptor
     tl.store(out + tl.arange(0, 16), tl.sum(described.load([0, 0]), 0))
+
+
+@triton.jit
+def add_under_a_lock(lock, total, values):
+    i = tl.arange(0, 16)
+    while tl.atomic_cas(lock, 0, 1) == 1:
+        pass
+    tl.store(total + i, tl.load(total + i) + tl.load(values + tl.program_id(0) * 16 + i))
+    tl.debug_barrier()
+    tl.atomic_xchg(lock, 0)

@@ -89,7 +89,9 @@ def wrong_address_as_a_number():
 def tuned_with_a_disk_cache():
     configs = [triton.Config({"BLOCK": size}) for size in (64, 128)]
 
-    tuned = triton.autotune(configs, ["count"], cache_results=True, do_bench=time_once)(kernels.scatter)
+    tuned = triton.autotune(configs, ["count"], cache_results=True, do_bench=time_once)(
+        kernels.scatter
+    )
     tuned[(1,)](numbers(64), torch.arange(64).cuda(), zeros(64), 64)
     print(len(list(Path(os.environ["TRITON_CACHE_DIR"]).rglob("*.autotune.json"))))
 

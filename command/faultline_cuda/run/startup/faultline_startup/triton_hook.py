@@ -54,7 +54,7 @@ def _add_copy(kernel: Any, release: Release, runtime: Runtime) -> None:
         why = " ".join(str(error).split())[:300] or repr(error)
         runtime.add_unchecked_kernel(function, name, why)
         return
-    runtime.add_kernel(function, name, configuration, lines, folder)
+    runtime.add_kernel(function, name, configuration, lines, str(folder))
     state[attribute] = checked_launcher(state[attribute], runtime, name, function, parameters)
     WatchedHandle.watch(kernel, release.function, name)
 
@@ -103,7 +103,9 @@ def check_loaded_kernels(compiler: Any) -> None:
 def keep_timings_off_the_disk(autotuner: Any) -> None:
     """An ordinary run would choose its configuration by the timings of checked kernels."""
 
-    def time_again(_tuner: object, _key: object, _configs: object, time: Callable[[], None]) -> bool:
+    def time_again(
+        _tuner: object, _key: object, _configs: object, time: Callable[[], None]
+    ) -> bool:
         time()
         return False
 

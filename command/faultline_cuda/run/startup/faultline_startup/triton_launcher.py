@@ -44,7 +44,10 @@ def checked_launcher(
     paths = [(n, each.tensor_path) for n, each in enumerate(parameters) if each.tensor_path]
     pointers = [(parameter, path[0], path[1:]) for parameter, path in paths]
     plain_tensor = getattr(sys.modules.get("torch"), "Tensor", None)
-    site_of_caller, exchange_launch = SiteFinder(runtime, name, function).find, runtime.exchange_launch
+    site_of_caller, exchange_launch = (
+        SiteFinder(runtime, name, function).find,
+        runtime.exchange_launch,
+    )
 
     def launch(*arguments: Any) -> object:
         packed = site_of_caller()

@@ -24,9 +24,10 @@ class Runtime:
         self._publish_before_exit()
 
     def add_kernel(
-        self, function: int, name: str, configuration: str, parameters: str, folder: os.PathLike[str]
+        self, function: int, name: str, configuration: str, parameters: str, folder: str
     ) -> None:
-        self._add_kernel(function, *map(os.fsencode, (name, configuration, parameters, folder)), None)
+        texts = map(os.fsencode, (name, configuration, parameters, folder))
+        self._add_kernel(function, *texts, None)
 
     def add_unchecked_kernel(self, function: int, name: str, why: str) -> None:
         self._add_kernel(function, os.fsencode(name), b"", b"", None, os.fsencode(why))

@@ -175,7 +175,8 @@ FAULTLINE_COLD std::string render(const fault& f) {
   row("model", escape(f.model_line));
   source_rows(quote_statement_at(f.model_line));
   row("with ", escape(f.arguments));
-  row("meta ", escape(f.configuration) + (f.is_autotuning ? ", which the autotuner was trying" : ""));
+  row("meta ",
+      escape(f.configuration) + (f.is_autotuning ? ", which the autotuner was trying" : ""));
   for (const std::string& launch : f.earlier_launches) row("after", escape(launch));
   row("hint ", escape(f.hint));
   return out;

@@ -52,8 +52,8 @@ FAULTLINE_COLD source_quote quote_statement(const std::string& path, int line) {
     quote.lines.insert(quote.lines.begin(), earlier);
     ++quote.chosen;
   }
-  for (int ahead = 1; ahead <= max_extra_lines && statement_continues(quote.lines.back(), is_python);
-       ++ahead) {
+  for (int ahead = 1;
+       ahead <= max_extra_lines && statement_continues(quote.lines.back(), is_python); ++ahead) {
     const std::string later = source_line(path, line + ahead);
     if (later.empty()) break;
     quote.lines.push_back(later);

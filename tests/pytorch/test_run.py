@@ -176,6 +176,29 @@ def test_workers_under_torchrun_give_their_ranks(project):
     assert run(project, PYTHON, *launcher, "train.py", statements).fault()["process_rank"] == 1
 
 
+def test_an_extension_and_triton_share_one_process(project, programs):
+    statements = f"""
+import sys; sys.path.append({str(programs)!r})
+from kernels import copy_vectors
+read(numbers(4), 4)
+copy_vectors[(1,)](numbers(7), numbers(8), 8)
+read(numbers(5), 5, spelling=4)
+"""
+    records = train(project, statements, "--keep-going").records
+    assert [(each["name"], each["extents"], "program" in each) for each in records] == [
+        ("x", [4], False),
+        ("wide", [7], True),
+        ("maybe", [5], False),
+    ]
+    assert records[1]["kernel"] == "copy_vectors"
+
+
+def test_a_tensor_with_a_stride_of_zero_is_bounded_by_its_storage(project):
+    restrided = "read(numbers(4, 8).as_strided((2, 8), (0, 1)), {})"
+    assert train(project, restrided.format(31)).succeeded().output == "31\n"
+    assert train(project, restrided.format(32)).fault()["extents"] == [32]
+
+
 def test_an_ordinary_run_afterwards_is_not_checked(project):
     result = start([PYTHON, "train.py", "read(numbers(4), 4)"], project).succeeded()
     assert "faultline" not in result.errors

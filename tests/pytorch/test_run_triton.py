@@ -106,6 +106,12 @@ def test_a_report_leads_from_a_helper_to_its_kernel(programs, faults):
     assert faults["inlined"]["calls"][-1] == f"{call} in with_helpers"
 
 
+def test_a_vector_that_a_wrong_hint_misaligns_is_reported(programs, faults):
+    record = faults["promised"]
+    assert (record["kind"], record["alignment"], record["index"][0] % 4) == ("misaligned", 16, 2)
+    assert place_in(record) == place_of(programs, "kernels.py", "promise")
+
+
 def test_a_32_bit_offset_that_wrapped_gets_its_hint(faults):
     assert faults["rows"]["index"] == [16 - 2**31]
     assert faults["rows"]["hint"] == f"This may be {2**31 + 16} after a 32-bit wrap."

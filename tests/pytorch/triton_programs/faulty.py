@@ -49,6 +49,10 @@ def case_helpers():
     kernels.with_helpers[(1,)](numbers(15), numbers(14), zeros(16))
 
 
+def case_broken_promise():
+    kernels.copy_from_a_multiple_of_four[(1,)](numbers(520), zeros(512), 2)
+
+
 def case_wrapped_offset():
     kernels.first_of_each_row[(2,)](zeros(4), zeros(1), -(2**31) + 16)
 

@@ -124,3 +124,9 @@ def add_under_a_lock(lock, total, values):
     tl.store(total + i, tl.load(total + i) + tl.load(values + tl.program_id(0) * 16 + i))
     tl.debug_barrier()
     tl.atomic_xchg(lock, 0)
+
+
+@triton.jit(do_not_specialize=["start"])
+def copy_from_a_multiple_of_four(promised, target, start):
+    i = tl.arange(0, 512)
+    tl.store(target + i, tl.load(promised + tl.multiple_of(start + i, 4)))  # promise

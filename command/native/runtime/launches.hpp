@@ -47,7 +47,8 @@ class watched_launch {
                  bool is_cooperative)
       : kernel_(find_kernel(address)), note_(run_state::this_thread_launch()) {
     if (note_ != nullptr) note_->was_seen = true;
-    if (kernel_ != nullptr && kernel_->module->triton) kernel_ = nullptr;  // Its copy has no handle.
+    // The checked copy of a Triton kernel has no handle in CUDA's runtime.
+    if (kernel_ != nullptr && kernel_->module->triton) kernel_ = nullptr;
     if (kernel_ != nullptr) calls_ = kernel_->module->calls;
     if (kernel_ == nullptr && &runtime::cuda_calls_of_this_library != nullptr) {
       calls_ = &runtime::cuda_calls_of_this_library();

@@ -46,6 +46,7 @@ SCENARIO(exits_quickly) { fault_and_wait(), std::quick_exit(6); }
 SCENARIO(throws) { fault_and_wait(), throw std::logic_error("unrelated"); }
 SCENARIO(leaves_error_uncaught) { overrun("x"), fl::check(cudaDeviceSynchronize()); }
 SCENARIO(is_aborted) { fault_and_wait(), std::thread(std::abort).join(); }
+SCENARIO(is_told_to_end) { fault_and_wait(), raise(SIGTERM); }
 SCENARIO(hangs) { overrun("x"), std::this_thread::sleep_for(std::chrono::minutes(5)); }
 SCENARIO(resets) { fault_and_wait(), cudaDeviceReset(); }
 SCENARIO(destroys_a_global) { global_object.p = four_ints("x"); }
@@ -126,6 +127,22 @@ SCENARIO(has_handlers) {
   std::set_terminate([] { print("terminate"), std::abort(); });
   fault_and_wait();
   throw std::logic_error("unrelated");
+}
+
+SCENARIO(ignores_a_request_to_end) {
+  std::signal(SIGTERM, SIG_IGN);
+  fault_and_wait();
+  raise(SIGTERM);
+}
+
+// Its handler calls the one that it has replaced, and then lets the program go on.
+SCENARIO(passes_on_a_request_to_end) {
+  fault_and_wait();
+  static sighandler_t earlier = nullptr;
+  earlier = std::signal(SIGTERM, [](int signal) {
+    if (earlier != SIG_DFL) earlier(signal);  // NOLINT(bugprone-signal-handler)
+  });
+  raise(SIGTERM);
 }
 
 SCENARIO(checks) {

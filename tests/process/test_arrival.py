@@ -23,6 +23,9 @@ ABORTED = -signal.SIGABRT
         ("throws", ABORTED),
         ("leaves_error_uncaught", ABORTED),
         ("is_aborted", ABORTED),
+        ("is_told_to_end", -signal.SIGTERM),
+        ("ignores_a_request_to_end", 0),
+        ("passes_on_a_request_to_end", 0),
         ("resets", 0),
         ("forks", 0),
         # A real runtime may have shut down by then, and launch nothing.

@@ -77,6 +77,7 @@ def test_a_report_has_the_launch(programs, faults):
     assert record["launched_at"] == place_of(programs, "faulty.py", "launches the write")
     assert record["arguments"] == '"source" [101], "target" [100], count = 101, shift = 0'
     assert record["bound_note"].endswith("run with --bounds storage.")
+    assert record["configuration"].startswith("step=1, ")
     assert "is_autotuning" not in record
     [quote] = re.findall(r"\n  [|>] +(.*)", record["report"])
     assert quote.endswith("# copy writes")
@@ -98,6 +99,17 @@ def test_a_report_has_the_configuration_that_was_being_tried(programs, faults):
     assert record["launched_at"] == place_of(programs, "faulty.py", "launches the autotuner")
     assert record["report"].endswith("a guard missing.")
     assert ", which the autotuner was trying\n" in record["report"]
+
+
+def test_a_helper_that_is_not_inlined_has_its_plain_name(faults):
+    assert faults["called"]["function"] == "load_one"
+
+
+def test_threads_that_make_a_kernels_first_launch_together_are_all_checked(programs):
+    result = check(programs, "faulty.py first_launch_on_threads", "--keep-going")
+    assert result.fault()["name"] == "target"
+    assert "unchecked" not in result.errors
+    assert "past Faultline's hook" not in result.errors
 
 
 @since(3, 4)

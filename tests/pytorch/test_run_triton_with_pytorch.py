@@ -51,6 +51,10 @@ def test_each_process_reports_its_own_fault_once(programs):
     assert "seen  by 3 processes" in result.errors
 
 
+def test_a_pool_does_not_lose_its_workers_fault(programs):
+    assert check(programs, "with_pytorch.py in_a_pool", "--keep-going").fault()["index"] == [40]
+
+
 def test_an_address_that_is_passed_as_a_number_is_bounded_by_its_allocation(programs):
     result = check(programs, "with_pytorch.py address_as_a_number", "--strict").succeeded()
     assert "1 kernel ran checked: from_an_address" in result.errors

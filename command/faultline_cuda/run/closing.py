@@ -82,11 +82,13 @@ class Closing:
 
     def warn_of_options_with_no_effect(self) -> None:
         matched, unchecked = self._subjects("matched"), self._subjects("unchecked")
+        # Triton's kernels are built again whenever the options change.
+        built = "a CUDA file" if self._subjects("compiled") else "a file"
         for pattern in self.checks.ignored:
             if pattern not in matched and not any(_matches_source(pattern, f) for f in unchecked):
                 say(
-                    f"--ignore {pattern} matched no checked line or kernel. It applies as a file "
-                    "is built, so an up-to-date build has to be cleaned."
+                    f"--ignore {pattern} matched no checked line or kernel. It applies as "
+                    f"{built} is built, so an up-to-date build has to be cleaned."
                 )
         if self.checks.offsets and self._subjects("compiled"):
             say("--offsets does not apply to Triton's kernels.")

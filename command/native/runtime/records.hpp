@@ -73,7 +73,8 @@ class record_decoder {
   }
 
   std::string function_at(int place) const {
-    return plain_name(sites_.symbols[sites_.places[place].function]);
+    const std::string& symbol = sites_.symbols[sites_.places[place].function];
+    return triton_ ? triton_function_name(symbol, *triton_) : plain_name(symbol);
   }
 
   faultline::fault with_calls(faultline::fault f, const std::vector<int>& frames) const {

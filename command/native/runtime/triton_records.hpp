@@ -22,6 +22,16 @@ inline void add_triton_launch(faultline::fault& f, const triton_kernel_note& ker
   f.arguments = fl::arguments_text(launch->summary, fl::process().bindings);
 }
 
+// A helper that is not inlined has a symbol such as "module_$_helper__Pfp32_i32__".
+inline std::string triton_function_name(const std::string& symbol,
+                                        const triton_kernel_note& kernel) {
+  if (symbol == kernel.name) return symbol;
+  constexpr std::string_view separator = "_$_";
+  const std::size_t last = symbol.rfind(separator);
+  const std::string name = symbol.substr(last == std::string::npos ? 0 : last + separator.size());
+  return name.substr(0, name.find("__", 1));
+}
+
 // The compiler chooses each element's thread, so no hint can be taken from that.
 inline std::string triton_hint(std::int64_t flat_index, std::int64_t extent) {
   return fl::hint_from_value(flat_index, extent, faultline::memory_space::global, 0);

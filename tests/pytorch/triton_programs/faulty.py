@@ -1,5 +1,7 @@
 """Launches with one wrong argument each. No two fault at the same line and tensor."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import kernels
 import torch
 import triton
@@ -63,6 +65,19 @@ def before_a_view():
 
 def empty_tensor():
     kernels.copy[(1,)](zeros(0, 4), zeros(1), 1, 1, 0)
+
+
+def first_launch_on_threads():
+    """The kernel is compiled and not loaded, so all the threads ask for it to be."""
+
+    def overrun(whole):
+        kernels.copy[(1,)](source, whole[:100], 101, 1, 0)
+        return whole.cpu().sum()
+
+    source = torch.ones(101).cuda()
+    kernels.copy.warmup(source, source, 101, 1, 0, grid=(1,))
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(overrun, [zeros(128) for _ in range(64)])) == [100] * 64
 
 
 @autotune([triton.Config({"BLOCK": size}) for size in (16, 64, 32)], key=[])

@@ -70,6 +70,12 @@ def in_children():
         child.join()
 
 
+def in_a_pool():
+    """Leaving the block ends the worker with SIGTERM, at once."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.map(overrun, [40])
+
+
 def fork_after_a_launch():
     overrun(30)
     if os.fork() == 0:

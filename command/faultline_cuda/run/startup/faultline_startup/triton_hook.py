@@ -14,7 +14,7 @@ from .triton_copies import checked_copy
 from .triton_handles import WatchedHandle
 from .triton_launcher import checked_launcher
 from .triton_releases import KernelFacts, Release, release_of
-from .triton_runtime import Runtime, load_runtime
+from .triton_runtime import load_runtime
 
 LONGEST_CONSTANT = 40  # In characters.
 _loading = threading.RLock()
@@ -35,13 +35,17 @@ def say_unsupported(_module: object = None) -> None:
 
 
 def _configuration(facts: KernelFacts) -> str:
-    values = {name: value for name, value in facts.constants.items() if name in facts.constexprs}
-    values.update(num_warps=facts.warps, num_stages=facts.stages)
+    values = {**facts.constants, "num_warps": facts.warps, "num_stages": facts.stages}
     texts = {name: str(getattr(value, "value", value)) for name, value in values.items()}
     return ", ".join(f"{name}={text[:LONGEST_CONSTANT]}" for name, text in texts.items())
 
 
-def _add_copy(kernel: Any, release: Release, runtime: Runtime) -> None:
+def _add_copy(kernel: Any, release: Release) -> bool:
+    """Returns whether the kernel now has one."""
+    runtime = load_runtime() if "ptx" in kernel.asm else "they are not for NVIDIA's GPUs"
+    if isinstance(runtime, str):
+        _say_unchecked(runtime)
+        return False
     state, name = vars(kernel), release.name_of(kernel)
     function = state[release.function]
     try:
@@ -53,10 +57,10 @@ def _add_copy(kernel: Any, release: Release, runtime: Runtime) -> None:
     except Exception as error:  # Whatever went wrong, the kernel runs as it would have.
         why = " ".join(str(error).split())[:300] or repr(error)
         runtime.add_unchecked_kernel(function, name, why)
-        return
+        return False
     runtime.add_kernel(function, name, configuration, lines, str(folder))
     state[attribute] = checked_launcher(state[attribute], runtime, name, function, parameters)
-    WatchedHandle.watch(kernel, release.function, name)
+    return True
 
 
 def _with_copy(load: Callable[[Any], None], release: Release) -> Callable[[Any], None]:
@@ -67,12 +71,18 @@ def _with_copy(load: Callable[[Any], None], release: Release) -> Callable[[Any],
         with _loading:
             if getattr(kernel, release.module) is not None:
                 return
-            load(kernel)
-            runtime = load_runtime() if "ptx" in kernel.asm else "they are not for NVIDIA's GPUs"
-            if isinstance(runtime, str):
-                _say_unchecked(runtime)
-            else:
-                _add_copy(kernel, release, runtime)
+            # Another thread would launch the kernel as soon as it had a launcher. So a draft is
+            # loaded, and the kernel takes all its attributes in one step.
+            draft = object.__new__(type(kernel))
+            vars(draft).update(vars(kernel))
+            try:
+                load(draft)
+                has_copy = _add_copy(draft, release)
+            finally:
+                vars(kernel).update(vars(draft))
+                setattr(draft, release.module, None)  # Or its destructor might unload that.
+            if has_copy:
+                WatchedHandle.watch(kernel, release.function, release.name_of(kernel))
 
     return load_with_copy
 

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 class KernelFacts(NamedTuple):
     ptx: str
     signature: dict[str, Any]  # The type of each argument that the launcher is given, by name.
-    constants: dict[str, Any]  # The value of each argument that is compiled in.
-    constexprs: list[str]  # The others are compiled in for being 1 or None.
+    constants: dict[str, Any]  # The arguments that are compiled in: each constexpr, None and 1.
     warps: int
     stages: int
     file: str | None  # That of its source, unless it was compiled in another process.
@@ -42,10 +41,6 @@ def _by_name(values: Mapping[Any, Any], names: Sequence[str]) -> dict[str, Any]:
     return named
 
 
-def _constexprs_of(function: Any) -> list[str]:
-    return [each.name for each in getattr(function, "params", ()) if each.is_constexpr]
-
-
 def _file_of(function: Any) -> str | None:
     code = getattr(getattr(function, "fn", None), "__code__", None)
     return code.co_filename if code else None
@@ -60,7 +55,6 @@ def _facts_from_3_0(kernel: Any) -> KernelFacts:
         kernel.asm["ptx"],
         _by_name(kernel.src.signature, names),
         _by_name(getattr(kernel.src, "constants", {}), names),
-        _constexprs_of(function),
         metadata.num_warps,
         metadata.num_stages,
         _file_of(function),
@@ -84,7 +78,6 @@ def _facts_in_2_2(kernel: Any) -> KernelFacts:
         kernel.asm["ptx"].replace(kernel.metadata["name"], function.__name__),
         {name: "constexpr" if name in constants else next(types) for name in given},
         constants,
-        _constexprs_of(function),
         kernel.num_warps,
         kernel.num_stages,
         _file_of(function),

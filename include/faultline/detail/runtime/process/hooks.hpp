@@ -1,4 +1,4 @@
-// The handlers that publish a pending report when the program exits, terminates or aborts.
+// The handlers that publish a pending report when the program exits, aborts or is told to end.
 #pragma once
 
 #include <csignal>
@@ -24,6 +24,13 @@ class exit_hooks {
     action.sa_handler = [](int signal) { Find().on_abort(signal); };
     action.sa_flags = SA_ONSTACK;
     sigaction(SIGABRT, &action, &next_abort_);
+
+    // A pool ends its workers so, as soon as it has their results. A program with a handler of its
+    // own goes on, or ends through one of the hooks above.
+    if (handler_of(SIGTERM) == SIG_DFL) {
+      action.sa_handler = on_request_to_end<Find>;
+      sigaction(SIGTERM, &action, nullptr);
+    }
     is_installed_ = true;
   }
 
@@ -37,6 +44,24 @@ class exit_hooks {
   }
 
  private:
+  static sighandler_t handler_of(int signal) {
+    struct sigaction action{};
+    sigaction(signal, nullptr, &action);
+    return action.sa_handler;
+  }
+
+  // If a later handler has passed the signal on, it is for that one to end the program.
+  template <exit_hooks& (*Find)()>
+  static void on_request_to_end(int signal) {
+    const int saved = errno;
+    Find().watcher_.flush_from_signal();
+    if (handler_of(signal) == on_request_to_end<Find>) {
+      std::signal(signal, SIG_DFL);
+      raise(signal);
+    }
+    errno = saved;
+  }
+
   // Passes the signal on by raising it again, so that the earlier handler runs with its own flags
   // and mask.
   void on_abort(int signal) {

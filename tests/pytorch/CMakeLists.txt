@@ -37,6 +37,9 @@ add_test_on_newest_torch(run_builds_on_newest_torch test_run_builds.py "")
 foreach(release 2_2 3_0 newest)
   add_test_on_newest_torch(run_triton_${release} test_run_triton.py
                            ${faultline_tools}/triton_${release}/lib/python3.12/site-packages:)
+  # Triton's own code needs its shared memory to be more aligned than it declares.
+  set_property(TEST run_triton_${release} APPEND PROPERTY ENVIRONMENT_MODIFICATION
+               "CUDA_EMULATOR_STRICT_SHARED_ALIGNMENT=unset:")
 endforeach()
 
 # The emulator's own tests, built with PyTorch's toolkit. Only that build has the stand-in for cuBLAS.

@@ -35,9 +35,11 @@ def say_unsupported(_module: object = None) -> None:
 
 
 def _configuration(facts: KernelFacts) -> str:
-    values = {**facts.constants, "num_warps": facts.warps, "num_stages": facts.stages}
-    texts = {name: str(getattr(value, "value", value)) for name, value in values.items()}
-    return ", ".join(f"{name}={text[:LONGEST_CONSTANT]}" for name, text in texts.items())
+    """Block sizes come before the many strides that are compiled in for being 1."""
+    texts = [(name, str(getattr(value, "value", value))) for name, value in facts.constants.items()]
+    texts.sort(key=lambda named: named[1] in ("1", "None"))
+    texts += [("num_warps", str(facts.warps)), ("num_stages", str(facts.stages))]
+    return ", ".join(f"{name}={text[:LONGEST_CONSTANT]}" for name, text in texts)
 
 
 def _add_copy(kernel: Any, release: Release) -> bool:

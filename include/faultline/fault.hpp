@@ -119,7 +119,7 @@ struct fault {
   bool is_autotuning = false;
   // For a Triton kernel: tl.program_id along each axis.
   std::vector<std::int64_t> program;
-  // For people: a Triton kernel's constexpr arguments, warps and stages.
+  // For people: the arguments that Triton has compiled in, and the kernel's warps and stages.
   std::string configuration;
   // "file:line" in the model from which torch.compile generated the launch.
   std::string model_line;

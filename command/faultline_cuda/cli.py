@@ -38,6 +38,22 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="fail if a file was built unchecked, or a kernel ran with unchecked global accesses",
     )
+    operators = running.add_mutually_exclusive_group()
+    operators.add_argument(
+        "--nans",
+        action="store_const",
+        const="nans",
+        default="on",
+        dest="operators",
+        help="also name the PyTorch operator that makes the first NaN from finite inputs",
+    )
+    operators.add_argument(
+        "--no-operators",
+        action="store_const",
+        const="off",
+        dest="operators",
+        help="do not log PyTorch's operators, which is what places a crash in one",
+    )
     running.add_argument(
         "--offsets",
         action="store_true",
@@ -94,7 +110,7 @@ def _dispatch(given: argparse.Namespace, flags: Sequence[str]) -> int:
 
     command = given.command[1:] if given.command[:1] == ["--"] else given.command
     checks = Checks(given.offsets, given.keep_going, given.ignore)
-    return run(command, checks, bounds=given.bounds, is_strict=given.strict)
+    return run(command, checks, bounds=given.bounds, is_strict=given.strict, operators=given.operators)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

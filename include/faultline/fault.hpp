@@ -121,8 +121,17 @@ struct fault {
   std::vector<std::int64_t> program;
   // For people: the arguments that Triton has compiled in, and the kernel's warps and stages.
   std::string configuration;
-  // "file:line" in the model from which torch.compile generated the launch.
+  // Under `faultline run`, "file:line" of the Python call that made the launch, or from which
+  // torch.compile generated it.
   std::string model_line;
+  // For people: the Python calls that led to the record's Python line, innermost first.
+  std::vector<std::string> python_calls;
+  // The node of PyTorch's backward pass that was running.
+  std::string backward_node;
+  // "file:line" of the forward call that made that node.
+  std::string forward_line;
+  // Whether `block` and `thread` say nothing, as for a bad value that an operator was given.
+  bool thread_is_unknown = false;
 };
 
 // The exception for a fault or a CUDA error. what() is the whole report.

@@ -41,8 +41,10 @@ NATIVE_LAYERS = {
     "instrument": ("ptx", "description"),
     "runtime": ("description",),
     "source_checks": ("runtime",),
-    "torch": ("runtime",),
-    "triton": ("runtime",),
+    "driver": ("runtime",),
+    "operators": ("driver", "runtime"),
+    "torch": ("operators", "runtime"),
+    "triton": ("driver", "runtime"),
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])(.+?)[>"]', re.MULTILINE)
 

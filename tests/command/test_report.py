@@ -178,13 +178,16 @@ def test_a_record_with_no_report_gets_the_short_form(file, capsys):
 def test_the_short_form_leaves_out_no_field(file):
     texts = ["message", "hint", "bound_note", "kernel", "launched_at", "formed_at", "operation"]
     texts += ["parameter", "arguments", "configuration", "model_line"]
+    texts += ["backward_node", "forward_line"]
     numbers = {"width": 1001, "alignment": 1002, "value": 1003, "process_rank": 1004, "lost": 1005}
     lists = {"operands": [1006], "range": [1007, 1008], "earlier_launches": ["earlier<<<1, 1>>>"]}
     lists["calls"] = ["a.cu:1 in helper"]
+    lists["python_calls"] = ["a.py:1 in main"]
     lists |= {"whole_extents": [1009], "part_start": [1010], "whole_index": [1011]}
     numbers["length"] = 1012
     fields = {**{name: f"the {name}" for name in texts}, **numbers, **lists}
     fields |= {"launch_is_uncertain": True, "is_autotuning": True, "program": [1013]}
+    fields["thread_is_unknown"] = True
     assert {*json.loads(RELEASED), *fields, "report"} == set(KNOWN_FIELDS)
     [fault] = read_faults(append(file, record(**fields, name="", file="", index=[])))
     text = fault_text(fault)

@@ -42,6 +42,7 @@ def _list_of(is_item: Callable[[object], bool]) -> Callable[[object], bool]:
 
 
 _TEXT = ("a string", _is_text)
+_TEXTS = ("a list of strings", _list_of(_is_text))
 _INTEGER = ("an integer", _is_integer)
 _WIDE_INTEGER = ("an integer", _is_wide_integer)
 _INTEGERS = ("a list of integers", _list_of(_is_wide_integer))
@@ -60,14 +61,14 @@ _OPTIONAL = {
     **dict.fromkeys(["element_type", "bound_at", "launched_at", "formed_at", "operation"], _TEXT),
     **dict.fromkeys(["message", "hint", "bound_note", "kernel", "report"], _TEXT),
     **dict.fromkeys(["parameter", "arguments", "configuration", "model_line"], _TEXT),
+    **dict.fromkeys(["backward_node", "forward_line"], _TEXT),
     **dict.fromkeys(["width", "alignment", "length"], _WIDE_INTEGER),
     **dict.fromkeys(["whole_extents", "part_start", "whole_index", "program"], _INTEGERS),
     **dict.fromkeys(["operands", "range"], _NUMBERS),
     "value": _NUMBER,
     "process_rank": _INTEGER,
-    **dict.fromkeys(["launch_is_uncertain", "is_autotuning"], _BOOLEAN),
-    "earlier_launches": ("a list of strings", _list_of(_is_text)),
-    "calls": ("a list of strings", _list_of(_is_text)),
+    **dict.fromkeys(["launch_is_uncertain", "is_autotuning", "thread_is_unknown"], _BOOLEAN),
+    **dict.fromkeys(["earlier_launches", "calls", "python_calls"], _TEXTS),
 }
 KNOWN_FIELDS = {**_REQUIRED, **_OPTIONAL}
 

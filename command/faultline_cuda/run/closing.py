@@ -10,7 +10,7 @@ from pathlib import Path
 from faultline_cuda.paths import shown
 from faultline_cuda.report.command import fault_text
 from faultline_cuda.report.records import Fault
-from faultline_cuda.run.folder import Checks, Event, EventKind
+from faultline_cuda.run.folder import Checks, Event, EventKind, Operators
 from faultline_cuda.run.linking import has_checked_code
 from faultline_cuda.run.progress import listed, say
 from faultline_cuda.terminal import escaped
@@ -22,6 +22,10 @@ faultline: nothing was checked: the command compiled no CUDA source, and launche
   A prebuilt wheel       build it from source: faultline run pip install --no-build-isolation SOURCE
   An up-to-date build    clean it, so that its compilers run again
   PyTorch's own kernels  they have no source to check here: try compute-sanitizer"""
+ONLY_OPERATORS = (
+    "no crash in PyTorch's operators{}. No kernel had its accesses checked, since the command "
+    "compiled no CUDA source and launched no Triton kernel."
+)
 
 
 def _matches_source(pattern: str, source: str) -> bool:
@@ -34,6 +38,7 @@ def _matches_source(pattern: str, source: str) -> bool:
 class Closing:
     events: Collection[Event]
     checks: Checks
+    operators: Operators
 
     def _subjects(self, *kinds: EventKind) -> list[str]:
         return list(dict.fromkeys(each.subject for each in self.events if each.kind in kinds))
@@ -41,6 +46,10 @@ class Closing:
     @property
     def _has_checked_anything(self) -> bool:
         return bool(self._subjects("checked", "kernel", "kernel_with_gap", "kernel_ignored"))
+
+    @property
+    def _seeks_nans(self) -> bool:
+        return self.operators == "nans"
 
     def warn_of_checked_files(self, cache: Path) -> None:
         outputs = [Path(each) for each in sorted(self._subjects("output"))]
@@ -90,6 +99,8 @@ class Closing:
                     f"--ignore {pattern} matched no checked line or kernel. It applies as "
                     f"{built} is built, so an up-to-date build has to be cleaned."
                 )
+        if self._seeks_nans and not self._subjects("operators_logged"):
+            say("--nans found nothing to search: no PyTorch had its CUDA operators logged.")
         if self.checks.offsets and self._subjects("compiled"):
             say("--offsets does not apply to Triton's kernels.")
         if self.checks.keeps_going and self._subjects("stops_at_a_fault"):
@@ -101,6 +112,9 @@ class Closing:
             return
         if self._subjects("unchecked"):
             say("nothing was checked: nothing above was built with checks.")
+            return
+        if self._subjects("operators_logged"):
+            say(ONLY_OPERATORS.format(", and no NaN from finite inputs" if self._seeks_nans else ""))
             return
         print(NOTHING_WAS_CHECKED, file=sys.stderr)
         if find_nvcc() is None:
@@ -123,13 +137,16 @@ class Closing:
 
     def show_faults(self, faults: Sequence[Fault], folder: Path) -> None:
         """Without --keep-going, the later ones may only follow from the first."""
-        chosen = faults[: MOST_ROWS if self.checks.keeps_going else 1]
+        chosen = list(faults[: MOST_ROWS if self.checks.keeps_going else 1])
+        # The first NaN stops nothing, so the fault that did is shown too.
+        if all(map(_is_first_nan, chosen)):
+            chosen += [fault for fault in faults if not _is_first_nan(fault)][:1]
         which = "the first fault" if len(chosen) == 1 else f"the first {len(chosen)} faults"
         more = f", of {len(faults)} distinct ones" if len(faults) > len(chosen) else ""
         print(file=sys.stderr)
         say(f"{which}{more}. The records are in {folder}")
         print("\n\n".join(map(fault_text, chosen)), file=sys.stderr)
-        first = faults[0].record
+        first = next((f for f in chosen if not _is_first_nan(f)), chosen[0]).record
         if not self.checks.keeps_going and first["kind"] in (
             "out_of_bounds",
             "misaligned",
@@ -140,6 +157,11 @@ class Closing:
                 f"to see what this fault may hide, {again} with --keep-going, or with "
                 f"--ignore {Path(first['file']).name}:{first['line']}"
             )
+
+
+def _is_first_nan(fault: Fault) -> bool:
+    """The bad argument of an operator has a range, and what --nans has found has none."""
+    return "thread_is_unknown" in fault.record and "range" not in fault.record
 
 
 def _kernels(names: Collection[str]) -> str:

@@ -17,7 +17,7 @@ from faultline_cuda.paths import cache_folder
 from faultline_cuda.report import records
 from faultline_cuda.run.closing import Closing
 from faultline_cuda.run.environment import prepare_environment
-from faultline_cuda.run.folder import Checks, RunFolder
+from faultline_cuda.run.folder import Checks, Operators, RunFolder
 from faultline_cuda.run.progress import Progress, say
 from faultline_cuda.terminal import escaped
 
@@ -63,7 +63,7 @@ def _wait_for(
     return child.returncode if child.returncode >= 0 else 128 - child.returncode, bool(signals)
 
 
-def run(command: Sequence[str], checks: Checks, *, bounds: str | None, is_strict: bool) -> int:
+def run(command: Sequence[str], checks: Checks, *, bounds: str | None, is_strict: bool, operators: Operators,) -> int:
     """Returns the command's exit status, or 1 if it succeeded despite a fault or --strict."""
     if not command:
         raise CommandError("give a command to run, such as: faultline run python train.py")
@@ -76,7 +76,7 @@ def run(command: Sequence[str], checks: Checks, *, bounds: str | None, is_strict
     earlier = records.snapshot(reports)
     with tempfile.TemporaryDirectory(prefix="faultline-", ignore_cleanup_errors=True) as path:
         folder = RunFolder(Path(path))
-        environment = prepare_environment(folder, cache, checks, bounds)
+        environment = prepare_environment(folder, cache, checks, bounds, operators)
         environment["FAULTLINE_REPORT_DIR"] = str(reports)
         with folder.events_file.open("rb") as file:
             progress = Progress(file, time.monotonic())
@@ -85,7 +85,7 @@ def run(command: Sequence[str], checks: Checks, *, bounds: str | None, is_strict
     # A refused launch does not fail the run: a correct program may try several configurations.
     real_faults = [fault for fault in faults if fault.record["kind"] != "bad_launch"]
 
-    closing = Closing(progress.events, checks)
+    closing = Closing(progress.events, checks, operators)
     closing.warn_of_checked_files(cache)
     closing.sum_up_kernels()
     # A run that was cut short may yet have built what it seems to lack.

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from faultline_cuda.paths import PACKAGE, digest, fingerprint
-from faultline_cuda.run.folder import VARIABLE, Checks, RunFolder, Settings
+from faultline_cuda.run.folder import VARIABLE, Checks, Operators, RunFolder, Settings
 from faultline_cuda.run.native import build_interceptor
 
 # These caches cannot tell a checked build from an ordinary one.
@@ -56,14 +56,14 @@ def stop_intercepting(folder: RunFolder) -> None:
 
 
 def prepare_environment(
-    folder: RunFolder, cache: Path, checks: Checks, bounds: str | None
+    folder: RunFolder, cache: Path, checks: Checks, bounds: str | None, operators: Operators
 ) -> dict[str, str]:
     interceptor = build_interceptor(cache)
     if {" ", ":"} & set(str(interceptor)):  # LD_PRELOAD has no way to quote these.
         link = folder.path / interceptor.name
         link.symlink_to(interceptor)
         interceptor = link
-    folder.write_settings(Settings(str(cache), fingerprint(), checks, str(interceptor)))
+    folder.write_settings(Settings(str(cache), fingerprint(), checks, str(interceptor), operators))
     _write_scripts(folder.path)
     return {
         # A report on a Triton kernel needs its lines.

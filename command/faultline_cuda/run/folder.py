@@ -23,12 +23,17 @@ class Checks:
     ignored: list[str] = field(default_factory=list)
 
 
+# Whether PyTorch's operators are logged, and whether their results are searched for NaNs too.
+Operators = Literal["off", "on", "nans"]
+
+
 @dataclass(frozen=True)
 class Settings:
     cache: str
     fingerprint: str
     checks: Checks
     interceptor: str  # The interceptor's entry in LD_PRELOAD.
+    operators: Operators
 
 
 EventKind = Literal[
@@ -40,6 +45,9 @@ EventKind = Literal[
     "checked",
     "unchecked",
     "failed",
+    "finished",  # It ends a "started" whose subject is one of the command's own libraries.
+    "operators_logged",
+    "operators_not_logged",
     # The subject of these is a Triton kernel.
     "compiled",
     "handle_taken",  # The detail is the line that read its CUfunction.

@@ -27,6 +27,13 @@ def run_tool(command: Sequence[str | Path], stdin: str | None = None) -> str:
     return result.stdout
 
 
+def find_cpp_compiler() -> str:
+    found = next(filter(None, map(shutil.which, ("g++", "c++", "clang++"))), None)
+    if found is None:
+        raise CommandError("no C++ compiler was found. Install g++.")
+    return found
+
+
 def folder_for(cache: Path, name: str, parts: Sequence[str], *identity: str) -> Path:
     sources = digest_of_folders(include_folder() / "faultline", *(NATIVE / part for part in parts))
     return cache / "native" / f"{name}-{digest(sources, *identity)}"
@@ -104,7 +111,7 @@ def build_triton_library(
     cache: Path, compiler: str, abi: str, announce: Callable[[], None]
 ) -> Path:
     """`abi` is PyTorch's _GLIBCXX_USE_CXX11_ABI: its extensions share the runtime's state."""
-    parts = ["triton", "runtime", "description"]
+    parts = ["triton", "driver", "runtime", "description"]
     folder = folder_for(cache, "triton", parts, _identity_of(compiler), abi)
 
     def fill(draft: Path) -> None:

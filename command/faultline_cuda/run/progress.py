@@ -47,10 +47,11 @@ class Progress:
     def _add(self, event: Event, now: float) -> None:
         if event.kind == "started":
             self.unfinished[event.subject] = event.detail, now
-        elif event.kind in ("checked", "unchecked", "failed"):
+        elif event.kind in ("checked", "unchecked", "failed", "finished"):
             self.unfinished.pop(event.subject, None)
         # Each process that loads an extension repeats which of its files are unchecked.
-        if event.text and not (event.kind == "unchecked" and event in self.events):
+        is_repeated = event.kind in ("unchecked", "operators_not_logged") and event in self.events
+        if event.text and not is_repeated:
             self._say(event.text, now)
         self.events[event] = None
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,15 +20,8 @@ from faultline_cuda.run.ptx_pass import TOOLKIT, CheckedModule, check_ptx
 from faultline_cuda.toolchain.diagnostics import first_error
 
 
-def _compiler() -> str:
-    found = next(filter(None, map(shutil.which, ("g++", "c++", "clang++"))), None)
-    if found is None:
-        raise CommandError("no C++ compiler was found. Install g++.")
-    return found
-
-
 def _library(run: RunFolder, abi: str) -> Path:
-    cache, compiler = Path(run.settings().cache), _compiler()
+    cache, compiler = Path(run.settings().cache), native.find_cpp_compiler()
 
     def announce() -> None:
         run.post(Event(text="building the library that checks Triton's kernels"))
@@ -55,7 +47,7 @@ def _instrument(run: RunFolder, ptx: Path, original_registers: int, triton: Path
     """The pass writes its description beside the PTX."""
     settings = run.settings()
     module = CheckedModule("triton", is_relocatable=False, checks=settings.checks, is_triton=True)
-    program = native.build_pass(Path(settings.cache), _compiler())
+    program = native.build_pass(Path(settings.cache), native.find_cpp_compiler())
     ptx.write_bytes(_with_true_lines(ptx.read_bytes()))
     check_ptx(program, module, [ptx], [f"{TOOLKIT}{triton.resolve()}"])
     kernels = module.unlimited.get(ptx, [])

@@ -6,6 +6,7 @@
 // out its types, since a file may have no CUDA header.
 #pragma once
 
+#include "launch_types.hpp"
 #include "launches.hpp"
 
 // Declares CUDA's function, and starts the definition of its stand-in.
@@ -16,32 +17,6 @@
 // Only runtime.cpp includes this.
 // NOLINTBEGIN(misc-definitions-in-headers, bugprone-reserved-identifier)
 namespace faultline_run {
-
-struct sizes {  // dim3
-  unsigned x;
-  unsigned y;
-  unsigned z;
-};
-
-struct launch_attribute {  // cudaLaunchAttribute
-  static constexpr int cooperative = 2;
-  static constexpr int cluster = 4;
-
-  int id;
-  alignas(8) int value[16];
-};
-
-struct launch_config {  // cudaLaunchConfig_t
-  sizes grid;
-  sizes block;
-  size_t shared_bytes;
-  void* stream;
-  const launch_attribute* attributes;
-  unsigned attribute_count;
-};
-
-// With --default-stream per-thread, a call's name ends in _ptsz, and the null stream is this one.
-inline void* const per_thread_stream = reinterpret_cast<void*>(2);
 
 inline fl::launch_geometry geometry_of(sizes grid, sizes block, size_t shared_bytes, void* stream,
                                        void* null_stream) {

@@ -4,8 +4,9 @@
 #include <fstream>
 #include <sstream>
 
+#include "../driver/channel.hpp"
+#include "../runtime/hooks.hpp"
 #include "../runtime/records.hpp"
-#include "channel.hpp"
 
 namespace faultline_run::triton {
 
@@ -18,6 +19,27 @@ struct triton_kernel : known_kernel {
   mutable std::atomic<bool> is_connected{false};
   mutable std::atomic<bool> has_attributes{false};
 };
+
+// Each context's channel, under the mutex of run_state. A module is loaded in one context only.
+inline std::map<fl::context_id, fl::channel*>& channels() {
+  static auto* const all = new std::map<fl::context_id, fl::channel*>;
+  return *all;
+}
+
+// Null if fault reporting could not be set up.
+inline fl::channel* channel_of_this_context() {
+  prepare_launch();
+  const fl::context_id context = fl::process().driver.current_context().value_or(0);
+  const locked_state state;
+  return channels()[context];
+}
+
+inline const char* set_channel(fl::channel* address) {
+  const fl::context_id context = fl::process().driver.current_context().value_or(0);
+  const locked_state state;
+  channels()[context] = address;
+  return nullptr;
+}
 
 inline std::string read_file(const std::string& path) {
   std::ostringstream text;
@@ -123,7 +145,7 @@ inline void add_kernel(void* function, const triton_kernel_note& note, const cha
                        const char* folder, const char* why_unchecked) {
   static const cuda_calls calls = [] {
     fl::process().faults.decode_foreign = decode_slot;
-    fl::runtime::register_cuda_file(channel_calls());
+    fl::runtime::register_cuda_file(channel_calls(set_channel));
     cuda_calls only_copies{};
     only_copies.prepare_copy = prepare_copy;
     return only_copies;

@@ -1,6 +1,7 @@
 // The functions that stand in for the driver's in Triton's launchers.
 #pragma once
 
+#include "../runtime/call_log.hpp"
 #include "../runtime/tensor_notes.hpp"
 #include "kernels.hpp"
 
@@ -24,6 +25,19 @@ struct packed_tensor {
   std::int64_t storage_bytes;
 };
 
+inline const std::int64_t* sizes_of(const packed_tensor& tensor) {
+  return reinterpret_cast<const std::int64_t*>(&tensor + 1);
+}
+
+template <class Visit>
+void visit_tensors(const packed_launch& launch, Visit visit) {
+  for (const auto* next = reinterpret_cast<const std::int64_t*>(&launch + 1); *next >= 0;) {
+    const auto& tensor = *reinterpret_cast<const packed_tensor*>(next);
+    visit(tensor);
+    next = sizes_of(tensor) + 2 * tensor.rank;
+  }
+}
+
 // The launch that Python is making on this thread, until it has reached the driver.
 inline const packed_launch*& this_thread_launch() {
   static thread_local const packed_launch* launch = nullptr;
@@ -34,7 +48,7 @@ inline const packed_launch*& this_thread_launch() {
 // host.
 inline known_buffer buffer_of(const packed_tensor& tensor, const void* argument) {
   const char* const first = *static_cast<const char* const*>(argument);
-  const auto* const sizes = reinterpret_cast<const std::int64_t*>(&tensor + 1);
+  const std::int64_t* const sizes = sizes_of(tensor);
   // An empty tensor's pointer is null, wherever in its storage it is.
   const auto offset = static_cast<size_t>(tensor.storage_offset * tensor.element_size);
   const size_t before = first != nullptr ? offset : 0;
@@ -48,20 +62,61 @@ inline known_buffer buffer_of(const packed_tensor& tensor, const void* argument)
 }
 
 // A program that calls Triton's C launcher by itself gives no tensors.
-inline triton_launch take_launch(const known_kernel& kernel, void** arguments) {
+inline const packed_launch& take_launch(const void* function) {
+  static constexpr struct {
+    packed_launch launch{};
+    std::int64_t end = -1;
+  } unknown;
   const packed_launch* const packed = this_thread_launch();
-  if (packed == nullptr || packed->function != kernel.address) return {};
-  this_thread_launch() = nullptr;
-  triton_launch launch{packed->site, {}, packed->may_reach_storage != 0};
+  if (packed == nullptr || packed->function != function) return unknown.launch;
+  return *std::exchange(this_thread_launch(), nullptr);
+}
+
+inline triton_launch unpacked(const packed_launch& packed, const known_kernel& kernel,
+                              void** arguments) {
+  triton_launch launch{packed.site, {}, packed.may_reach_storage != 0};
   launch.tensors.resize(kernel.parameters.size());
-  const auto* next = reinterpret_cast<const std::int64_t*>(packed + 1);
-  while (*next >= 0) {
-    const auto& tensor = *reinterpret_cast<const packed_tensor*>(next);
+  visit_tensors(packed, [&](const packed_tensor& tensor) {
     launch.tensors[tensor.parameter] = buffer_of(tensor, arguments[tensor.parameter]);
-    next = reinterpret_cast<const std::int64_t*>(&tensor + 1) + 2 * tensor.rank;
-  }
+  });
   return launch;
 }
+
+// Puts a launch in the log of calls, if there is one, so that a crash in it is placed.
+class noted_launch {
+ public:
+  noted_launch(const known_kernel& kernel, const packed_launch& packed, void** arguments,
+               void* stream)
+      : log_(static_cast<call_log*>(fl::process().faults.callers.load())) {
+    if (log_ == nullptr) return;
+    visit_tensors(packed, [&](const packed_tensor& tensor) {
+      const char* const type = tensor.type + std::strlen("T = ");
+      const void* const data = *static_cast<const void* const*>(arguments[tensor.parameter]);
+      tensors_.push_back({kernel.parameters[tensor.parameter].name.c_str(), -1, type,
+                          static_cast<int>(tensor.rank), sizes_of(tensor),
+                          sizes_of(tensor) + tensor.rank, data, /*is_on_host=*/false,
+                          tensor.storage_bytes - tensor.storage_offset * tensor.element_size});
+    });
+    const call launch{call_kind::triton_launch, kernel.name.c_str(), current_device,        stream,
+                      tensors_.data(),          tensors_.size(),     packed.site.model_line};
+    if (!log_->begin(launch)) log_ = nullptr;
+    // An autotuner may try a kernel on inputs that it has made up.
+    seeks_nans_ = log_ != nullptr && log_->seeks_nans() && packed.site.is_autotuning == 0;
+    // Any tensor may be an input, and any a result.
+    for (size_t n = 0; seeks_nans_ && n < tensors_.size(); ++n) log_->scan_input(tensors_[n]);
+  }
+
+  noted_launch(const noted_launch&) = delete;
+  ~noted_launch() {
+    for (size_t n = 0; seeks_nans_ && n < tensors_.size(); ++n) log_->scan_result(tensors_[n]);
+    if (log_ != nullptr) log_->end();
+  }
+
+ private:
+  call_log* log_;
+  std::vector<tensor_view> tensors_;
+  bool seeks_nans_ = false;
+};
 
 inline int launch_kernel_ex(const driver_launch_config* config, void* function, void** arguments,
                             void** extra) {
@@ -72,7 +127,9 @@ inline int launch_kernel_ex(const driver_launch_config* config, void* function, 
                      "the program loaded it by itself");
     return driver().launch(config, function, arguments, extra);
   }
-  triton_launch launch = take_launch(*kernel, arguments);
+  const packed_launch& packed = take_launch(function);
+  const noted_launch noted(*kernel, packed, arguments, config->stream);
+  triton_launch launch = unpacked(packed, *kernel, arguments);
   int capture_status = 0;
   if (config->stream != nullptr) driver().is_capturing(config->stream, &capture_status);
   launch.is_captured = capture_status != 0;

@@ -47,8 +47,9 @@ struct launch_summary {
   unsigned shared_bytes;
   unsigned grid[3];
   unsigned block_size;  // From pack_block_size.
-  unsigned argument_words;
-  unsigned arguments_left_out;
+  unsigned caller;      // From caller_observer, or 0.
+  unsigned short argument_words;
+  unsigned short arguments_left_out;
   word arguments[max_argument_words];
 
   FAULTLINE_INLINE unsigned words_in_use() const {

@@ -19,7 +19,7 @@ FAULTLINE_RUNTIME_API binding_info register_binding(const void* data, name_argum
 
 FAULTLINE_RUNTIME_API int register_host_binding(name_argument name, const site& where,
                                                 const char* type) {
-  return process().bindings.add(view_of(name), where.file, where.line, type);
+  return process().announced().bindings.add(view_of(name), where.file, where.line, type);
 }
 
 FAULTLINE_RUNTIME_API int retype_binding(int number, const char* type) {
@@ -27,7 +27,7 @@ FAULTLINE_RUNTIME_API int retype_binding(int number, const char* type) {
 }
 
 FAULTLINE_RUNTIME_API void register_cuda_file(const cuda_file_calls& file) {
-  process().connector.add(file);
+  process().announced().connector.add(file);
 }
 
 FAULTLINE_RUNTIME_API void report_host_fault(const raw_fault& raw, const fault_context& context) {
@@ -43,9 +43,11 @@ FAULTLINE_RUNTIME_API void report_host_fault(const raw_fault& raw, const fault_c
 }
 
 FAULTLINE_RUNTIME_API void report_host_fault(fault f) {
+  fault_log& faults = process().configured().faults;
+  faults.add_caller(f, faults.caller_of_this_thread());
   set_process_and_time(f);
   const std::string report = render(f);
-  process().configured().faults.write_host_fault(f, report);
+  faults.write_host_fault(f, report);
   throw_error(report, {f}, 0);
 }
 

@@ -1,7 +1,8 @@
 """What `faultline run` does inside each Python that its command starts.
 
 `imports` waits for PyTorch's and Triton's modules, and hooks each as it is imported. `extensions`
-and `inductor` keep checked builds out of the ordinary caches, and `allocator` follows PyTorch's.
+and `inductor` keep checked builds out of the ordinary caches. `cuda_start` loads the library that
+follows PyTorch's allocator, and through `operators` the one that logs its operators.
 
 Triton's compiler is left alone, so its cache has only raw kernels. When it loads one
 (`triton_hook`, `triton_releases`), the pass makes a checked copy from the PTX (`triton_copies`),

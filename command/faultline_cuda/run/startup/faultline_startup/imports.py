@@ -11,7 +11,7 @@ from .run_folder import say
 
 # For each module, the file of this package that has its hook, and the hook.
 HOOKS = {
-    "torch.cuda": ("allocator", "follow_once_cuda_starts"),
+    "torch.cuda": ("cuda_start", "load_once_cuda_starts"),
     "torch.utils.cpp_extension": ("extensions", "redirect"),
     "torch._dynamo.skipfiles": ("inductor", "hide_from_dynamo"),  # Before PyTorch 2.3.
     "torch._dynamo.trace_rules": ("inductor", "hide_from_dynamo"),

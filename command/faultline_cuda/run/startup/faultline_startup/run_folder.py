@@ -61,3 +61,13 @@ def string_abi_of_torch() -> str:
     """Its _GLIBCXX_USE_CXX11_ABI."""
     torch = sys.modules.get("torch")
     return "0" if torch is not None and not torch._C._GLIBCXX_USE_CXX11_ABI else "1"
+
+
+def torch_library(name: str) -> str:
+    """The path of one of the libraries that run/torch_library.py builds."""
+    import sysconfig
+
+    torch = sys.modules["torch"]
+    python = sys.prefix, sys.version, sysconfig.get_path("include")
+    facts = torch.__path__[0], torch.__version__, string_abi_of_torch(), *python
+    return run_script("torch_library.sh", name, *facts)

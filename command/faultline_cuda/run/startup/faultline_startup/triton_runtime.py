@@ -5,8 +5,8 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
-from typing import NoReturn
 
+from .exits import publish_before_os_exit
 from .run_folder import run_script, string_abi_of_torch
 
 TEXT, ADDRESS = ctypes.c_char_p, ctypes.c_void_p
@@ -21,7 +21,7 @@ class Runtime:
         self._library.faultline_keep_text.restype = ADDRESS
         self.exchange_launch = self._library.faultline_exchange_launch
         self.exchange_launch.argtypes, self.exchange_launch.restype = [ADDRESS], ADDRESS
-        self._publish_before_exit()
+        publish_before_os_exit(self._library.faultline_publish_at_exit)
 
     def add_kernel(
         self, function: int, name: str, configuration: str, parameters: str, folder: str
@@ -35,17 +35,6 @@ class Runtime:
     def kept(self, text: str) -> int:
         """The address of a copy that is never freed."""
         return int(self._library.faultline_keep_text(os.fsencode(text)))
-
-    def _publish_before_exit(self) -> None:
-        """A forked worker ends through os._exit, which runs no exit handler."""
-        exit_at_once = os._exit
-
-        @functools.wraps(exit_at_once)
-        def publish_and_exit(status: int) -> NoReturn:
-            self._library.faultline_publish_at_exit()
-            exit_at_once(status)
-
-        os._exit = publish_and_exit
 
 
 @functools.lru_cache(maxsize=None)

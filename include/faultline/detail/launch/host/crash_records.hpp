@@ -28,27 +28,34 @@ FAULTLINE_COLD std::vector<std::string> last_finished(const std::vector<logged_l
   return texts;
 }
 
+// A crash's record, with a message that gives only its error.
+FAULTLINE_COLD fault unplaced_crash(int device, int status) {
+  fault f;
+  f.kind = fault_kind::crash;
+  f.space = memory_space::global;
+  f.device = device;
+  f.value = int64_t{status};
+  f.message = crash_text(status) + " (CUDA error " + std::to_string(status) + ')';
+  return f;
+}
+
 // A record for each launch that was running at the crash, or one record that says that none was.
 // Empty if the context has had no checked launch.
 FAULTLINE_COLD std::vector<fault> crash_records(const launch_log& log, int device, int status,
                                                 const name_tables& names) {
   const std::vector<logged_launch> launches = read_entries(log.recent);
   if (launches.empty()) return {};
-  fault blank;
-  blank.kind = fault_kind::crash;
-  blank.space = memory_space::global;
-  blank.device = device;
-  blank.value = int64_t{status};
-  const std::string error = crash_text(status) + " (CUDA error " + std::to_string(status) + ')';
+  const fault blank = unplaced_crash(device, status);
 
   std::vector<fault> records;
   for (const logged_launch& launch : launches) {
     if (!is_running(launch)) continue;
     fault& f = records.emplace_back(blank);
     place_at_launch(f, names.launch_sites.find(launch.summary.site_number));
-    f.message = error + " while this was running on " + stream_text(launch.summary.stream) + ": " +
+    f.message += " while this was running on " + stream_text(launch.summary.stream) + ": " +
                 launch_text(launch.summary, names);
     f.earlier_launches = last_finished(launches, launch.summary.stream, names);
+    names.callers.add_caller(f, launch.summary.caller);
   }
   for (fault& f : records) {
     f.hint = records.size() == 1 ? ""
@@ -60,7 +67,7 @@ FAULTLINE_COLD std::vector<fault> crash_records(const launch_log& log, int devic
   }
   if (records.empty()) {
     fault& f = records.emplace_back(blank);
-    f.message = error + ", and no checked launch was running.";
+    f.message += ", and no checked launch was running.";
     f.earlier_launches = last_finished(launches, std::nullopt, names);
     f.hint = "Look at the kernels of libraries, and other unchecked launches, that came after.";
   }

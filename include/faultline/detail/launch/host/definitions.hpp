@@ -46,7 +46,9 @@ FAULTLINE_HIDDEN FAULTLINE_COLD void refuse_geometry(const launch_request& reque
   if (request.refusal == on_bad_launch::throw_error) runtime::report_host_fault(std::move(f));
   // A program that probes for a configuration may be refused many times.
   if (launches_of_process().is_first_warning(request.where, nullptr, site_number)) {
-    process().faults.publish_without_keeping(std::move(f));
+    fault_log& faults = process().faults;
+    faults.add_caller(f, faults.caller_of_this_thread());
+    faults.publish_without_keeping(std::move(f));
   }
 }
 
@@ -228,11 +230,12 @@ FAULTLINE_RUNTIME_API bool begin_launch(launch_request& request, begun_launch& b
   state.connect(connect_mode::creating_context);
   if (request.refusal == on_bad_launch::only_record) launches.sees_plain_launches = true;
   if (state.logs_launches) begun.key = launches.new_key(request.geometry.stream);
-  begun.summary = summary_of(request, site_number);
+  begun.summary = summary_of(request, site_number, state.faults.caller_of_this_thread());
   plan_outputs(request, begun);
   sign_bindings(request, site_number);
   if (!state.logs_launches) return true;
   is_inside_checked_launch() = true;
+  if (caller_observer* const callers = state.faults.callers) callers->begin_logged_launch();
   start_log_kernel(request, begun, launch_phase::before);
   start_sweeps(request, launch_phase::before);
   return true;
@@ -242,6 +245,7 @@ FAULTLINE_RUNTIME_API void end_launch(const launch_request& request, begun_launc
   if (begun.key.serial == 0) return;
   start_sweeps(request, launch_phase::after);
   start_log_kernel(request, begun, launch_phase::after);
+  if (caller_observer* const callers = process().faults.callers) callers->end_logged_launch();
   is_inside_checked_launch() = false;
 }
 

@@ -10,11 +10,11 @@
 
 namespace faultline::detail {
 
-// Whether the launch was running when the slot was taken, and has a thread at the fault's position.
-inline bool could_have_taken(const logged_launch& launch, const slot& s, word position) {
+// Whether the launch has a thread at the fault's position.
+inline bool has_thread_of(const logged_launch& launch, const slot& s) {
   bool has_thread = launch.summary.block_size == s.block_size;
   for (int axis = 0; axis < 3; ++axis) has_thread &= s.block[axis] < launch.summary.grid[axis];
-  return has_thread && launch.run.slots_from <= position && position < launch.run.slots_until;
+  return has_thread;
 }
 
 // The site of the launch that passed the fault's binding, or 0: see binding_info::line.
@@ -44,30 +44,41 @@ FAULTLINE_COLD int evidence_for(const launch_summary& summary, const slot& s, co
 struct likeliest_launches {
   std::vector<int> sites;
   std::string arguments;  // Empty unless they all have the same.
+  unsigned caller = 0;    // Likewise 0.
   int evidence = 0;
 };
+
+// Calls `visit` for each launch that may have taken a slot. The running ones are read first, so that
+// one which ends meanwhile is not missed.
+template <class Visit>
+void visit_suspects(const launch_log& log, word position, Visit visit) {
+  const auto visit_if_in_time = [&](const logged_launch& launch) {
+    if (launch.run.slots_from <= position && position < launch.run.slots_until) visit(launch);
+  };
+  for (const logged_launch& launch : read_entries(log.recent)) {
+    if (is_running(launch)) visit_if_in_time(launch);
+  }
+  for (const logged_launch& launch : read_entries(log.with_faults)) visit_if_in_time(launch);
+}
 
 // The launches that have the most evidence.
 FAULTLINE_COLD likeliest_launches find_likeliest(const launch_log& log, const slot& s,
                                                  word position, const fault& f,
                                                  const name_tables& names) {
   likeliest_launches found;
-  const auto consider = [&](const logged_launch& launch) {
-    if (!could_have_taken(launch, s, position)) return;
+  visit_suspects(log, position, [&](const logged_launch& launch) {
+    if (!has_thread_of(launch, s)) return;
     const int evidence = evidence_for(launch.summary, s, f, names);
     if (evidence < found.evidence) return;
     if (std::exchange(found.evidence, evidence) < evidence) found.sites.clear();
     const std::string arguments = arguments_text(launch.summary, names.bindings);
     found.arguments = found.sites.empty() || found.arguments == arguments ? arguments : "";
+    const unsigned caller = launch.summary.caller;
+    found.caller = found.sites.empty() || found.caller == caller ? caller : 0;
     bool is_new = true;
     for (const int known : found.sites) is_new &= known != launch.summary.site_number;
     if (is_new) found.sites.push_back(launch.summary.site_number);
-  };
-  // The running launches are read first, so that one which ends meanwhile is not missed.
-  for (const logged_launch& launch : read_entries(log.recent)) {
-    if (is_running(launch)) consider(launch);
-  }
-  for (const logged_launch& launch : read_entries(log.with_faults)) consider(launch);
+  });
   return found;
 }
 
@@ -78,11 +89,16 @@ FAULTLINE_COLD void add_launch(fault& f, const launch_log& log, const slot& s, w
   if (f.kind == fault_kind::unwritten) {
     const auto site_number = static_cast<int>(s.fault.numbers[3].bits);
     place_at_launch(f, names.launch_sites.find(site_number));
+    unsigned caller = 0;
+    visit_suspects(log, position, [&](const logged_launch& launch) {
+      if (launch.summary.site_number == site_number) caller = launch.summary.caller;
+    });
+    names.callers.add_caller(f, caller);
     return;
   }
-  const auto [sites, arguments, evidence] = find_likeliest(log, s, position, f, names);
-  if (sites
-          .empty()) {  // The launch was not logged, or a kernel stored the binding for a later one.
+  const auto [sites, arguments, caller, evidence] = find_likeliest(log, s, position, f, names);
+  // The launch was not logged, or a kernel stored the binding for a later one.
+  if (sites.empty()) {
     if (site_in_binding(s) == 0) return;
     set_launch(f, names.launch_sites.find(site_in_binding(s)));
     f.launch_is_uncertain = true;
@@ -92,6 +108,7 @@ FAULTLINE_COLD void add_launch(fault& f, const launch_log& log, const slot& s, w
   f.launch_is_uncertain = !sees_plain_launches && evidence < passed_its_binding &&
                           (is_bound_on_host || evidence % 2 != has_its_function);
   f.arguments = arguments;
+  names.callers.add_caller(f, caller);
   set_launch(f, names.launch_sites.find(sites.front()));
   const std::string all = join(sites, "; ", [&](int number) {
     fault other;

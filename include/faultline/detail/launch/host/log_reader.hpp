@@ -4,6 +4,7 @@
 #include <faultline/detail/fault/launch_log.hpp>
 #include <faultline/detail/launch/host/kernel_name.hpp>
 #include <faultline/detail/runtime/channel/binding_table.hpp>
+#include <faultline/detail/runtime/channel/fault_log.hpp>
 
 namespace faultline::detail {
 
@@ -60,6 +61,7 @@ void visit_arguments(const launch_summary& summary, Visit visit) {
 struct name_tables {
   binding_table& bindings;
   binding_table& launch_sites;
+  const fault_log& callers;  // For its add_caller.
 };
 
 // Gives a record the kernel and the line of its launch.

@@ -17,7 +17,7 @@ class launch_reporter final : public launch_observer {
  public:
   launch_reporter(cuda_driver& driver, fault_log& faults, binding_table& bindings,
                   std::mutex& mutex)
-      : driver_(driver), faults_(faults), names_{bindings, state.sites}, mutex_(mutex) {}
+      : driver_(driver), faults_(faults), names_{bindings, state.sites, faults}, mutex_(mutex) {}
 
   launch_state state;
 
@@ -31,16 +31,20 @@ class launch_reporter final : public launch_observer {
   FAULTLINE_COLD void check_stuck_launches() override {
     if (has_ended_) return;
     const std::vector<open_mailbox> all = faults_.mailboxes();
+    caller_observer* const callers = faults_.callers;
+    if (callers != nullptr) callers->publish_findings(/*is_last_chance=*/false);
     oldest_running_.resize(all.size());
     for (size_t i = 0; i < all.size(); ++i) {
       const word oldest = start_of_oldest_running(all[i].box->launches);
-      if (std::exchange(oldest_running_[i], oldest) == oldest && oldest != 0)
+      const bool is_stuck = std::exchange(oldest_running_[i], oldest) == oldest && oldest != 0;
+      if (is_stuck || (callers != nullptr && callers->has_stalled(all[i].device)))
         check_for_crash(all[i]);
     }
   }
 
   FAULTLINE_COLD void check_all_devices(bool is_exiting) override {
     if (is_exiting ? has_ended_.exchange(true) : has_ended_.load()) return;
+    if (caller_observer* callers = faults_.callers) callers->publish_findings(true);
     for (const open_mailbox& open : faults_.mailboxes()) check_for_crash(open);
     if (!is_exiting) return;
     std::unique_lock lock(state.mutex);
@@ -88,9 +92,11 @@ class launch_reporter final : public launch_observer {
     reported_devices_ |= bit_of(device);
     for (const open_mailbox& open : faults_.mailboxes()) {
       if (open.device != device || open.has_trapped) continue;
-      for (const fault& f : crash_records(open.box->launches, device, status, names_)) {
-        reports_ += '\n' + faults_.publish_without_keeping(f);
+      std::vector<fault> records = crash_records(open.box->launches, device, status, names_);
+      if (caller_observer* const callers = faults_.callers) {
+        records = callers->place_crash(device, status, std::move(records));
       }
+      for (const fault& f : records) reports_ += '\n' + faults_.publish_without_keeping(f);
     }
   }
 

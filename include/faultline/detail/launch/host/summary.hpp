@@ -37,7 +37,7 @@ inline void add_to_summary(launch_summary& summary, const launch_argument& argum
       head.form == logged_form::address ? address_of(argument.address) : argument.number;
 }
 
-inline launch_summary summary_of(const launch_request& request, int site_number) {
+inline launch_summary summary_of(const launch_request& request, int site_number, unsigned caller) {
   const launch_geometry& geometry = request.geometry;
   const auto& grid = geometry.grid;
   const auto& block = geometry.block;
@@ -46,6 +46,7 @@ inline launch_summary summary_of(const launch_request& request, int site_number)
                          static_cast<unsigned>(geometry.shared_bytes),
                          {grid[0], grid[1], grid[2]},
                          pack_block_size(block[0], block[1], block[2]),
+                         caller,
                          0,
                          0,
                          {}};

@@ -87,6 +87,10 @@ FAULTLINE_COLD std::string json_object(const fault& f, const std::string& report
   add_text("configuration", f.configuration);
   add("is_autotuning", "true", f.is_autotuning);
   add_text("model_line", f.model_line);
+  add("python_calls", '[' + join(f.python_calls, ",", quoted) + ']', !f.python_calls.empty());
+  add_text("backward_node", f.backward_node);
+  add_text("forward_line", f.forward_line);
+  add("thread_is_unknown", "true", f.thread_is_unknown);
   add_text("report", report);
   return out + '}';
 }

@@ -110,7 +110,7 @@ FAULTLINE_COLD std::string storage_of(const fault& f) {
 // The text of the `by` row.
 FAULTLINE_COLD std::string thread_of(const fault& f) {
   if (f.device < 0) return "the host";
-  if (f.kind == fault_kind::unwritten || f.kind == fault_kind::crash) {
+  if (f.kind == fault_kind::unwritten || f.kind == fault_kind::crash || f.thread_is_unknown) {
     return "device " + std::to_string(f.device);
   }
   std::string text = f.program.empty()
@@ -129,6 +129,19 @@ FAULTLINE_COLD std::string launch_of(const fault& f) {
   const bool is_at_launch = f.launched_at == f.file + ':' + std::to_string(f.line);
   const std::string kernel = (f.launch_is_uncertain ? "possibly " : "") + f.kernel;
   return f.launched_at.empty() || is_at_launch ? kernel : kernel + ", launched at " + f.launched_at;
+}
+
+// Whether another row has already shown the forward line.
+inline bool shows_forward_line(const fault& f) {
+  return f.forward_line == f.model_line || f.forward_line == f.file + ':' + std::to_string(f.line);
+}
+
+// The text of the `grad` row.
+FAULTLINE_COLD std::string backward_of(const fault& f) {
+  if (f.backward_node.empty()) return {};
+  const std::string text = f.backward_node + ", in the backward pass";
+  if (f.forward_line.empty()) return text;
+  return text + " of " + f.forward_line;
 }
 
 inline constexpr std::string_view report_prefix = "faultline:";
@@ -153,7 +166,7 @@ FAULTLINE_COLD std::string render(const fault& f) {
 
   if (!message_in_headline) row("why  ", escape(f.message));
   if (f.file.empty()) {
-    if (f.kind != fault_kind::crash && f.kind != fault_kind::bad_launch) {
+    if (f.kind != fault_kind::crash && f.kind != fault_kind::bad_launch && !f.thread_is_unknown) {
       row("at   ", "an unknown line: operator-> and mdspan cannot see their caller");
     }
   } else {
@@ -172,11 +185,14 @@ FAULTLINE_COLD std::string render(const fault& f) {
   row("size ", escape(f.bound_note));
   row("by   ", thread_of(f));
   row("from ", escape(launch_of(f)));
-  row("model", escape(f.model_line));
-  source_rows(quote_statement_at(f.model_line));
   row("with ", escape(f.arguments));
   row("meta ",
       escape(f.configuration) + (f.is_autotuning ? ", which the autotuner was trying" : ""));
+  row("model", escape(f.model_line));
+  source_rows(quote_statement_at(f.model_line));
+  row("grad ", escape(backward_of(f)));
+  if (!shows_forward_line(f)) source_rows(quote_statement_at(f.forward_line));
+  for (const std::string& call : f.python_calls) row("call ", escape(call));
   for (const std::string& launch : f.earlier_launches) row("after", escape(launch));
   row("hint ", escape(f.hint));
   return out;

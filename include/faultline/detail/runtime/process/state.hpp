@@ -52,11 +52,13 @@ class process_state {
     return observer != nullptr ? observer->explain(status) : "";
   }
 
+  // Checked code calls this. The state alone proves nothing, since a caller_observer uses it too.
+  process_state& announced() {
+    if (!announced_.load(std::memory_order_relaxed)) announce();
+    return *this;
+  }
+
   static FAULTLINE_COLD void on_creation() {
-    if (!read_flag("FAULTLINE_QUIET", false)) {
-      print_notice(
-          "this is a checked build: do not ship or time it. FAULTLINE_QUIET=1 hides this line.");
-    }
     pthread_atfork([] { process().lock_all(); }, [] { process().unlock_all(); },
                    [] {
                      process().connector.reset_after_fork();
@@ -67,6 +69,12 @@ class process_state {
   }
 
  private:
+  FAULTLINE_COLD void announce() {
+    if (announced_.exchange(true) || read_flag("FAULTLINE_QUIET", false)) return;
+    print_notice(
+        "this is a checked build: do not ship or time it. FAULTLINE_QUIET=1 hides this line.");
+  }
+
   FAULTLINE_COLD void configure() {
     const std::scoped_lock lock(start_mutex_);
     if (configured_) return;
@@ -111,6 +119,7 @@ class process_state {
   }
 
   std::mutex start_mutex_;
+  std::atomic<bool> announced_{false};
   std::atomic<bool> configured_{false};
   std::atomic<bool> hooks_pending_{false};
 };

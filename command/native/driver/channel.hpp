@@ -1,31 +1,14 @@
 // Sets up fault reporting through the driver, as the library's connect.cuh does through CUDA's
-// runtime. To the library, all of Triton is one CUDA file.
+// runtime.
 #pragma once
 
-#include "driver.hpp"
+#include <faultline/detail/runtime/process/state.hpp>
 
-namespace faultline_run::triton {
+#include "functions.hpp"
 
-// Each context's channel, under the mutex of run_state. A module is loaded in one context only.
-inline std::map<fl::context_id, fl::channel*>& channels() {
-  static auto* const all = new std::map<fl::context_id, fl::channel*>;
-  return *all;
-}
+namespace faultline_run {
 
-// Null if fault reporting could not be set up.
-inline fl::channel* channel_of_this_context() {
-  prepare_launch();
-  const fl::context_id context = fl::process().driver.current_context().value_or(0);
-  const locked_state state;
-  return channels()[context];
-}
-
-inline const char* set_channel(fl::channel* address) {
-  const fl::context_id context = fl::process().driver.current_context().value_or(0);
-  const locked_state state;
-  channels()[context] = address;
-  return nullptr;
-}
+namespace fl = faultline::detail;
 
 inline int open_pinned_channel(fl::channel_ends& ends) {
   device_address mapped = 0;
@@ -59,7 +42,8 @@ const char* failure_in_a_context(Calls calls) {
   });
 }
 
-inline fl::cuda_file_calls channel_calls() {
+// To the library, the caller is one more CUDA file.
+inline fl::cuda_file_calls channel_calls(const char* (*set_channel)(fl::channel*)) {
   fl::cuda_file_calls calls{};
   calls.create_context = [] { return failure_of(use_a_context); };
   calls.current_device = [](int& device) {
@@ -88,4 +72,4 @@ inline fl::cuda_file_calls channel_calls() {
   return calls;
 }
 
-}  // namespace faultline_run::triton
+}  // namespace faultline_run

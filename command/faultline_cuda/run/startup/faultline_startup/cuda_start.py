@@ -1,4 +1,4 @@
-"""Loads the library that follows PyTorch's allocator: see native/torch/."""
+"""Loads the libraries that are built for each PyTorch, once that starts CUDA."""
 
 from __future__ import annotations
 
@@ -7,16 +7,13 @@ import os
 import sys
 from typing import Any
 
-from .run_folder import run_script, say, string_abi_of_torch
+from .run_folder import say, torch_library
 
 
 def follow_the_allocator() -> None:
-    torch = sys.modules["torch"]
-    if torch.version.cuda is None:
-        return
+    """See native/torch/blocks.cpp."""
     try:
-        facts = torch.__path__[0], sys.prefix, torch.__version__, string_abi_of_torch()
-        path = run_script("torch_library.sh", *facts)
+        path = torch_library("allocator")
         if not path or ctypes.CDLL(path, os.RTLD_GLOBAL).faultline_torch_follow_blocks():
             return
         why = "it is not PyTorch's own"
@@ -25,6 +22,14 @@ def follow_the_allocator() -> None:
     say(f"PyTorch's allocator gives no bounds, and only data_ptr does: {why}")
 
 
-def follow_once_cuda_starts(cuda: Any) -> None:
+def load_libraries() -> None:
+    from .operators import log_the_operators
+
+    if sys.modules["torch"].version.cuda is not None:
+        follow_the_allocator()
+        log_the_operators()
+
+
+def load_once_cuda_starts(cuda: Any) -> None:
     """PyTorch makes the call before it has allocated anything."""
-    cuda._lazy_call(follow_the_allocator)
+    cuda._lazy_call(load_libraries)

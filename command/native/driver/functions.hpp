@@ -1,12 +1,12 @@
-// The functions of NVIDIA's driver that checking Triton needs. Their types and numbers are spelled
-// out, since a machine that runs Triton may have no CUDA toolkit.
+// The functions of NVIDIA's driver that the libraries which Python loads need. Their types and
+// numbers are spelled out, since a machine that runs PyTorch or Triton may have no CUDA toolkit.
 #pragma once
 
 #include <dlfcn.h>
 
-#include "../runtime/hooks.hpp"
+#include "../runtime/launch_types.hpp"
 
-namespace faultline_run::triton {
+namespace faultline_run {
 
 using device_address = unsigned long long;
 
@@ -19,13 +19,17 @@ struct driver_launch_config {  // CUlaunchConfig
   unsigned attribute_count;
 };
 
-// Converts to a pointer to any function.
+// Converts to a pointer to any function. As for a linked program, a preloaded library comes first.
 struct driver_symbol {
   const char* name;
 
   template <class Function>
   operator Function*() const {
-    return reinterpret_cast<Function*>(dlsym(dlopen("libcuda.so.1", RTLD_LAZY), name));
+    void* const library = dlopen("libcuda.so.1", RTLD_LAZY);
+    void* const global = dlsym(RTLD_DEFAULT, name);
+    void* const found = global != nullptr ? global : dlsym(library, name);
+    dlerror();
+    return reinterpret_cast<Function*>(found);
   }
 };
 
@@ -44,6 +48,9 @@ struct driver_functions {
   int (*error_text)(int, const char**) = driver_symbol{"cuGetErrorString"};
   int (*current_context)(void**) = driver_symbol{"cuCtxGetCurrent"};
   int (*set_context)(void*) = driver_symbol{"cuCtxSetCurrent"};
+  int (*push_context)(void*) = driver_symbol{"cuCtxPushCurrent_v2"};
+  int (*pop_context)(void**) = driver_symbol{"cuCtxPopCurrent_v2"};
+  int (*primary_context_state)(int, unsigned*, int*) = driver_symbol{"cuDevicePrimaryCtxGetState"};
   int (*retain_primary_context)(void**, int) = driver_symbol{"cuDevicePrimaryCtxRetain"};
   int (*current_device)(int*) = driver_symbol{"cuCtxGetDevice"};
   int (*device_attribute)(int*, int, int) = driver_symbol{"cuDeviceGetAttribute"};
@@ -54,6 +61,8 @@ struct driver_functions {
   int (*destroy_stream)(void*) = driver_symbol{"cuStreamDestroy_v2"};
   int (*wait_for_stream)(void*) = driver_symbol{"cuStreamSynchronize"};
   int (*is_capturing)(void*, int*) = driver_symbol{"cuStreamIsCapturing"};
+  int (*write_in_stream)(void*, device_address, unsigned,
+                         unsigned) = driver_symbol{"cuStreamWriteValue32_v2"};
 
   int (*allocate)(device_address*, size_t) = driver_symbol{"cuMemAlloc_v2"};
   int (*pin)(void*, size_t, unsigned) = driver_symbol{"cuMemHostRegister_v2"};
@@ -67,6 +76,7 @@ struct driver_functions {
   int (*find_function)(void**, void*, const char*) = driver_symbol{"cuModuleGetFunction"};
   int (*find_variable)(device_address*, size_t*, void*,
                        const char*) = driver_symbol{"cuModuleGetGlobal_v2"};
+  int (*function_name)(const char**, const void*) = driver_symbol{"cuFuncGetName"};  // From 12.3.
   int (*get_attribute)(int*, int, void*) = driver_symbol{"cuFuncGetAttribute"};
   int (*set_attribute)(void*, int, int) = driver_symbol{"cuFuncSetAttribute"};
   int (*resident_blocks)(int*, void*, int,
@@ -80,6 +90,12 @@ inline const driver_functions& driver() {
   return functions;
 }
 
+inline const char* error_text_of(int status) {
+  const char* text = nullptr;
+  driver().error_text(status, &text);
+  return text != nullptr ? text : "the driver gave an unknown error";
+}
+
 // Runs `calls` without disturbing a graph capture, and returns the text of their error or null.
 template <class Calls>
 const char* failure_of(Calls calls) {
@@ -87,9 +103,7 @@ const char* failure_of(Calls calls) {
   driver().exchange_capture_mode(&mode);
   const int status = calls();
   driver().exchange_capture_mode(&mode);
-  const char* text = nullptr;
-  if (status != 0) driver().error_text(status, &text);
-  return status != 0 && text == nullptr ? "the driver gave an unknown error" : text;
+  return status != 0 ? error_text_of(status) : nullptr;
 }
 
 // It waits for no other stream, and so is legal during a capture.
@@ -104,4 +118,4 @@ int write_to_device(device_address to, const Value& value) {
   return status;
 }
 
-}  // namespace faultline_run::triton
+}  // namespace faultline_run

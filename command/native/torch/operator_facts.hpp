@@ -1,0 +1,66 @@
+// What the log needs of an operator's schema, which is slow to get and so is read once.
+#pragma once
+
+#include <ATen/core/function_schema.h>
+#include <ATen/record_function.h>
+
+#include "value_rules.hpp"
+
+namespace faultline_run::operators {
+
+struct operator_facts {
+  std::string name;
+  std::string overload;
+  bool is_operator = false;  // An autograd.Function is recorded too, and has no schema.
+  bool is_aten = false;
+  // True for a view or an empty tensor. If `reshape` or `to` has to copy, it calls another operator.
+  bool launches_nothing = false;
+  // False if its result is not computed from its inputs' values, and may be uninitialised.
+  bool may_make_nans = false;
+  // Later results of a forward operator are often scratch space, which it need not fill.
+  bool has_only_real_results = false;
+  value_rule* rule = nullptr;
+  std::vector<std::string> argument_names;
+  std::vector<bool> is_out;
+  // If it returns nothing, as an optimiser's step does, these are its results.
+  std::vector<bool> is_result;
+};
+
+inline operator_facts read_facts(const at::RecordFunction& record) {
+  operator_facts facts;
+  facts.name = record.name();
+  facts.overload = record.overload_name();
+  const auto schema = record.operator_schema();
+  if (!schema) return facts;
+  const auto has = [&](const char* part) { return facts.name.find(part) != std::string::npos; };
+  const auto& results = schema->returns();
+  const c10::AliasInfo* const alias = results.empty() ? nullptr : results.front().alias_info();
+  facts.is_operator = true;
+  facts.is_aten = facts.name.rfind("aten::", 0) == 0;
+  facts.launches_nothing = facts.is_aten && (has("empty") || (alias != nullptr && !alias->isWrite()));
+  facts.may_make_nans = !facts.is_aten || !(has("resize") || has("::set_") || has("_like") ||
+                                            has("::new_") || has("::record_stream"));
+  facts.has_only_real_results = has("backward");
+  facts.rule = rule_for(facts.name);
+  for (const c10::Argument& argument : schema->arguments()) {
+    const bool is_written = argument.alias_info() != nullptr && argument.alias_info()->isWrite();
+    facts.argument_names.push_back(argument.name());
+    facts.is_out.push_back(argument.is_out());
+    facts.is_result.push_back(is_written && results.empty());
+  }
+  return facts;
+}
+
+// Null if there are too many to keep.
+inline const operator_facts* facts_of(const at::RecordFunction& record) {
+  static lasting_table<operator_facts, 1U << 14> known;
+  const std::string_view name = record.name();
+  const std::string_view overload = record.overload_name();
+  const std::hash<std::string_view> hash;
+  return known.at(known.find_or_add(
+      mixed(hash(name), overload.size()),
+      [&](const operator_facts& each) { return each.name == name && each.overload == overload; },
+      [&] { return read_facts(record); }));
+}
+
+}  // namespace faultline_run::operators

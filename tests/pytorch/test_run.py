@@ -59,6 +59,35 @@ def test_a_fault_names_the_tensor_and_comes_after_the_traceback(project):
     assert "building" not in result.errors  # The fixture's run has built it.
 
 
+def test_a_fault_leads_to_the_python_call_in_the_model(project):
+    lines = (project / "train.py").read_text().splitlines()
+    call = 1 + lines.index("    torch.ops.unported.read_at(x, result, shift, index, spelling)")
+    record = train(project, "read(numbers(4), 3)\nread(numbers(4), 4)").fault()
+    assert record["model_line"] == f"{project}/train.py:{call}"
+    assert record["python_calls"][0] == "<string>:2 in <module>"
+    assert f"{record['model_line']}\n  |     torch.ops.unported.read_at(" in record["report"]
+    assert "model_line" not in train(project, "read(numbers(4), 4)", "--no-operators").fault()
+
+
+def test_a_fault_in_a_backward_pass_leads_to_its_forward_call(project):
+    statements = """
+class Doubled(torch.autograd.Function):
+    forward = staticmethod(lambda context, x: 2 * x)
+    backward = staticmethod(lambda context, gradient: read(gradient.contiguous(), 4))
+y = Doubled.apply(numbers(4).requires_grad_())
+y.sum().backward()
+"""
+    record = train(project, statements).fault()
+    assert (record["backward_node"], record["forward_line"]) == ("DoubledBackward", "<string>:5")
+
+
+def test_a_crash_in_a_checked_launch_has_one_record_with_both_lines(project):
+    [record] = train(project, "read_address(numbers(4), 1 << 30)", "--ignore", "read_at").records
+    assert (record["kind"], record["kernel"]) == ("crash", "read_at")
+    assert Path(record["file"]).name == "kernels.cu"
+    assert record["model_line"].startswith(f"{project}/train.py:")
+
+
 @pytest.mark.parametrize(("spelling", "name"), [*enumerate(NAMES)])
 def test_every_spelling_gives_a_bound(project, spelling, name):
     record = train(project, f"read(numbers(10), 10, spelling={spelling})").fault()

@@ -8,7 +8,7 @@ import pytest
 import triton
 
 from tests.command.commands import start, write
-from tests.pytorch.triton_runs import PYTHON, check, place_in, place_of
+from tests.pytorch.runs import PYTHON, check, place_in, place_of
 from tests.support.skips import not_applicable
 
 VERSION = tuple(map(int, triton.__version__.split(".")[:2]))

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from tests.command.commands import DEVICE, ROOT, run, start
-from tests.pytorch.triton_runs import PYTHON, check, place_in, place_of
+from tests.pytorch.runs import PYTHON, check, place_in, place_of
 from tests.support.skips import not_applicable
 
 IS_EMULATED = DEVICE == "emulator"

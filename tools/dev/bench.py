@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.dev import builds, gpu_tables, measure, system, tables, toolchain
 
-PARTS = ("executed", "time", "compile_time", "machine_code", "triton")
+PARTS = ("executed", "time", "compile_time", "machine_code", "triton", "operators")
 RESULTS = system.BUILD / "bench.json"
 PAGE = system.ROOT / "docs" / "performance.md"
 GPU_TIME = "GPU time"  # The name that marks the place of the GPU's tables on that page.
@@ -35,6 +35,8 @@ def take(part: str) -> list[measure.Row]:
         return measure.machine_code()
     if part == "triton":
         return measure.triton()
+    if part == "operators":
+        return measure.operators()
     if part == "compile_time":
         return measure.compile_times()
     built = programs(system.BUILD, [])

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 from tools.dev import system
-from tools.dev.tables import table
+from tools.dev.tables import operators_table, table
 from tools.kit import results
 from tools.kit.layout import KitError
 from tools.kit.results import REPETITIONS, Record, of_kind
@@ -156,6 +156,8 @@ def gpu_tables(records: list[Record]) -> str:
         kernels_table(timed),
         launches_table(records),
     ]
+    if len(operators := of_kind(records, "operator_times")) == 2:
+        parts.append(operators_table(*operators))
     failed = [step for step in of_kind(records, "step") if step["failure"]]
     if failed:
         listed = "; ".join(f"{step['name']} ({step['failure']})" for step in failed)

@@ -22,7 +22,7 @@ COMMAND = (
     "tools/dev/bin/faultline",
 )
 EXTENSION = Path("examples/torch_extension")
-WITH_TRITON = Path("bench/with_triton")
+WITH_PYTORCH = [Path("bench/with_triton"), Path("bench/with_pytorch")]
 UNPORTED_EXTENSION = Path("tests/pytorch/extension")
 CHECKED = ("-DFAULTLINE_CHECKED=1", "-DFAULTLINE_SEPARATE_RUNTIME=1")
 QUICKSTART = Path("examples/quickstart/quickstart.cu")
@@ -47,8 +47,8 @@ RUNTIME_JOBS: list[tuple[Path, Sequence[str]]] = [
     (Path("examples/no_edit/blur.cu"), PRELUDE),
     (Path("examples/no_edit/blur.cu"), (*PRELUDE, "--cuda-device-only")),
     (NATIVE / "triton/library.cpp", ()),  # It includes runtime/runtime.cpp.
+    (NATIVE / "operators/library.cpp", ()),
     (NATIVE / "runtime/cuda_calls.cu", CHECKED),
-    (NATIVE / "interceptor/intercept.c", ("-xc", "-std=gnu17")),
 ]
 
 
@@ -75,8 +75,11 @@ def library_flags(file: Path) -> list[str]:
     if "FAULTLINE_TEST_INCLUDE" in text:
         flags += ['-DFAULTLINE_TEST_INCLUDE=""', '-DFAULTLINE_TEST_CUDA_INCLUDE=""']
     includes_torch = "<faultline/interop/torch.hpp>" in text or re.search("<(ATen|c10)/", text)
-    if includes_torch or file.is_relative_to(UNPORTED_EXTENSION):
+    if includes_torch or any(map(file.is_relative_to, (UNPORTED_EXTENSION, NATIVE / "torch"))):
         flags += [f"-isystem{toolchain.require('shell') / 'include'}"]
+    if "<Python.h>" in text or "<torch/csrc/utils/" in text:
+        [python] = toolchain.require("shell").glob("include/python3.*")
+        flags += [f"-isystem{python}"]
     return flags
 
 
@@ -104,8 +107,10 @@ def tidy_commands(files: Sequence[Path], native: Sequence[Path]) -> list[list[st
     for file in files:
         if file.parts[0] == "include" and "interop" not in file.parts:
             jobs += LIBRARY_JOBS
+        elif file.suffix == ".c":
+            jobs.append((file, ("-xc", "-std=gnu17")))
         elif file.is_relative_to(NATIVE / "torch"):
-            jobs.append((file, ()))
+            jobs.append((file if file.suffix == ".cpp" else NATIVE / "torch/operators.cpp", ()))
         elif file.is_relative_to(NATIVE) and file.parent.name not in PASS_FOLDERS:
             jobs += RUNTIME_JOBS
         elif source := changes.nearest_source(file, native):
@@ -136,7 +141,7 @@ def lint(paths: Sequence[Path], *, fix: bool) -> int:
     if missing:
         raise system.DevError(f"install {', '.join(missing)}, or a conda client such as micromamba")
 
-    native = sources(".hpp", ".cpp", ".cuh", ".cu", ".c")
+    native = sources(".hpp", ".cpp", ".cuh", ".cu", ".c", ".h")
     typed = [file for file in sources(".py") if file.parent == Path("bench")]
     checks: list[Sequence[str | Path]] = [
         ["clang-format", *(["-i"] if fix else ["--dry-run", "--Werror"]), *native],
@@ -150,7 +155,7 @@ def lint(paths: Sequence[Path], *, fix: bool) -> int:
     if under(paths, extension):
         python = toolchain.require("shell") / "bin/python"
         checks.append(["mypy", "--python-executable", python, *extension])
-    with_triton = [*under([WITH_TRITON], sources(".py")), Path("examples/no_edit/softmax.py")]
+    with_triton = [*under(WITH_PYTORCH, sources(".py")), Path("examples/no_edit/softmax.py")]
     if under(paths, with_triton):
         python = toolchain.require("shell") / "bin/python"
         options = ["--allow-untyped-decorators", "--python-executable", str(python)]

@@ -137,23 +137,36 @@ def timings(program: Path, build: builds.Build, form: str) -> list[Row]:
     return [{**row, "form": form} for row in found if row.get("aggregate_name") == "median"]
 
 
+def output_in_shell(prefix: Sequence[str], module: str, *arguments: str) -> Any:
+    python = ["python", "-m", f"bench.{module}", *arguments]
+    command = [sys.executable, "dev", "shell", *prefix, *python]
+    result = subprocess.run(command, cwd=system.ROOT, capture_output=True, text=True)
+    if result.returncode != 0:
+        raise system.DevError(f"{' '.join(python)} failed:\n{result.stderr}")
+    return json.loads(result.stdout.splitlines()[-1])
+
+
 def triton() -> list[Row]:
     """The machine code of two kernels, and then a launch, plainly and under `faultline run`."""
-
-    def output_of(prefix: Sequence[str], script: str, *arguments: str) -> Any:
-        python = ["python", "-m", f"bench.with_triton.{script}", *arguments]
-        command = [sys.executable, "dev", "shell", *prefix, *python]
-        result = subprocess.run(command, cwd=system.ROOT, capture_output=True, text=True)
-        if result.returncode != 0:
-            raise system.DevError(f"{' '.join(python)} failed:\n{result.stderr}")
-        return json.loads(result.stdout.splitlines()[-1])
-
-    checked = ["faultline", "run"]
+    checked, launches = ["faultline", "run"], ("with_triton.launches", "1000000")
     return [
-        *output_of(checked, "machine_code"),
-        {"form": "baseline", **output_of([], "launches", "1000000")},
-        {"form": "checked", **output_of([*checked, "--strict"], "launches", "1000000")},
+        *output_in_shell(checked, "with_triton.machine_code"),
+        {"form": "baseline", **output_in_shell([], *launches)},
+        {"form": "checked", **output_in_shell([*checked, "--strict"], *launches)},
     ]
+
+
+def operators() -> list[Row]:
+    """PyTorch's operators, plainly and under `faultline run`, with a driver that does nothing."""
+    script = "with_pytorch.operators", "10000000"
+    with tempfile.TemporaryDirectory() as folder:
+        source, library = "bench/with_pytorch/null_driver.c", f"{folder}/null_driver.so"
+        system.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", library], quiet=True)
+        stubbed = ["sh", "-c", f'LD_PRELOAD={library}:$LD_PRELOAD exec "$@"', "sh"]
+        return [
+            {"form": "baseline", **output_in_shell(stubbed, *script)},
+            {"form": "logged", **output_in_shell([*stubbed, "faultline", "run"], *script)},
+        ]
 
 
 def compile_seconds(flags: Sequence[str]) -> float:

@@ -156,6 +156,21 @@ def triton_launch_table(results: Results) -> str:
     return table(["A launch with three tensors", "Microseconds", "MB gained in a million"], rows)
 
 
+def operators_table(plain: Row, logged: Row) -> str:
+    rows = []
+    for name, before in plain["microseconds"].items():
+        after = logged["microseconds"][name]
+        rows.append([name, *(f"{each:.1f}" for each in (before, after, after - before))])
+    return table(["Microseconds", "Plain", "Under `faultline run`", "Added"], rows)
+
+
+def operators_on_host(results: Results) -> str:
+    plain, logged = results["operators"]
+    memory = [f"{row['bytes_gained'] / 1e6:.1f} MB" for row in (logged, plain)]
+    gained = "Over ten million operators the process gains {} with the log, and {} without."
+    return f"{operators_table(plain, logged)}\n\n{gained.format(*memory)}"
+
+
 def compile_table(results: Results) -> str:
     rows = []
     for name, k in by_form(results["compile_time"], lambda row: row["file"]).items():
@@ -173,4 +188,5 @@ TABLES: dict[str, Callable[[Results], str]] = {
     "compile time": compile_table,
     "Triton's machine code": triton_code_table,
     "Triton's launches": triton_launch_table,
+    "PyTorch's operators": operators_on_host,
 }

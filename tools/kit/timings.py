@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 
 from tools.kit import layout, machine, results
 from tools.kit.runner import Runner, Step
@@ -36,6 +37,14 @@ def time_launches(runner: Runner) -> None:
         for number in range(1, results.REPETITIONS + 1):
             name = f"{build} first binding {number}"
             runner.run(Step(name, [timer, "first-binding"], 30, build=build))
+
+
+def time_operators(runner: Runner) -> None:
+    """With the real driver, so that each time includes the marks on the stream."""
+    script = [sys.executable, str(layout.FIXED_ROOT / "bench/with_pytorch/operators.py"), "0"]
+    runner.run(Step("PyTorch's operators", script, 40, build="release"))
+    logged = ["faultline", "run", *script]
+    runner.run(Step("PyTorch's operators, logged", logged, 90, build="checked"))
 
 
 def in_batches(names: list[str], device: results.Record) -> list[list[str]]:
@@ -74,4 +83,6 @@ def take_timings(runner: Runner, device: results.Record, workloads: list[str]) -
     batches = in_batches(workloads, device)
     time_launches(runner)
     time_kernels(runner, batches, {"release": workloads, **listed})
+    if not device["emulated"]:  # The emulator would take hours.
+        time_operators(runner)
     time_under_sanitizer(runner, batches)

@@ -23,7 +23,7 @@ faultline: nothing was checked: the command compiled no CUDA source, and launche
   An up-to-date build    clean it, so that its compilers run again
   PyTorch's own kernels  they have no source to check here: try compute-sanitizer"""
 ONLY_OPERATORS = (
-    "no crash in PyTorch's operators{}. No kernel had its accesses checked, since the command "
+    "no crash was seen in PyTorch's operators{}. No kernel had its accesses checked, since the command "
     "compiled no CUDA source and launched no Triton kernel."
 )
 
@@ -113,7 +113,7 @@ class Closing:
         if self._subjects("unchecked"):
             say("nothing was checked: nothing above was built with checks.")
             return
-        if self._subjects("operators_logged"):
+        if self._subjects("operators_logged") and not self._subjects("operators_not_logged"):
             say(ONLY_OPERATORS.format(", and no NaN from finite inputs" if self._seeks_nans else ""))
             return
         print(NOTHING_WAS_CHECKED, file=sys.stderr)

@@ -56,6 +56,11 @@ class caller_table {
 
   static void leave_backward() { this_thread_nodes().pop(); }
 
+  bool is_in_built_in_node() {
+    const running_node node = this_thread_nodes().innermost();
+    return node.name != nullptr && node.frame == python.position().frame;
+  }
+
   // A caller's own lines, or if it has none those of its forward call.
   python_stack lines_of(unsigned number) const {
     const caller* found = callers_.at(number);

@@ -50,6 +50,8 @@ FAULTLINE_OPERATORS_API void faultline_leave_graphs_unmarked() {
   operators::the_log()->marks_graphs = false;
 }
 
+FAULTLINE_OPERATORS_API int faultline_was_refused() { return operators::the_log()->was_refused(); }
+
 FAULTLINE_OPERATORS_API void faultline_on_python_exit() { operators::the_log()->on_python_exit(); }
 
 FAULTLINE_OPERATORS_API void faultline_publish_at_exit() { fl::runtime::publish_at_exit(); }

@@ -25,6 +25,8 @@ class marking_log final : public call_log {
   // Such a child cannot use CUDA, and may have inherited a mutex that was locked.
   std::atomic<bool> is_forked_child{false};
 
+  bool was_refused() const { return is_refused_; }
+
   void on_python_exit() {
     if (!is_forked_child) log_.callers.python.keep_to_this_thread();
   }
@@ -33,7 +35,7 @@ class marking_log final : public call_log {
   static bool covers_launches() {
     const thread_state& self = this_thread();
     return self.is_in_logged_launch ||
-           (self.depth != 0 && self.innermost().kind != call_kind::other_operator);
+           (self.depth != 0 && !may_enclose(self.innermost().kind));
   }
 
   const noted_tensors* bound_tensors() {
@@ -140,6 +142,8 @@ class marking_log final : public call_log {
 
   void leave_backward() override { caller_table::leave_backward(); }
 
+  bool is_in_built_in_node() override { return log_.callers.is_in_built_in_node(); }
+
   void note_bound_tensor(const tensor_view& tensor) override {
     thread_state& self = this_thread();
     const python_position position = log_.callers.python.position();
@@ -150,8 +154,7 @@ class marking_log final : public call_log {
 
   unsigned caller_of_this_thread() override {
     const thread_state& self = this_thread();
-    // Only the other operators may be written in Python.
-    const bool is_known = self.depth != 0 && self.innermost().kind != call_kind::other_operator;
+    const bool is_known = self.depth != 0 && !may_enclose(self.innermost().kind);
     return is_known ? self.innermost().caller : log_.callers.of_this_thread();
   }
 

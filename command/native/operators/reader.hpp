@@ -148,7 +148,8 @@ class crash_reader {
 
   faultline::fault record_of(const call_note& call, faultline::fault f) const {
     f = placed_at(call, log_.callers, std::move(f));
-    const auto outer = log_.calls.find(call.outer);
+    auto outer = log_.calls.find(call.outer);
+    if (outer && outer->kind == call_kind::backward_node) outer.reset();
     if (outer && f.arguments.empty()) f.arguments = tensors_text(outer->tensors);
     if (outer) add_hint(f, "It is inside the operator " + name_of(*outer) + '.');
     if (!is_captured(call.number)) return f;

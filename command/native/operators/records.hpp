@@ -2,7 +2,6 @@
 #pragma once
 
 #include <faultline/detail/launch/host/crash_records.hpp>
-#include <limits>
 
 #include "callers.hpp"
 #include "scan.hpp"
@@ -109,6 +108,7 @@ inline faultline::fault bad_argument_record(const scan_note& scan, found_element
     f.range = {range.low, range.high};
     if (range.kind == value_range::numbers::probabilities) f.range = {0.0, 1.0};
     f.message = value + " is not in [" + fl::join(f.range, ", ", fl::number_text) + ']';
+    if (range.high == INT64_MAX) f.message = value + " is negative";
     if (range.ignored < range.low || range.ignored > range.high) {
       f.message += ", and is not the ignored " + std::to_string(range.ignored);
     }

@@ -24,10 +24,16 @@ struct tensor_view {
 enum class call_kind : unsigned char {
   aten_operator,  // Nothing inside one is logged.
   other_operator,
+  backward_node,  // Only the search for NaNs logs these.
   triton_launch,
   prebuilt_launch,
   graph_replay,
 };
+
+// Whether other calls, and Python code, may run inside one.
+inline bool may_enclose(call_kind kind) {
+  return kind == call_kind::other_operator || kind == call_kind::backward_node;
+}
 
 inline constexpr int current_device = -1;
 
@@ -73,6 +79,7 @@ class call_log : public faultline::detail::caller_observer {
   virtual void note_forward(std::uint64_t thread, std::int64_t number) = 0;
   virtual void enter_backward(const char* node, std::uint64_t thread, std::int64_t number) = 0;
   virtual void leave_backward() = 0;
+  virtual bool is_in_built_in_node() = 0;  // One that has called no Python code to get here.
 
   // pybind11 has converted this tensor, for a function that may launch a kernel.
   virtual void note_bound_tensor(const tensor_view& tensor) = 0;

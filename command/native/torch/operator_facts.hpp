@@ -9,13 +9,14 @@
 namespace faultline_run::operators {
 
 struct operator_facts {
+  const char* address = nullptr;  // Of the name in its schema. Each overload has its own.
   std::string name;
-  std::string overload;
-  bool is_operator = false;  // An autograd.Function is recorded too, and has no schema.
+  bool is_operator = false;
   bool is_aten = false;
   // True for a view or an empty tensor. If `reshape` or `to` has to copy, it calls another operator.
   bool launches_nothing = false;
-  // False if its result is not computed from its inputs' values, and may be uninitialised.
+  // False if its result is not computed from its inputs' values, and may be uninitialised. So is
+  // a collective's, until it has been waited for.
   bool may_make_nans = false;
   // Later results of a forward operator are often scratch space, which it need not fill.
   bool has_only_real_results = false;
@@ -28,8 +29,7 @@ struct operator_facts {
 
 inline operator_facts read_facts(const at::RecordFunction& record) {
   operator_facts facts;
-  facts.name = record.name();
-  facts.overload = record.overload_name();
+  facts.name = facts.address = record.name();
   const auto schema = record.operator_schema();
   if (!schema) return facts;
   const auto has = [&](const char* part) { return facts.name.find(part) != std::string::npos; };
@@ -38,8 +38,9 @@ inline operator_facts read_facts(const at::RecordFunction& record) {
   facts.is_operator = true;
   facts.is_aten = facts.name.rfind("aten::", 0) == 0;
   facts.launches_nothing = facts.is_aten && (has("empty") || (alias != nullptr && !alias->isWrite()));
-  facts.may_make_nans = !facts.is_aten || !(has("resize") || has("::set_") || has("_like") ||
-                                            has("::new_") || has("::record_stream"));
+  const bool ignores_values =
+      has("resize") || has("::set_") || has("_like") || has("::new_") || has("::record_stream");
+  facts.may_make_nans = facts.is_aten ? !ignores_values : !has("c10d");
   facts.has_only_real_results = has("backward");
   facts.rule = rule_for(facts.name);
   for (const c10::Argument& argument : schema->arguments()) {
@@ -51,15 +52,16 @@ inline operator_facts read_facts(const at::RecordFunction& record) {
   return facts;
 }
 
-// Null if there are too many to keep.
+// Null for most of what is recorded and is no operator, such as an autograd.Function.
 inline const operator_facts* facts_of(const at::RecordFunction& record) {
   static lasting_table<operator_facts, 1U << 14> known;
   const std::string_view name = record.name();
-  const std::string_view overload = record.overload_name();
-  const std::hash<std::string_view> hash;
+  if (name.find(':') == std::string_view::npos || name.find(' ') != std::string_view::npos) {
+    return nullptr;
+  }
   return known.at(known.find_or_add(
-      mixed(hash(name), overload.size()),
-      [&](const operator_facts& each) { return each.name == name && each.overload == overload; },
+      mixed(name.size(), reinterpret_cast<std::uintptr_t>(name.data())),
+      [&](const operator_facts& each) { return each.address == name.data() && each.name == name; },
       [&] { return read_facts(record); }));
 }
 

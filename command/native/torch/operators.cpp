@@ -4,7 +4,7 @@
 // TorchDispatchMode would stop torch.compile compiling and change some gradients' bits, and CUPTI
 // allows one subscriber, so it would shut out profilers.
 #include "../operators/entry_points.hpp"
-#include "operator_facts.hpp"
+#include "nan_search.hpp"
 
 // The stable ABI's form of getCurrentCUDAStream, which needs no CUDA header.
 extern "C" std::int32_t aoti_torch_get_current_cuda_stream(std::int32_t device, void** stream);
@@ -27,20 +27,10 @@ struct thread_state {
   std::array<open_operator, 16> open;
   std::size_t depth;
   const at::RecordFunction* scanned;  // The operators that it calls need no scan of their own.
+  node_search* node;
 };
 
 thread_local thread_state self;
-
-// PyTorch keeps this until an operator returns. Only the search for NaNs needs one.
-struct written_arguments : at::ObserverContext {
-  struct written {
-    at::Tensor tensor;
-    const char* name;
-    int item;
-  };
-
-  std::vector<written> all;
-};
 
 // Calls visit(tensor, the position of its argument, its position in a list or -1).
 template <class Visit>
@@ -61,12 +51,25 @@ std::optional<int> device_of(arguments given) {
   return has_subclass ? std::nullopt : device;
 }
 
-bool begin(const at::RecordFunction& record, const operator_facts& facts) {
-  const bool is_inside_aten = self.depth != 0 && self.open[self.depth - 1].facts->is_aten;
-  if (is_inside_aten || facts.launches_nothing || self.depth == self.open.size()) return false;
+bool is_inside_aten() { return self.depth != 0 && self.open[self.depth - 1].facts->is_aten; }
+
+// Returns its search for NaNs, if it has one.
+std::unique_ptr<operator_search> begin(const at::RecordFunction& record,
+                                       const operator_facts& facts) {
+  if (is_inside_aten() || facts.launches_nothing || self.depth == self.open.size()) return nullptr;
   const std::optional<int> device = device_of(record.inputs());
   void* stream = nullptr;
-  if (!device || aoti_torch_get_current_cuda_stream(*device, &stream) != 0) return false;
+  if (!device || aoti_torch_get_current_cuda_stream(*device, &stream) != 0) return nullptr;
+
+  std::unique_ptr<operator_search> search;
+  const bool is_searched = facts.may_make_nans && log->seeks_nans();
+  const bool is_in_formula = is_searched && self.node != nullptr && self.depth == 0 &&
+                             log->is_in_built_in_node() && self.node->begin(*log, *device, stream);
+  if (is_searched) {
+    search = std::make_unique<operator_search>(facts, *device, is_in_formula ? self.node : nullptr);
+  }
+  if (is_in_formula) search->scan_inputs(*log, record.inputs());
+
   c10::SmallVector<tensor_view, 8> tensors;
   visit_arguments(record.inputs(), [&](const at::Tensor& tensor, std::size_t n, int item) {
     if (!is_concrete(tensor)) return;
@@ -74,10 +77,11 @@ bool begin(const at::RecordFunction& record, const operator_facts& facts) {
   });
   const call_kind kind = facts.is_aten ? call_kind::aten_operator : call_kind::other_operator;
   if (!log->begin({kind, facts.name.c_str(), *device, stream, tensors.data(), tensors.size()})) {
-    return false;
+    return nullptr;
   }
   self.open[self.depth++] = {&record, &facts, *device};
-  return true;
+  if (is_searched && !is_in_formula) search->scan_inputs(*log, record.inputs());
+  return search;
 }
 
 void apply_rule(const at::RecordFunction& record, const operator_facts& facts) {
@@ -91,69 +95,39 @@ void apply_rule(const at::RecordFunction& record, const operator_facts& facts) {
   }
 }
 
-void scan_numbers(const c10::IValue& argument) {
-  if (argument.isDouble()) log->scan_number(argument.toDouble());
-  if (!argument.isList()) return;
-  for (const c10::IValue& each : argument.toListRef()) scan_numbers(each);
-}
-
-// Returns null if an input cannot be looked at, so that its results would prove nothing.
-std::unique_ptr<written_arguments> scan_inputs(arguments given, const open_operator& open) {
-  auto results = std::make_unique<written_arguments>();
-  bool are_concrete = true;
-  for (const c10::IValue& argument : given) scan_numbers(argument);
-  visit_arguments(given, [&](const at::Tensor& tensor, std::size_t n, int item) {
-    const char* const name = open.facts->argument_names[n].c_str();
-    are_concrete &= is_concrete(tensor);
-    if (!are_concrete) return;
-    if (open.facts->is_result[n]) results->all.push_back({tensor, name, item});
-    if (!open.facts->is_out[n]) log->scan_input(view_of(tensor, name, item, open.device));
-  });
-  return are_concrete ? std::move(results) : nullptr;
-}
-
-void scan_results(const open_operator& open, const written_arguments& written) {
-  const auto scan = [&](const at::Tensor& tensor, const char* name, int item) {
-    if (is_concrete(tensor)) log->scan_result(view_of(tensor, name, item, open.device));
-  };
-  for (const auto& each : written.all) scan(each.tensor, each.name, each.item);
-  const std::vector<c10::IValue>& results = open.record->outputs();
-  for (std::size_t n = 0; n < results.size() && (n == 0 || open.facts->has_only_real_results); ++n) {
-    visit_tensors(results[n], [&](const at::Tensor& tensor, int item) {
-      scan(tensor, "result", results.size() > 1 ? static_cast<int>(n) : item);
-    });
-  }
-}
-
 std::unique_ptr<at::ObserverContext> on_operator(const at::RecordFunction& record) {
   const operator_facts* const facts = facts_of(record);
   // A program may define an operator again, with other arguments.
   const bool is_known = facts != nullptr && facts->is_operator &&
                         facts->argument_names.size() == record.inputs().size();
-  const bool has_begun = is_known && begin(record, *facts);
+  std::unique_ptr<operator_search> search = is_known ? begin(record, *facts) : nullptr;
   if (record.seqNr() >= 0) log->note_forward(at::RecordFunction::currentThreadId(), record.seqNr());
-  if (is_known && facts->rule != nullptr && self.depth != 0 && self.scanned == nullptr &&
-      self.open[self.depth - 1].facts->is_aten) {
+  if (is_known && facts->rule != nullptr && is_inside_aten() && self.scanned == nullptr) {
     apply_rule(record, *facts);
   }
-  if (!has_begun || !facts->may_make_nans || !log->seeks_nans()) return nullptr;
-  return scan_inputs(record.inputs(), self.open[self.depth - 1]);
+  return search;
 }
 
-void on_return(const at::RecordFunction& record, at::ObserverContext* context) {
+void on_return(const at::RecordFunction& record, at::ObserverContext* search) {
   if (self.scanned == &record) self.scanned = nullptr;
   if (self.depth == 0 || self.open[self.depth - 1].record != &record) return;
-  const open_operator ended = self.open[--self.depth];
-  if (context != nullptr) scan_results(ended, *static_cast<written_arguments*>(context));
+  --self.depth;
+  if (search != nullptr) static_cast<operator_search*>(search)->scan_results(*log, record.outputs());
   log->end();
 }
 
 std::unique_ptr<at::ObserverContext> on_node(const at::RecordFunction& record) {
   log->enter_backward(record.name(), record.forwardThreadId(), record.seqNr());
-  return nullptr;
+  if (!log->seeks_nans()) return nullptr;
+  auto search = std::make_unique<node_search>(record.name(), self.node);
+  self.node = search.get();
+  return search;
 }
 
-void on_node_done(const at::RecordFunction&, at::ObserverContext*) { log->leave_backward(); }
+void on_node_done(const at::RecordFunction&, at::ObserverContext* search) {
+  if (search != nullptr) std::exchange(self.node, self.node->outer)->end(*log);
+  log->leave_backward();
+}
 
 }  // namespace
 

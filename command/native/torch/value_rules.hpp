@@ -119,6 +119,13 @@ inline void flat_from_either_end(rule_arguments& given) {
   }
 }
 
+// With a dim it wraps each index into range, or else leaves that to gather's rule.
+inline void flat_unless_along_dim(rule_arguments& given) {
+  const at::Tensor* const self = given.tensor("self");
+  if (self == nullptr || !given["dim"].isNone()) return;
+  given.expect("indices", rule_arguments::below(self->numel(), "self"));
+}
+
 // x[:, mask, i]: a slice is None and takes one dimension, and a mask takes as many as it has.
 inline void advanced_indices(rule_arguments& given) {
   if (!given["indices"].isList()) return;
@@ -161,7 +168,7 @@ inline void weights(rule_arguments& given) {
 inline void one_hot(rule_arguments& given) {
   const std::int64_t count = given.integer("num_classes").value_or(-1);
   given.expect("self", count > 0 ? rule_arguments::below(count, "num_classes")
-                                 : rule_arguments::below(INT64_MAX, nullptr));
+                                 : value_range{value_range::numbers::integers, 0, INT64_MAX});
 }
 
 using value_rule = void(rule_arguments&);
@@ -187,6 +194,7 @@ inline value_rule* rule_for(std::string_view name) {
       {"aten::scatter_add", along_dim_to_write},
       {"aten::scatter_reduce", along_dim_to_write},
       {"aten::take", flat_from_either_end},
+      {"aten::take_along_dim", flat_unless_along_dim},
       {"aten::put", flat_from_either_end},
       {"aten::cross_entropy_loss", classes},
       {"aten::nll_loss_nd", classes},

@@ -103,11 +103,11 @@ LIMITS = {
         lambda i: functional.embedding_bag(
             i, ones(SIZE, 3).requires_grad_(), integers(0, 2), mode="max", padding_idx=-1),
         "indices", (4,), [3], FROM_ZERO, torch.int32),
-    # An offset lies between the one before it and the number of indices.
+    # An offset must not be below the one before it either, which is no range of one element.
     "embedding_bag_offsets": Limit(
         lambda value: functional.embedding_bag(
-            integers(1, 1, 1, 1), ones(SIZE, 3), integers(0, 2, value), mode="mean"),
-        "offsets", [2], (2, 4), (2, 4), (1, 5)),
+            integers(1, 1, 1, 1), ones(SIZE, 3), integers(0, 0, value), mode="mean"),
+        "offsets", [2], (0, 4), (0, 4), (-1, 5)),
 
     "index": limit(
         lambda i: ones(SIZE, 4)[i],

@@ -52,6 +52,12 @@ def _notice_kept_graphs(graph_class: Any, leave_unmarked: Callable[[], None]) ->
     graph_class.__new__ = staticmethod(functools.wraps(create)(create_and_notice))
 
 
+def _on_exit(library: ctypes.PyDLL) -> None:
+    library.faultline_on_python_exit()
+    if library.faultline_was_refused():  # It has said so.
+        post_event("operators_not_logged", "")
+
+
 def _start(seeks_nans: bool) -> None:
     path = Path(torch_library("operators"))
     library = ctypes.PyDLL(str(path))  # It keeps the GIL, so that threads take turns.
@@ -64,7 +70,7 @@ def _start(seeks_nans: bool) -> None:
     _call_after(ctypes.CDLL, "__init__", redirect)
     graph_class = sys.modules["torch.cuda"].CUDAGraph
     _notice_kept_graphs(graph_class, library.faultline_leave_graphs_unmarked)
-    atexit.register(library.faultline_on_python_exit)
+    atexit.register(_on_exit, library)
     publish_before_os_exit(library.faultline_publish_at_exit)
 
 

@@ -110,7 +110,9 @@ def _dispatch(given: argparse.Namespace, flags: Sequence[str]) -> int:
 
     command = given.command[1:] if given.command[:1] == ["--"] else given.command
     checks = Checks(given.offsets, given.keep_going, given.ignore)
-    return run(command, checks, bounds=given.bounds, is_strict=given.strict, operators=given.operators)
+    return run(
+        command, checks, bounds=given.bounds, is_strict=given.strict, operators=given.operators
+    )
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -117,6 +117,8 @@ struct fault {
   bool launch_is_uncertain = false;
   // Whether an autotuner was trying `configuration`.
   bool is_autotuning = false;
+  // Whether `block` and `thread` say nothing, as for a bad value that an operator was given.
+  bool thread_is_unknown = false;
   // For a Triton kernel: tl.program_id along each axis.
   std::vector<std::int64_t> program;
   // For people: the arguments that Triton has compiled in, and the kernel's warps and stages.
@@ -130,8 +132,6 @@ struct fault {
   std::string backward_node;
   // "file:line" of the forward call that made that node.
   std::string forward_line;
-  // Whether `block` and `thread` say nothing, as for a bad value that an operator was given.
-  bool thread_is_unknown = false;
 };
 
 // The exception for a fault or a CUDA error. what() is the whole report.

@@ -61,6 +61,8 @@ def write_run(file, *, emulated=False, part="timings", failures=None, kernels=Tr
         for seconds in around(3000):
             writer.add(host_time("The first binding", "checked", [seconds]))
         writer.add(host_time("The first binding", "release", [1e-6]))
+        for microseconds in (4, 9.5):
+            writer.add({"record": "operator_times", "microseconds": {"A sum": microseconds}})
         for record in times if kernels else []:
             writer.add(record)
             failure = (failures or {}).get(record["step"])
@@ -107,6 +109,8 @@ def test_the_tables(publish, file):
         "| Microseconds | Release | Checked |",
         "| A launch | 2.0 | 7.0 |",
         "| The first binding |  | 3,000.0 |",
+        "| Microseconds | Plain | Under `faultline run` | Added |",
+        "| A sum | 4.0 | 9.5 | 5.5 |",
     ]
     assert "failed" not in page
 

@@ -2,8 +2,8 @@
 
 import json
 import sys
-from tempfile import mkdtemp
 from pathlib import Path
+from tempfile import mkdtemp
 
 from tests.command.commands import run
 

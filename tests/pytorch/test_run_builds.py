@@ -1,9 +1,11 @@
 """`faultline run` keeps PyTorch's checked builds apart from its ordinary ones.
 
-The kernel takes no tensor, so these also run on a PyTorch whose own kernels cannot.
+These use none of PyTorch's own kernels, so they also run on a PyTorch whose kernels cannot.
 """
 
+import os
 import sys
+from pathlib import Path
 
 from tests.command.commands import run, start, summary, write
 
@@ -59,3 +61,22 @@ load_inline("clash", "", {source!r}, no_implicit_headers=True, is_python_module=
         result = run(tmp_path, "--strict", PYTHON, "-c", script)
         assert result.errors.count("cuda.cu: not checked") == 1
         assert "cuda.cu had no checks" in result.errors
+
+
+def test_a_crash_in_a_prebuilt_library_is_placed(tmp_path):
+    source = """
+__global__ void wild(float* x) { x[1 << 30] = 1; }
+extern "C" void launch(float* x) { wild<<<1, 1>>>(x); }
+"""
+    script = """import ctypes, torch
+x = torch.ones(4).cuda()
+ctypes.CDLL("./wild.so").launch(ctypes.c_void_p(x.data_ptr()))
+x.cpu()
+"""
+    write(tmp_path, {"wild.cu": source, "crash.py": script})
+    options = ["-arch=compute_90", "-cudart=shared", "-Xcompiler=-fPIC", "-shared"]
+    nvcc = Path(os.environ["CUDA_HOME"], "bin/nvcc")
+    start([nvcc, *options, "wild.cu", "-o", "wild.so"], tmp_path).succeeded()
+    record = run(tmp_path, PYTHON, "crash.py").fault()
+    assert (record["kind"], record["kernel"], record["line"]) == ("crash", "wild", 3)
+    assert record["earlier_launches"] == [f"aten::copy_ at {tmp_path}/crash.py:2"]

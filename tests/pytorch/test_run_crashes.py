@@ -15,7 +15,7 @@ ASSERT, ILLEGAL_ADDRESS = 710, 700
 HAS_ONE_DEVICE = DEVICE != "emulator" and torch.cuda.device_count() < 2
 # The operator, the argument, its element, that element's value and the range.
 BAD_VALUES = {
-    "bce": ("binary_cross_entropy", "self", [1, 0, 2, 0], "NaN", [0, 1]),
+    "bce": ("binary_cross_entropy", "input", [1, 0, 2, 0], "NaN", [0, 1]),
     "embedding": ("embedding", "indices", [1, 1], 100, [0, 99]),
     "cross_entropy": ("cross_entropy_loss", "target", [2], 10, [0, 9]),
     "segmentation": ("cross_entropy_loss", "target", [1, 2, 3], 255, [0, 2]),
@@ -24,8 +24,8 @@ BAD_VALUES = {
     "index_select": ("index_select", "index", [1], 7, [0, 6]),
     "gather": ("gather", "index", [2, 1], -1, [0, 3]),
     "scatter": ("scatter_add_", "index", [0, 1], 3, [0, 2]),
-    "multinomial": ("multinomial", "self", [1, 1], "NaN", [0, torch.finfo(torch.float32).max]),
-    "one_hot": ("one_hot", "self", [1], 5, [0, 4]),
+    "multinomial": ("multinomial", "input", [1, 1], "NaN", [0, torch.finfo(torch.float32).max]),
+    "one_hot": ("one_hot", "input", [1], 5, [0, 4]),
     "first_of_many": ("embedding", "indices", [200, 1], 7, [0, 6]),
     "first_of_two_arguments": ("index", "indices[0]", [1], 5, [-5, 4]),
     "beyond_doubles": ("index", "indices[0]", [0], str(2**53 + 1), [-5, 4]),
@@ -43,9 +43,13 @@ BAD_VALUES = {
 }
 # What was running, the error, and its tensors.
 CRASHES = {
-    "illegal_address": ("aten::add", ILLEGAL_ADDRESS, '"self" float32 [4], "other" float32 [4]'),
-    "after_a_harmless_finding": ("aten::add", ILLEGAL_ADDRESS, '"self" float32 [4], "other" float32 [4]'),
-    "row_of_zeros": ("aten::multinomial", ASSERT, '"self" float32 [2, 2]'),
+    "illegal_address": ("aten::add", ILLEGAL_ADDRESS, '"input" float32 [4], "other" float32 [4]'),
+    "after_a_harmless_finding": (
+        "aten::add",
+        ILLEGAL_ADDRESS,
+        '"input" float32 [4], "other" float32 [4]',
+    ),
+    "row_of_zeros": ("aten::multinomial", ASSERT, '"input" float32 [2, 2]'),
     "in_a_kept_graph": ("a graph's replay", ASSERT, None),
     "in_triton": ("double_from_a_table", ILLEGAL_ADDRESS, '"table" int64 [1], "y" float32 [128]'),
     "in_extension": ("wheel::wild", ILLEGAL_ADDRESS, None),
@@ -61,9 +65,29 @@ def folder(operator_programs):
     libraries = [f"-L{each}" for each in cpp_extension.library_paths()]
     target = f"-arch={'compute' if DEVICE == 'emulator' else 'sm'}_90"
     for command in (
-        [CXX, "-std=c++20", "-fPIC", *(f"-I{each}" for each in includes), "-c", "prebuilt_binding.cpp"],
-        ["nvcc", target, "-cudart=shared", "-Xcompiler=-fPIC", "-shared", "-o", "prebuilt.so",
-         "prebuilt_kernel.cu", "prebuilt_binding.o", *libraries, "-ltorch_python", "-ltorch_cpu", "-lc10"],
+        [
+            CXX,
+            "-std=c++20",
+            "-fPIC",
+            *(f"-I{each}" for each in includes),
+            "-c",
+            "prebuilt_binding.cpp",
+        ],
+        [
+            "nvcc",
+            target,
+            "-cudart=shared",
+            "-Xcompiler=-fPIC",
+            "-shared",
+            "-o",
+            "prebuilt.so",
+            "prebuilt_kernel.cu",
+            "prebuilt_binding.o",
+            *libraries,
+            "-ltorch_python",
+            "-ltorch_cpu",
+            "-lc10",
+        ],
     ):
         subprocess.run(command, cwd=operator_programs, check=True)
     return operator_programs
@@ -143,7 +167,9 @@ def test_a_backward_pass_in_python_has_both_lines(folder, cases, name, node, for
 
 def test_an_operator_in_python_leads_to_its_caller(folder, cases):
     record = record_of(cases, "in_own_operator")
-    assert record["python_calls"][0] == f"{line(folder, 'calls its own operator')} in in_own_operator"
+    assert (
+        record["python_calls"][0] == f"{line(folder, 'calls its own operator')} in in_own_operator"
+    )
     assert record["hint"].endswith("It is inside the operator own::look_up.")
 
 
@@ -159,6 +185,7 @@ def test_an_assert_in_a_compiled_function_is_at_the_models_line(folder, cases):
     record = record_of(cases, "compiled")
     assert (record["value"], place_in(record)) == (ASSERT, line(folder, "compiled"))
     assert record["kernel"].startswith("triton_poi_fused_embedding")
+    assert "TORCHDYNAMO_DISABLE=1" in record["hint"]
     assert f"{line(folder, 'calls the compiled function')} in compiled" in record["python_calls"]
 
 

@@ -30,8 +30,8 @@ faultline: bad value in "target": 65 is not in [0, 2], and is not the ignored -1
   index [1] of shape [4], int64 in global memory
   by    device 0
   from  aten::cross_entropy_loss
-  with  "self" float32 [4, 3], "target" int64 [4]
-  hint  The range comes from dimension 1 of "self"."""
+  with  "input" float32 [4, 3], "target" int64 [4]
+  hint  The range comes from dimension 1 of "input"."""
     during, _, after = errors.partition("faultline: the first fault")
     assert during.count(report) == after.count(report) == 1
     assert "Traceback" in during
@@ -56,7 +56,7 @@ def test_a_correct_program_prints_the_same(operator_programs, plain_output, opti
     assert "\n1 node\n" in result.output
     assert "\n1 graph\n" in result.output
     assert "('aten::sum', [[1, 2], []])" in result.output
-    assert result.errors.count("faultline:") == 1
+    assert result.errors.count("faultline:") == 1 + result.errors.count("faultline: building")
     assert "RecordFunction" not in result.errors  # PyTorch warns so if a callback throws.
 
 
@@ -86,7 +86,9 @@ def test_a_driver_that_refuses_a_mark_gets_one_line(operator_programs):
     assert "no crash" not in result.errors
 
 
-def test_a_library_that_cannot_be_built_gets_one_line_for_all_processes(operator_programs, tmp_path):
+def test_a_library_that_cannot_be_built_gets_one_line_for_all_processes(
+    operator_programs, tmp_path
+):
     compiler = tmp_path / "g++"
     compiler.write_text(
         '#!/bin/sh\ncase "$*" in *native/operators/* | *torch/operators.cpp*)\n'

@@ -13,14 +13,14 @@ MAKERS = {
     "change_detection": ("aten::div", "result", [1, 0, 2, 3]),
     "long_before_the_crash": ("aten::log", "result", [1]),
     "in_backward": ("SqrtBackward0", "gradient", [0, 0]),
-    "in_place_in_a_list": ("aten::_foreach_div_", "self[1]", [1]),
+    "in_place_in_a_list": ("aten::_foreach_div_", "input[1]", [1]),
     "into_an_output_that_held_nans": ("aten::sqrt", "result", [1]),
     "in_graph": ("aten::sqrt", "result", [0]),
     "in_triton": ("root", "y", [2]),
 }
 NOT_FROM_FINITE_INPUTS = {
     "from_an_infinity": "aten::softmax at {} made a NaN from an input that held an infinity.",
-    "from_the_data": "aten::copy_ at {} passed on a NaN that it was given",
+    "from_the_data": "aten::copy_ at {} passed on a NaN that no operator was seen to make.",
 }
 HARMLESS = ["none_is_made", "masked_in_a_backward_formula"]
 
@@ -54,7 +54,7 @@ def test_the_first_invalid_values_are_named(bad_runs, name):
 
 @pytest.fixture(scope="module")
 def nans(operator_programs):
-    names = [*MAKERS, *NOT_FROM_FINITE_INPUTS, "crash_with_no_nan", *HARMLESS]
+    names = [*MAKERS, *NOT_FROM_FINITE_INPUTS, "crash_with_no_nan", *HARMLESS, "after_a_masked_one"]
     children, result = check_children(operator_programs, f"nans.py {' '.join(names)}", "--nans")
     assert [child["name"] for child in children] == names, result.errors
     return {child["name"]: child for child in children}
@@ -76,7 +76,7 @@ def test_a_nan_probability_leads_back_to_its_division(operator_programs):
     assert division["python_calls"][0].startswith(
         place_of(operator_programs, "nans.py", "calls the model")
     )
-    assert (loss["name"], loss["index"], loss["value"]) == ("self", [1, 0, 2, 3], "NaN")
+    assert (loss["name"], loss["index"], loss["value"]) == ("input", [1, 0, 2, 3], "NaN")
     assert place_in(loss) == place_of(operator_programs, "nans.py", "takes the loss")
     assert loss["hint"].startswith(f"Before this, aten::div at {at_division} made the first NaN")
     last_words = result.errors.partition("faultline: the first 2 faults")[2]
@@ -89,6 +89,15 @@ def test_any_other_nan_is_only_mentioned(operator_programs, nans, name):
     [crash] = nans[name]["records"]
     line = place_of(operator_programs, "nans.py", name)
     assert NOT_FROM_FINITE_INPUTS[name].format(line) in crash["hint"]
+
+
+def test_a_nan_that_is_masked_hides_no_later_one(operator_programs, nans):
+    masked, real = nans["after_a_masked_one"]["records"]
+    assert place_in(masked) == place_of(operator_programs, "nans.py", "is masked")
+    assert (place_in(real), real["index"]) == (
+        place_of(operator_programs, "nans.py", "after_a_masked_one"),
+        [1],
+    )
 
 
 def test_a_crash_says_that_no_nan_came_before_it(nans):

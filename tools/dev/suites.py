@@ -38,10 +38,11 @@ MATRIX = (
     Suite("sanitizers", "the host side under ThreadSanitizer, AddressSanitizer and UBSan"),
     Suite(
         "versions",
-        "the oldest and newest PyTorch and Triton, old DLPack, tvm-ffi, and CUDA 12",
+        "the oldest and newest PyTorch, Triton and Python, old DLPack, tvm-ffi, and CUDA 12",
         (
             *("torch_oldest", "torch_newest", "dlpack_oldest", "dlpack_too_old", "tvm_ffi"),
             *("shell", "cuda_oldest", "nvcc12", "triton_2_2", "triton_3_0", "triton_newest"),
+            *("python_oldest", "python_newest", "command", "lint"),
         ),
     ),
 )

@@ -23,8 +23,8 @@ faultline: nothing was checked: the command compiled no CUDA source, and launche
   An up-to-date build    clean it, so that its compilers run again
   PyTorch's own kernels  they have no source to check here: try compute-sanitizer"""
 ONLY_OPERATORS = (
-    "no crash was seen in PyTorch's operators{}. No kernel had its accesses checked, since the command "
-    "compiled no CUDA source and launched no Triton kernel."
+    "no crash was seen in PyTorch's operators{}. No kernel had its accesses checked, since "
+    "the command compiled no CUDA source and launched no Triton kernel."
 )
 
 
@@ -114,7 +114,11 @@ class Closing:
             say("nothing was checked: nothing above was built with checks.")
             return
         if self._subjects("operators_logged") and not self._subjects("operators_not_logged"):
-            say(ONLY_OPERATORS.format(", and no NaN from finite inputs" if self._seeks_nans else ""))
+            say(
+                ONLY_OPERATORS.format(
+                    ". Any NaN that they made is named above" if self._seeks_nans else ""
+                )
+            )
             return
         print(NOTHING_WAS_CHECKED, file=sys.stderr)
         if find_nvcc() is None:
@@ -137,16 +141,15 @@ class Closing:
 
     def show_faults(self, faults: Sequence[Fault], folder: Path) -> None:
         """Without --keep-going, the later ones may only follow from the first."""
-        chosen = list(faults[: MOST_ROWS if self.checks.keeps_going else 1])
-        # The first NaN stops nothing, so the fault that did is shown too.
-        if all(map(_is_first_nan, chosen)):
-            chosen += [fault for fault in faults if not _is_first_nan(fault)][:1]
+        # A NaN stops nothing, so those are shown up to the first fault that does.
+        stop = next((n for n, fault in enumerate(faults) if not _is_made_nan(fault)), len(faults))
+        chosen = faults[: max(stop + 1, MOST_ROWS if self.checks.keeps_going else 0)]
         which = "the first fault" if len(chosen) == 1 else f"the first {len(chosen)} faults"
         more = f", of {len(faults)} distinct ones" if len(faults) > len(chosen) else ""
         print(file=sys.stderr)
         say(f"{which}{more}. The records are in {folder}")
         print("\n\n".join(map(fault_text, chosen)), file=sys.stderr)
-        first = next((f for f in chosen if not _is_first_nan(f)), chosen[0]).record
+        first = faults[min(stop, len(faults) - 1)].record
         if not self.checks.keeps_going and first["kind"] in (
             "out_of_bounds",
             "misaligned",
@@ -159,7 +162,7 @@ class Closing:
             )
 
 
-def _is_first_nan(fault: Fault) -> bool:
+def _is_made_nan(fault: Fault) -> bool:
     """The bad argument of an operator has a range, and what --nans has found has none."""
     return "thread_is_unknown" in fault.record and "range" not in fault.record
 

@@ -63,7 +63,14 @@ def _wait_for(
     return child.returncode if child.returncode >= 0 else 128 - child.returncode, bool(signals)
 
 
-def run(command: Sequence[str], checks: Checks, *, bounds: str | None, is_strict: bool, operators: Operators,) -> int:
+def run(
+    command: Sequence[str],
+    checks: Checks,
+    *,
+    bounds: str | None,
+    is_strict: bool,
+    operators: Operators,
+) -> int:
     """Returns the command's exit status, or 1 if it succeeded despite a fault or --strict."""
     if not command:
         raise CommandError("give a command to run, such as: faultline run python train.py")

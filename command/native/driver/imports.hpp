@@ -37,7 +37,7 @@ struct loaded_library {
     const auto* const names = reinterpret_cast<const char*>(address(DT_STRTAB));
     for (const auto& [start, bytes] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
       const auto* const first = reinterpret_cast<const Elf64_Rela*>(address(start));
-      const auto* const end = first + dynamic[bytes] / sizeof(Elf64_Rela);
+      const auto* const end = reinterpret_cast<const Elf64_Rela*>(address(start) + dynamic[bytes]);
       for (const Elf64_Rela* each = first; each != end; ++each) {
         const Elf64_Sym& symbol = symbols[ELF64_R_SYM(each->r_info)];
         if (symbol.st_name == 0 || symbol.st_shndx != SHN_UNDEF) continue;

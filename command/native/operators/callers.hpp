@@ -68,6 +68,11 @@ class caller_table {
     return found != nullptr ? found->lines : python_stack{};
   }
 
+  bool has_only_forward_lines(unsigned number) const {
+    const caller* const found = callers_.at(number);
+    return found != nullptr && found->node != nullptr && found->lines[0] == nullptr;
+  }
+
   // Empty if it has no line.
   std::string first_place_of(unsigned number) const {
     const python_line* const line = lines_of(number)[0];

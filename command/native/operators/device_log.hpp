@@ -12,8 +12,16 @@
 namespace faultline_run::operators {
 
 // What the inputs held, of the call in whose result a NaN was found.
-enum nan_origin : unsigned char { finite_inputs, infinite_input, nan_input, nan_origin_count };
+enum nan_origin : unsigned char { finite_inputs, infinite_input, nan_input };
 
+// A result's scan writes to one of these tables of findings. Those for finite inputs come first,
+// and each is written by one scan. So is the last, and the one for infinities has the latest.
+inline constexpr unsigned most_makers = 10;
+inline constexpr unsigned infinity_table = most_makers;
+inline constexpr unsigned nan_table = most_makers + 1;
+inline constexpr unsigned nan_table_count = most_makers + 2;
+
+// NOLINTNEXTLINE(performance-enum-size): the kernel reads 32 bits.
 enum class scan_role : unsigned { argument, input, result };
 
 inline constexpr unsigned most_blocks = 512;
@@ -50,12 +58,12 @@ inline unsigned slot_of(note_number call) {
 struct shared_page {
   std::uint32_t marks[mark_count];
   findings of_arguments;
-  findings of_nans[nan_origin_count];
+  findings of_nans[nan_table_count];
 };
 
 // kernels.ptx has these numbers.
 static_assert(sizeof(block_finding) == 24 && sizeof(findings) == 12296 && 2 * mark_count == 65536);
-static_assert(sizeof(element_layout) == 152 && sizeof(key_range) == 32);
+static_assert(sizeof(element_layout) == 152 && sizeof(key_range) == 32 && most_makers == 10);
 
 struct scan_request {
   element_layout layout;
@@ -64,6 +72,7 @@ struct scan_request {
   note_number scan;
   note_number call;
   unsigned least_origin;  // What the host has seen of the call's inputs.
+  unsigned table;         // For a NaN from finite inputs.
 };
 
 // Makes a context current, unless it is null, until the end of a scope.
@@ -120,8 +129,9 @@ class device_log {
     device_address found =
         page_on_device_ + (request.role == scan_role::argument ? offsetof(shared_page, of_arguments)
                                                                : offsetof(shared_page, of_nans));
-    void* parameters[] = {&request.layout, &request.range, &request.role,         &request.scan,
-                          &request.call,   &slot,          &request.least_origin, &found};
+    void* parameters[] = {&request.layout,       &request.range, &request.role,
+                          &request.scan,         &request.call,  &slot,
+                          &request.least_origin, &request.table, &found};
     return launch(scan_kernel_, std::min<std::uint64_t>(blocks, most_blocks), threads, stream,
                   parameters);
   }

@@ -7,7 +7,7 @@
 namespace faultline_run::operators {
 
 // torch/operators.cpp defines these. `tensor` is an at::Tensor.
-void watch_operators(call_log& log);
+void watch_operators(call_log& given);
 void note_bound_tensor(const void* tensor);
 
 }  // namespace faultline_run::operators

@@ -1,15 +1,16 @@
 // The library that places a crash in a PyTorch program. Python loads it as PyTorch starts CUDA.
 //
-// Each operator (torch/operators.cpp), Triton launch and prebuilt library's launch (prebuilt.hpp) is
-// a call. The host keeps a note of it (notes.hpp) with its Python lines (callers.hpp), and its stream
-// marks its start and its end in host memory (device_log.hpp). Nothing waits for the device. When a
-// context dies, the calls that began and did not end were running (reader.hpp).
+// Each operator (torch/operators.cpp), Triton launch and prebuilt library's launch (prebuilt.hpp)
+// is a call. The host keeps a note of it (notes.hpp) with its Python lines (callers.hpp), and its
+// stream marks its start and its end in host memory (device_log.hpp). Nothing waits for the device.
+// When a context dies, the calls that began and did not end were running (crash_reader.hpp).
 //
 // A kernel scans the arguments whose values an operator asserts, ahead of that operator (scan.hpp).
 // It never traps, and its finding is shown only if the context dies in that very call. So a wrong
-// rule cannot stop a correct program.
+// rule cannot stop a correct program. The same kernel serves --nans (nan_reader.hpp).
 //
-// The headers' runtime notices the crash and publishes the records, as it does for checked launches.
+// The headers' runtime notices the crash and publishes the records, as it does for checked
+// launches.
 #include <faultline/runtime.cpp>  // NOLINT(bugprone-suspicious-include)
 #include <sstream>
 

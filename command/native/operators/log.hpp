@@ -1,9 +1,9 @@
 // Writes the log: a note on the host for each call, and its marks and scans on its stream.
 #pragma once
 
-#include <faultline/detail/launch/host/definitions.hpp>
-
-#include "reader.hpp"
+#include "crash_reader.hpp"
+#include "device_access.hpp"
+#include "nan_reader.hpp"
 
 namespace faultline_run::operators {
 
@@ -17,7 +17,7 @@ class marking_log final : public call_log {
  public:
   explicit marking_log(const log_options& options)
       : log_(options.hidden_files),
-        kernels_file_(options.kernels_file),
+        devices_(log_.devices, options.kernels_file),
         seeks_nans_(options.seeks_nans) {}
 
   // A program that lists a graph's nodes would find the marks among them.
@@ -25,7 +25,7 @@ class marking_log final : public call_log {
   // Such a child cannot use CUDA, and may have inherited a mutex that was locked.
   std::atomic<bool> is_forked_child{false};
 
-  bool was_refused() const { return is_refused_; }
+  bool was_refused() const { return devices_.was_refused(); }
 
   void on_python_exit() {
     if (!is_forked_child) log_.callers.python.keep_to_this_thread();
@@ -34,8 +34,7 @@ class marking_log final : public call_log {
   // Whether a launch that this thread makes now is in a log already.
   static bool covers_launches() {
     const thread_state& self = this_thread();
-    return self.is_in_logged_launch ||
-           (self.depth != 0 && !may_enclose(self.innermost().kind));
+    return self.is_in_logged_launch || (self.depth != 0 && !may_enclose(self.innermost().kind));
   }
 
   const noted_tensors* bound_tensors() {
@@ -49,14 +48,17 @@ class marking_log final : public call_log {
   bool begin(const call& begun, const noted_tensors* tensors) {
     thread_state& self = this_thread();
     self.binding_is_complete = true;
-    if (is_forked_child || is_refused_ || self.depth == self.open.size()) return false;
+    if (is_forked_child || devices_.was_refused() || self.depth == self.open.size()) return false;
     if (self.depth != 0 && self.innermost().kind == call_kind::aten_operator) return false;
     open_call opened{begun.kind, begun.device, begun.stream};
-    if (!choose_context(opened)) return false;
-    const pushed_context pushed(opened.context_to_push);
+    if (opened.device == current_device && driver().current_device(&opened.device) != 0)
+      return false;
+    if (!devices_.can_mark(opened.device)) return false;
+    const pushed_context pushed(devices_.context_to_push(opened.device));
     constexpr int active_capture = 1;
     int capture = 0;
-    if (!succeeded(driver().is_capturing(begun.stream, &capture), opened.device)) return false;
+    if (!devices_.succeeded(driver().is_capturing(begun.stream, &capture), opened.device))
+      return false;
     if (capture != 0 && (capture != active_capture || !marks_graphs)) return false;
 
     call_note& note = log_.calls.add(capture != 0);
@@ -70,11 +72,15 @@ class marking_log final : public call_log {
     note.model_line = begun.model_line;
     note.tensors.clear();
     if (tensors != nullptr) note.tensors = *tensors;
-    for (std::size_t n = 0; n < begun.tensor_count; ++n) note.tensors.add(begun.tensors[n]);
+    for (std::size_t n = 0; n < begun.tensor_count; ++n) {
+      constexpr int most_of_a_list = 4;  // So that a long one leaves room for the other arguments.
+      const tensor_view& tensor = begun.tensors[n];
+      tensor.item < most_of_a_list ? note.tensors.add(tensor) : note.tensors.leave_out();
+    }
     opened.number = note.number;
     if (!mark(opened, /*has_ended=*/false)) return false;
     self.open[self.depth++] = opened;
-    if (capture == 0) states_[opened.device].newest.store(note.number, std::memory_order_relaxed);
+    if (capture == 0) devices_.note_newest(opened.device, note.number);
     if (seeks_nans_) nans_.keep_notes(opened.device);
     return true;
   }
@@ -82,7 +88,7 @@ class marking_log final : public call_log {
   void end() override {
     thread_state& self = this_thread();
     const open_call ended = self.open[--self.depth];
-    const pushed_context pushed(context_to_push(ended));
+    const pushed_context pushed(devices_.context_to_push(ended.device));
     mark(ended, /*has_ended=*/true);
   }
 
@@ -104,7 +110,7 @@ class marking_log final : public call_log {
     return true;
   }
 
-  bool seeks_nans() const override { return seeks_nans_ && !nans_.has_found_its_maker(); }
+  bool seeks_nans() const override { return seeks_nans_ && nans_.next_table() < most_makers; }
 
   void scan_input(const tensor_view& tensor) override {
     if (!may_hold_a_nan(tensor)) return;
@@ -121,7 +127,8 @@ class marking_log final : public call_log {
 
   void scan_number(double input) override {
     nan_origin& least = this_thread().innermost().least_origin;
-    if (!std::isfinite(input)) least = std::max(least, std::isnan(input) ? nan_input : infinite_input);
+    if (!std::isfinite(input))
+      least = std::max(least, std::isnan(input) ? nan_input : infinite_input);
   }
 
   void scan_result(const tensor_view& tensor) override {
@@ -129,6 +136,8 @@ class marking_log final : public call_log {
     if (type == nullptr || !type->is_float() || tensor.is_on_host) return;
     const auto layout = layout_of(tensor, *type);
     if (!layout || this_thread().innermost().has_unread_input) return;
+    const call_note* const call = log_.calls.at(this_thread().innermost().number);
+    if (call == nullptr || nans_.is_known_maker(*call)) return;
     start_scan(*layout, keys_of_numbers(*type), scan_role::result, add_scan_note(tensor).number);
   }
 
@@ -164,21 +173,14 @@ class marking_log final : public call_log {
     thread_state& self = this_thread();
     self.is_in_logged_launch = self.binding_is_complete = true;
     for (std::size_t n = 0; n < self.depth; ++n) {
-      if (call_note* const note = log_.calls.at(self.open[n].number)) note->has_logged_launch = true;
+      if (call_note* const note = log_.calls.at(self.open[n].number))
+        note->has_logged_launch = true;
     }
   }
 
   void end_logged_launch() override { this_thread().is_in_logged_launch = false; }
 
-  bool has_stalled(int device) override {
-    if (!is_open(device)) return false;
-    const device_log& marks = log_.devices[device];
-    device_state& state = states_[device];
-    std::vector<note_number> unfinished = marks.running_calls();
-    const note_number newest = state.newest;
-    if (newest != 0 && !marks.has_begun(newest)) unfinished.push_back(newest);
-    return std::exchange(state.unfinished, unfinished) == unfinished && !unfinished.empty();
-  }
+  bool has_stalled(int device) override { return devices_.has_stalled(device); }
 
   void publish_findings(bool is_last_chance) override {
     if (seeks_nans_ && !is_forked_child) nans_.publish(is_last_chance);
@@ -186,7 +188,7 @@ class marking_log final : public call_log {
 
   std::vector<faultline::fault> place_crash(int device, int status,
                                             std::vector<faultline::fault> logged) override {
-    if (!is_open(device) || is_refused_) return logged;
+    if (!devices_.is_open(device) || devices_.was_refused()) return logged;
     std::vector<faultline::fault> records =
         crash_reader(log_, device, status).records(std::move(logged));
     const std::string on_nans = seeks_nans_ ? nans_.before_the_crash() : "";
@@ -202,7 +204,6 @@ class marking_log final : public call_log {
     call_kind kind;
     int device;
     void* stream;
-    void* context_to_push = nullptr;
     note_number number = 0;
     unsigned caller = 0;
     nan_origin least_origin = finite_inputs;
@@ -223,13 +224,6 @@ class marking_log final : public call_log {
     const open_call& innermost() const { return open[depth - 1]; }
   };
 
-  struct device_state {
-    std::mutex opening;
-    std::atomic<bool> has_died{false};
-    std::atomic<note_number> newest{0};
-    std::vector<note_number> unfinished;  // When the watcher last woke.
-  };
-
   static thread_state& this_thread() {
     static thread_local thread_state state{};
     return state;
@@ -240,63 +234,9 @@ class marking_log final : public call_log {
            std::strstr(tensor.type, "complex") != nullptr;
   }
 
-  bool is_open(int device) const {
-    return device >= 0 && device < most_devices && log_.devices[device].page() != nullptr;
-  }
-
-  // An operator switches to its device only once it runs.
-  void* context_to_push(const open_call& call) const {
-    void* current = nullptr;
-    driver().current_context(&current);
-    void* const wanted = log_.devices[call.device].context;
-    return current != wanted ? wanted : nullptr;
-  }
-
-  // Returns false if the call cannot be marked.
-  bool choose_context(open_call& call) {
-    if (call.device == current_device && driver().current_device(&call.device) != 0) return false;
-    if (call.device >= most_devices || states_[call.device].has_died) return false;
-    if (!is_open(call.device) && !open(call.device)) return false;
-    call.context_to_push = context_to_push(call);
-    // The program may have a context of its own on this device, which lacks the log's kernels.
-    int current = -1;
-    if (call.context_to_push != nullptr) driver().current_device(&current);
-    return current != call.device;
-  }
-
-  bool open(int device) {
-    const std::scoped_lock lock(states_[device].opening);
-    device_log& marks = log_.devices[device];
-    if (is_refused_ || marks.page() != nullptr) return !is_refused_;
-    unsigned flags = 0;
-    int exists = 0;  // An empty tensor needs no context, and none is made for it.
-    if (driver().primary_context_state(device, &flags, &exists) != 0 || exists == 0) return false;
-    int status = driver().retain_primary_context(&marks.context, device);
-    if (status != 0) return succeeded(status, device);
-    const pushed_context pushed(marks.context);
-    // This starts the watcher and the exit hooks, which find a crash that no later mark does.
-    fl::process().connect(fl::connect_mode::creating_context);
-    failure_of([&] { return status = marks.open(kernels_file_.c_str()); });
-    return succeeded(status, device);
-  }
-
-  bool succeeded(int status, int device) {
-    constexpr int deinitialised = 4;
-    const bool is_about_a_capture = status >= 900 && status <= 908;  // The program's own will fail.
-    if (status == 0 || status == deinitialised || is_about_a_capture) return status == 0;
-    if (fl::ends_context(status)) {
-      states_[device].has_died = true;
-      fl::process().explain_crash(status);
-    } else if (!is_refused_.exchange(true)) {
-      fl::print_notice("a crash in PyTorch's operators will not be placed, since the driver has "
-                       "refused a mark: " + std::string(error_text_of(status)));
-    }
-    return false;
-  }
-
   bool mark(const open_call& call, bool has_ended) {
     const int status = log_.devices[call.device].mark(call.stream, call.number, has_ended);
-    return succeeded(status, call.device);
+    return devices_.succeeded(status, call.device);
   }
 
   scan_note& add_scan_note(const tensor_view& tensor) {
@@ -312,18 +252,17 @@ class marking_log final : public call_log {
   void start_scan(const element_layout& layout, const key_range& keys, scan_role role,
                   note_number scan) {
     const open_call& call = this_thread().innermost();
-    if (layout.count == 0 || is_refused_) return;
-    const pushed_context pushed(context_to_push(call));
-    const scan_request request{layout, keys, role, scan, call.number, call.least_origin};
-    succeeded(log_.devices[call.device].scan(call.stream, request), call.device);
+    if (layout.count == 0 || devices_.was_refused()) return;
+    const pushed_context pushed(devices_.context_to_push(call.device));
+    const unsigned table = std::min(nans_.next_table(), most_makers - 1);
+    const scan_request request{layout, keys, role, scan, call.number, call.least_origin, table};
+    devices_.succeeded(log_.devices[call.device].scan(call.stream, request), call.device);
   }
 
   log_contents log_;
   nan_reader nans_{log_};
-  device_state states_[most_devices];
-  std::string kernels_file_;
+  device_access devices_;
   bool seeks_nans_;
-  std::atomic<bool> is_refused_{false};
 };
 
 }  // namespace faultline_run::operators

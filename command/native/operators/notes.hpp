@@ -32,9 +32,11 @@ class noted_tensors {
  public:
   void clear() { used_ = left_out_ = 0; }
 
+  void leave_out() { ++left_out_; }
+
   void add(const tensor_view& tensor) {
     if (used_ + head_words + tensor.rank > most_words) {
-      ++left_out_;
+      leave_out();
       return;
     }
     const head first{tensor.name, tensor.type, tensor.item, tensor.rank};

@@ -22,7 +22,9 @@ static frame_type* first_complete(frame_type* frame) {
 }
 
 #if PY_VERSION_HEX >= 0x030d0000
-static frame_type* innermost(PyThreadState* thread) { return first_complete(thread->current_frame); }
+static frame_type* innermost(PyThreadState* thread) {
+  return first_complete(thread->current_frame);
+}
 static PyCodeObject* code_of(frame_type* frame) { return _PyFrame_GetCode(frame); }
 #else
 static frame_type* innermost(PyThreadState* thread) {

@@ -33,7 +33,8 @@ const void* faultline_calling_frame(const void* frame);
 
 struct python_code faultline_code_of_frame(const void* frame);
 int faultline_instruction_of_frame(const void* frame);
-int faultline_line_of_frame(const void* frame);  // It takes time in proportion to the code's length.
+int faultline_line_of_frame(
+    const void* frame);  // It takes time in proportion to the code's length.
 
 #ifdef __cplusplus
 }

@@ -18,16 +18,18 @@ namespace faultline_run::operators {
 inline std::string_view bytes_of(const python_text& text) { return {text.data, text.bytes}; }
 
 template <class Character>
-std::u32string characters_of(const python_text& text) {
-  const auto* const first = reinterpret_cast<const Character*>(text.data);
-  return {first, first + text.bytes / sizeof(Character)};
+std::u32string characters_as(const python_text& text) {
+  return {reinterpret_cast<const Character*>(text.data),
+          reinterpret_cast<const Character*>(text.data + text.bytes)};
+}
+
+inline std::u32string characters_of(const python_text& text) {
+  if (text.character_bytes == 1) return characters_as<unsigned char>(text);
+  return text.character_bytes == 2 ? characters_as<char16_t>(text) : characters_as<char32_t>(text);
 }
 
 inline std::string in_utf8(const python_text& text) {
-  const int width = text.character_bytes;
-  std::u32string all = width == 1   ? characters_of<unsigned char>(text)
-                       : width == 2 ? characters_of<char16_t>(text)
-                                    : characters_of<char32_t>(text);
+  std::u32string all = characters_of(text);
   // Python keeps the bytes of a path that is not UTF-8 as surrogates, which nothing can encode.
   std::replace_if(all.begin(), all.end(), [](char32_t c) { return c >> 11 == 0x1b; }, U'\ufffd');
   return std::filesystem::path(all).string();
@@ -46,7 +48,8 @@ struct known_code {
 
   bool matches(const python_code& code) const {
     if (address != code.address || first_line != code.first_line) return false;
-    if (given_file != bytes_of(code.file) || given_function != bytes_of(code.function)) return false;
+    if (given_file != bytes_of(code.file) || given_function != bytes_of(code.function))
+      return false;
     return is_hidden || line_table == bytes_of(code.line_table);
   }
 };
@@ -91,7 +94,8 @@ class python_lines {
       const known_code* const code = code_of(frame);
       if (code != nullptr && code->is_hidden) continue;
       stack[count] = code != nullptr ? line_of(frame, code) : nullptr;
-      if (stack[count] == nullptr || ++count == stack.size()) break;
+      if (stack[count] == nullptr) break;
+      if (++count == stack.size()) break;
     }
     return stack;
   }
@@ -157,7 +161,9 @@ class python_lines {
         [&](const python_line& each) {
           return each.code == code && each.instruction == instruction;
         },
-        [&] { return python_line{code, instruction, std::max(faultline_line_of_frame(frame), 0)}; }));
+        [&] {
+          return python_line{code, instruction, std::max(faultline_line_of_frame(frame), 0)};
+        }));
   }
 
   std::vector<std::string> hidden_;

@@ -12,8 +12,13 @@ inline std::string name_of(const call_note& call) {
   return call.kind == call_kind::prebuilt_launch ? fl::kernel_name(call.name) : call.name;
 }
 
+// What a schema calls "self", PyTorch's manual calls "input".
+inline std::string argument_name(const char* name) {
+  return fl::view_of(name) == "self" ? "input" : std::string(fl::view_of(name));
+}
+
 inline std::string name_of(const tensor_view& tensor) {
-  const std::string name(fl::view_of(tensor.name));
+  const std::string name = argument_name(tensor.name);
   return tensor.item < 0 ? name : name + '[' + std::to_string(tensor.item) + ']';
 }
 
@@ -35,10 +40,12 @@ inline std::string place_of(const call_note& call, const caller_table& callers) 
   return model_line.empty() ? callers.first_place_of(call.caller) : std::string(model_line);
 }
 
-// aten::mul, at model.py:12
+// aten::mul at model.py:12
 inline std::string call_text(const call_note& call, const caller_table& callers) {
   const std::string place = place_of(call, callers);
-  return name_of(call) + (place.empty() ? "" : " at " + place);
+  const char* const link =
+      callers.has_only_forward_lines(call.caller) ? " in the backward pass of " : " at ";
+  return name_of(call) + (place.empty() ? "" : link + place);
 }
 
 inline faultline::fault placed_at(const call_note& call, const caller_table& callers,
@@ -93,7 +100,7 @@ inline std::string source_of(const value_range& range) {
   if (range.source == nullptr) return {};
   const std::string part =
       range.dimension < 0 ? "" : "dimension " + std::to_string(range.dimension) + " of ";
-  return "The range comes from " + part + '"' + range.source + "\".";
+  return "The range comes from " + part + '"' + argument_name(range.source) + "\".";
 }
 
 inline faultline::fault bad_argument_record(const scan_note& scan, found_element element) {
@@ -122,15 +129,20 @@ inline faultline::fault bad_argument_record(const scan_note& scan, found_element
 inline std::string advice_on_crash(const call_note& call, int status) {
   constexpr int failed_assert = 710;
   if (status == failed_assert) {
-    return std::string("The kernel has printed the condition that failed.") +
-           (call.was_scanned ? " No single element of its arguments was out of range." : "");
+    std::string text = "The kernel has printed the condition that failed.";
+    if (call.was_scanned) text += " No single element of its arguments was out of range.";
+    if (!fl::view_of(call.model_line).empty()) {
+      text +=
+          " It may be in any operator that torch.compile has fused into this kernel. To see the "
+          "value and its own line, run again with TORCHDYNAMO_DISABLE=1.";
+    }
+    return text;
   }
   switch (call.kind) {
     case call_kind::aten_operator:
       return "Look at a tensor whose memory was freed or came from another library, at one of over "
              "2^31 elements, and at any kernel that ran at the same time, such as NCCL's.";
-    case call_kind::triton_launch:
-      return "Look at the accesses that the run lists as unchecked.";
+    case call_kind::triton_launch: return "Look at the accesses that the run lists as unchecked.";
     case call_kind::graph_replay:
       return "The capture of this graph was not logged, or none of its logged calls was running.";
     default:

@@ -20,7 +20,9 @@ struct element_type {
 
   bool is_float() const { return fraction_bits != 0; }
   std::int64_t magnitude_mask() const { return is_float() ? INT64_MAX >> (64 - 8 * bytes) : 0; }
-  std::int64_t key_of_infinity() const { return magnitude_mask() >> fraction_bits << fraction_bits; }
+  std::int64_t key_of_infinity() const {
+    return magnitude_mask() >> fraction_bits << fraction_bits;
+  }
   std::int64_t key_of_one() const { return magnitude_mask() / 2 >> fraction_bits << fraction_bits; }
 
   faultline::number value_of(std::int64_t bits) const {
@@ -116,6 +118,19 @@ inline std::optional<key_range> keys_of(const value_range& range, const element_
   return key_range{range.low, range.high, range.ignored, 0};
 }
 
+inline std::int64_t bits_at(const char* element, unsigned bytes) {
+  const auto as = [&](auto value) {
+    std::memcpy(&value, element, sizeof value);
+    return std::int64_t{value};
+  };
+  switch (bytes) {
+    case 1: return as(std::uint8_t{});
+    case 2: return as(std::int16_t{});
+    case 4: return as(std::int32_t{});
+    default: return as(std::int64_t{});
+  }
+}
+
 // What the kernel does, for a tensor on the host.
 inline std::optional<found_element> first_outside(const element_layout& layout,
                                                   const key_range& range) {
@@ -126,14 +141,7 @@ inline std::optional<found_element> first_outside(const element_layout& layout,
       element += rest % layout.dimensions[d].size * layout.dimensions[d].stride_bytes;
     }
     element += rest * layout.dimensions[layout.rank - 1].stride_bytes;
-    const auto as = [&](auto value) {
-      std::memcpy(&value, element, sizeof value);
-      return std::int64_t{value};
-    };
-    const std::int64_t bits = layout.element_bytes == 8   ? as(std::int64_t{})
-                              : layout.element_bytes == 4 ? as(std::int32_t{})
-                              : layout.element_bytes == 2 ? as(std::int16_t{})
-                                                          : as(std::uint8_t{});
+    const std::int64_t bits = bits_at(element, layout.element_bytes);
     const bool is_negative_float = range.magnitude_mask != 0 && bits < 0;
     const std::int64_t key = is_negative_float ? -(bits & range.magnitude_mask) : bits;
     if ((key < range.low || key > range.high) && key != range.ignored) return {{position, bits}};

@@ -68,7 +68,8 @@ class call_log : public faultline::detail::caller_observer {
   virtual void end() = 0;
 
   // These look at a tensor of the innermost open call, in its stream's order. The first returns
-  // false if it cannot. Of several arguments with a bad value, the one that was scanned last counts.
+  // false if it cannot. Of several arguments with a bad value, the one that was scanned last
+  // counts.
   virtual bool scan_argument(const tensor_view& tensor, const value_range& range) = 0;
   virtual bool seeks_nans() const = 0;
   virtual void scan_input(const tensor_view& tensor) = 0;

@@ -12,7 +12,9 @@ namespace faultline_run::operators {
 inline void scan_numbers(call_log& log, const c10::IValue& argument) {
   if (argument.isDouble()) log.scan_number(argument.toDouble());
   if (!argument.isList()) return;
-  for (const c10::IValue& each : argument.toListRef()) scan_numbers(log, each);
+  for (const c10::IValue& each : argument.toListRef()) {
+    if (each.isDouble()) log.scan_number(each.toDouble());
+  }
 }
 
 // The search of one node, which is a call in the log from its first operator on.
@@ -44,7 +46,8 @@ class node_search : public at::ObserverContext {
   void end(call_log& log) {
     if (!device_) return;
     for (result& each : results_) {
-      if (each.storage.expired() || each.storage._unsafe_get_target()->data() != each.start) continue;
+      if (each.storage.expired() || each.storage._unsafe_get_target()->data() != each.start)
+        continue;
       each.view.name = "gradient";
       each.view.item = -1;
       each.view.sizes = each.sizes.data();
@@ -80,7 +83,10 @@ class operator_search : public at::ObserverContext {
       const char* const name = facts_.argument_names[n].c_str();
       scan_numbers(log, given[n]);
       visit_tensors(given[n], [&](const at::Tensor& tensor, int item) {
-        if (!is_concrete(tensor)) return log.scan_number(NAN);  // It may hold anything.
+        if (!is_concrete(tensor)) {
+          log.scan_number(NAN);  // It may hold anything.
+          return;
+        }
         if (facts_.is_result[n]) written_.push_back({tensor, name, item});
         if (facts_.is_out[n] || (node_ != nullptr && node_->has_made(tensor))) return;
         log.scan_input(view_of(tensor, name, item, device_));

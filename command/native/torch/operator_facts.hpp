@@ -13,7 +13,8 @@ struct operator_facts {
   std::string name;
   bool is_operator = false;
   bool is_aten = false;
-  // True for a view or an empty tensor. If `reshape` or `to` has to copy, it calls another operator.
+  // True for a view or an empty tensor. If `reshape` or `to` has to copy, it calls another
+  // operator.
   bool launches_nothing = false;
   // False if its result is not computed from its inputs' values, and may be uninitialised. So is
   // a collective's, until it has been waited for.
@@ -37,7 +38,8 @@ inline operator_facts read_facts(const at::RecordFunction& record) {
   const c10::AliasInfo* const alias = results.empty() ? nullptr : results.front().alias_info();
   facts.is_operator = true;
   facts.is_aten = facts.name.rfind("aten::", 0) == 0;
-  facts.launches_nothing = facts.is_aten && (has("empty") || (alias != nullptr && !alias->isWrite()));
+  facts.launches_nothing =
+      facts.is_aten && (has("empty") || (alias != nullptr && !alias->isWrite()));
   const bool ignores_values =
       has("resize") || has("::set_") || has("_like") || has("::new_") || has("::record_stream");
   facts.may_make_nans = facts.is_aten ? !ignores_values : !has("c10d");

@@ -112,7 +112,8 @@ void on_return(const at::RecordFunction& record, at::ObserverContext* search) {
   if (self.scanned == &record) self.scanned = nullptr;
   if (self.depth == 0 || self.open[self.depth - 1].record != &record) return;
   --self.depth;
-  if (search != nullptr) static_cast<operator_search*>(search)->scan_results(*log, record.outputs());
+  if (search != nullptr)
+    static_cast<operator_search*>(search)->scan_results(*log, record.outputs());
   log->end();
 }
 

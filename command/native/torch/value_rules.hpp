@@ -1,7 +1,7 @@
 // What PyTorch's kernels assert of their arguments' values, by operator.
 //
-// One operator often calls another, and the outermost that has a rule gives the coordinates that its
-// caller knows. tests/pytorch/operator_programs/limits.py tries each rule on the real kernel.
+// One operator often calls another, and the outermost that has a rule gives the coordinates that
+// its caller knows. tests/pytorch/operator_programs/limits.py tries each rule on the real kernel.
 #pragma once
 
 #include <ATen/Context.h>
@@ -31,8 +31,8 @@ class rule_arguments {
   // None if the operator has no such argument.
   const c10::IValue& operator[](std::string_view name) const {
     static const c10::IValue* const none = new c10::IValue;
-    const auto position = static_cast<std::size_t>(
-        std::find(names_.begin(), names_.end(), name) - names_.begin());
+    const auto position =
+        static_cast<std::size_t>(std::find(names_.begin(), names_.end(), name) - names_.begin());
     return position < values_.size() ? values_[position] : *none;
   }
 
@@ -79,8 +79,7 @@ inline std::optional<value_range> or_from_the_end(std::optional<value_range> ran
 }
 
 inline constexpr const char* advice_on_rows =
-    "A token may be beyond the vocabulary, a position beyond the longest sequence, or a padding "
-    "marker.";
+    "The table may be too small for these tokens or positions, or the value may mark padding.";
 
 inline void rows_of_weight(rule_arguments& given) {
   given.expect("indices", given.along("weight", 0), advice_on_rows);

@@ -20,7 +20,9 @@ def dangling(count=4):
     """A tensor of memory that was never allocated."""
     x = table(count)
     far = x.data_ptr() + (1 << 40)
-    return x.new_empty(0).set_(torch._C._construct_storage_from_data_pointer(far, x.device, 4 * count))
+    return x.new_empty(0).set_(
+        torch._C._construct_storage_from_data_pointer(far, x.device, 4 * count)
+    )
 
 
 def run_each_in_a_child(cases):

@@ -26,7 +26,7 @@ class Limit:
     """The range of one argument of one operator."""
 
     call: Callable  # call(value) runs the operator with the value at `index` of the argument.
-    argument: str  # Its name in the operator's ATen schema.
+    argument: str  # Its name in the operator's ATen schema, with "input" for "self".
     index: list
     valid: tuple  # The lowest and the highest valid value. None stands for any finite value.
     good: tuple  # Values that run cleanly.
@@ -199,7 +199,7 @@ LIMITS = {
         "target", (2, 3), [1, 2], CLASS),
     "binary_cross_entropy_input": limit(
         lambda p: functional.binary_cross_entropy(p, ones(2, 3)),
-        "self", (2, 3), [1, 0], PROBABILITY, torch.float32, strided=True),
+        "input", (2, 3), [1, 0], PROBABILITY, torch.float32, strided=True),
     "binary_cross_entropy_half_target": limit(
         lambda p: functional.binary_cross_entropy(ones(2, 1, 3, dtype=torch.float16), p),
         "target", (2, 1, 3), [1, 0, 2], ((0, 1), (0.0, 1.0), (-HALF_STEP, 1 + HALF_STEP)),
@@ -208,16 +208,16 @@ LIMITS = {
     # multinomial has other kernels, with other asserts, for several samples with replacement.
     "multinomial": limit(
         lambda weights: torch.multinomial(weights, 1),
-        "self", (2, 3), [1, 2], WEIGHT, torch.float32),
+        "input", (2, 3), [1, 2], WEIGHT, torch.float32),
     "multinomial_with_replacement": limit(
         lambda weights: torch.multinomial(weights, 2, replacement=True),
-        "self", (2, 3), [1, 1], WEIGHT, torch.float32),
+        "input", (2, 3), [1, 1], WEIGHT, torch.float32),
     "one_hot": limit(
         lambda classes: functional.one_hot(classes, SIZE),
-        "self", (2, 3), [1, 0], FROM_ZERO),
+        "input", (2, 3), [1, 0], FROM_ZERO),
     "one_hot_inferred": limit(
         functional.one_hot,
-        "self", (2, 3), [0, 2], ((0, None), (0, 9), (-1,))),
+        "input", (2, 3), [0, 2], ((0, None), (0, 9), (-1,))),
 }
 # fmt: on
 

@@ -47,7 +47,9 @@ def in_backward():
 
 
 def in_place_in_a_list():
-    torch._foreach_div_([table(2), cuda([1.0, 0.0])], [table(2) + 1, cuda([1.0, 0.0])])  # in_place_in_a_list
+    torch._foreach_div_(
+        [table(2), cuda([1.0, 0.0])], [table(2) + 1, cuda([1.0, 0.0])]
+    )  # in_place_in_a_list
 
 
 def into_an_output_that_held_nans():
@@ -72,7 +74,16 @@ def in_triton():
     root[(1,)](x, torch.zeros_like(x), 4)  # in_triton
 
 
+def after_a_masked_one():
+    for x in cuda([[0.0, 1.0], [0.0, 2.0], [0.0, -1.0]]):
+        torch.where(x > 0, x / x, 0)  # is masked
+        x.cpu()
+        x.sqrt()  # after_a_masked_one
+
+
 def from_an_infinity():
+    """The first is harmless, as one from a loss's scale is. A crash names the latest."""
+    cuda([math.inf]) * 0
     scores = table(2, 3).masked_fill(cuda([[False], [True]]), -math.inf)
     torch.multinomial(scores.softmax(-1), 1)  # from_an_infinity
 

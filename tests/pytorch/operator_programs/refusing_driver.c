@@ -3,7 +3,8 @@
 #include <dlfcn.h>
 
 // NOLINTNEXTLINE(readability-identifier-naming)
-int cuStreamWriteValue32_v2(void* stream, unsigned long long address, unsigned value, unsigned flags) {
+int cuStreamWriteValue32_v2(void* stream, unsigned long long address, unsigned value,
+                            unsigned flags) {
   enum { allowed = 5, not_supported = 801 };
   static int count = 0;
   if (++count > allowed) return not_supported;

@@ -53,7 +53,7 @@ FAULTLINE_COLD std::vector<fault> crash_records(const launch_log& log, int devic
     fault& f = records.emplace_back(blank);
     place_at_launch(f, names.launch_sites.find(launch.summary.site_number));
     f.message += " while this was running on " + stream_text(launch.summary.stream) + ": " +
-                launch_text(launch.summary, names);
+                 launch_text(launch.summary, names);
     f.earlier_launches = last_finished(launches, launch.summary.stream, names);
     names.callers.add_caller(f, launch.summary.caller);
   }

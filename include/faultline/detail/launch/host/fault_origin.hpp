@@ -48,8 +48,8 @@ struct likeliest_launches {
   int evidence = 0;
 };
 
-// Calls `visit` for each launch that may have taken a slot. The running ones are read first, so that
-// one which ends meanwhile is not missed.
+// Calls `visit` for each launch that may have taken a slot. The running ones are read first, so
+// that one which ends meanwhile is not missed.
 template <class Visit>
 void visit_suspects(const launch_log& log, word position, Visit visit) {
   const auto visit_if_in_time = [&](const logged_launch& launch) {

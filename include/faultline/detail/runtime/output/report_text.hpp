@@ -139,9 +139,8 @@ inline bool shows_forward_line(const fault& f) {
 // The text of the `grad` row.
 FAULTLINE_COLD std::string backward_of(const fault& f) {
   if (f.backward_node.empty()) return {};
-  const std::string text = f.backward_node + ", in the backward pass";
-  if (f.forward_line.empty()) return text;
-  return text + " of " + f.forward_line;
+  return f.backward_node + ", in the backward pass" + (f.forward_line.empty() ? "" : " of ") +
+         f.forward_line;
 }
 
 inline constexpr std::string_view report_prefix = "faultline:";

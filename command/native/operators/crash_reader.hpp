@@ -1,106 +1,11 @@
-// Reads the log: which calls were running when a context died, and what the scans have found.
+// Reads which calls were running when a context died, and whether one was given a bad value.
 #pragma once
 
-#include <mutex>
-
-#include "device_log.hpp"
+#include "contents.hpp"
 #include "records.hpp"
 
 namespace faultline_run::operators {
 
-inline constexpr int most_devices = 64;
-
-// What the program's threads write.
-struct log_contents {
-  explicit log_contents(std::vector<std::string> hidden) : callers(std::move(hidden)) {}
-
-  caller_table callers;
-  note_ring<call_note> calls;
-  note_ring<scan_note> scans;
-  device_log devices[most_devices];
-};
-
-// Finds the first NaN of each origin, and publishes them.
-class nan_reader {
- public:
-  explicit nan_reader(const log_contents& log) : log_(log) {}
-
-  bool has_found_its_maker() const { return first_[finite_inputs].is_kept; }
-
-  // Copies the notes behind any new finding, before newer notes take their place.
-  void keep_notes(int device) {
-    const shared_page* const page = log_.devices[device].page();
-    for (int origin = 0; page != nullptr && origin < nan_origin_count; ++origin) {
-      first_nan& first = first_[origin];
-      if (first.is_kept || page->of_nans[origin].scan() == 0) continue;
-      const std::scoped_lock lock(mutex_);
-      if (first.is_kept) continue;
-      first.scan = log_.scans.find(page->of_nans[origin].scan());
-      if (first.scan) first.call = log_.calls.find(first.scan->call);
-      first.is_kept = true;
-    }
-  }
-
-  // A NaN from finite inputs is a record. Correct programs make the others, as when a loss's scale
-  // is being tried, so those are only notices.
-  void publish(bool is_last_chance) {
-    for (int device = 0; device < most_devices; ++device) keep_notes(device);
-    const std::scoped_lock lock(mutex_);
-    const int origin = clearest_origin();
-    if (origin == nan_origin_count || first_[origin].is_published) return;
-    first_nan& first = first_[origin];
-    // Other blocks of the scan may yet find an earlier element, so this waits for one more call.
-    if (!std::exchange(first.has_waited, true) && !is_last_chance) return;
-    first.is_published = true;
-    if (origin != finite_inputs) return fl::print_notice(fl::escape(sentence_on(origin)));
-    const findings& found = log_.devices[first.call->device].page()->of_nans[origin];
-    faultline::fault f =
-        element_record(*first.scan, found.first_of(first.scan->number).value_or(found_element{}));
-    f.message = "NaN, the first that was made from finite inputs";
-    fl::process().faults.publish_without_keeping(placed_at(*first.call, log_.callers, f));
-  }
-
-  // For the record of a crash.
-  std::string before_the_crash() {
-    publish(/*is_last_chance=*/true);
-    const std::scoped_lock lock(mutex_);
-    const int origin = clearest_origin();
-    if (origin == nan_origin_count) return "No operator had made a NaN before this.";
-    return "Before this, " + sentence_on(origin);
-  }
-
- private:
-  struct first_nan {
-    std::atomic<bool> is_kept{false};
-    bool has_waited = false;
-    bool is_published = false;
-    std::optional<scan_note> scan;
-    std::optional<call_note> call;
-  };
-
-  // NOLINTBEGIN(bugprone-unchecked-optional-access): an origin is used only if it has its notes.
-  int clearest_origin() const {
-    int origin = 0;
-    while (origin < nan_origin_count && !first_[origin].call) ++origin;
-    return origin;
-  }
-
-  std::string sentence_on(int origin) const {
-    constexpr const char* endings[] = {
-        " made the first NaN from finite inputs.",
-        " made a NaN from an input that held an infinity.",
-        " passed on a NaN that it was given, and that no operator was seen to make.",
-    };
-    return call_text(*first_[origin].call, log_.callers) + endings[origin];
-  }
-  // NOLINTEND(bugprone-unchecked-optional-access)
-
-  const log_contents& log_;
-  std::mutex mutex_;
-  first_nan first_[nan_origin_count];
-};
-
-// The calls on one device whose context has died.
 class crash_reader {
  public:
   crash_reader(const log_contents& log, int device, int status)
@@ -120,6 +25,7 @@ class crash_reader {
     std::vector<faultline::fault> all;
     if (launch_was_running) all = logged;
     std::vector<std::string> suspects;
+    suspects.reserve(all.size() + running_.size());
     for (const faultline::fault& f : all) suspects.push_back(f.kernel + " at " + f.launched_at);
     for (const call_note& call : running_) {
       if (only_encloses_another(call, launch_was_running)) continue;

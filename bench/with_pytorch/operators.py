@@ -84,6 +84,7 @@ def resident_bytes_after(count: int) -> int:
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
 
 
+torch.autograd.set_multithreading_enabled(False)  # Waking its thread varies by more than the log.
 rounds = [{name: microseconds(work) for name, work in WORK.items()} for _ in range(ROUNDS)]
 least = {name: min(each[name] for each in rounds) for name in WORK}
 before = resident_bytes_after(WARM_UP * len(WORK))

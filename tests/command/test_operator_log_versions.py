@@ -41,7 +41,7 @@ for call in [*[int] * 1000, print_frames, show]:
     [
         ("python_oldest", "3.8"),
         ("command", "3.10"),
-        ("lint", "3.11"),
+        ("python_3_11", "3.11"),
         ("test", "3.12"),
         ("python_newest", "3.14t"),
     ],

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.command.commands import BUILD
+from tests.command.commands import BUILD, ROOT
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -29,6 +29,8 @@ def programs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def operator_programs(tmp_path_factory):
-    """A copy of operator_programs/, in a folder whose name is not ASCII."""
+    """A copy of operator_programs/ and of an example, in a folder whose name is not ASCII."""
     copy = tmp_path_factory.mktemp("a project") / "模型 é"
-    return shutil.copytree(Path(__file__).with_name("operator_programs"), copy)
+    shutil.copytree(Path(__file__).with_name("operator_programs"), copy)
+    shutil.copy(ROOT / "examples/no_edit/labels.py", copy)
+    return copy

@@ -8,9 +8,9 @@ import pytest
 
 from faultline_cuda.paths import NATIVE
 from tests.command.commands import COMMAND, CXX, start
-from tests.pytorch.runs import PYTHON, check, place_of
+from tests.pytorch.runs import PYTHON, check
 
-LABEL = "label_over_classes.py"
+LABEL = "labels.py"
 CORRECT = """convolutional transformer recurrent gradients_that_a_dispatch_mode_changes
 unusual_tensors an_error_on_the_host graph nodes_of_a_kept_graph compiles profiles forks
 ends_beside_a_daemon"""
@@ -22,11 +22,10 @@ def test_a_bad_label_is_named_by_every_route(operator_programs, tmp_path):
     settings = {"FAULTLINE_CACHE_DIR": str(tmp_path / "cache")}
     reports = {"FAULTLINE_REPORT_DIR": str(tmp_path / "reports")}
     errors = check(operator_programs, LABEL, **settings, **reports).errors
-    line = place_of(operator_programs, LABEL, "faults")
     report = f"""\
 faultline: bad value in "target": 65 is not in [0, 2], and is not the ignored -100
-  at    {line} in <module>
-  |     loss = criterion(head(torch.ones(4, 8).cuda()), labels)  # faults
+  at    {operator_programs / LABEL}:11 in <module>
+  |     loss = criterion(head(torch.ones(4, 8).cuda()), labels)
   index [1] of shape [4], int64 in global memory
   by    device 0
   from  aten::cross_entropy_loss

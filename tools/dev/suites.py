@@ -42,7 +42,7 @@ MATRIX = (
         (
             *("torch_oldest", "torch_newest", "dlpack_oldest", "dlpack_too_old", "tvm_ffi"),
             *("shell", "cuda_oldest", "nvcc12", "triton_2_2", "triton_3_0", "triton_newest"),
-            *("python_oldest", "python_newest", "command", "lint"),
+            *("python_oldest", "python_3_11", "python_newest", "command"),
         ),
     ),
 )

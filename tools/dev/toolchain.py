@@ -24,7 +24,6 @@ PACKAGES = {
     ],
     "command": ["python=3.10", "pip"],  # The oldest Python that the faultline command supports.
     "lint": [
-        "python=3.11",  # A test of other versions reads this one's frames.
         "clang-tools=22.1",
         "clang-format=22.1",
         "clangxx=22.1",
@@ -60,8 +59,9 @@ PACKAGES = {
     "triton_2_2": ["python=3.12", "pip"],
     "triton_3_0": ["python=3.12", "pip"],
     "triton_newest": ["python=3.12", "pip"],
-    # The ends of the range whose frames the log of operators reads.
+    # With the other groups' Pythons, these cover each way in which frames are laid out.
     "python_oldest": ["python=3.8"],
+    "python_3_11": ["python=3.11"],
     "python_newest": ["python-freethreading=3.14"],
     "cuda_oldest": ["cuda-nvcc=12.1", "cuda-cudart-dev=12.1", "cuda-cccl=12.1"],
     "tvm_ffi": ["python=3.12", "pip"],

@@ -8,7 +8,7 @@ int cuStreamWriteValue32_v2(void* stream, unsigned long long address, unsigned v
   enum { allowed = 5, not_supported = 801 };
   static int count = 0;
   if (++count > allowed) return not_supported;
-  __typeof__(cuStreamWriteValue32_v2)* const real =
+  int (*const real)(void*, unsigned long long, unsigned, unsigned) =
       dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuStreamWriteValue32_v2");
   return real(stream, address, value, flags);
 }

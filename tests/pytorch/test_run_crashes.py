@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch.utils import cpp_extension
 
-from tests.command.commands import CXX, DEVICE
+from tests.command.commands import CXX, DEVICE, ROOT
 from tests.pytorch.runs import check_children, place_in, place_of
 from tests.support.skips import not_applicable
 
@@ -56,38 +56,22 @@ CRASHES = {
     "in_a_binding": ("wheel::wild", ILLEGAL_ADDRESS, "float32 [4, 2], int32 [2]"),
 }
 OTHERS = ["in_backward_on_this_thread", "in_generated_code", "compiled", "unseen", "correct"]
+OTHERS += ["beside_another_stream", "with_checks"]
 
 
 @pytest.fixture(scope="module")
 def folder(operator_programs):
-    """With the wheel built in it, plainly."""
+    """With its two libraries built in it, plainly."""
     includes = [*cpp_extension.include_paths(), sysconfig.get_path("include")]
     libraries = [f"-L{each}" for each in cpp_extension.library_paths()]
-    target = f"-arch={'compute' if DEVICE == 'emulator' else 'sm'}_90"
+    libraries += ["-ltorch_python", "-ltorch_cpu", "-lc10"]
+    nvcc = ["nvcc", "-arch=compute_90", "-cudart=shared", "-Xcompiler=-fPIC", "-shared"]
+    checked = ["-std=c++17", f"-I{ROOT / 'include'}", "-DFAULTLINE_CHECKED=1"]
+    binding = [CXX, "-std=c++20", "-fPIC", *(f"-I{each}" for each in includes), "-c"]
     for command in (
-        [
-            CXX,
-            "-std=c++20",
-            "-fPIC",
-            *(f"-I{each}" for each in includes),
-            "-c",
-            "prebuilt_binding.cpp",
-        ],
-        [
-            "nvcc",
-            target,
-            "-cudart=shared",
-            "-Xcompiler=-fPIC",
-            "-shared",
-            "-o",
-            "prebuilt.so",
-            "prebuilt_kernel.cu",
-            "prebuilt_binding.o",
-            *libraries,
-            "-ltorch_python",
-            "-ltorch_cpu",
-            "-lc10",
-        ],
+        [*binding, "prebuilt_binding.cpp"],
+        [*nvcc, "prebuilt_kernel.cu", "prebuilt_binding.o", *libraries, "-o", "prebuilt.so"],
+        [*nvcc, *checked, "ported.cu", "-o", "ported.so"],
     ):
         subprocess.run(command, cwd=operator_programs, check=True)
     return operator_programs
@@ -175,6 +159,25 @@ def test_an_operator_in_python_leads_to_its_caller(folder, cases):
 
 def test_a_graph_gives_the_line_of_its_replay_too(folder, cases):
     assert record_of(cases, "in_graph")["hint"].endswith(f"from {line(folder, 'replays')}.")
+
+
+def test_each_busy_stream_gets_a_record(folder, cases):
+    records = cases["beside_another_stream"]["records"]
+    assert [(each["kernel"], place_in(each)) for each in records] == [
+        ("own::wait", line(folder, "waits")),
+        ("aten::neg", line(folder, "beside_another_stream")),
+    ]
+    assert all("any may be the cause: own::wait at" in each["hint"] for each in records)
+
+
+def test_every_other_record_gains_its_python_line(folder, cases):
+    records = {each["kind"]: each for each in cases["with_checks"]["records"]}
+    assert sorted(records) == ["bad_launch", "out_of_bounds", "unwritten"]
+    for kind in ("bad_launch", "unwritten"):
+        assert records[kind]["model_line"] == line(folder, kind)
+    in_triton = records["out_of_bounds"]
+    assert in_triton["launched_at"] == line(folder, "launches Triton")
+    assert in_triton["python_calls"][0] == f"{line(folder, 'out_of_bounds')} in with_checks"
 
 
 def test_code_that_reuses_an_address_has_its_own_line(cases):

@@ -3,17 +3,18 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from faultline_cuda.paths import NATIVE
 from tests.command.commands import COMMAND, CXX, start
 from tests.pytorch.runs import PYTHON, check
+from tests.support.skips import not_applicable
 
 LABEL = "labels.py"
 CORRECT = """convolutional transformer recurrent gradients_that_a_dispatch_mode_changes
-unusual_tensors an_error_on_the_host graph nodes_of_a_kept_graph compiles profiles forks
-ends_beside_a_daemon"""
+unusual_tensors an_error_on_the_host graph nodes_of_a_kept_graph compiles profiles forks"""
 NOT_PLACED = "faultline: a crash in PyTorch's operators will not be placed"
 
 
@@ -57,6 +58,11 @@ def test_a_correct_program_prints_the_same(operator_programs, plain_output, opti
     assert "('aten::sum', [[1, 2], []])" in result.output
     assert result.errors.count("faultline:") == 1 + result.errors.count("faultline: building")
     assert "RecordFunction" not in result.errors  # PyTorch warns so if a callback throws.
+
+
+@not_applicable(sys.version_info < (3, 13, 8), "PyTorch itself aborts there, in this Python")
+def test_a_program_may_end_while_a_daemon_runs_operators(operator_programs):
+    check(operator_programs, "correct.py ends_beside_a_daemon").succeeded()
 
 
 @pytest.mark.parametrize(

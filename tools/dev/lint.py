@@ -155,7 +155,10 @@ def lint(paths: Sequence[Path], *, fix: bool) -> int:
     if under(paths, extension):
         python = toolchain.require("shell") / "bin/python"
         checks.append(["mypy", "--python-executable", python, *extension])
-    with_triton = [*under(WITH_PYTORCH, sources(".py")), *under([Path("examples/no_edit")], sources(".py"))]
+    with_triton = [
+        *under(WITH_PYTORCH, sources(".py")),
+        *under([Path("examples/no_edit")], sources(".py")),
+    ]
     if under(paths, with_triton):
         python = toolchain.require("shell") / "bin/python"
         options = ["--allow-untyped-decorators", "--python-executable", str(python)]

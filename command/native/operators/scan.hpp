@@ -93,7 +93,9 @@ inline std::optional<element_layout> layout_of(const tensor_view& tensor,
       return std::nullopt;
     }
   }
-  const bool is_readable = tensor.data != nullptr && span_bytes <= tensor.storage_bytes;
+  const bool is_aligned = reinterpret_cast<std::uintptr_t>(tensor.data) % type.bytes == 0;
+  const bool is_readable =
+      tensor.data != nullptr && is_aligned && span_bytes <= tensor.storage_bytes;
   return is_readable || layout.count == 0 ? std::optional(layout) : std::nullopt;
 }
 

@@ -14,7 +14,7 @@ from torch.nn import functional
 
 
 def show(*tensors):
-    data = b"".join(each.detach().cpu().double().numpy().tobytes() for each in tensors)
+    data = repr([each.tolist() for each in tensors]).encode()
     print(hashlib.sha256(data).hexdigest(), flush=True)
 
 
@@ -62,6 +62,9 @@ def unusual_tensors():
     show(x[rows._neg_view()], x[rows.expand(3, 2)], x[rows[:0]], x[rows.view(*[1] * 9, 2)])
     with torch._subclasses.FakeTensorMode(allow_non_fake_inputs=True):
         print(x[rows].shape)
+    whole = torch.zeros(8).cuda()
+    storage = torch._C._construct_storage_from_data_pointer(whole.data_ptr() + 1, whole.device, 16)
+    show(whole.new_empty(0).set_(storage))  # It is misaligned, and a plain copy does not mind.
     freed = table(4)
     freed.untyped_storage().resize_(0)
     show(torch.zeros_like(freed))
@@ -125,6 +128,7 @@ def ends_beside_a_daemon():
     has_begun.wait()
 
 
+torch.backends.cudnn.deterministic = True
 faulthandler.dump_traceback_later(600, exit=True)
 for name in sys.argv[1:]:
     print(name, flush=True)

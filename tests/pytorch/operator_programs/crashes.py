@@ -1,5 +1,6 @@
 """crashes.py CASE...: each crashes in a kernel that has no checks, at the line that names it."""
 
+import contextlib
 import ctypes
 import os
 import threading
@@ -198,6 +199,34 @@ def in_own_operator():
     return torch.ops.own.look_up(table(4))  # calls its own operator
 
 
+def beside_another_stream():
+    has_begun, may_end = threading.Event(), threading.Event()
+
+    def stay_open(_x):
+        has_begun.set()
+        may_end.wait()
+
+    library = torch.library.Library("own", "DEF")
+    library.define("wait(Tensor x) -> ()")
+    library.impl("wait", stay_open, "CUDA")
+    x, stream = table(4), torch.cuda.Stream()
+
+    def wait():
+        with torch.cuda.stream(stream):
+            torch.ops.own.wait(x)  # waits
+
+    (worker := threading.Thread(target=wait)).start()
+    has_begun.wait()
+    stream.synchronize()
+    try:
+        (dangling().neg() * 2).cpu()  # beside_another_stream
+    finally:
+        with contextlib.suppress(RuntimeError):
+            x.neg()
+        may_end.set()
+        worker.join()
+
+
 def in_generated_code():
     """Each is freed before the next is made, and may have the same address."""
     x = table(4)
@@ -256,6 +285,20 @@ def unseen():
     x = table(4).cos()  # comes before the unseen launch
     ctypes.CDLL("./prebuilt.so").launch_unseen(ctypes.c_void_p(x.data_ptr()))
     return x * 3
+
+
+def with_checks():
+    """Faults that checks see, in a library that was ported by hand and in Triton."""
+    from triton_kernels import root
+
+    x, ported = table(4), ctypes.CDLL("./ported.so")
+    ported.leave_unwritten(ctypes.c_void_p(x.data_ptr()))  # unwritten
+    ported.launch_too_many(ctypes.c_void_p(x.data_ptr()))  # bad_launch
+
+    def launch():
+        root[(1,)](x, x, 8)  # launches Triton
+
+    launch()  # out_of_bounds
 
 
 def correct():

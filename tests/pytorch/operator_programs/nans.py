@@ -47,9 +47,8 @@ def in_backward():
 
 
 def in_place_in_a_list():
-    torch._foreach_div_(
-        [table(2), cuda([1.0, 0.0])], [table(2) + 1, cuda([1.0, 0.0])]
-    )  # in_place_in_a_list
+    numerators, denominators = [table(2), cuda([1.0, 0.0])], [table(2) + 1, cuda([1.0, 0.0])]
+    torch._foreach_div_(numerators, denominators)  # in_place_in_a_list
 
 
 def into_an_output_that_held_nans():

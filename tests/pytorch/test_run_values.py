@@ -16,6 +16,7 @@ MAKERS = {
     "in_place_in_a_list": ("aten::_foreach_div_", "input[1]", [1]),
     "into_an_output_that_held_nans": ("aten::sqrt", "result", [1]),
     "in_graph": ("aten::sqrt", "result", [0]),
+    "under_vmap": ("aten::log", "result", [1]),
     "in_triton": ("root", "y", [2]),
 }
 NOT_FROM_FINITE_INPUTS = {
@@ -54,7 +55,14 @@ def test_the_first_invalid_values_are_named(bad_runs, name):
 
 @pytest.fixture(scope="module")
 def nans(operator_programs):
-    names = [*MAKERS, *NOT_FROM_FINITE_INPUTS, "crash_with_no_nan", *HARMLESS, "after_a_masked_one"]
+    names = [
+        *MAKERS,
+        *NOT_FROM_FINITE_INPUTS,
+        "crash_with_no_nan",
+        *HARMLESS,
+        "after_a_masked_one",
+        "uninitialised",
+    ]
     children, result = check_children(operator_programs, f"nans.py {' '.join(names)}", "--nans")
     assert [child["name"] for child in children] == names, result.errors
     return {child["name"]: child for child in children}
@@ -100,8 +108,9 @@ def test_a_nan_that_is_masked_hides_no_later_one(operator_programs, nans):
     )
 
 
-def test_a_crash_says_that_no_nan_came_before_it(nans):
-    [crash] = nans["crash_with_no_nan"]["records"]
+@pytest.mark.parametrize("name", ["crash_with_no_nan", "uninitialised"])
+def test_a_crash_says_that_no_nan_was_made_before_it(nans, name):
+    [crash] = nans[name]["records"]
     assert crash["hint"].endswith("No operator had made a NaN before this.")
 
 

@@ -22,7 +22,7 @@ inline constexpr unsigned nan_table = most_makers + 1;
 inline constexpr unsigned nan_table_count = most_makers + 2;
 
 // NOLINTNEXTLINE(performance-enum-size): the kernel reads 32 bits.
-enum class scan_role : unsigned { argument, input, result };
+enum class scan_role : unsigned { argument, input, result, unfilled_result };
 
 inline constexpr unsigned most_blocks = 512;
 

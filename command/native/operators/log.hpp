@@ -117,28 +117,30 @@ class marking_log final : public call_log {
     const element_type* const type = find_element_type(tensor.type);
     const auto layout = type != nullptr ? layout_of(tensor, *type) : std::nullopt;
     if (!layout) {
-      this_thread().innermost().has_unread_input = true;
+      this_thread().innermost().skips_results = true;
     } else if (!tensor.is_on_host) {
       start_scan(*layout, finite_keys(*type), scan_role::input, 0);
     } else if (first_outside(*layout, finite_keys(*type))) {
-      scan_number(first_outside(*layout, keys_of_numbers(*type)) ? NAN : INFINITY);
+      note_on_host(first_outside(*layout, keys_of_numbers(*type)) ? nan_input : infinite_input);
     }
   }
 
+  // A program that passes NaN as a number has asked for it.
   void scan_number(double input) override {
-    nan_origin& least = this_thread().innermost().least_origin;
-    if (!std::isfinite(input))
-      least = std::max(least, std::isnan(input) ? nan_input : infinite_input);
+    if (std::isinf(input)) note_on_host(infinite_input);
+    this_thread().innermost().skips_results |= std::isnan(input);
   }
 
-  void scan_result(const tensor_view& tensor) override {
+  void scan_result(const tensor_view& tensor, bool may_be_unfilled) override {
     const element_type* const type = find_element_type(tensor.type);
     if (type == nullptr || !type->is_float() || tensor.is_on_host) return;
     const auto layout = layout_of(tensor, *type);
-    if (!layout || this_thread().innermost().has_unread_input) return;
+    if (!layout || this_thread().innermost().skips_results) return;
     const call_note* const call = log_.calls.at(this_thread().innermost().number);
     if (call == nullptr || nans_.is_known_maker(*call)) return;
-    start_scan(*layout, keys_of_numbers(*type), scan_role::result, add_scan_note(tensor).number);
+    start_scan(*layout, keys_of_numbers(*type),
+               may_be_unfilled ? scan_role::unfilled_result : scan_role::result,
+               add_scan_note(tensor).number);
   }
 
   void note_forward(std::uint64_t thread, std::int64_t number) override {
@@ -207,7 +209,7 @@ class marking_log final : public call_log {
     note_number number = 0;
     unsigned caller = 0;
     nan_origin least_origin = finite_inputs;
-    bool has_unread_input = false;
+    bool skips_results = false;
   };
 
   // It has no destructor, since a static object's may run operators after the thread's own.
@@ -227,6 +229,11 @@ class marking_log final : public call_log {
   static thread_state& this_thread() {
     static thread_local thread_state state{};
     return state;
+  }
+
+  static void note_on_host(nan_origin origin) {
+    nan_origin& least = this_thread().innermost().least_origin;
+    least = std::max(least, origin);
   }
 
   static bool may_hold_a_nan(const tensor_view& tensor) {

@@ -103,6 +103,8 @@ class nan_reader {
         element_record(scan, found.first_of(scan.number).value_or(found_element{}));
     f.message = table == 0 ? "NaN, the first that was made from finite inputs"
                            : "NaN, made from finite inputs";
+    const bool is_argument = f.name.rfind("result", 0) != 0 && f.name != "gradient";
+    if (is_argument) f.hint = "The call writes to this argument, which was finite before it.";
     return placed_at(call, log_.callers, f);
   }
 

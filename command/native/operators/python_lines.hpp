@@ -125,8 +125,9 @@ class python_lines {
     const bool is_inductors_launcher = file == "<string>" && function == "launcher";
     return is_inductors_launcher ||
            std::any_of(hidden_.begin(), hidden_.end(), [&](const std::string& start) {
-             return file.rfind(start, 0) == 0 &&
-                    file.find("-packages/", start.size()) == std::string::npos;
+             const bool is_package =
+                 start.back() == '/' && file.find("-packages/", start.size()) != std::string::npos;
+             return file.rfind(start, 0) == 0 && !is_package;
            });
   }
 

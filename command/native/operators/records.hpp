@@ -131,7 +131,7 @@ inline std::string advice_on_crash(const call_note& call, int status) {
   if (status == failed_assert) {
     std::string text = "The kernel has printed the condition that failed.";
     if (call.was_scanned) text += " No single element of its arguments was out of range.";
-    if (!fl::view_of(call.model_line).empty()) {
+    if (call.kind == call_kind::triton_launch && name_of(call).rfind("triton_", 0) == 0) {
       text +=
           " It may be in any operator that torch.compile has fused into this kernel. To see the "
           "value and its own line, run again with TORCHDYNAMO_DISABLE=1.";

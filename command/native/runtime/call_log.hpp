@@ -74,7 +74,8 @@ class call_log : public faultline::detail::caller_observer {
   virtual bool seeks_nans() const = 0;
   virtual void scan_input(const tensor_view& tensor) = 0;
   virtual void scan_number(double input) = 0;
-  virtual void scan_result(const tensor_view& tensor) = 0;
+  // With `may_be_unfilled`, a NaN that the inputs had too is not reported.
+  virtual void scan_result(const tensor_view& tensor, bool may_be_unfilled) = 0;
 
   // Autograd knows a node by the thread that made it, and a number that counts in that thread.
   virtual void note_forward(std::uint64_t thread, std::int64_t number) = 0;

@@ -52,7 +52,7 @@ class node_search : public at::ObserverContext {
       each.view.item = -1;
       each.view.sizes = each.sizes.data();
       each.view.strides = each.strides.data();
-      log.scan_result(each.view);
+      log.scan_result(each.view, /*may_be_unfilled=*/false);
     }
     log.end();
   }
@@ -69,6 +69,17 @@ class node_search : public at::ObserverContext {
   const char* name_;
   std::optional<int> device_;
   std::vector<result> results_;
+};
+
+// An extension's operator may return a tensor that it has only partly filled. So what its empty
+// tensors happen to hold counts as its input.
+struct fresh_memory : at::ObserverContext {
+  static void scan(call_log& log, const std::vector<c10::IValue>& results, int device) {
+    if (results.empty() || !results.front().isTensor()) return;
+    const at::Tensor& tensor = results.front().toTensor();
+    if (!is_concrete(tensor) || !tensor.is_cuda() || !tensor.is_floating_point()) return;
+    log.scan_input(view_of(tensor, nullptr, -1, device));
+  }
 };
 
 // The search of one operator. Its scans count for the log's innermost call, which has to be the
@@ -98,7 +109,8 @@ class operator_search : public at::ObserverContext {
     const auto scan = [&](const at::Tensor& tensor, const char* name, int item) {
       if (!is_concrete(tensor)) return;
       const tensor_view view = view_of(tensor, name, item, device_);
-      node_ != nullptr ? node_->add_result(tensor, view) : log.scan_result(view);
+      node_ != nullptr ? node_->add_result(tensor, view)
+                       : log.scan_result(view, facts_.is_in_place || !facts_.is_aten);
     };
     for (const written& each : written_) scan(each.tensor, each.name, each.item);
     const std::size_t count = facts_.has_only_real_results ? results.size() : 1;

@@ -13,6 +13,8 @@ struct operator_facts {
   std::string name;
   bool is_operator = false;
   bool is_aten = false;
+  bool is_empty = false;  // Such as aten::empty_like.
+  bool is_in_place = false;
   // True for a view or an empty tensor. If `reshape` or `to` has to copy, it calls another
   // operator.
   bool launches_nothing = false;
@@ -38,8 +40,9 @@ inline operator_facts read_facts(const at::RecordFunction& record) {
   const c10::AliasInfo* const alias = results.empty() ? nullptr : results.front().alias_info();
   facts.is_operator = true;
   facts.is_aten = facts.name.rfind("aten::", 0) == 0;
+  facts.is_empty = facts.is_aten && has("empty");
   facts.launches_nothing =
-      facts.is_aten && (has("empty") || (alias != nullptr && !alias->isWrite()));
+      facts.is_aten && (facts.is_empty || (alias != nullptr && !alias->isWrite()));
   const bool ignores_values =
       has("resize") || has("::set_") || has("_like") || has("::new_") || has("::record_stream");
   facts.may_make_nans = facts.is_aten ? !ignores_values : !has("c10d");
@@ -48,6 +51,7 @@ inline operator_facts read_facts(const at::RecordFunction& record) {
   for (const c10::Argument& argument : schema->arguments()) {
     const bool is_written = argument.alias_info() != nullptr && argument.alias_info()->isWrite();
     facts.argument_names.push_back(argument.name());
+    facts.is_in_place |= is_written && !argument.is_out();
     facts.is_out.push_back(argument.is_out());
     facts.is_result.push_back(is_written && results.empty());
   }

@@ -21,6 +21,7 @@ struct open_operator {
   const at::RecordFunction* record;
   const operator_facts* facts;
   int device;
+  bool is_searched;
 };
 
 struct thread_state {
@@ -40,15 +41,15 @@ void visit_arguments(arguments given, Visit visit) {
   }
 }
 
-// The device of the first CUDA tensor. Empty if there is none, or if any tensor is a subclass.
+// The device of the first CUDA tensor. Empty if there is none, or if any tensor is a wrapper.
 std::optional<int> device_of(arguments given) {
   std::optional<int> device;
-  bool has_subclass = false;
+  bool has_wrapper = false;
   visit_arguments(given, [&](const at::Tensor& tensor, std::size_t, int) {
-    has_subclass |= tensor.key_set().has(c10::DispatchKey::Python);
-    if (!has_subclass && !device && tensor.is_cuda()) device = tensor.get_device();
+    has_wrapper |= is_wrapper(tensor);
+    if (!has_wrapper && !device && tensor.is_cuda()) device = tensor.get_device();
   });
-  return has_subclass ? std::nullopt : device;
+  return has_wrapper ? std::nullopt : device;
 }
 
 bool is_inside_aten() { return self.depth != 0 && self.open[self.depth - 1].facts->is_aten; }
@@ -63,8 +64,9 @@ std::unique_ptr<operator_search> begin(const at::RecordFunction& record,
 
   std::unique_ptr<operator_search> search;
   const bool is_searched = facts.may_make_nans && log->seeks_nans();
-  const bool is_in_formula = is_searched && self.node != nullptr && self.depth == 0 &&
-                             log->is_in_built_in_node() && self.node->begin(*log, *device, stream);
+  const bool is_in_formula = is_searched && facts.is_aten && self.node != nullptr &&
+                             self.depth == 0 && log->is_in_built_in_node() &&
+                             self.node->begin(*log, *device, stream);
   if (is_searched) {
     search = std::make_unique<operator_search>(facts, *device, is_in_formula ? self.node : nullptr);
   }
@@ -79,7 +81,7 @@ std::unique_ptr<operator_search> begin(const at::RecordFunction& record,
   if (!log->begin({kind, facts.name.c_str(), *device, stream, tensors.data(), tensors.size()})) {
     return nullptr;
   }
-  self.open[self.depth++] = {&record, &facts, *device};
+  self.open[self.depth++] = {&record, &facts, *device, is_searched};
   if (is_searched && !is_in_formula) search->scan_inputs(*log, record.inputs());
   return search;
 }
@@ -105,12 +107,21 @@ std::unique_ptr<at::ObserverContext> on_operator(const at::RecordFunction& recor
   if (is_known && facts->rule != nullptr && is_inside_aten() && self.scanned == nullptr) {
     apply_rule(record, *facts);
   }
+  const bool is_in_searched_operator =
+      self.depth != 0 && !is_inside_aten() && self.open[self.depth - 1].is_searched;
+  if (is_known && facts->is_empty && is_in_searched_operator) {
+    return std::make_unique<fresh_memory>();
+  }
   return search;
 }
 
 void on_return(const at::RecordFunction& record, at::ObserverContext* search) {
   if (self.scanned == &record) self.scanned = nullptr;
-  if (self.depth == 0 || self.open[self.depth - 1].record != &record) return;
+  if (self.depth == 0) return;
+  if (const open_operator& open = self.open[self.depth - 1]; open.record != &record) {
+    if (search != nullptr) fresh_memory::scan(*log, record.outputs(), open.device);
+    return;
+  }
   --self.depth;
   if (search != nullptr)
     static_cast<operator_search*>(search)->scan_results(*log, record.outputs());

@@ -35,11 +35,19 @@ inline const char* type_text(c10::ScalarType type) {
   return kept_text(name);
 }
 
-// Asking a subclass or a nested tensor for its shape or its device may call Python, or throw. Their
-// operators come again with the tensors that they hold.
+// Asking a subclass or a nested tensor for its shape or its device may call Python, or throw.
 inline bool is_concrete(const at::Tensor& tensor) {
   return tensor.defined() && !tensor.key_set().has(c10::DispatchKey::Python) &&
          !tensor.is_nested() && !tensor.unsafeGetTensorImpl()->has_symbolic_sizes_strides();
+}
+
+// A subclass, or a tensor of vmap or functionalize. Its operator comes again, with the tensor that
+// it holds.
+// That is not so for a tensor of torch.func.grad.
+inline bool is_wrapper(const at::Tensor& tensor) {
+  using key = c10::DispatchKey;
+  const c10::DispatchKeySet keys = tensor.key_set();
+  return keys.has(key::Python) || keys.has(key::FuncTorchBatched) || keys.has(key::Functionalize);
 }
 
 // False for a sparse tensor, for the wrappers of torch.func, and for a lazy zero or negation.

@@ -108,7 +108,8 @@ class noted_launch {
 
   noted_launch(const noted_launch&) = delete;
   ~noted_launch() {
-    for (size_t n = 0; seeks_nans_ && n < tensors_.size(); ++n) log_->scan_result(tensors_[n]);
+    for (size_t n = 0; seeks_nans_ && n < tensors_.size(); ++n)
+      log_->scan_result(tensors_[n], /*may_be_unfilled=*/true);
     if (log_ != nullptr) log_->end();
   }
 

@@ -102,6 +102,18 @@ def under_vmap():
     return torch.vmap(lambda row, i: row.gather(0, i))(table(2, 3), cuda([[0], [3]]))  # under_vmap
 
 
+def under_grad():
+    def loss(scores):
+        return functional.cross_entropy(scores, cuda([0, 7]))  # under_grad
+
+    return torch.func.grad(loss)(table(2, 3))
+
+
+def traced():
+    model = torch.fx.symbolic_trace(nn.Sequential(nn.Embedding(4, 3)).cuda())
+    return model(cuda([7]))  # traced
+
+
 def in_backward():
     x, rows = table(4, 4).requires_grad_(), cuda([[0, 1]])
     picked = x.gather(0, rows)  # in_backward

@@ -73,6 +73,10 @@ def in_triton():
     root[(1,)](x, torch.zeros_like(x), 4)  # in_triton
 
 
+def under_vmap():
+    torch.vmap(torch.log)(cuda([1.0, -1.0]))  # under_vmap
+
+
 def after_a_masked_one():
     for x in cuda([[0.0, 1.0], [0.0, 2.0], [0.0, -1.0]]):
         torch.where(x > 0, x / x, 0)  # is masked
@@ -106,6 +110,22 @@ def none_is_made():
     (table(2) * torch.tensor(math.nan)).isnan()
     torch.view_as_real(torch.tensor([complex(math.nan, 0)]).cuda().clone())
     table(2, 2).to_sparse().to_dense()
+
+
+def uninitialised():
+    def pad(x):
+        padded = torch.empty(8, device="cuda")
+        padded[:3] = x
+        return padded
+
+    library = torch.library.Library("own", "DEF")
+    library.define("pad(Tensor x) -> Tensor")
+    library.impl("pad", pad, "CUDA")
+    x = table(3)
+    torch.full((128,), math.nan, device="cuda")  # The next tensor gets its memory.
+    assert torch.ops.own.pad(x).isnan().any()
+    functional.pad(x, (1, 1), value=math.nan)
+    torch.multinomial(x - 1, 1)  # Its record says what the search has found.
 
 
 def masked_in_a_backward_formula():

@@ -76,7 +76,6 @@ struct driver_functions {
   int (*find_function)(void**, void*, const char*) = driver_symbol{"cuModuleGetFunction"};
   int (*find_variable)(device_address*, size_t*, void*,
                        const char*) = driver_symbol{"cuModuleGetGlobal_v2"};
-  int (*function_name)(const char**, const void*) = driver_symbol{"cuFuncGetName"};  // From 12.3.
   int (*get_attribute)(int*, int, void*) = driver_symbol{"cuFuncGetAttribute"};
   int (*set_attribute)(void*, int, int) = driver_symbol{"cuFuncSetAttribute"};
   int (*resident_blocks)(int*, void*, int,

@@ -110,7 +110,7 @@ class marking_log final : public call_log {
     return true;
   }
 
-  bool seeks_nans() const override { return seeks_nans_ && nans_.next_table() < most_makers; }
+  bool seeks_nans() const override { return seeks_nans_ && !nans_.is_full(); }
 
   void scan_input(const tensor_view& tensor) override {
     if (!may_hold_a_nan(tensor)) return;
@@ -261,7 +261,7 @@ class marking_log final : public call_log {
     const open_call& call = this_thread().innermost();
     if (layout.count == 0 || devices_.was_refused()) return;
     const pushed_context pushed(devices_.context_to_push(call.device));
-    const unsigned table = std::min(nans_.next_table(), most_makers - 1);
+    const unsigned table = nans_.next_table();
     const scan_request request{layout, keys, role, scan, call.number, call.least_origin, table};
     devices_.succeeded(log_.devices[call.device].scan(call.stream, request), call.device);
   }

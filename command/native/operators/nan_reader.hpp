@@ -18,8 +18,10 @@ class nan_reader {
  public:
   explicit nan_reader(const log_contents& log) : log_(log) {}
 
-  // The table of findings for the next NaN from finite inputs. There is none at most_makers.
-  unsigned next_table() const { return maker_count_; }
+  bool is_full() const { return maker_count_ == most_makers; }
+
+  // The table of findings for the next NaN from finite inputs. Once full, it stays at the last.
+  unsigned next_table() const { return std::min(maker_count_.load(), most_makers - 1); }
 
   bool is_known_maker(const call_note& call) const {
     return std::any_of(makers_, makers_ + maker_count_, [&](const made_nan& maker) {
@@ -31,8 +33,7 @@ class nan_reader {
   void keep_notes(int device) {
     const shared_page* const page = log_.devices[device].page();
     if (page == nullptr) return;
-    for (const unsigned table :
-         {std::min(next_table(), most_makers - 1), infinity_table, nan_table}) {
+    for (const unsigned table : {next_table(), infinity_table, nan_table}) {
       const note_number scan = page->of_nans[table].scan();
       std::atomic<note_number>& seen = last_seen_[device][table];
       if (scan == seen) continue;

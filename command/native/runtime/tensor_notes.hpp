@@ -1,29 +1,13 @@
 // Turns what a library says of a tensor into a view, and files it under its allocation.
 #pragma once
 
+#include "dtype_names.hpp"
 #include "state.hpp"
 
 namespace faultline_run {
 
-// As Python spells it: PyTorch's C++ has "Half" for float16.
 inline std::string dtype_name(const torch_tensor& tensor) {
-  constexpr std::pair<std::string_view, const char*> renamed[] = {{"Half", "float16"},
-                                                                  {"Float", "float32"},
-                                                                  {"Double", "float64"},
-                                                                  {"Byte", "uint8"},
-                                                                  {"Char", "int8"},
-                                                                  {"Short", "int16"},
-                                                                  {"Int", "int32"},
-                                                                  {"Long", "int64"},
-                                                                  {"ComplexHalf", "complex32"},
-                                                                  {"ComplexFloat", "complex64"},
-                                                                  {"ComplexDouble", "complex128"}};
-  for (const auto& [given, name] : renamed) {
-    if (given == tensor.dtype) return name;
-  }
-  std::string name = tensor.dtype;
-  for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return name;
+  return python_dtype_name(tensor.dtype);
 }
 
 inline std::string dtype_name(const dlpack_tensor& tensor) {

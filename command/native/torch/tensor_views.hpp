@@ -5,34 +5,20 @@
 #include <ATen/core/ivalue.h>
 
 #include <algorithm>
-#include <cctype>
+#include <atomic>
 
 #include "../operators/lasting_table.hpp"
 #include "../runtime/call_log.hpp"
+#include "../runtime/dtype_names.hpp"
 
 namespace faultline_run::operators {
 
-// As Python spells it.
+// Every operator asks for this, so each type is spelled once.
 inline const char* type_text(c10::ScalarType type) {
-  switch (type) {
-    case c10::kByte: return "uint8";
-    case c10::kChar: return "int8";
-    case c10::kShort: return "int16";
-    case c10::kInt: return "int32";
-    case c10::kLong: return "int64";
-    case c10::kHalf: return "float16";
-    case c10::kBFloat16: return "bfloat16";
-    case c10::kFloat: return "float32";
-    case c10::kDouble: return "float64";
-    case c10::kBool: return "bool";
-    case c10::kComplexHalf: return "complex32";
-    case c10::kComplexFloat: return "complex64";
-    case c10::kComplexDouble: return "complex128";
-    default: break;
-  }
-  std::string name = c10::toString(type);
-  for (char& c : name) c = static_cast<char>(std::tolower(c));
-  return kept_text(name);
+  static std::atomic<const char*> texts[static_cast<int>(c10::ScalarType::NumOptions)];
+  std::atomic<const char*>& text = texts[static_cast<int>(type)];
+  if (text == nullptr) text = kept_text(python_dtype_name(c10::toString(type)));
+  return text;
 }
 
 // Asking a subclass or a nested tensor for its shape or its device may call Python, or throw.
@@ -42,8 +28,7 @@ inline bool is_concrete(const at::Tensor& tensor) {
 }
 
 // A subclass, or a tensor of vmap or functionalize. Its operator comes again, with the tensor that
-// it holds.
-// That is not so for a tensor of torch.func.grad.
+// it holds. That is not so for a tensor of torch.func.grad.
 inline bool is_wrapper(const at::Tensor& tensor) {
   using key = c10::DispatchKey;
   const c10::DispatchKeySet keys = tensor.key_set();

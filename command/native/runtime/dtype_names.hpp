@@ -1,0 +1,31 @@
+// Spells PyTorch's dtypes as Python does.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace faultline_run {
+
+// `in_cpp` is from c10::toString, which has "Half" for float16.
+inline std::string python_dtype_name(std::string_view in_cpp) {
+  constexpr std::pair<std::string_view, const char*> renamed[] = {{"Half", "float16"},
+                                                                  {"Float", "float32"},
+                                                                  {"Double", "float64"},
+                                                                  {"Byte", "uint8"},
+                                                                  {"Char", "int8"},
+                                                                  {"Short", "int16"},
+                                                                  {"Int", "int32"},
+                                                                  {"Long", "int64"},
+                                                                  {"ComplexHalf", "complex32"},
+                                                                  {"ComplexFloat", "complex64"},
+                                                                  {"ComplexDouble", "complex128"}};
+  for (const auto& [given, name] : renamed) {
+    if (given == in_cpp) return name;
+  }
+  std::string name(in_cpp);
+  for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return name;
+}
+
+}  // namespace faultline_run

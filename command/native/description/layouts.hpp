@@ -41,6 +41,12 @@ struct address_window {
   std::uint64_t greatest;
 };
 
+// The same for an index that the base is made from. It is signed if the index is.
+struct index_window {
+  std::uint32_t least;
+  std::uint32_t greatest;
+};
+
 // A module's one variable, which the host sets in each context.
 struct module_variable {
   std::uint64_t channel;

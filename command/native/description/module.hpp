@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "formula.hpp"
 #include "layouts.hpp"
 
 namespace faultline_run {
@@ -39,11 +40,45 @@ struct window_request {
   std::int64_t first = 0;
   std::int64_t end = 0;
   int alignment = 1;  // The window is empty unless the pointer is a multiple of this.
+  // If this is not 0, the base is the pointer plus this times a 32-bit index, and the window is an
+  // index_window.
+  std::int64_t index_bytes = 0;
+  bool has_signed_index = false;
   int table_offset = 0;
 
   template <class Archive>
   void fields(Archive& each) {
-    each(buffer, first, end, alignment, table_offset);
+    each(buffer, first, end, alignment, index_bytes, has_signed_index, table_offset);
+  }
+};
+
+// What must hold for a group of accesses to need no test. Its formulas are a launch_proof's.
+struct proof_claim {
+  formula_id is_made = 0;
+  formula_id offset = 0;   // From a buffer's pointer or a variable's start. It must be aligned.
+  std::int64_t first = 0;  // The bytes count from that offset.
+  std::int64_t end = 0;
+  int alignment = 1;
+  int buffer = -1;        // -1 for a variable,
+  formula_id bytes = -1;  // whose size this is.
+
+  template <class Archive>
+  void fields(Archive& each) {
+    each(is_made, offset, first, end, alignment, buffer, bytes);
+  }
+};
+
+// If a launch's arguments and geometry make every claim true, the original kernel can run.
+struct launch_proof {
+  bool is_possible = true;
+  std::vector<formula> formulas;
+  std::vector<proof_claim> claims;
+
+  static launch_proof impossible() { return {false, {}, {}}; }
+
+  template <class Archive>
+  void fields(Archive& each) {
+    each(is_possible, formulas, claims);
   }
 };
 
@@ -62,12 +97,13 @@ struct described_kernel {
   bool sets_registers = false;      // Whether it uses setmaxnreg.
   std::vector<buffer_request> buffers;
   std::vector<window_request> windows;
+  launch_proof proof;
 
   template <class Archive>
   void fields(Archive& each) {
     each(symbol, copy_symbol, why_unchecked, is_ignored, has_ignored_lines, first_gap,
          parameter_bytes, table_bytes, directory_entries, indexes_parameters, sets_registers,
-         buffers, windows);
+         buffers, windows, proof);
   }
 };
 

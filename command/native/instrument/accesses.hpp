@@ -30,6 +30,17 @@ inline object_kind memory_of(const access& made) {
   return made.space == ptx::space::local ? object_kind::frame : object_kind::global;
 }
 
+inline int address_bits(const function& f, const access& made) {
+  if (f.bits_of(made.base) != 0) return f.bits_of(made.base);
+  return made.space == ptx::space::shared ? 32 : 64;
+}
+
+// Whether its address can be compared with a buffer's as it is.
+inline bool has_global_address(const function& f, const access& made) {
+  const bool is_global = made.space == ptx::space::generic || made.space == ptx::space::global;
+  return is_global && address_bits(f, made) == 64;
+}
+
 struct memory_use {
   std::vector<access> accesses;
   std::string_view why_unchecked;  // Set if the accesses are not known.

@@ -1,6 +1,7 @@
 #include "bounds.hpp"
 
 #include <cstddef>
+#include <set>
 
 namespace faultline_run {
 namespace {
@@ -175,6 +176,29 @@ bounds bounds_writer::bounds_of(value address, code& out) {
   const bounds_source& source = source_of(address);
   return source.what == source_kind::registers ? registers_[address.name]
                                                : constant_bounds(source, out);
+}
+
+std::optional<bounds> bounds_writer::bounds_throughout(value address, const control_flow& flow, int loop_number) {
+  if (source_of(address).what == source_kind::argument) return bounds_of(address, context_->entry);
+  std::set<int> seen{address.name};
+  std::set<int> set_outside;
+  for (std::vector<int> pending{address.name}; !pending.empty();) {
+    const int name = pending.back();
+    pending.pop_back();
+    if (source_of({name}).what != source_kind::registers) return std::nullopt;
+    for (const int position : context_->body.names[name].definitions) {
+      const derivation made = origins_->derivation_of(position, name);
+      if (!flow.contains(loop_number, flow.block_at(position))) {
+        set_outside.insert(name);
+      } else if (made.what != derivation::kind::from_a) {
+        return std::nullopt;
+      } else if (seen.insert(made.a.name).second) {
+        pending.push_back(made.a.name);
+      }
+    }
+  }
+  if (set_outside.size() != 1) return std::nullopt;
+  return registers_[*set_outside.begin()];
 }
 
 std::string bounds_writer::directory(int entries) {

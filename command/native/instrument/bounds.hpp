@@ -5,6 +5,7 @@
 #pragma once
 
 #include "context.hpp"
+#include "control_flow.hpp"
 #include "distances.hpp"
 
 namespace faultline_run {
@@ -34,6 +35,8 @@ class bounds_writer {
 
   const bounds_source& source_of(value address);
   bounds bounds_of(value address, code& out);
+  // The registers that have an address's bounds ahead of a loop, if no pass gives it other bounds.
+  std::optional<bounds> bounds_throughout(value address, const control_flow& flow, int loop_number);
   static bounds unbounded() { return {"0", "-1", "0"}; }
   static bounds of_null() { return {std::to_string(null_page_end), "-1", "0"}; }
 

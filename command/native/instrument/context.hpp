@@ -3,7 +3,7 @@
 
 #include "code.hpp"
 #include "ignored.hpp"
-#include "offsets.hpp"
+#include "origins.hpp"
 #include "table_plan.hpp"
 
 namespace faultline_run {

@@ -144,10 +144,14 @@ class function::reader {
       if (given.scope == whole_body || !keeps_braces(given.scope)) return;
     }
     instruction added;
+    if (given.what == kind::opening_brace) ++open_braces_;
+    added.is_in_braces = open_braces_ > 0;
+    if (given.what == kind::closing_brace) --open_braces_;
     const bool has_labels = given.what == kind::label || given.what == kind::other;
     added.text = has_labels ? renamed(given.text, {}, given.scope) : std::string(given.text);
     if (given.what == kind::label) {
-      labels_[number_of(ptx::lexer(given.text, 1).peek(), given.scope)] = result_.size();
+      added.label = number_of(ptx::lexer(given.text, 1).peek(), given.scope);
+      labels_[added.label] = result_.size();
     } else if (given.what == kind::other) {
       visit_names(given.text, given.scope,
                   [&](std::string_view, int label) { table_targets_.insert(label); });
@@ -199,6 +203,7 @@ class function::reader {
     added.opcode = given.opcode.empty() ? "?" : given.opcode;
     added.modifiers = given.modifiers;
     added.place = place_;
+    added.is_in_braces = open_braces_ > 0;
     added.is_understood = given.syntax_error.empty();
     if (given.guard) added.guard = value_of(*given.guard, given.scope);
     if (added.is_guarded()) added.used.push_back(added.guard.name);
@@ -233,6 +238,7 @@ class function::reader {
   const ptx::module& owner_;
   bool is_copy_;
   int place_ = -1;
+  int open_braces_ = 0;  // Of those that stay.
   std::unordered_map<std::size_t, std::unordered_map<std::string_view, int>> numbers_;  // By scope.
   std::unordered_map<std::size_t, bool> keeps_braces_;
   std::unordered_map<int, int> labels_;  // The position of each.
@@ -273,6 +279,13 @@ function::function(const ptx::module& owner, const ptx::function& header, place_
   body_.statements = {};
 }
 
+int function::last_definition(value v, int position) const {
+  if (v.is_number()) return -1;
+  const std::vector<int>& positions = names[v.name].definitions;
+  const auto later = std::lower_bound(positions.begin(), positions.end(), position);
+  return later == positions.begin() ? -1 : later[-1];
+}
+
 std::string function::text_of(value v) const {
   if (v.is_number()) return std::to_string(v.number);
   return (v.is_negated ? "!" : "") + names[v.name].text;
@@ -294,6 +307,27 @@ int function::parameter_number(value v) const {
     return each.name == declared->name;
   });
   return found == all.end() ? -1 : static_cast<int>(found - all.begin());
+}
+
+// A large struct is read through a register that holds its address.
+std::optional<parameter_slot> function::slot_read_by(const instruction& load, int name) const {
+  value place = load.at(1);
+  std::int64_t offset = place.number;
+  for (int step = 0; step < 16 && parameter_number(place) < 0; ++step) {
+    const instruction* const made = only_definition(place);
+    if (made == nullptr || !source.is_kernel) return std::nullopt;
+    const bool adds_constant = made->opcode == "add" && made->at(2).is_number();
+    if (!adds_constant && made->opcode != "mov" && made->opcode != "cvta") return std::nullopt;
+    place = made->at(1);
+    offset += place.number + (adds_constant ? made->at(2).number : 0);
+  }
+  const int parameter = parameter_number(place);
+  if (parameter < 0) return std::nullopt;
+  const std::int64_t bytes = load.type()->bytes();
+  for (auto lane = load.operands[0].values.begin(); lane->name != name; ++lane) offset += bytes;
+  const auto size = static_cast<std::int64_t>(source.parameters[parameter].bytes);
+  if (offset < 0 || offset > size - bytes) return std::nullopt;
+  return parameter_slot{parameter, offset};
 }
 
 bool function::is_pure(const instruction& i) const {

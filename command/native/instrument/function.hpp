@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <optional>
 
 #include "places.hpp"
 
@@ -48,10 +49,12 @@ struct instruction {
   std::vector<int> defined;
   std::vector<int> used;
   const ptx::variable* declared = nullptr;  // For the declaration of a call's parameter.
+  int label = -1;  // Its name, if it is a label.
   int place = -1;
   bool is_understood = true;  // Otherwise it has no operands, but does have `defined` and `used`.
   bool starts_block = false;  // A block runs from its start to its end, unless the thread dies.
   bool is_in_loop = false;
+  bool is_in_braces = false;  // Then no code outside them can branch to a label beside it.
 
   bool has(std::string_view modifier) const;
   bool is_guarded() const { return !guard.is_number(); }
@@ -85,8 +88,12 @@ class function {
 
   // The instruction that gives a register every value that it has, if there is only one.
   const instruction* only_definition(value v) const;
+  // The position of the last instruction in the text before `position` that sets a register, or -1.
+  int last_definition(value v, int position) const;
   // The position of a variable among the function's parameters, or -1.
   int parameter_number(value v) const;
+  // Where among the parameters a load takes the register `name` from, if that is one place.
+  std::optional<parameter_slot> slot_read_by(const instruction& load, int name) const;
   // Whether an instruction only computes a register from its operands, and so can run earlier.
   bool is_pure(const instruction& i) const;
 

@@ -1,5 +1,7 @@
 #include "groups.hpp"
 
+#include "alignments.hpp"
+
 namespace faultline_run {
 namespace {
 
@@ -7,18 +9,19 @@ constexpr std::int64_t max_offset = std::int64_t{1} << 28;
 
 class group_finder {
  public:
-  group_finder(const function& f, const origins& found, bounds_writer& writer, bool may_join)
+  group_finder(const function& f, const origins& found, bounds_writer& writer, prover& proofs, bool may_join)
       : f_(f),
         origins_(found),
-        offsets_(f, found),
+        alignments_(f, found),
         writer_(writer),
+        proofs_(proofs),
         may_join_(may_join),
         latest_(f.names.size(), -1) {}
 
   std::vector<group> find(const memory_uses& uses) {
     for (int position = 0; position < f_.size(); ++position) {
       const instruction& i = f_.instructions[position];
-      if (i.starts_block) block_start_ = position, open_.clear();
+      if (i.starts_block && !proofs_.follows_proved_check(position)) block_start_ = position, open_.clear();
       if (const auto& use = uses[position]) {
         for (const access& each : use->accesses) add(position, from_earliest_base(each));
       }
@@ -53,25 +56,50 @@ class group_finder {
 
   bool is_aligned_with_root(const access& given, const bounds_source& source) const {
     const int alignment = given.bytes.alignment;
-    if (given.bytes.offset % alignment != 0 || !offsets_.is_multiple_of(given.base, alignment)) {
+    if (given.bytes.offset % alignment != 0 || !alignments_.is_multiple_of(given.base, alignment)) {
       return false;
     }
     if (source.what != bounds_source::kind::object)
       return source.what == bounds_source::kind::buffer;
-    const std::uint64_t declared = f_.names[source.object->name].variable->alignment;
-    return declared % alignment == 0 && source.object->start % alignment == 0;
+    return starts_aligned(f_, *source.object, alignment);
   }
 
-  bool needs_no_test(const access& given, const bounds_source& source) const {
+  bool needs_no_test(int position, const access& given, const bounds_source& source) const {
     // A test could not name a variable that inline assembly declares.
     if (f_.variable_of(given.base) != nullptr && f_.names[given.base.name].is_in_braces)
       return true;
     if (source.what == bounds_source::kind::none) return given.bytes.alignment == 1;
     if (source.what != bounds_source::kind::object || !given.size.is_number()) return false;
-    const std::optional<interval> range = offsets_.range_of(given.base);
-    return range && range->least + given.bytes.first >= 0 &&
-           range->greatest + given.bytes.end <= source.object->bytes &&
-           (given.bytes.alignment == 1 || is_aligned_with_root(given, source));
+    return (given.bytes.alignment == 1 || is_aligned_with_root(given, source)) &&
+           proofs_.is_inside(given, position, *source.object);
+  }
+
+  // A register of 32 bits with the given value, among those that `v` has just been made from.
+  std::optional<value> register_with(formula_id wanted, value v, int position, int steps) const {
+    if (f_.bits_of(v) == 32 && proofs_.values.at(v, position, 32) == wanted) return v;
+    if (f_.bits_of(v) != 64 || latest(v) < block_start_ || steps == 0) return std::nullopt;
+    for (const int name : f_.instructions[latest(v)].used) {
+      if (const auto found = register_with(wanted, {name}, position, steps - 1)) return found;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<scaled_index> scaled_index_of(const group& g) const {
+    constexpr int max_steps = 4;
+    const std::optional<formula_id> offset = proofs_.offset_of(g.shared, g.position, g.source);
+    if (g.source.what != bounds_source::kind::buffer || !offset) return std::nullopt;
+    const formulas& pool = proofs_.values.pool;
+    formula sum = pool[*offset];
+    if (sum.what != operation::sum) sum = {operation::sum, {}, false, {*offset}, {1}};
+    if (sum.operands.size() != 1 || sum.factors[0] < 1 || sum.factors[0] >= max_offset ||
+        sum.number <= -max_offset || sum.number >= max_offset) {
+      return std::nullopt;
+    }
+    const formula widened = pool[sum.operands[0]];
+    if (widened.what != operation::converted) return std::nullopt;
+    const auto index = register_with(widened.operands[0], g.shared.base, g.position, max_steps);
+    if (!index) return std::nullopt;
+    return scaled_index{*index, sum.factors[0], sum.number, widened.is_signed};
   }
 
   // Adds an access to a group, unless the two could not both be aligned.
@@ -87,7 +115,7 @@ class group_finder {
 
   void add(int position, const access& given) {
     const bounds_source& source = writer_.source_of(given.base);
-    if (needs_no_test(given, source)) return;
+    if (needs_no_test(position, given, source)) return;
     const value guard = f_.instructions[position].guard;
     const value subject = given.condition.subject;
     const key same{given.base.name,
@@ -106,9 +134,12 @@ class group_finder {
       number = groups_.size();
       const std::vector inputs{latest(given.base), latest(guard), latest(subject),
                                latest(given.size)};
-      groups_.push_back({position, given, guard, source, {given.bytes}, inputs});
+      group& added = groups_.emplace_back(group{position, given, guard, source, {given.bytes}, inputs});
+      if (may_join_) added.scaled = scaled_index_of(added);
+      if (added.scaled) added.inputs.push_back(latest(added.scaled->index));
       if (has_fixed_size && may_join_) open_[same] = number;
     }
+    groups_[number].positions.push_back(position);
     groups_[number].is_aligned_with_root = is_aligned_with_root(groups_[number].shared, source);
   }
 
@@ -116,8 +147,9 @@ class group_finder {
 
   const function& f_;
   const origins& origins_;
-  const offsets offsets_;
+  const alignments alignments_;
   bounds_writer& writer_;
+  prover& proofs_;
   bool may_join_;
   std::vector<int> latest_;  // The position of each register's last definition so far.
   int block_start_ = 0;
@@ -127,9 +159,18 @@ class group_finder {
 
 }  // namespace
 
+std::optional<window_request> window_request_of(const function& f, const group& g) {
+  if (g.source.what != bounds_source::kind::buffer || !g.shared.size.is_number() ||
+      !has_global_address(f, g.shared)) {
+    return std::nullopt;
+  }
+  const described_access& bytes = g.shared.bytes;
+  return window_request{g.source.number, bytes.first, bytes.end, g.is_aligned_with_root ? bytes.alignment : 1};
+}
+
 std::vector<group> find_groups(const function& f, const memory_uses& uses, const origins& found,
-                               bounds_writer& writer, bool may_join) {
-  return group_finder(f, found, writer, may_join).find(uses);
+                               bounds_writer& writer, prover& proofs, bool may_join) {
+  return group_finder(f, found, writer, proofs, may_join).find(uses);
 }
 
 }  // namespace faultline_run

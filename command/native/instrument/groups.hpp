@@ -2,8 +2,17 @@
 #pragma once
 
 #include "bounds.hpp"
+#include "proofs.hpp"
 
 namespace faultline_run {
+
+// A base that is a buffer's pointer, plus `bytes` times a 32-bit register, plus a constant.
+struct scaled_index {
+  value index;
+  std::int64_t bytes;
+  std::int64_t constant;
+  bool is_signed;
+};
 
 // Accesses of one block, at constant offsets from one value, that are all made if any is. So its
 // test fails exactly when one of them is wrong, and a thread never has to continue after it.
@@ -18,11 +27,16 @@ struct group {
   // Whether the base is aligned whenever its root is. The root's alignment is then known here, or
   // is tested by the host.
   bool is_aligned_with_root = false;
+  std::optional<scaled_index> scaled{};
+  std::vector<int> positions{};  // Of all its accesses.
 };
+
+// Nothing unless the host can work out the least and the greatest base that the group may have.
+std::optional<window_request> window_request_of(const function& f, const group& g);
 
 // In the order of their positions. An access that is sure to be right is in none. Without
 // `may_join`, each has a group of its own.
 std::vector<group> find_groups(const function& f, const memory_uses& uses, const origins& found,
-                               bounds_writer& writer, bool may_join);
+                               bounds_writer& writer, prover& proofs, bool may_join);
 
 }  // namespace faultline_run

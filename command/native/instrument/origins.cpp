@@ -91,22 +91,6 @@ void origins::find_frame_objects() {
   }
 }
 
-// A large struct is read through a register that holds its address.
-std::optional<parameter_slot> origins::slot_read_by(const instruction& load) const {
-  value place = load.at(1);
-  std::int64_t offset = place.number;
-  for (int step = 0; step < 16 && f_->parameter_number(place) < 0; ++step) {
-    const instruction* const source = f_->only_definition(place);
-    if (source == nullptr || !f_->source.is_kernel) return std::nullopt;
-    const bool adds_constant = source->opcode == "add" && source->at(2).is_number();
-    if (!adds_constant && source->opcode != "mov" && source->opcode != "cvta") return std::nullopt;
-    place = source->at(1);
-    offset += place.number + (adds_constant ? source->at(2).number : 0);
-  }
-  const int parameter = f_->parameter_number(place);
-  return parameter < 0 ? std::nullopt : std::optional(parameter_slot{parameter, offset});
-}
-
 void origins::find_loaded_roots() {
   std::map<parameter_slot, int> slot_roots;
   for (int position = 0; position < f_->size(); ++position) {
@@ -123,19 +107,16 @@ void origins::find_loaded_roots() {
         !is_one_of(i.opcode, {"call", "mapa", "alloca"})) {
       continue;
     }
-    const auto first_slot = is_load && i.is_understood ? slot_read_by(i) : std::nullopt;
     for (const int name : i.defined) {
       if (f_->names[name].bits != 64) continue;
-      if (!first_slot) {
+      const auto slot = is_load && i.is_understood ? f_->slot_read_by(i, name) : std::nullopt;
+      if (!slot) {
         root_defined_[{position, name}] = add_root({});
         continue;
       }
-      parameter_slot slot = *first_slot;
-      for (auto lane = i.operands[0].values.begin(); lane->name != name; ++lane) slot.offset += 8;
-      const ptx::variable& parameter = f_->source.parameters[slot.parameter];
-      if (slot.offset < 0 || slot.offset + 8 > static_cast<std::int64_t>(parameter.bytes)) continue;
-      const auto [known, is_new] = slot_roots.emplace(slot, roots.size());
-      if (is_new) add_root({root::kind::parameter, slot, -1, 0, 0, parameter.is_pointer});
+      const ptx::variable& parameter = f_->source.parameters[slot->parameter];
+      const auto [known, is_new] = slot_roots.emplace(*slot, roots.size());
+      if (is_new) add_root({root::kind::parameter, *slot, -1, 0, 0, parameter.is_pointer});
       root_defined_[{position, name}] = known->second;
     }
   }

@@ -83,7 +83,6 @@ class origins {
   void find_variables();
   void find_frame_objects();
   void find_loaded_roots();
-  std::optional<parameter_slot> slot_read_by(const instruction& load) const;
   derivation arithmetic_derivation(int position) const;
   derivation sum_of(value a, value b) const;
   void settle_ranks();

@@ -2,9 +2,9 @@
 
 #include "calls.hpp"
 #include "keep_going.hpp"
-#include "schedule.hpp"
+#include "launch_claims.hpp"
+#include "layout.hpp"
 #include "source_markers.hpp"
-#include "tests.hpp"
 
 namespace faultline_run {
 namespace {
@@ -81,8 +81,32 @@ void count(module_context& module, const function& f, const memory_uses& uses,
   }
 }
 
-// Returns the instructions with their tests, and then the blocks that the tests branch to.
-std::string with_tests(function_context& context, const memory_uses& uses, report_writer& report,
+// Returns the instructions with their checks, and then the blocks that those branch to. `bounds` is
+// null if there is no group.
+std::string with_checks(function_context& context, prover& proofs, const std::vector<group>& groups,
+                        bounds_writer* bounds, report_writer& report) {
+  const bool keeps_going = context.module.options.keeps_going;
+  const std::vector<index_check> none;
+  std::vector<check> checks = all_checks(groups, keeps_going ? none : proofs.index_checks);
+  const std::vector<loop_test> loops = keeps_going ? std::vector<loop_test>(proofs.values.flow.loops.size())
+                                                   : test_loops(context, bounds, proofs, checks);
+  if (bounds != nullptr) bounds->write_registers();
+
+  test_writer tests(context, bounds, report);
+  wave_writer waves(context, tests, loops);
+  layout_request request{context, proofs, checks, loops, {}};
+  if (keeps_going) {
+    request.write_in_place = [&](const wave& given) {
+      std::vector<const group*> tested;
+      for (const treated_check& each : given.checks) tested.push_back(each.what->accesses);
+      return skipping_if_wrong(context, tests, report, tested);
+    };
+  }
+  const std::string text = lay_out(request, waves);
+  return text + waves.cold_blocks;
+}
+
+std::string with_tests_of_accesses(function_context& context, const memory_uses& uses, prover& proofs, report_writer& report,
                        const rewrite_request& request, rewritten_body& result) {
   const function& f = context.body;
   const origins found(f, uses, find_exchanges(f, context.module.options.is_triton));
@@ -90,25 +114,17 @@ std::string with_tests(function_context& context, const memory_uses& uses, repor
   const std::vector<const function_copy*> called = redirect_calls(context, bounds);
   return_bounds(context, found, bounds);
   const bool keeps_going = context.module.options.keeps_going;
-  const std::vector<group> groups = find_groups(f, uses, found, bounds, !keeps_going);
+  const std::vector<group> groups = find_groups(f, uses, found, bounds, proofs, !keeps_going);
   if (request.doubt) count(context.module, f, uses, &bounds, *request.doubt);
-  bounds.write_registers();
 
   result.needs_bounds = !groups.empty() || !called.empty();
   for (const function_copy* each : called) result.may_wait_for_blocks |= each->may_wait_for_blocks;
-  test_writer tests(context, bounds, report);
-  std::string text;
-  for (const auto& [tested, position] : schedule(f, groups, !keeps_going)) {
-    if (tested.empty()) {
-      text += context.texts[position];
-    } else if (keeps_going) {
-      text += skipping_if_wrong(context, tests, report, tested);
-    } else {
-      text.append(tests.write(tested)).append(context.texts[position]);
-    }
-    text += '\n';
+  if (context.kernel != nullptr) {
+    launch_proof& proof = context.kernel->kernel.proof;
+    if (keeps_going || !called.empty()) proof = launch_proof::impossible();
+    add_claims(groups, proofs, proof);
   }
-  return text + "ret;\n" + tests.cold_blocks;
+  return with_checks(context, proofs, groups, &bounds, report);
 }
 
 }  // namespace
@@ -131,13 +147,16 @@ rewritten_body rewrite(module_context& module, const rewrite_request& request) {
   report_writer report(context);
   result.has_index_checks = replace_source_markers(context, uses, report);
 
+  const control_flow flow(f);
+  formulas pool;
+  register_values values(f, flow, pool);
+  prover proofs(values, request.kernel);
   std::string text;
   if (request.tests_accesses) {
-    text = with_tests(context, uses, report, request, result);
+    text = with_tests_of_accesses(context, uses, proofs, report, request, result);
   } else {
     if (request.doubt) count(module, f, uses, nullptr, *request.doubt);
-    for (const std::string& each : context.texts) text.append(each).append("\n");
-    text += "ret;\n";
+    text = with_checks(context, proofs, {}, nullptr, report);
   }
   text += report.text();
   result.text = "{\n" + f.declarations + context.names.declarations() + report.declarations() +

@@ -5,94 +5,132 @@
 namespace faultline_run {
 namespace {
 
-constexpr std::size_t max_groups_of_a_branch = 16;  // More would keep too many addresses live.
-constexpr std::size_t max_groups_looked_at = 32;
+constexpr std::size_t max_checks_of_a_wave = 16;  // More would keep too many addresses live.
+constexpr std::size_t max_checks_looked_at = 48;
 constexpr int max_distance = 400;
-constexpr std::size_t max_moved_for_a_group = 32;
+constexpr std::size_t max_moved_for_a_check = 32;
 
 class scheduler {
  public:
-  scheduler(const function& f, const std::vector<group>& groups)
-      : f_(f), groups_(groups), is_tested_(groups.size()), is_written_(f.size()) {}
+  scheduler(const function& f, const std::vector<treated_check>& checks, int start_of_run)
+      : f_(f), checks_(checks), start_of_run_(start_of_run), is_placed_(checks.size()) {}
 
-  std::vector<scheduled_instruction> run(bool may_move) {
-    std::vector<int> block_ends(f_.size());
-    for (int position = f_.size() - 1, end = f_.size(); position >= 0; --position) {
-      block_ends[position] = end;
-      if (f_.instructions[position].starts_block) end = position;
+  std::map<int, wave> run(bool may_move) {
+    std::map<int, wave> waves;
+    for (const treated_check& each : checks_) {
+      if (each.how == treatment::left_out) mark_safe(*each.what);
     }
-    std::size_t next = 0;
-    for (int position = 0; position < f_.size(); ++position) {
-      if (f_.instructions[position].starts_block) block_start_ = position;
-      std::vector<const group*> tests;
-      for (; next < groups_.size() && groups_[next].position <= position; ++next) {
-        if (!is_tested_[next]) tests.push_back(&groups_[next]);
-      }
-      if (may_move && !tests.empty()) {
-        add_later_groups(tests, next, position,
-                         std::min(block_ends[position], position + max_distance));
-      }
-      if (!is_written_[position]) result_.push_back({std::move(tests), position});
+    for (std::size_t n = 0; n < checks_.size(); ++n) {
+      if (!is_waiting(n)) continue;
+      here_ = checks_[n].what->position;
+      wave& made = waves[here_] = wave_from(n, may_move);
+      for (const treated_check& each : made.checks) mark_safe(*each.what);
     }
-    return std::move(result_);
+    return waves;
   }
 
  private:
-  void add_later_groups(std::vector<const group*>& tests, std::size_t first, int here, int end) {
-    const std::size_t last = std::min(first + max_groups_looked_at, groups_.size());
-    for (std::size_t n = first; n < last && groups_[n].position < end; ++n) {
-      if (tests.size() == max_groups_of_a_branch) return;
-      const auto needed = is_tested_[n] ? std::nullopt : instructions_to_move(groups_[n], here);
-      if (!needed) continue;
-      for (const int position : *needed) {
-        is_written_[position] = true;
-        result_.push_back({{}, position});
-      }
-      is_tested_[n] = true;
-      tests.push_back(&groups_[n]);
-    }
+  void mark_safe(const check& passed) {
+    if (passed.accesses == nullptr) return;
+    safe_accesses_.insert(passed.accesses->positions.begin(), passed.accesses->positions.end());
   }
 
-  // Nothing if the group needs an instruction that cannot run at `here`.
-  std::optional<std::set<int>> instructions_to_move(const group& wanted, int here) const {
+  bool is_waiting(std::size_t n) const { return !is_placed_[n] && checks_[n].how != treatment::left_out; }
+
+  // Nothing passes the check of an index, whose report says more than that of its address.
+  wave wave_from(std::size_t first, bool may_move) {
+    wave made;
     std::set<int> moved;
-    for (std::vector<int> pending = wanted.inputs; !pending.empty();) {
+    std::set<int> repeated;
+    end_of_safe_loads_ = f_.size();
+    for (std::size_t n = first; n < std::min(first + max_checks_looked_at, checks_.size()); ++n) {
+      treated_check next = checks_[n];
+      const int position = next.what->position;
+      const bool is_full = made.checks.size() >= max_checks_of_a_wave || position > here_ + max_distance;
+      if (position > here_ && (is_full || !may_move)) break;
+      if (!is_waiting(n)) continue;
+      const std::optional<std::set<int>> needed = instructions_to_move(next);
+      if (next.what->index != nullptr) {
+        if (!needed || !find_report_inputs(next)) break;
+        end_of_safe_loads_ = std::min(end_of_safe_loads_, position);
+      }
+      if (!needed) continue;
+      (next.how == treatment::tested ? moved : repeated).insert(needed->begin(), needed->end());
+      is_placed_[n] = true;
+      made.checks.push_back(next);
+    }
+    is_moved_.insert(moved.begin(), moved.end());
+    made.moved.assign(moved.begin(), moved.end());
+    std::set_difference(repeated.begin(), repeated.end(), moved.begin(), moved.end(), std::back_inserter(made.repeated));
+    return made;
+  }
+
+  // The instructions from here on that the given ones need, with those. Nothing unless all are allowed.
+  template <class IsAllowed>
+  std::optional<std::set<int>> needed_for(std::vector<int> pending, IsAllowed is_allowed) const {
+    std::set<int> needed;
+    while (!pending.empty()) {
       const int position = pending.back();
       pending.pop_back();
-      if (position < here || is_written_[position] || !moved.insert(position).second) continue;
-      const instruction& i = f_.instructions[position];
-      if (moved.size() > max_moved_for_a_group || !can_move_up(i, position)) return std::nullopt;
-      for (const int name : i.used)
-        pending.push_back(last_before(f_.names[name].definitions, position));
+      if (position < here_ || is_moved_.count(position) != 0 || !needed.insert(position).second) continue;
+      if (needed.size() > max_moved_for_a_check || !is_allowed(position)) return std::nullopt;
+      for (const int name : f_.instructions[position].used) pending.push_back(f_.last_definition({name}, position));
     }
-    return moved;
+    return needed;
   }
 
-  // No instruction that it passes may read or set its register. In a loop, one could.
-  bool can_move_up(const instruction& i, int position) const {
-    if (!f_.is_pure(i)) return false;
-    const name_info& result = f_.names[i.defined.front()];
-    return result.definitions.size() == 1 && last_before(result.users, position + 1) < block_start_;
+  std::optional<std::set<int>> instructions_to_move(const treated_check& wanted) const {
+    const check& what = *wanted.what;
+    const std::vector<int> inputs = what.index != nullptr
+                                        ? std::vector{f_.last_definition(what.index->fails, what.position)}
+                                        : what.accesses->inputs;
+    return needed_for(inputs, [&](int position) {
+      const bool is_load = wanted.how == treatment::tested && is_safe_load(position);
+      return (is_load || f_.is_pure(f_.instructions[position])) && passes_no_use(position);
+    });
   }
 
-  static int last_before(const std::vector<int>& positions, int end) {
-    const auto later = std::lower_bound(positions.begin(), positions.end(), end);
-    return later == positions.begin() ? -1 : later[-1];
+  // The thread never comes back from these, so they may set any register.
+  bool find_report_inputs(treated_check& wanted) const {
+    std::vector<int> inputs;
+    for (const int name : wanted.what->index->reported) inputs.push_back(f_.last_definition({name}, wanted.what->position));
+    const auto needed = needed_for(inputs, [&](int position) { return f_.is_pure(f_.instructions[position]); });
+    if (needed) wanted.before_report.assign(needed->begin(), needed->end());
+    return needed.has_value();
+  }
+
+  // A read-only load of an index can start early once its own address is known to be right.
+  bool is_safe_load(int position) const {
+    const instruction& i = f_.instructions[position];
+    return i.opcode == "ld" && i.has(".nc") && !i.is_guarded() && position < end_of_safe_loads_ &&
+           safe_accesses_.count(position) != 0;
+  }
+
+  // No instruction that it passes may read or set its registers. In a loop, one could.
+  bool passes_no_use(int position) const {
+    const std::vector<int>& results = f_.instructions[position].defined;
+    return std::all_of(results.begin(), results.end(), [&](int name) {
+      const name_info& result = f_.names[name];
+      const auto user = std::lower_bound(result.users.begin(), result.users.end(), start_of_run_);
+      return result.definitions.size() == 1 && (user == result.users.end() || *user > position);
+    });
   }
 
   const function& f_;
-  const std::vector<group>& groups_;
-  std::vector<bool> is_tested_;
-  std::vector<bool> is_written_;
-  int block_start_ = 0;
-  std::vector<scheduled_instruction> result_;
+  const std::vector<treated_check>& checks_;
+  int start_of_run_;
+  int here_ = 0;  // Where the wave that is being made goes.
+  int end_of_safe_loads_ = 0;  // A later load may be right only because an index has been checked.
+  std::vector<bool> is_placed_;
+  std::set<int> is_moved_;
+  std::set<int> safe_accesses_;
 };
 
 }  // namespace
 
-std::vector<scheduled_instruction> schedule(const function& f, const std::vector<group>& groups,
-                                            bool may_move) {
-  return scheduler(f, groups).run(may_move);
+std::map<int, wave> schedule(const function& f, const std::vector<treated_check>& checks,
+                             int start_of_run, bool may_move) {
+  return scheduler(f, checks, start_of_run).run(may_move);
 }
 
 }  // namespace faultline_run

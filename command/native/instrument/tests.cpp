@@ -7,10 +7,9 @@ class test_writer::failure {
  public:
   failure(std::string earlier, code& out) : predicate(std::move(earlier)), out_(out) {}
 
-  // The comparison is unsigned.
-  void add(const char* relation, int bits, const spelled& a, const spelled& b) {
+  void add(const char* relation, int bits, const spelled& a, const spelled& b, bool is_signed = false) {
     const std::string opcode = std::string("setp.") + relation;
-    const std::string type = ".u" + std::to_string(bits);
+    const std::string type = (is_signed ? ".s" : ".u") + std::to_string(bits);
     predicate = predicate.empty() ? out_.compute(1, opcode + type, {a, b})
                                   : out_.compute(1, opcode + ".or" + type, {a, b, predicate});
   }
@@ -21,11 +20,7 @@ class test_writer::failure {
   code& out_;
 };
 
-int test_writer::bits_of(const group& g) const {
-  const int bits = context_->body.bits_of(g.shared.base);
-  if (bits != 0) return bits;
-  return g.shared.space == ptx::space::shared ? 32 : 64;
-}
+int test_writer::bits_of(const group& g) const { return address_bits(context_->body, g.shared); }
 
 std::string test_writer::base_of(const group& g, code& out) const {
   const function& f = context_->body;
@@ -48,14 +43,14 @@ std::string test_writer::variable_size(const group& g, code& out) const {
 
 // The host has already subtracted the group's offsets, and has tested the pointer's alignment.
 std::optional<int> test_writer::window_of(const group& g) {
-  const ptx::space space = g.shared.space;
-  if (g.source.what != bounds_source::kind::buffer || !g.shared.size.is_number() ||
-      bits_of(g) != 64 || (space != ptx::space::generic && space != ptx::space::global)) {
-    return std::nullopt;
+  std::optional<window_request> wanted = window_request_of(context_->body, g);
+  if (wanted && g.scaled) {
+    wanted->first += g.scaled->constant;
+    wanted->end += g.scaled->constant;
+    wanted->index_bytes = g.scaled->bytes;
+    wanted->has_signed_index = g.scaled->is_signed;
   }
-  const described_access& bytes = g.shared.bytes;
-  return context_->kernel->window_for(
-      {g.source.number, bytes.first, bytes.end, g.is_aligned_with_root ? bytes.alignment : 1});
+  return wanted ? context_->kernel->window_for(*wanted) : std::nullopt;
 }
 
 // Whether the address can be compared with its object's as it is.
@@ -122,10 +117,12 @@ std::string test_writer::test(const group& g, const std::string& earlier, code& 
   const int bits = bits_of(g);
   bool is_aligned = g.is_aligned_with_root && g.source.what == bounds_source::kind::object;
   if (const std::optional<int> window = window_of(g)) {
-    const auto [least, greatest] =
-        steady.compute_pair(64, "ld.param.v2.u64", {address(table_parameter, *window)});
-    fails.add("lt", 64, base_of(g, out), least);
-    fails.add("gt", 64, base_of(g, out), greatest);
+    const int width = g.scaled ? 32 : 64;
+    const std::string tested = g.scaled ? context_->body.text_of(g.scaled->index) : base_of(g, out);
+    const auto [least, greatest] = steady.compute_pair(width, "ld.param.v2.u" + std::to_string(width),
+                                                       {address(table_parameter, *window)});
+    fails.add("lt", width, tested, least, g.scaled && g.scaled->is_signed);
+    fails.add("gt", width, tested, greatest, g.scaled && g.scaled->is_signed);
     is_aligned = g.is_aligned_with_root;
   } else if (is_in_own_space(g)) {
     test_object(g, fails, out, steady);
@@ -158,17 +155,16 @@ std::vector<std::string> test_writer::record_of(const group& g, code& out) {
   return record;
 }
 
-std::string test_writer::write(const std::vector<const group*>& groups) {
-  code hot(context_->names);
-  const bool is_in_loop = context_->body.instructions[groups.front()->position].is_in_loop;
-  std::string fails;
-  for (const group* g : groups) fails = test(*g, fails, hot, is_in_loop ? context_->entry : hot);
-  const std::string label = hot.new_label();
-  hot.write('@' + fails + " bra", {label});
+// A test that is written twice, in two copies of a loop, still fills one slot.
+int test_writer::number_of(const group& g) {
+  const auto [known, is_new] = numbers_.try_emplace(&g);
+  if (is_new) known->second = report_->add_test(described(g));
+  return known->second;
+}
 
-  // The cold block tests each group again, the last first, so that the earliest failure remains.
+// It tests each group again, the last first, so that the earliest failure remains.
+std::string test_writer::report_failure(const std::vector<const group*>& groups) {
   code cold(context_->names);
-  cold.label(label);
   std::vector<std::vector<std::string>> records;
   std::size_t fields = 0;
   for (const group* g : groups) {
@@ -177,7 +173,7 @@ std::string test_writer::write(const std::vector<const group*>& groups) {
   for (std::size_t n = groups.size(); n-- > 0;) {
     const group& g = *groups[n];
     const std::string guard = n + 1 == groups.size() ? "" : '@' + test(g, "", cold, cold) + ' ';
-    cold.write(guard + "mov.u32", {report_writer::test_register, report_->add_test(described(g))});
+    cold.write(guard + "mov.u32", {report_writer::test_register, number_of(g)});
     cold.write(guard + "mov.u64", {report_writer::owner_register, records[n].front()});
     if (guard.empty()) records[n].resize(fields, "0");
     for (std::size_t field = 1; field < records[n].size(); ++field) {
@@ -186,8 +182,7 @@ std::string test_writer::write(const std::vector<const group*>& groups) {
     }
   }
   cold.write("bra", {report_->label_after(static_cast<int>(fields) - 1)});
-  cold_blocks += cold.text;
-  return hot.text;
+  return cold.text;
 }
 
 }  // namespace faultline_run

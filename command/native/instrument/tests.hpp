@@ -8,11 +8,12 @@ namespace faultline_run {
 
 class test_writer {
  public:
-  test_writer(function_context& context, bounds_writer& bounds, report_writer& report)
-      : context_(&context), bounds_(&bounds), report_(&report) {}
+  // `bounds` is null if there is no group.
+  test_writer(function_context& context, bounds_writer* bounds, report_writer& report)
+      : context_(&context), bounds_(bounds), report_(&report) {}
 
-  // Returns the tests and their one branch, which goes to a block that it adds to `cold_blocks`.
-  std::string write(const std::vector<const group*>& groups);
+  // The code to run once one of the groups is known to fail. It never returns.
+  std::string report_failure(const std::vector<const group*>& groups);
 
   // Returns a predicate that is true if the group or `earlier` fails. `steady` is where to compute
   // what is the same for the whole launch.
@@ -25,11 +26,10 @@ class test_writer {
     return {-1, g.accesses, !g.shared.size.is_number(), memory_of(g.shared), {}};
   }
 
-  std::string cold_blocks;
-
  private:
   class failure;
 
+  int number_of(const group& g);
   std::optional<int> window_of(const group& g);
   bool is_in_own_space(const group& g) const;
   void test_object(const group& g, failure& fails, code& out, code& steady);
@@ -43,6 +43,7 @@ class test_writer {
   function_context* context_;
   bounds_writer* bounds_;
   report_writer* report_;
+  std::unordered_map<const group*, int> numbers_;
 };
 
 }  // namespace faultline_run

@@ -68,20 +68,15 @@ class launch_bounds {
     return logged;
   }
 
-  std::vector<char> table() {
-    std::vector<char> bytes(std::max(described_.table_bytes, 16));
+  // One for each of the kernel's buffer requests.
+  std::vector<buffer_entry> buffers() {
     std::vector<buffer_entry> entries;
     entries.reserve(described_.buffers.size());
     for (const buffer_request& request : described_.buffers) {
       entries.push_back(entry_for(request));
       entries.back().launch = launch_key;
-      std::memcpy(&bytes[request.table_offset], &entries.back(), sizeof(buffer_entry));
     }
-    for (const window_request& request : described_.windows) {
-      const address_window window = window_for(request, entries[request.buffer]);
-      std::memcpy(&bytes[request.table_offset], &window, sizeof window);
-    }
-    return bytes;
+    return entries;
   }
 
   // A pointer that a kernel loads may equal one of these by chance, so none is certain.
@@ -106,7 +101,7 @@ class launch_bounds {
     return sorted;
   }
 
-  // "out, a member of job": the arguments that table and directory could not bound.
+  // "out, a member of job": the arguments that buffers and directory could not bound.
   std::string unbounded_arguments() const {
     std::string text;
     int last = -1;
@@ -162,18 +157,6 @@ class launch_bounds {
     entry.low = bounds.begin;
     entry.high = bounds.end();
     return entry;
-  }
-
-  static address_window window_for(const window_request& request, const buffer_entry& entry) {
-    constexpr address_window empty{1, 0};
-    const auto clamped = [](__int128_t address) {
-      return static_cast<std::uint64_t>(std::clamp<__int128_t>(address, 0, highest_address));
-    };
-    if (entry.pointer % request.alignment != 0) return empty;
-    // With no bound, a base that has wrapped is allowed too.
-    if (entry.low == 0 && entry.high == highest_address) return {0, highest_address};
-    return {clamped(__int128_t{entry.low} - request.first),
-            clamped(__int128_t{entry.high} - request.end)};
   }
 
   std::uint64_t word_in(parameter_slot slot) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launch_bounds.hpp"
+#include "launch_table.hpp"
 #include "notices.hpp"
 
 namespace faultline_run {
@@ -76,7 +77,7 @@ class watched_launch {
     if (can_run_copy(
             {original, kernel_, geometry, is_cooperative, kernel_->described->sets_registers},
             hides_copy)) {
-      add_parameters(*bounds, arguments);
+      add_parameters(*bounds, geometry, arguments);
     }
   }
 
@@ -100,7 +101,7 @@ class watched_launch {
       kept.blocks_of_a_program[axis] = std::max(geometry.cluster[axis], 1U);
     }
     bounds.launch_key = locked_state()->triton_launches.add(kept, launch.is_captured);
-    add_parameters(bounds, arguments);
+    add_parameters(bounds, geometry, arguments);
   }
 
   watched_launch(const watched_launch&) = delete;
@@ -149,12 +150,21 @@ class watched_launch {
     return why.empty();
   }
 
-  void add_parameters(launch_bounds& bounds, void** arguments) {
-    table_ = bounds.table();
-    directory_ = bounds.directory();
-    arguments_.reserve(kernel_->parameters.size() + 2);
-    arguments_.assign(arguments, arguments + kernel_->parameters.size());
-    arguments_.insert(arguments_.end(), {table_.data(), directory_.data()});
+  bool is_proved(const std::vector<buffer_entry>& buffers, const fl::launch_geometry& geometry, void** arguments) const {
+    const locked_state state;
+    return kernel_->prover.proves(kernel_->described->proof, arguments, geometry, buffers);
+  }
+
+  // A launch that is proved right gets none, and runs the original.
+  void add_parameters(launch_bounds& bounds, const fl::launch_geometry& geometry, void** arguments) {
+    const std::vector<buffer_entry> buffers = bounds.buffers();
+    if (!is_proved(buffers, geometry, arguments)) {
+      table_ = table_for(*kernel_->described, buffers);
+      directory_ = bounds.directory();
+      arguments_.reserve(kernel_->parameters.size() + 2);
+      arguments_.assign(arguments, arguments + kernel_->parameters.size());
+      arguments_.insert(arguments_.end(), {table_.data(), directory_.data()});
+    }
     if (const std::string unbounded = bounds.unbounded_arguments(); !unbounded.empty()) {
       notice_unbounded(line(), kernel_->name, unbounded);
     }

@@ -11,6 +11,7 @@
 #include "../description/module.hpp"
 #include "allocations.hpp"
 #include "cuda_calls.hpp"
+#include "launch_proof.hpp"
 #include "parameters.hpp"
 #include "recent_table.hpp"
 #include "recent_views.hpp"
@@ -41,7 +42,9 @@ struct known_kernel {
   // These are found at its first launch.
   std::string name;
   std::vector<known_parameter> parameters;
-  mutable bool has_run = false;  // Under the mutex.
+  // These two are under the mutex.
+  mutable bool has_run = false;
+  mutable launch_prover prover{};
 };
 
 // The libraries of a process share this, so that a pointer keeps its bound from one to the next.

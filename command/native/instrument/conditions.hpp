@@ -1,0 +1,40 @@
+// Finds predicates that are true wherever an instruction runs, from the branches that lead to it.
+#pragma once
+
+#include <set>
+
+#include "accesses.hpp"
+#include "register_values.hpp"
+
+namespace faultline_run {
+
+// All of them are true. None is a conjunction.
+using condition_list = std::vector<formula_id>;
+
+class conditions {
+ public:
+  static constexpr std::size_t most = 20;  // In a list. The nearest are kept.
+
+  // Only the branches inside the values' scope count, and none at the `ignored` positions.
+  explicit conditions(register_values& values, std::set<int> ignored = {})
+      : values_(values), ignored_(std::move(ignored)) {}
+
+  condition_list of_block(int block_number);
+  condition_list of_access(const access& made, int position);
+  // What the branch at the end of one block says, if the next block is `to`.
+  condition_list of_edge(int from, int to);
+
+  condition_list parts_of(formula_id predicate) const;
+
+ private:
+  void add_parts(formula_id predicate, condition_list& list) const;
+
+  register_values& values_;
+  std::set<int> ignored_;
+  std::unordered_map<int, condition_list> by_block_;
+};
+
+// What a predicate is the negation of, if it is written as one.
+std::optional<formula_id> without_negation(formula_id predicate, const formulas& pool);
+
+}  // namespace faultline_run

@@ -1,10 +1,9 @@
-// Runs the workloads. Without one of these options, it is Google Benchmark on the host's costs.
+// Runs the workloads.
 //
 //   --count                   runs each workload once at its small size, for the emulator to count
 //   --list                    prints the device, and the workloads that can be timed on it
 //   --time NAME...            times the baseline and the port of each, in turns
 //   --time-baselines NAME...  times the baselines alone
-#include <benchmark/benchmark.h>
 #include <cuda_runtime.h>
 
 #include <algorithm>
@@ -55,7 +54,7 @@ class samples {
 void time_job(const std::string& name, const bench::job& job, bool with_port) {
   samples baseline(job.baseline);
   std::optional<samples> port;
-  if (with_port) port.emplace(job.port);
+  if (with_port && job.port) port.emplace(job.port);
   for (int n = 0; n < bench::repetitions; ++n) {
     baseline.take_one();
     if (port) port->take_one();
@@ -100,8 +99,8 @@ void run_counted_workloads() {
     if (!w.counted) continue;
     std::fprintf(stderr, "workload %s\n", w.name.c_str());
     const bench::job job = w.prepare();
-    for (const bench::enqueue_function& enqueue : {job.baseline, job.port})
-      bench::replay(enqueue).run();
+    bench::replay(job.baseline).run();
+    if (job.port) bench::replay(job.port).run();
   }
 }
 
@@ -116,9 +115,9 @@ int main(int argc, char** argv) try {
   } else if (option == "--time" || option == "--time-baselines") {
     time_workloads({argv + 2, argv + argc}, option == "--time");
   } else {
-    benchmark::Initialize(&argc, argv);
-    if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-    benchmark::RunSpecifiedBenchmarks();
+    std::fputs("usage: benchmarks --count|--list|--time NAME...|--time-baselines NAME...\n",
+               stderr);
+    return 2;
   }
 } catch (const std::exception& e) {
   std::fprintf(stderr, "%s\n", e.what());

@@ -12,30 +12,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.families import WORK, Work
 from bench.machine_code import Kernel, opcode_of, read_kernels
 
-
-@dataclass(frozen=True)
-class Work:
-    """One unit of a kernel's work, known by an opcode that only that work has."""
-
-    unit: str
-    opcode: str
-    count: int = 1
-
-
 LOADS = ("LDG", "LD")  # From global memory, or from an address whose space is not known.
-
-WORK = {
-    "stream": Work("an element", "FFMA"),
-    "gather": Work("an element", "STG"),
-    "row_sums": Work("an element", "FFMA"),
-    "add_vectors": Work("a thread", "STG"),
-    "matmul": Work("a tile step", "FFMA", 256),
-    "convolve": Work("a token", "STG"),
-    "csr_product": Work("an entry", "FFMA"),
-    "attention_scores": Work("a tile step", "FFMA", 16),
-}
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,31 @@ namespace bench {
 // Puts one run of a workload on a stream.
 using enqueue_function = std::function<void(cudaStream_t)>;
 
+// The program that `faultline run` builds has no ports, and nor has the one that it is compared
+// with.
+#ifdef BENCH_BASELINES_ONLY
+inline constexpr bool with_ports = false;
+#else
+inline constexpr bool with_ports = true;
+#endif
+
 // Inputs on the device, and the baseline and the port that run on them.
 struct job {
+  job(std::shared_ptr<void> on_device, enqueue_function raw, double traffic, double arithmetic)
+      : inputs(std::move(on_device)), baseline(std::move(raw)), bytes(traffic), flops(arithmetic) {}
+
+  // A program with no ports never calls `ported`, and so links without its kernels.
+  template <class Enqueue>
+  job(std::shared_ptr<void> on_device, enqueue_function raw, [[maybe_unused]] Enqueue ported,
+      double traffic, double arithmetic)
+      : job(std::move(on_device), std::move(raw), traffic, arithmetic) {
+    if constexpr (with_ports) port = std::move(ported);
+  }
+
   std::shared_ptr<void> inputs;
   enqueue_function baseline;
-  enqueue_function port;
-  double bytes;  // The least memory traffic that the result needs.
+  enqueue_function port;  // Empty if there is none.
+  double bytes;           // The least memory traffic that the result needs.
   double flops;
 };
 

@@ -172,5 +172,5 @@ def test_a_missing_file_is_refused(publish, file):
 def test_measuring_with_no_gpu_leaves_its_tables_as_they_are(monkeypatch):
     monkeypatch.setattr(bench, "measure_parts", lambda *_: None)
     monkeypatch.setattr(bench.tables, "TABLES", {})
-    assert bench.bench([], None, docs=True) == 0
+    assert bench.bench([], [], None, docs=True) == 0
     assert bench.PAGE.read_text() == PAGE

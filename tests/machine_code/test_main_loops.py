@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from bench.families import WORK, Work
 from bench.machine_code import Kernel
-from bench.main_loop import WORK, Work, main_loop
+from bench.main_loop import main_loop
 from tests.compile.compilers import ROOT
 
 HERE = Path(__file__).parent

@@ -3,58 +3,93 @@
 from __future__ import annotations
 
 import json
+import time
+from collections.abc import Sequence
 from pathlib import Path
 
-from tools.dev import builds, gpu_tables, measure, system, tables, toolchain
+from tools.dev import (
+    baselines,
+    builds,
+    executed,
+    gpu_tables,
+    measure,
+    system,
+    tables,
+    toolchain,
+    under_run,
+)
+from tools.dev.markdown import Results, Row
 
-PARTS = ("executed", "time", "compile_time", "machine_code", "triton", "operators")
+PARTS = ("run", "executed", "time", "compile_time", "machine_code", "triton", "operators")
 RESULTS = system.BUILD / "bench.json"
 PAGE = system.ROOT / "docs" / "performance.md"
 GPU_TIME = "GPU time"  # The name that marks the place of the GPU's tables on that page.
 
 
-def configure(mode: str, folder: Path, options: list[str]) -> builds.Build:
+def configure(folder: Path, options: Sequence[str] = ()) -> list[builds.Build]:
     """The presets look for Google Benchmark where this installs it, and then on the system."""
     toolchain.install("bench")
-    return builds.configure(mode, folder, options)
+    return [builds.configure(mode, folder / mode, options) for mode in builds.MODES]
 
 
-def programs(folder: Path, options: list[str]) -> list[tuple[builds.Build, str, str]]:
-    """Builds one benchmark program for each mode. Returns their builds, targets and forms."""
-    release, checked = (configure(mode, folder / mode, options) for mode in builds.MODES)
-    found = [(release, "benchmarks", "release"), (checked, "benchmarks", "checked")]
-    found.append((release, "benchmarks_mdspan", "mdspan"))
-    for build, target, form in found:
-        system.progress(f"  building the {form} program")
-        build.make([target, "cuda_emulator"], quiet=True)
-    return found
+def for_counting() -> list[builds.Build]:
+    """The release and the checked build for the emulator, also where there is a GPU."""
+    if builds.is_emulated(system.BUILD / "release"):
+        return configure(system.BUILD)
+    return configure(system.BUILD / "counts", ["-DFAULTLINE_DEVICE=emulator"])
 
 
-def take(part: str) -> list[measure.Row]:
-    if part == "machine_code":
-        return measure.machine_code()
-    if part == "triton":
-        return measure.triton()
-    if part == "operators":
-        return measure.operators()
-    if part == "compile_time":
-        return measure.compile_times()
-    built = programs(system.BUILD, [])
-    if part == "executed" and not built[0][0].emulated:
-        built = programs(system.BUILD / "counts", ["-DFAULTLINE_DEVICE=emulator"])
-    how = measure.executed if part == "executed" else measure.timings
-    return [row for b, name, form in built for row in how(b.folder / "bench" / name, b, form)]
+def built(build: builds.Build, program: str) -> Path:
+    system.progress(f"  building {program} in {build.folder.relative_to(system.ROOT)}")
+    build.make([program, "cuda_emulator"], quiet=True)
+    return build.folder / "bench" / program
 
 
-def measure_parts(parts: list[str], results: tables.Results) -> None:
+def count_ports() -> list[Row]:
+    release, checked = for_counting()
+    programs = [(release, "benchmarks", "release"), (checked, "benchmarks", "checked")]
+    programs.append((release, "benchmarks_mdspan", "mdspan"))
+    return [
+        row
+        for build, name, form in programs
+        for row in executed.of_ports(built(build, name), build.environment(), form)
+    ]
+
+
+def measure_run(families: Sequence[str], earlier: list[Row]) -> list[Row]:
+    release, _ = for_counting()
+    release.make(["cuda_emulator"], quiet=True)
+    rows = under_run.kernels(families, release.environment())
+    return [row for row in earlier if row["family"] not in families] + rows
+
+
+def time_host() -> list[Row]:
+    return [
+        row
+        for build, mode in zip(configure(system.BUILD), builds.MODES)
+        for row in measure.host_times(built(build, "host_times"), build, mode)
+    ]
+
+
+def measure_parts(parts: Sequence[str], families: Sequence[str], results: Results) -> None:
     prefix = toolchain.install("test")
     if prefix:
         toolchain.put_on_path(prefix / "bin")
-    for part in PARTS:
-        if part in (parts or PARTS) or part not in results:
-            system.progress(f"Measuring {part}")
-            results[part] = take(part)
-            RESULTS.write_text(json.dumps(results, indent=1))
+    takes = {
+        "run": lambda: measure_run(families or baselines.families(), results.get("run", [])),
+        "executed": count_ports,
+        "time": time_host,
+        "compile_time": measure.compile_times,
+        "machine_code": measure.machine_code,
+        "triton": measure.triton,
+        "operators": measure.operators,
+    }
+    for part in parts:
+        system.progress(f"Measuring {part}")
+        start = time.monotonic()
+        results[part] = takes[part]()
+        RESULTS.write_text(json.dumps(results, indent=1))
+        system.progress(f"  {part} took {time.monotonic() - start:.0f} s")
 
 
 def with_tables(page: str, made: dict[str, str]) -> str:
@@ -67,9 +102,11 @@ def with_tables(page: str, made: dict[str, str]) -> str:
     return page
 
 
-def bench(parts: list[str], gpu_results: Path | None, *, docs: bool) -> int:
-    """A part that is not asked for keeps its earlier results, where there are any."""
-    results: tables.Results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+def bench(parts: list[str], families: list[str], gpu_results: Path | None, *, docs: bool) -> int:
+    """A part that is not asked for keeps its earlier results. The page needs every part."""
+    if families and docs:
+        raise system.DevError("the page needs every family, so --docs cannot go with --families")
+    results: Results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
     if gpu_results:
         results["gpu"] = gpu_tables.read_timings(gpu_results)
         RESULTS.parent.mkdir(exist_ok=True)
@@ -77,8 +114,9 @@ def bench(parts: list[str], gpu_results: Path | None, *, docs: bool) -> int:
     # With no results from a GPU here, the page keeps those that it has.
     made = {GPU_TIME: gpu_tables.gpu_tables(results["gpu"])} if "gpu" in results else {}
     if parts or not gpu_results:
-        measure_parts(parts, results)
-        made = {name: make(results) for name, make in tables.TABLES.items()} | made
+        chosen = [p for p in PARTS if p in (parts or PARTS) or (docs and p not in results)]
+        measure_parts(chosen, families, results)
+        made = tables.tables_of(results, PARTS if docs else chosen) | made
 
     for name, table in made.items():
         print(f"\n## {name[0].upper()}{name[1:]}\n\n{table}")

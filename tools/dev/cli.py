@@ -6,7 +6,19 @@ import argparse
 import sys
 from pathlib import Path
 
-from tools.dev import bench, builds, demo, kit, lint, run_file, shell, suites, system, testing
+from tools.dev import (
+    baselines,
+    bench,
+    builds,
+    demo,
+    kit,
+    lint,
+    run_file,
+    shell,
+    suites,
+    system,
+    testing,
+)
 from tools.kit.layout import KitError
 
 
@@ -47,6 +59,12 @@ def parser() -> argparse.ArgumentParser:
     command.add_argument("--fix", action="store_true", help="format the files first")
     command = commands.add_parser("bench", help="measure what each mode costs")
     command.add_argument("--only", nargs="+", choices=bench.PARTS, help="keep the other results")
+    command.add_argument(
+        "--families",
+        nargs="+",
+        choices=baselines.families(),
+        help="for the part `run` (default: all)",
+    )
     command.add_argument("--docs", action="store_true", help="rewrite docs/performance.md's tables")
     command.add_argument(
         "--gpu-results",
@@ -102,7 +120,8 @@ def dispatch(words: list[str]) -> int:
     if arguments.command == "demo":
         return demo.demo(arguments.name)
     if arguments.command == "bench":
-        return bench.bench(arguments.only or [], arguments.gpu_results, docs=arguments.docs)
+        parts, families = arguments.only or [], arguments.families or []
+        return bench.bench(parts, families, arguments.gpu_results, docs=arguments.docs)
     if arguments.command == "gpu-kit":
         return kit.gpu_kit(arguments.architecture)
     return lint.lint([system.ROOT] if arguments.all else arguments.paths, fix=arguments.fix)

@@ -7,7 +7,8 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 from tools.dev import system
-from tools.dev.tables import operators_table, table
+from tools.dev.markdown import table
+from tools.dev.tables import operators_table
 from tools.kit import results
 from tools.kit.layout import KitError
 from tools.kit.results import REPETITIONS, Record, of_kind

@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from tools.dev import bench, builds, changes, kit_manifest, system, toolchain
+from tools.dev import builds, changes, kit_manifest, system, toolchain
 from tools.kit import layout
 
 ARCHIVE = system.BUILD / f"{layout.NAME}.tar.xz"
@@ -31,7 +31,7 @@ def build_programs(mode: str, architecture: str) -> builds.Build:
     system.progress(f"Building the {mode} programs")
     options = ["-S", str(layout.FIXED_ROOT), "-DFAULTLINE_DEVICE=gpu"]
     options.append(f"-DCMAKE_CUDA_ARCHITECTURES={architecture}")
-    build = bench.configure(mode, layout.FIXED_ROOT / layout.BUILDS / mode, options)
+    build = builds.configure(mode, layout.FIXED_ROOT / layout.BUILDS / mode, options)
     tests = [f"for_{test.name}" for test in kit_manifest.device_tests(build)]
     build.make([*tests, *TIMING_PROGRAMS[mode]], quiet=True)
     return build
@@ -72,7 +72,7 @@ def add_builds(kit: Path) -> None:
     needed = subprocess.check_output(["ldd", *binaries], text=True)
     for name, path in set(re.findall(r"(\S+) => (/\S+)", needed)):
         is_from_conda = Path(path).resolve().is_relative_to((system.BUILD / "tools").resolve())
-        if name.startswith(("libcudart", "libbenchmark")) or is_from_conda:
+        if name.startswith("libcudart") or is_from_conda:
             shutil.copy(path, kit / layout.LIBRARIES / name)
 
 

@@ -9,22 +9,27 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from bench.machine_code import Kernel, read_kernels, short_name
-from bench.main_loop import WORK, main_loop
+from bench.families import FAMILIES, WORK
+from bench.machine_code import CHECKED_COPY, Kernel, read_kernels, short_name
+from bench.main_loop import main_loop
 from tools.dev import builds, demo, system, toolchain
-
-Row = dict[str, Any]
+from tools.dev.markdown import Row
 
 ARCHITECTURES = ("80", "90", "120")
 CHECKED = "-DFAULTLINE_CHECKED=1"
 MDSPAN = ("-Ibench/peers", "-DCCCL_ENABLE_ASSERTIONS")
 INCLUDES = ("-Iinclude", "-Iexamples", "-Ibench")
 FORMS_WITH_CHECKS = ("checked", "mdspan", "sanitizer")
+FORMS_OF_A_PORT: dict[str, dict[str, Sequence[str]]] = {
+    "pointers": {"release": [], "checked": [CHECKED]},
+    "views": {"views": [], "checked views": [CHECKED], "mdspan": MDSPAN},
+    "ranges": {"checked ranges": [CHECKED]},
+}
 
 
 def nvcc(*arguments: str | Path) -> str:
@@ -40,19 +45,19 @@ def sanitizer_flags() -> list[str]:
 def forms() -> dict[tuple[str, str], list[str]]:
     """The source and flags of each form of each family of kernels."""
     found: dict[tuple[str, str], list[str]] = {}
-    ports = {name: f"examples/{name}/{name}.cu" for name in demo.examples()}
-    ports |= {"small": "bench/ports/pointers.cu", "everyday": "bench/ports/everyday_pointers.cu"}
-    for family, port in ports.items():
-        found[family, "baseline"] = [f"bench/baselines/{family}.cu"]
-        found[family, "release"], found[family, "checked"] = [port], [port, CHECKED]
-    views = {"small": "bench/ports/views.cu", "everyday": "bench/ports/everyday_views.cu"}
-    for family, port in views.items():
-        found[family, "views"], found[family, "checked views"] = [port], [port, CHECKED]
-        found[family, "mdspan"] = [port, *MDSPAN]
-        found[family, "sanitizer"] = [*found[family, "baseline"], *sanitizer_flags()]
-    found["small", "64-bit views"] = [views["small"], "-DWIDE_OFFSETS"]
-    found["small", "views as arguments"] = [views["small"], "-DAS_ARGUMENTS"]
-    found["small", "checked ranges"] = ["bench/ports/ranges.cu", CHECKED]
+    for name in demo.examples():
+        port = f"examples/{name}/{name}.cu"
+        found[name, "baseline"] = [f"bench/baselines/{name}.cu"]
+        found[name, "release"], found[name, "checked"] = [port], [port, CHECKED]
+    for name, family in FAMILIES.items():
+        found[name, "baseline"] = [f"bench/baselines/{name}.cu"]
+        found[name, "sanitizer"] = [*found[name, "baseline"], *sanitizer_flags()]
+        for kind, file in family.ports.items():
+            for form, flags in FORMS_OF_A_PORT[kind].items():
+                found[name, form] = [f"bench/ports/{file}", *flags]
+    views = found["small", "views"]
+    found["small", "64-bit views"] = [*views, "-DWIDE_OFFSETS"]
+    found["small", "views as arguments"] = [*views, "-DAS_ARGUMENTS"]
     return found
 
 
@@ -63,14 +68,34 @@ def spills_in(log: str) -> dict[str, int]:
 
 
 def loop_figures(name: str, kernel: Kernel) -> Row | None:
-    if name not in WORK:
+    work = WORK.get(name.removesuffix(CHECKED_COPY))
+    if work is None:
         return None
-    loop = main_loop(kernel, WORK[name])
+    loop = main_loop(kernel, work)
     return {
         "instructions": loop.instructions,
         "units": loop.units,
         "loads_in_flight": loop.loads_in_flight,
     }
+
+
+def code_figures(kernels: Mapping[str, Kernel], log: str, architecture: str) -> list[Row]:
+    """`log` has the report of ptxas. It leaves out the kernels that `faultline run` merges in."""
+    spills = spills_in(log)
+    return [
+        {
+            "kernel": name,
+            "architecture": architecture,
+            "instructions": len(kernel.body.instructions),
+            "digest": hashlib.sha1("\n".join(kernel.instructions).encode()).hexdigest(),
+            "registers": kernel.registers,
+            "spill_bytes": spills[name],
+            "accesses": dict(kernel.body.accesses),
+            "loop": loop_figures(name, kernel) if architecture == "90" else None,
+        }
+        for name, kernel in sorted(kernels.items())
+        if name in spills
+    ]
 
 
 def machine_code() -> list[Row]:
@@ -81,22 +106,8 @@ def machine_code() -> list[Row]:
         with tempfile.TemporaryDirectory() as folder:
             cubin = Path(folder) / "code.cubin"
             log = nvcc(*flags, f"-arch=sm_{architecture}", "-cubin", "-Xptxas=-v", "-o", cubin)
-            kernels, spills = read_kernels(cubin), spills_in(log)
-        return [
-            {
-                "family": family,
-                "kernel": name,
-                "form": form,
-                "architecture": architecture,
-                "instructions": len(kernel.body.instructions),
-                "digest": hashlib.sha1("\n".join(kernel.instructions).encode()).hexdigest(),
-                "registers": kernel.registers,
-                "spill_bytes": spills[name],
-                "accesses": dict(kernel.body.accesses),
-                "loop": loop_figures(name, kernel) if architecture == "90" else None,
-            }
-            for name, kernel in sorted(kernels.items())
-        ]
+            rows = code_figures(read_kernels(cubin), log, architecture)
+        return [{"family": family, "form": form, **row} for row in rows]
 
     jobs = [
         (family, form, flags, architecture)
@@ -109,31 +120,11 @@ def machine_code() -> list[Row]:
     return [row for row in rows if (row["family"], row["kernel"]) in baselines]
 
 
-def executed(program: Path, build: builds.Build, form: str) -> list[Row]:
-    """The PTX instructions that each kernel executes on the emulator."""
-    env = {**build.environment(), "CUDA_EMULATOR_COUNTS": "1"}
-    log = subprocess.check_output(
-        [program, "--count"], env=env, stderr=subprocess.STDOUT, text=True
-    )
-    rows = []
-    for section in log.split("workload ")[1:]:
-        for symbol, count in re.findall(r"cuda emulator: (\S+) executed (\d+)", section):
-            is_baseline = symbol.startswith(("_ZN8baseline", "_ZN5small3raw", "_ZN8everyday3raw"))
-            is_added_to_a_launch = symbol.startswith("_ZN9faultline")
-            if is_added_to_a_launch or (is_baseline and form != "release"):
-                continue
-            row = {"workload": section.splitlines()[0], "kernel": short_name(symbol)}
-            rows.append(
-                {**row, "form": "baseline" if is_baseline else form, "instructions": int(count)}
-            )
-    return rows
-
-
-def timings(program: Path, build: builds.Build, form: str) -> list[Row]:
-    """Google Benchmark's medians: the host's costs, and the kernels' if there is a GPU."""
+def host_times(program: Path, build: builds.Build, form: str) -> list[Row]:
+    """Google Benchmark's medians."""
     options = ["--benchmark_format=json", "--benchmark_repetitions=5"]
     output = subprocess.check_output([program, *options], env=build.environment(), text=True)
-    found = json.loads(output)["benchmarks"] if output.strip() else []
+    found = json.loads(output)["benchmarks"]
     return [{**row, "form": form} for row in found if row.get("aggregate_name") == "median"]
 
 

@@ -2,34 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from statistics import geometric_mean
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
-from bench.main_loop import WORK
-from tools.dev import demo
-from tools.dev.measure import ARCHITECTURES, Row
-
-Results = dict[str, list[Row]]
-Forms = dict[str, Row]
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
-
-
-def by_form(rows: Iterable[Row], label: Callable[[Row], str]) -> dict[str, Forms]:
-    grouped: dict[str, Forms] = {}
-    for row in rows:
-        grouped.setdefault(label(row), {})[row["form"]] = row
-    return grouped
-
-
-def kernels(results: Results, family: str, architecture: str = "90") -> dict[str, Forms]:
-    """The machine code of each form of each kernel of one family."""
-    wanted = (family, architecture)
-    rows = (r for r in results["machine_code"] if (r["family"], r["architecture"]) == wanted)
-    return by_form(rows, lambda row: row["kernel"])
+from bench.families import FAMILIES
+from tools.dev import demo, kernel_tables
+from tools.dev.markdown import Forms, Results, Row, by_form, table
+from tools.dev.measure import ARCHITECTURES
 
 
 def against_baselines(found: Iterable[Forms], form: str) -> str:
@@ -45,77 +24,17 @@ def against_baselines(found: Iterable[Forms], form: str) -> str:
 
 def release_table(results: Results) -> str:
     ports = {f"`{name}`": (name, "release") for name in demo.examples()}
-    for family in ("small", "everyday"):
-        ports[f"The {family} kernels, on pointers"] = family, "release"
-        ports[f"The {family} kernels, on views"] = family, "views"
+    for name, family in FAMILIES.items():
+        for kind, form in (("pointers", "release"), ("views", "views")):
+            if kind in family.ports:
+                ports[f"The {name} kernels, on {kind}"] = name, form
     ports["The small kernels, on views with 64-bit offsets"] = "small", "64-bit views"
     ports["The small kernels, on views that are arguments"] = "small", "views as arguments"
-    rows = [
-        [
-            name,
-            *(against_baselines(kernels(results, family, a).values(), form) for a in ARCHITECTURES),
-        ]
-        for name, (family, form) in ports.items()
-    ]
+    rows = []
+    for name, (group, form) in ports.items():
+        code = (kernel_tables.machine_code(results, group, a).values() for a in ARCHITECTURES)
+        rows.append([name, *(against_baselines(kernels, form) for kernels in code)])
     return table(["Kernels", *(f"sm_{a}" for a in ARCHITECTURES)], rows)
-
-
-LOOP_COLUMNS = {
-    "baseline": "Baseline",
-    "checked": "Pointers",
-    "checked views": "Views",
-    "checked ranges": "Checked once",
-    "mdspan": "mdspan",
-    "sanitizer": "nvcc memcheck",
-}
-
-
-def loops_table(results: Results) -> str:
-    def figures(row: Row) -> str:
-        loop = row["loop"]
-        instructions, loads = round(loop["instructions"], 1), round(loop["loads_in_flight"], 1)
-        return f"{instructions:g} / {loads:g} / {row['registers']}"
-
-    def mean_ratio(found: Iterable[Forms], form: str) -> str:
-        pairs = [
-            (forms[form]["loop"], forms["baseline"]["loop"]) for forms in found if form in forms
-        ]
-        ratios = [port["instructions"] / baseline["instructions"] for port, baseline in pairs]
-        return f"**{geometric_mean(ratios):.1f}x**" if ratios and form != "baseline" else ""
-
-    rows = []
-    for family in ("small", "everyday"):
-        found = kernels(results, family)
-        for name in (name for name in WORK if name in found):
-            cells = (figures(found[name][f]) if f in found[name] else "" for f in LOOP_COLUMNS)
-            rows.append([f"`{name}`, {WORK[name].unit}", *cells])
-        means = (mean_ratio(found.values(), form) for form in LOOP_COLUMNS)
-        rows.append([f"**The {family} kernels**", *means])
-    return table(["Kernel", *LOOP_COLUMNS.values()], rows)
-
-
-def examples_table(results: Results) -> str:
-    rows = []
-    ratios: list[float] = []
-    for family in demo.examples():
-        code = kernels(results, family)
-        counts = (row for row in results["executed"] if row["workload"].startswith(f"{family}/"))
-        ratio_of = {
-            name: forms["checked"]["instructions"] / forms["baseline"]["instructions"]
-            for name, forms in by_form(counts, lambda row: row["kernel"]).items()
-        }
-        ratios += ratio_of.values()
-        each = (f"`{name.replace('_kernel', '')}` {ratio:.2f}" for name, ratio in ratio_of.items())
-        registers = max(
-            k["checked"]["registers"] - k["baseline"]["registers"] for k in code.values()
-        )
-        spills = sum(
-            k["checked"]["spill_bytes"] > k["baseline"]["spill_bytes"] for k in code.values()
-        )
-        rows.append([f"`{family}`", ", ".join(each), f"{registers:+}", spills])
-    rows.append(["**Geometric mean**", f"**{geometric_mean(ratios):.2f}**", "", ""])
-    header = ["Example", "Executed PTX, as a multiple of the baseline's", "Registers, at most"]
-    return table([*header, "Kernels that now spill"], rows)
 
 
 def roughly(number: float) -> str:
@@ -179,14 +98,43 @@ def compile_table(results: Results) -> str:
     return table(["Seconds", "Raw", "Release", "Checked", "Checked, runtime compiled once"], rows)
 
 
+@dataclass(frozen=True)
+class Table:
+    make: Callable[[Results], str]
+    needs: tuple[str, ...] = ()  # The parts without which there is no table.
+    uses: tuple[str, ...] = ()  # The parts without which it has empty columns.
+
+
 # By the name that marks each one's place in docs/performance.md.
-TABLES: dict[str, Callable[[Results], str]] = {
-    "release machine code: instructions / registers added to the baseline's": release_table,
-    "main loops on sm_90: hot instructions / loads in flight / registers": loops_table,
-    "the examples, checked": examples_table,
-    "host time": host_table,
-    "compile time": compile_table,
-    "Triton's machine code": triton_code_table,
-    "Triton's launches": triton_launch_table,
-    "PyTorch's operators": operators_on_host,
+TABLES = {
+    "release machine code: instructions / registers added to the baseline's": Table(
+        release_table, ("machine_code",)
+    ),
+    "main loops on sm_90: hot instructions / loads in flight / registers": Table(
+        kernel_tables.loops_table, uses=("machine_code", "run")
+    ),
+    "executed PTX, as a multiple of the baseline's": Table(
+        kernel_tables.executed_table, uses=("executed", "run")
+    ),
+    "the examples, checked": Table(
+        kernel_tables.ported_examples_table, ("executed", "machine_code")
+    ),
+    "the examples' baselines, under faultline run": Table(
+        kernel_tables.unedited_examples_table, ("run",)
+    ),
+    "host time": Table(host_table, ("time",)),
+    "compile time": Table(compile_table, ("compile_time",)),
+    "Triton's machine code": Table(triton_code_table, ("triton",)),
+    "Triton's launches": Table(triton_launch_table, ("triton",)),
+    "PyTorch's operators": Table(operators_on_host, ("operators",)),
 }
+
+
+def tables_of(results: Results, parts: Iterable[str]) -> dict[str, str]:
+    """Those that show any of these parts."""
+    wanted = set(parts)
+    return {
+        name: each.make(results)
+        for name, each in TABLES.items()
+        if wanted & {*each.needs, *each.uses} and results.keys() >= set(each.needs)
+    }

@@ -38,6 +38,7 @@ faultline_needs_cuobjdump(run_machine_code)
 faultline_add_command_test(run_on_hardware test_on_hardware.py)
 if(faultline_device STREQUAL "emulator") # A GPU does not know a buffer to the byte.
   faultline_add_command_test(run_generated test_generated.py)
+  faultline_add_command_test(run_generated_loops test_generated_loops.py)
 endif()
 
 if(FAULTLINE_TEST_ALL)

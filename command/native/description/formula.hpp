@@ -11,7 +11,7 @@ namespace faultline_run {
 enum class operation : std::uint8_t {
   // These are leaves, with no operands. Of the first four, only the range is known.
   unknown,            // A value from memory, or any other that the pass cannot follow.
-  passes,             // How many passes a loop has finished.
+  passes,             // How many passes a loop has finished, or where that leaves a ring.
   address,            // A variable's.
   readable,           // Any other that code can read, such as a register ahead of a loop.
   argument,           // The bytes at offset `number` of `parameter`.

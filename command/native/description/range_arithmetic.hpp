@@ -9,20 +9,19 @@ class range_arithmetic {
  public:
   // `ranges` has those of the formulas before this one. It must not be a leaf.
   static value_range range_of(const formula& f, const std::vector<value_range>& ranges) {
-    if (f.what == operation::merged) return of_merge(f, ranges);
-    for (const formula_id operand : f.operands) {
-      if (ranges[operand].is_empty) return value_range::none(f.bits());
+    const auto operand = [&](std::size_t n) -> const value_range& { return ranges[f.operands[n]]; };
+    if (f.what == operation::merged) return of_merge(f, 0, ranges);
+    if (f.what == operation::selected) {
+      return operand(0).is_single() ? operand(operand(0).first != 0 ? 1 : 2) : of_merge(f, 1, ranges);
+    }
+    for (const formula_id each : f.operands) {
+      if (ranges[each].is_empty) return value_range::none(f.bits());
     }
     if (f.what == operation::sum) return of_sum(f, ranges);
-    const auto operand = [&](std::size_t n) -> const value_range& { return ranges[f.operands[n]]; };
     if (f.what == operation::converted) {
       const value_range& x = operand(0);
       const interval unwrapped{x.first, __int128_t{x.first} + x.span};
       return value_range::between(f.bits() > x.bits ? x.as(f.is_signed) : unwrapped, f.bits(), x.zeros);
-    }
-    if (f.what == operation::selected) {
-      if (!operand(0).is_single()) return union_of(operand(1), operand(2));
-      return operand(operand(0).first != 0 ? 1 : 2);
     }
     return f.is_narrowed() ? narrowed(f, operand(0), operand(1)) : of_two(f, operand(0), operand(1));
   }
@@ -59,10 +58,11 @@ class range_arithmetic {
   }
 
   // A path that no thread takes says nothing of the others.
-  static value_range of_merge(const formula& f, const std::vector<value_range>& ranges) {
+  static value_range of_merge(const formula& f, std::size_t first_operand, const std::vector<value_range>& ranges) {
     value_range all = value_range::none(f.bits());
-    for (const formula_id each : f.operands) {
-      if (!ranges[each].is_empty) all = all.is_empty ? ranges[each] : union_of(all, ranges[each]);
+    for (std::size_t n = first_operand; n < f.operands.size(); ++n) {
+      const value_range& each = ranges[f.operands[n]];
+      if (!each.is_empty) all = all.is_empty ? each : union_of(all, each);
     }
     return all;
   }

@@ -28,6 +28,17 @@ std::optional<std::int64_t> constant_in(const function& f, value v) {
   return v.is_number() ? std::optional(v.number) : std::nullopt;
 }
 
+// The constant that a value is whenever it is not 0. Each mask of a copy may add a selp with 0.
+std::optional<std::int64_t> value_unless_zero(const function& f, value v, int steps) {
+  if (const std::optional<std::int64_t> constant = constant_in(f, v)) return constant;
+  const instruction* const choice = source_of(f, v);
+  if (choice == nullptr || choice->opcode != "selp" || steps == 0) return std::nullopt;
+  const auto a = value_unless_zero(f, choice->at(1), steps - 1);
+  const auto b = value_unless_zero(f, choice->at(2), steps - 1);
+  if (!a || !b || (*a != 0 && *b != 0 && *a != *b)) return std::nullopt;
+  return *a != 0 ? a : b;
+}
+
 // Whether a value is `x & mask`, for a mask below `width`, or the negative of that.
 bool is_low_bits(const function& f, value v, std::int64_t width) {
   const instruction* source = source_of(f, v);
@@ -127,13 +138,7 @@ class access_finder {
     const std::optional<std::int64_t> constant = constant_in(f_, width);
     if (constant.value_or(0) != 0) return add(*constant, alignment, is_write);
     // A copy that fills with zeros where its source ends has `selp size, 16, 0, is_inside`.
-    const instruction* const choice = source_of(f_, width);
-    std::int64_t size_if_any = 0;
-    if (choice != nullptr && choice->opcode == "selp") {
-      const auto a = constant_in(f_, choice->at(1));
-      const auto b = constant_in(f_, choice->at(2));
-      if (a && b && (*a == 0 || *b == 0)) size_if_any = *a + *b;
-    }
+    const std::int64_t size_if_any = value_unless_zero(f_, width, max_steps_back).value_or(0);
     access& added = add(size_if_any, alignment, is_write);
     added.condition = {access_condition::kind::is_not_zero, width};
     if (size_if_any == 0) added.size = width;

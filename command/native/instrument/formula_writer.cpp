@@ -89,6 +89,11 @@ std::optional<std::string> formula_writer::of_comparison(formula_id x, const cha
 }
 
 std::string formula_writer::of_logic(const formula& given) {
+  if (given.what == operation::selected) {
+    const formula_id condition = given.operands[0];
+    return register_with(pool_.either(pool_.both(condition, given.operands[1]),
+                                      pool_.both(pool_.negated(condition), given.operands[2])));
+  }
   for (std::size_t side = 0; side < 2 && given.what != operation::bit_xor; ++side) {
     const char* const joined = given.what == operation::bit_or ? ".or" : ".and";
     if (auto text = of_comparison(given.operands[1 - side], joined, given.operands[side])) return *text;

@@ -173,9 +173,6 @@ formula_id formulas::converted(formula_id x, int bits, bool is_signed) {
 formula_id formulas::selected(formula_id condition, formula_id if_true, formula_id if_false) {
   if (if_true == if_false || is_always(condition, 1)) return if_true;
   if (is_always(condition, 0)) return if_false;
-  if (bits_of(if_true) == 1) {
-    return either(both(condition, if_true), both(negated(condition), if_false));
-  }
   return find_or_add({operation::selected, {bits_of(if_true)}, false, {condition, if_true, if_false}});
 }
 

@@ -93,10 +93,9 @@ std::optional<limit> loop_limits::within_buffer(const group& g, motion base, boo
   return found;
 }
 
-bool loop_limits::add_accesses(const group& g, bool has_moving_condition, std::vector<limit>& needed) {
+bool loop_limits::add_accesses(const group& g, std::vector<limit>& needed) {
   const root* const object = g.source.object;
-  // A condition that keeps an index inside a small array may well be all that does.
-  if (!g.shared.size.is_number() || (object != nullptr && has_moving_condition)) return false;
+  if (!g.shared.size.is_number()) return false;
   std::optional<formula_id> place;
   if (object != nullptr) {
     place = offset_in_object(g.shared, g.position, *object, values_);
@@ -128,14 +127,16 @@ bool loop_limits::add(const check& added) {
   // A thread whose mask is off in every pass has no limit.
   formula_id is_made = pool_.constant(1, 1);
   bool has_moving_condition = false;
+  bool depends_on_the_pass = false;
   for (const formula_id condition : given) {
     has_moving_condition |= !motions_.is_steady(condition);
+    depends_on_the_pass |= pool_.notes_on(condition).has(operation::passes);
     if (motions_.is_steady(condition)) is_made = pool_.both(condition, is_made);
   }
   std::vector<limit> needed;
-  const bool is_foreseen = added.index != nullptr
-                               ? !has_moving_condition && add_index(*added.index, needed)
-                               : add_accesses(*added.accesses, has_moving_condition, needed);
+  // Such a condition may well be all that keeps an index inside a small array.
+  if (depends_on_the_pass && (added.index != nullptr || added.accesses->source.object != nullptr)) return false;
+  const bool is_foreseen = added.index != nullptr ? add_index(*added.index, needed) : add_accesses(*added.accesses, needed);
   formula_id starts_outside = pool_.constant(1, 0);
   for (const limit& each : needed) starts_outside = pool_.either(starts_outside, each.starts_outside);
   if (!is_foreseen || pool_.is_always(starts_outside, 1)) return false;
@@ -147,6 +148,7 @@ bool loop_limits::add(const check& added) {
   }
   for (const limit& each : needed) {
     if (pool_.is_always(each.stride, 0)) continue;
+    has_masks_ |= has_moving_condition;
     const formula_id room = pool_.selected(is_made, each.room, pool_.constant(pool_.bits_of(each.room), -1));
     formula_id& least = rooms_.try_emplace(each.stride, room).first->second;
     least = pool_.apply(operation::minimum, least, room);
@@ -155,7 +157,7 @@ bool loop_limits::add(const check& added) {
 }
 
 std::optional<formula_id> loop_limits::may_fail() {
-  if (!has_motion()) return starts_outside_;
+  if (rooms_.empty()) return starts_outside_;
   const std::optional<pass_count> last = last_pass_of(values_.scope, values_);
   if (!last) return std::nullopt;
   formula_id any = pool_.either(starts_outside_, last->is_doubtful);

@@ -15,7 +15,8 @@ class loop_limits {
   // Returns false, and adds nothing, if the check's values cannot be foreseen.
   bool add(const check& added);
 
-  bool has_motion() const { return !rooms_.empty(); }
+  // Whether some access is made in some passes only, so that its last addresses may be outside.
+  bool has_masks() const { return has_masks_; }
   // True if a check may fail in any pass. Nothing if that needs a count of them, and there is none.
   std::optional<formula_id> may_fail();
   // How many passes are sure to fail no check, in 32 bits. It needs motion.
@@ -24,7 +25,7 @@ class loop_limits {
  private:
   bool add_index(const index_check& index, std::vector<limit>& needed);
   bool add_comparison(formula_id holds, std::vector<limit>& needed);
-  bool add_accesses(const group& g, bool has_moving_condition, std::vector<limit>& needed);
+  bool add_accesses(const group& g, std::vector<limit>& needed);
   std::optional<limit> within_object(const group& g, motion offset);
   std::optional<limit> within_buffer(const group& g, motion base, bool& is_aligned);
   limit fixed(formula_id fails);
@@ -37,6 +38,7 @@ class loop_limits {
   conditions known_;
   motion_finder motions_;
   formula_id starts_outside_;
+  bool has_masks_ = false;
   std::map<formula_id, formula_id> rooms_;  // The least for each stride.
 };
 

@@ -43,7 +43,7 @@ std::vector<int> loops_to_try(int position, const control_flow& flow, const std:
 loop_test test_of(loop_limits& limits, bool may_copy, formulas& pool, fresh_names& names) {
   code ahead(names);
   formula_writer writer(pool, ahead);
-  const std::optional<formula_id> may_fail = may_copy || !limits.has_motion() ? limits.may_fail() : std::nullopt;
+  const std::optional<formula_id> may_fail = may_copy || !limits.has_masks() ? limits.may_fail() : std::nullopt;
   loop_test test{may_copy && may_fail, {}, {}, names.new_register(1)};
   if (may_fail) {
     const std::string result = writer.register_with(*may_fail);

@@ -109,6 +109,10 @@ formula_id register_values::operand(value v, int position, int bits) {
   return pool.offset(pool.converted(*found, bits), v.number);
 }
 
+formula_id register_values::within_depth(formula_id x, int block_number) {
+  return pool.notes_on(x).depth <= max_formula_depth ? x : pool.unknown(pool.range_of(x), block_number);
+}
+
 bool register_values::is_set_in(int name, int loop_number) const {
   const std::vector<int>& positions = body.names[name].definitions;
   return std::any_of(positions.begin(), positions.end(),
@@ -132,6 +136,24 @@ formula_id register_values::from_blocks(int name, const std::vector<int>& blocks
   std::vector<formula_id> values;
   for (const int from : blocks) values.push_back(before(name, from, flow.blocks[from].end));
   return pool.merged(values, meeting_block);
+}
+
+// Where the two ways out of one branch meet again, the value is a choice by its predicate.
+formula_id register_values::where_paths_meet(int name, const std::vector<int>& entries, int block_number) {
+  const int fork = flow.blocks[block_number].dominator;
+  const block& b = flow.blocks[fork];
+  const auto comes_by = [&](int way, int entry) {
+    if (way == block_number) return entry == fork;
+    return flow.entries_of(way).size() == 1 && flow.dominates(fork, way) && flow.dominates(way, entry);
+  };
+  for (std::size_t taken = 0; taken < 2 && entries.size() == 2 && b.target > fork && b.following > fork; ++taken) {
+    if (!comes_by(b.target, entries[taken]) || !comes_by(b.following, entries[1 - taken])) continue;
+    const formula_id if_taken = from_blocks(name, {entries[taken]}, block_number);
+    const formula_id otherwise = from_blocks(name, {entries[1 - taken]}, block_number);
+    if (if_taken == otherwise) return if_taken;
+    return pool.selected(operand(body.instructions[b.end - 1].guard, b.end - 1, 1), if_taken, otherwise);
+  }
+  return from_blocks(name, entries, block_number);
 }
 
 formula_id register_values::on_entry(int name, int loop_number) {
@@ -160,8 +182,9 @@ formula_id register_values::at_start(int name, int block_number) {
     if (can_search) carried_[found] = {name, loop_number};
   } else {
     ++depth_;
-    found = loop_number != no_loop ? on_entry(name, loop_number) : from_blocks(name, entries, block_number);
+    found = loop_number != no_loop ? on_entry(name, loop_number) : where_paths_meet(name, entries, block_number);
     --depth_;
+    found = within_depth(found, block_number);
   }
   return at_starts_.try_emplace({name, block_number}, found).first->second;
 }
@@ -206,28 +229,56 @@ formula_id register_values::defined(int name, int position) {
     found = pool.selected(operand(i.guard, position, 1), *found, earlier);
   }
   --depth_;
-  if (!found || pool.notes_on(*found).depth > max_formula_depth) {
-    found = pool.unknown(found ? pool.range_of(*found) : value_range::any(body.names[name].bits), here);
-  }
+  found = found ? within_depth(*found, here) : pool.unknown(value_range::any(body.names[name].bits), here);
   return results_.try_emplace({name, position}, *found).first->second;
+}
+
+std::optional<recurrence> register_values::recurrence_of(formula_id leaf, int loop_number) {
+  const auto carried = carried_.find(leaf);
+  if (carried == carried_.end() || carried->second.loop_number != loop_number) return std::nullopt;
+  const int name = carried->second.name;
+  const loop& around = flow.loops[loop_number];
+  return recurrence{on_entry(name, loop_number), from_blocks(name, around.latches, around.header)};
+}
+
+// Where they differ by constants, it is the first plus a leaf, which a test ahead of the loop can bound.
+formula_id register_values::any_of_cycle(std::vector<formula_id> values, int header) {
+  for (formula_id& each : values) each = resolved(each);
+  std::vector<formula_id> distances;
+  for (const formula_id each : values) {
+    distances.push_back(pool.minus(each, values.front()));
+    if (!pool[distances.back()].is_constant()) return pool.merged(values, header);
+  }
+  const value_range range = pool.range_of(pool.merged(distances, header));
+  return pool.plus(values.front(), pool.unknown(range, header, operation::passes));
+}
+
+formula_id register_values::resolved_carried(formula_id leaf, int loop_number) {
+  const auto find = [&](formula_id each) { return recurrence_of(each, loop_number); };
+  const auto [first, next] = *find(leaf);
+  const int bits = pool.bits_of(leaf);
+  if (next == leaf) return resolved(first);
+  if (bits == 1) return leaf;
+  if (const formula_id step = pool.minus(next, leaf); is_invariant(step, loop_number)) {
+    const formula_id passes = pool.converted(passes_of(loop_number), bits);
+    return pool.plus(resolved(first), pool.apply(operation::product, resolved(step), passes));
+  }
+  const int header = flow.loops[loop_number].header;
+  const std::vector<formula_id> values = cycle_of(leaf, header, find, pool);
+  if (values.empty()) return leaf;
+  // The ranges of its parts would not show that the next value stays in the cycle.
+  if (!is_invariant(next, loop_number) && !pool[next].is_leaf()) resolved_.try_emplace(next, any_of_cycle(values, header));
+  return any_of_cycle(values, header);
 }
 
 formula_id register_values::resolved(formula_id x) {
   if (pool.notes_on(x).last_block < 0) return x;
   if (const auto known = resolved_.find(x); known != resolved_.end()) return known->second;
   const auto carried = carried_.find(x);
-  if (carried == carried_.end()) {
-    return resolved_[x] = pool.with_operands(x, [&](formula_id each) { return resolved(each); });
-  }
-  const auto [name, loop_number] = carried->second;
-  const loop& around = flow.loops[loop_number];
-  const int bits = pool.bits_of(x);
-  const formula_id next = from_blocks(name, around.latches, around.header);
-  if (next == x) return resolved_[x] = resolved(on_entry(name, loop_number));
-  if (bits == 1 || !is_invariant(pool.minus(next, x), loop_number)) return resolved_[x] = x;
-  const formula_id moved = pool.apply(operation::product, resolved(pool.minus(next, x)),
-                                      pool.converted(passes_of(loop_number), bits));
-  return resolved_[x] = pool.plus(resolved(on_entry(name, loop_number)), moved);
+  const formula_id found = carried != carried_.end()
+                               ? resolved_carried(x, carried->second.loop_number)
+                               : pool.with_operands(x, [&](formula_id each) { return resolved(each); });
+  return resolved_.try_emplace(x, found).first->second;
 }
 
 }  // namespace faultline_run

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "control_flow.hpp"
-#include "formulas.hpp"
+#include "cycles.hpp"
 
 namespace faultline_run {
 
@@ -51,9 +51,14 @@ class register_values {
   formula_id before(int name, int block_number, int position);
   formula_id at_start(int name, int block_number);
   formula_id from_blocks(int name, const std::vector<int>& blocks, int meeting_block);
+  formula_id where_paths_meet(int name, const std::vector<int>& entries, int block_number);
+  formula_id within_depth(formula_id x, int block_number);
   formula_id on_entry(int name, int loop_number);
   formula_id defined(int name, int position);
   formula_id resolved(formula_id x);
+  formula_id resolved_carried(formula_id leaf, int loop_number);
+  std::optional<recurrence> recurrence_of(formula_id leaf, int loop_number);
+  formula_id any_of_cycle(std::vector<formula_id> values, int header);
   formula_id special_leaf(const std::string& name, operation what, int size, interval values);
   std::optional<formula_id> special_register(const std::string& name);
   formula_id start_of_space(ptx::space space);

@@ -5,7 +5,7 @@
 namespace faultline_run {
 namespace {
 
-constexpr std::size_t max_checks_of_a_wave = 16;  // More would keep too many addresses live.
+constexpr int max_tests_of_a_wave = 16;  // More would keep too many addresses live.
 constexpr std::size_t max_checks_looked_at = 48;
 constexpr int max_distance = 400;
 constexpr std::size_t max_moved_for_a_check = 32;
@@ -42,11 +42,12 @@ class scheduler {
     wave made;
     std::set<int> moved;
     std::set<int> repeated;
+    int tested = 0;
     end_of_safe_loads_ = f_.size();
     for (std::size_t n = first; n < std::min(first + max_checks_looked_at, checks_.size()); ++n) {
       treated_check next = checks_[n];
       const int position = next.what->position;
-      const bool is_full = made.checks.size() >= max_checks_of_a_wave || position > here_ + max_distance;
+      const bool is_full = tested >= max_tests_of_a_wave || position > here_ + max_distance;
       if (position > here_ && (is_full || !may_move)) break;
       if (!is_waiting(n)) continue;
       const std::optional<std::set<int>> needed = instructions_to_move(next);
@@ -56,6 +57,7 @@ class scheduler {
       }
       if (!needed) continue;
       (next.how == treatment::tested ? moved : repeated).insert(needed->begin(), needed->end());
+      tested += next.how == treatment::tested ? 1 : 0;
       is_placed_[n] = true;
       made.checks.push_back(next);
     }

@@ -130,6 +130,8 @@ LOOPS = {
     "exits early on data": "for (int c = 0; c < n; ++c) { if (sum % 29 == 7) break;",
     "exits early on its counter": "for (int c = 0; c < 2 * n; ++c) { if (c * c > 9 * t + n) break;",
     "is one guarded pass": "if (const int c = id; c < n) {",
+    "is one pass of a few threads": "if (const int c = t - 3; c >= 0 && c + id <= n) {",
+    "is one pass": "{ const int c = id;",
 }
 BARRIERS = ("__syncthreads();", "__syncwarp();")
 RING = "if (++stage == 3) stage = 0, ring -= 8; else ring += 4;"
@@ -142,6 +144,23 @@ class Writer:
     def pick(self, *options):
         return self.rng.choice(options)
 
+    def arithmetic(self, depth):
+        """Of the kinds that the host has to find the range of."""
+        if depth == 0:
+            return self.pick("t", "id", "c", "c", "n", "stride", "(t - 9)", "(n - c)")
+        x, y, k = self.arithmetic(depth - 1), self.arithmetic(depth - 1), self.rng.randrange(2, 6)
+        return self.pick(
+            *(f"({x} {sign} {y})" for sign in "+-&|^"),
+            *(f"({x} {sign} {k})" for sign in ("*", "/", "%", ">>")),
+            *(f"(int)((unsigned){x} {sign} {k})" for sign in ("%", ">> 27 >>")),
+            f"({x} / stride + {y} % stride)",
+            f"min({x}, {y})",
+            f"(int)min((unsigned){x}, {9 * k}u)",
+            f"abs({x})",
+            f"({x} < {y} ? {x} : -{k})",
+            f"(signed char)({x} * {k})",
+        )
+
     def index(self, *, is_small):
         small = ("c", "c + t", "n - c", "t - c", "ring + stage", "(c & 3) * 8 + t", "min(c, n - 2)")
         large = (
@@ -153,6 +172,8 @@ class Writer:
             "c / 3 + (t ^ 5)",
             "sum % 19 + c",
         )
+        if self.rng.random() < 0.3:
+            return self.arithmetic(1 if is_small else 2)
         return self.pick(*small) if is_small else self.pick(*small, *large, *large)
 
     def access(self, memory):

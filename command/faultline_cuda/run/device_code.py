@@ -9,7 +9,7 @@ from pathlib import Path
 
 from faultline_cuda.run import registers
 from faultline_cuda.run.attempts import Attempts
-from faultline_cuda.run.ptx_pass import CheckedModule, UnlimitedKernel, check_ptx, owners_of
+from faultline_cuda.run.ptx_pass import COPY_SUFFIX, CheckedModule, UnlimitedKernel, check_ptx, owners_of
 from faultline_cuda.run.registration import with_registration
 from faultline_cuda.toolchain import ptxas
 from faultline_cuda.toolchain.steps import Step
@@ -62,6 +62,13 @@ class DeviceCode:
             plan.run(cicc)
             return ptxas.count_registers(plan, ptx, symbols)
 
-        limits = registers.limits_of(kernels, as_edited, as_written)
+        def as_checked(symbols: Sequence[str]) -> dict[str, int]:
+            copies = {name: name + COPY_SUFFIX for name in symbols}
+            copies = {name: copy for name, copy in copies.items() if copy.encode() in checked}
+            ptx.write_bytes(checked)
+            counts = ptxas.count_registers(plan, ptx, [*symbols, *copies.values()])
+            return {name: max(counts[name], counts[copies.get(name, name)]) for name in symbols}
+
+        limits = registers.limits_of(kernels, as_edited, as_written, as_checked)
         users_limit = ptxas.register_limit(plan, ptx) or registers.MOST_REGISTERS
         ptx.write_bytes(registers.with_limits(checked, limits, users_limit))

@@ -16,6 +16,7 @@ from faultline_cuda.run.native import run_tool
 from faultline_cuda.toolchain.diagnostics import Place
 
 USER, TOOLKIT, FAULTLINE = "0", "2", "3"  # The file_owner of native/description/module.hpp.
+COPY_SUFFIX = "_faultline"  # Ends the symbol of a kernel's checked copy, unless it is relocatable.
 
 
 class UnlimitedKernel(NamedTuple):

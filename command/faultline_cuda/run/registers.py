@@ -12,6 +12,7 @@ MOST_REGISTERS = 255
 # each thread.
 PARTITION_REGISTERS, WARP_SIZE, UNIT = 16384, 32, 8
 WARPS_OF_A_BLOCK, WARPS_OF_A_MULTIPROCESSOR = 8, 16  # At most, in each partition.
+FULL_OCCUPANCY = PARTITION_REGISTERS // (WARPS_OF_A_MULTIPROCESSOR * WARP_SIZE)  # Registers, at most.
 
 # Gives the registers that ptxas finds each of some kernels to need.
 CountRegisters = Callable[[Sequence[str]], dict[str, int]]
@@ -26,16 +27,23 @@ def limit_for(kernel: UnlimitedKernel, registers: int) -> int:
 
 
 def limits_of(
-    kernels: Sequence[UnlimitedKernel], as_edited: CountRegisters, as_written: CountRegisters
+    kernels: Sequence[UnlimitedKernel],
+    as_edited: CountRegisters,
+    as_written: CountRegisters,
+    as_checked: CountRegisters,
 ) -> dict[str, int]:
     """`as_written` compiles the file once more, so it is asked only where checks of indices may
-    have raised a kernel's limit."""
+    have raised a kernel's limit. `as_checked` gives the most that any version of a kernel needs."""
     counts = as_edited([kernel.symbol for kernel in kernels])
     limits = {kernel.symbol: limit_for(kernel, counts[kernel.symbol]) for kernel in kernels}
     doubted = [k for k in kernels if k.has_index_checks and limits[k.symbol] > limit_for(k, 0)]
     if doubted:
-        counts = as_written([kernel.symbol for kernel in doubted])
+        counts |= as_written([kernel.symbol for kernel in doubted])
         limits |= {kernel.symbol: limit_for(kernel, counts[kernel.symbol]) for kernel in doubted}
+    # ptxas takes a limit as leave to use that many, which would cost a light kernel its occupancy.
+    if light := [name for name in limits if counts[name] <= FULL_OCCUPANCY < limits[name]]:
+        counts = as_checked(light)
+        limits |= {name: FULL_OCCUPANCY for name in light if counts[name] <= FULL_OCCUPANCY}
     return limits
 
 

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "description/range_arithmetic.hpp"
-#include "instrument/formulas.hpp"
+#include "instrument/values/formulas.hpp"
 
 namespace {
 
@@ -68,6 +68,7 @@ class random_program {
     if (a.bits == 1) return add_operation(operation::bit_and, 3, a, false);
     if (choice == 0) return add_conversion(a, is_signed);
     if (choice < 3) return add_sum(a);
+    if (choice == 4 && below(2) == 0) return add_remainder(a, is_signed);
     if (choice == 3) return add_narrowed(a, is_signed);
     add_operation(operation::product, 13, a, is_signed);
   }
@@ -140,6 +141,20 @@ class random_program {
     const word added = number();
     add(pool.sum(a.bits, {{a.id, 1}, {b.id, static_cast<std::int64_t>(factor)}}, static_cast<std::int64_t>(added)),
         a.bits, [&](int n) { return a.values[n] + factor * b.values[n] + added; });
+  }
+
+  // In the ways that compilers spell it.
+  void add_remainder(const known_value& a, bool is_signed) {
+    const word places = 1 + below(6);
+    const known_value b = below(2) == 0 ? pick(a.bits) : constant(a.bits, word{1} << places);
+    const bool is_shift = pool.is_always(b.id, word{1} << places);
+    const formula_id divided = is_shift ? pool.apply(operation::shifted_right, a.id, pool.constant(32, places), is_signed)
+                                        : pool.apply(operation::quotient, a.id, b.id, is_signed);
+    formula_id rounded = pool.apply(operation::product, divided, b.id);
+    if (is_shift && below(2) == 0) rounded = pool.apply(operation::bit_and, a.id, pool.times(b.id, -1));
+    add(pool.minus(a.id, rounded), a.bits, [&](int n) {
+      return reference(operation::remainder, a.values[n], b.values[n], a.bits, is_signed && !is_shift);
+    });
   }
 
   void add_conversion(const known_value& a, bool is_signed) {

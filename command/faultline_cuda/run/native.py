@@ -82,7 +82,7 @@ def build_pass(cache: Path, compiler: str) -> Path:
     folder = folder_for(cache, "pass", ["ptx", "instrument", "description"])
 
     def fill(draft: Path) -> None:
-        sources = sorted([*NATIVE.glob("ptx/*.cpp"), *NATIVE.glob("instrument/*.cpp")])
+        sources = sorted([*NATIVE.glob("ptx/*.cpp"), *NATIVE.glob("instrument/**/*.cpp")])
         whole = "".join(f'#include "{file.relative_to(NATIVE)}"\n' for file in sources)
         options = ["-std=c++17", "-O1", "-w", f"-I{include_folder()}", f"-I{NATIVE}"]
         run_tool([compiler, *options, "-xc++", "-", "-o", draft / PASS, "-lstdc++", "-lm"], whole)

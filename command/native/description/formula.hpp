@@ -70,7 +70,8 @@ struct formula {
 
   template <class Archive>
   void fields(Archive& each) {
-    each(what, range, is_signed, operands, factors, number, parameter);
+    each(what, number);
+    is_leaf() ? each(range, parameter) : each(range.bits, is_signed, operands, factors);
   }
 };
 

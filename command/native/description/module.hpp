@@ -70,15 +70,12 @@ struct proof_claim {
 
 // If a launch's arguments and geometry make every claim true, the original kernel can run.
 struct launch_proof {
-  bool is_possible = true;
   std::vector<formula> formulas;
   std::vector<proof_claim> claims;
 
-  static launch_proof impossible() { return {false, {}, {}}; }
-
   template <class Archive>
   void fields(Archive& each) {
-    each(is_possible, formulas, claims);
+    each(formulas, claims);
   }
 };
 
@@ -97,7 +94,8 @@ struct described_kernel {
   bool sets_registers = false;      // Whether it uses setmaxnreg.
   std::vector<buffer_request> buffers;
   std::vector<window_request> windows;
-  launch_proof proof;
+  // An archive of its launch_proof, which only a launch reads. Empty if there can be none.
+  std::string proof;
 
   template <class Archive>
   void fields(Archive& each) {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "context.hpp"
-#include "control_flow.hpp"
+#include "values/control_flow.hpp"
 #include "distances.hpp"
 
 namespace faultline_run {

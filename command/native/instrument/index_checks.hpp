@@ -2,7 +2,7 @@
 // move and share them as it does the tests of addresses.
 #pragma once
 
-#include "control_flow.hpp"
+#include "values/control_flow.hpp"
 
 namespace faultline_run {
 

@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "../description/archive.hpp"
 #include "call_graph.hpp"
 #include "calls.hpp"
 #include "report.hpp"
@@ -321,6 +322,7 @@ checked_file instrument(const std::vector<std::string>& targets, const pass_opti
   for (auto& [symbol, plan] : file.kernels) {
     described_kernel& described = tables.kernels.emplace_back(plan.table.kernel);
     if (!plan.has_copy()) described.copy_symbol.clear();
+    if (plan.has_copy() && plan.table.proof) described.proof = to_archive(*plan.table.proof);
     for (const std::string_view function : plan.functions) {
       described.has_ignored_lines |=
           file.result.coverage.functions_with_ignored_lines.count(function) != 0;

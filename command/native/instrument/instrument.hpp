@@ -10,17 +10,28 @@
 //   exchanges.hpp  finds the values that come from other threads;
 //   origins.hpp    finds the parameter, variable or load that each address was made from;
 //   distances.hpp  finds the addresses for which that cannot be trusted;
-//   offsets.hpp    works out what it can of an address's range and alignment, which spares tests;
 //   bounds.hpp     writes the code that gives an address's bounds, and calls.hpp passes them on;
 //   groups.hpp     gathers the accesses of a block that one test can cover;
-//   schedule.hpp   moves the tests of several groups up to share one branch, ahead of their loads;
-//   tests.hpp      writes a group's test, and report.hpp the code that runs when one fails;
+//   index_checks.hpp  finds the source's checks of indices, which are then treated as groups are.
+//
+// A check then goes to the first of these that can take it. All three reason with the formula for
+// each register's value, which values/ finds.
+//
+//   proofs.hpp         No launch can fail it, so it needs no code.
+//   launch_claims.hpp  The host can prove all of a kernel's for one launch, and run the original.
+//   loop_tests.hpp     A test ahead of its loop can show that it will pass.
+//
+// The checked copy has every check that is not of the first kind:
+//
+//   schedule.hpp   moves several up to share one branch, ahead of their loads;
+//   tests.hpp      writes a group's test, waves.hpp the branch, and report.hpp the code behind it;
 //   keep_going.hpp writes tests that skip a bad access instead, and go on;
 //   source_markers.hpp  gives the source's checks of indices the same way to report;
-//   rewrite.hpp    puts those together.
+//   layout.hpp     writes out the body, and rewrite.hpp puts all those steps together.
 //
-// No instruction is changed or removed, and only integer arithmetic is moved. What the pass does
-// not understand it leaves as it was, and lists (coverage.hpp). Every step takes linear time.
+// No arithmetic is changed, and only integer arithmetic and read-only loads are moved. What the pass
+// does not understand it leaves as it was, and lists (coverage.hpp). Each search has a limit, so
+// that the time is about linear.
 #pragma once
 
 #include <functional>

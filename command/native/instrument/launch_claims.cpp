@@ -60,10 +60,9 @@ class claim_writer {
 
 }  // namespace
 
-void add_claims(const std::vector<group>& groups, prover& proofs, launch_proof& proof) {
+bool add_claims(const std::vector<group>& groups, prover& proofs, launch_proof& proof) {
   claim_writer writer(proofs, proof);
-  const auto add = [&](const group& g) { return writer.add(g); };
-  if (proof.is_possible && !std::all_of(groups.begin(), groups.end(), add)) proof = launch_proof::impossible();
+  return std::all_of(groups.begin(), groups.end(), [&](const group& g) { return writer.add(g); });
 }
 
 }  // namespace faultline_run

@@ -6,7 +6,8 @@
 
 namespace faultline_run {
 
-// Each target of a kernel adds its own claims to the one proof.
-void add_claims(const std::vector<group>& groups, prover& proofs, launch_proof& proof);
+// Each target of a kernel adds its own claims to the one proof. Returns false if no launch could
+// meet them.
+bool add_claims(const std::vector<group>& groups, prover& proofs, launch_proof& proof);
 
 }  // namespace faultline_run

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "formula_writer.hpp"
+#include "values/formula_writer.hpp"
 #include "loop_limits.hpp"
 
 namespace faultline_run {

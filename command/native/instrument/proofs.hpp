@@ -3,7 +3,7 @@
 
 #include "bounds.hpp"
 #include "index_checks.hpp"
-#include "narrowing.hpp"
+#include "values/narrowing.hpp"
 
 namespace faultline_run {
 

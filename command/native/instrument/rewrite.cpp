@@ -120,9 +120,8 @@ std::string with_tests_of_accesses(function_context& context, const memory_uses&
   result.needs_bounds = !groups.empty() || !called.empty();
   for (const function_copy* each : called) result.may_wait_for_blocks |= each->may_wait_for_blocks;
   if (context.kernel != nullptr) {
-    launch_proof& proof = context.kernel->kernel.proof;
-    if (keeps_going || !called.empty()) proof = launch_proof::impossible();
-    add_claims(groups, proofs, proof);
+    std::optional<launch_proof>& proof = context.kernel->proof;
+    if (keeps_going || !called.empty() || !proof || !add_claims(groups, proofs, *proof)) proof.reset();
   }
   return with_checks(context, proofs, groups, &bounds, report);
 }

@@ -26,6 +26,7 @@ class table_plan {
       32 * 1000 - max_table_bytes - max_directory_entries * static_cast<int>(sizeof(buffer_entry));
 
   described_kernel kernel;
+  std::optional<launch_proof> proof{std::in_place};  // Nothing once any target has ruled it out.
 
   // The number of the buffer that a sum of these slots points into, unless the table is full.
   std::optional<int> buffer_for(const std::vector<parameter_slot>& slots) {

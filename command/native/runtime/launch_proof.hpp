@@ -15,17 +15,23 @@ namespace faultline_run {
 // One kernel's. It remembers its answers, since most programs launch the same sizes again.
 class launch_prover {
  public:
+  explicit launch_prover(launch_proof proof) : proof_(std::move(proof)) {
+    for (const formula& each : proof_.formulas) {
+      if (each.what == operation::argument) arguments_read_.push_back(&each);
+    }
+  }
+  launch_prover(const launch_prover&) = delete;
+
   // `buffers` has an entry for each of the kernel's buffer requests.
-  bool proves(const launch_proof& proof, void** arguments,
+  bool proves(void** arguments,
               const faultline::detail::launch_geometry& geometry,
               const std::vector<buffer_entry>& buffers) {
     constexpr std::size_t most_remembered = 256;
-    if (!proof.is_possible) return false;
-    std::vector<std::uint64_t> inputs = inputs_of(proof, arguments, geometry);
+    std::vector<std::uint64_t> inputs = inputs_of(arguments, geometry);
     auto known = remembered_.find(inputs);
     if (known == remembered_.end()) {
       if (remembered_.size() == most_remembered) remembered_.clear();
-      auto needs = needs_of(proof, ranges_of(proof, inputs));
+      auto needs = needs_of(ranges_of(inputs));
       known = remembered_.emplace(std::move(inputs), std::move(needs)).first;
     }
     const std::optional<buffer_needs>& needs = known->second;
@@ -47,31 +53,25 @@ class launch_prover {
   using buffer_needs = std::map<int, buffer_need>;
 
   // The launch_sizes, and then each argument that the proof reads.
-  std::vector<std::uint64_t> inputs_of(const launch_proof& proof, void** arguments,
-                                       const faultline::detail::launch_geometry& geometry) {
-    if (!arguments_read_) {
-      arguments_read_.emplace();
-      for (const formula& each : proof.formulas) {
-        if (each.what == operation::argument) arguments_read_->push_back(&each);
-      }
-    }
-    std::vector<std::uint64_t> inputs(launch_sizes + arguments_read_->size());
+  std::vector<std::uint64_t> inputs_of(void** arguments,
+                                       const faultline::detail::launch_geometry& geometry) const {
+    std::vector<std::uint64_t> inputs(launch_sizes + arguments_read_.size());
     std::copy_n(geometry.block, 3, &inputs[block_sizes]);
     std::copy_n(geometry.grid, 3, &inputs[grid_sizes]);
     inputs[dynamic_shared_size] = geometry.shared_bytes;
     std::size_t next = launch_sizes;
-    for (const formula* each : *arguments_read_) {
+    for (const formula* each : arguments_read_) {
       std::memcpy(&inputs[next++], static_cast<const char*>(arguments[each->parameter]) + each->number,
                   each->bits() / 8);
     }
     return inputs;
   }
 
-  static std::vector<value_range> ranges_of(const launch_proof& proof, const std::vector<std::uint64_t>& inputs) {
+  std::vector<value_range> ranges_of(const std::vector<std::uint64_t>& inputs) const {
     std::vector<value_range> ranges;
-    ranges.reserve(proof.formulas.size());
+    ranges.reserve(proof_.formulas.size());
     std::size_t next_argument = launch_sizes;
-    for (const formula& each : proof.formulas) {
+    for (const formula& each : proof_.formulas) {
       value_range range = each.range;
       if (each.what == operation::argument) {
         range = value_range::exactly(inputs[next_argument++], each.bits());
@@ -88,9 +88,9 @@ class launch_prover {
   }
 
   // Nothing if no buffers would do.
-  static std::optional<buffer_needs> needs_of(const launch_proof& proof, const std::vector<value_range>& ranges) {
+  std::optional<buffer_needs> needs_of(const std::vector<value_range>& ranges) const {
     buffer_needs needs;
-    for (const proof_claim& claim : proof.claims) {
+    for (const proof_claim& claim : proof_.claims) {
       const value_range& offset = ranges[claim.offset];
       if (offset.is_empty || ranges[claim.is_made].is_always(0)) continue;
       if (1 << offset.zeros < claim.alignment) return std::nullopt;
@@ -107,7 +107,8 @@ class launch_prover {
     return needs;
   }
 
-  std::optional<std::vector<const formula*>> arguments_read_;
+  launch_proof proof_;
+  std::vector<const formula*> arguments_read_;
   std::map<std::vector<std::uint64_t>, std::optional<buffer_needs>> remembered_;
 };
 

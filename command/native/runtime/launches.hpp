@@ -151,8 +151,12 @@ class watched_launch {
   }
 
   bool is_proved(const std::vector<buffer_entry>& buffers, const fl::launch_geometry& geometry, void** arguments) const {
+    const std::string& proof = kernel_->described->proof;
+    if (proof.empty()) return false;
     const locked_state state;
-    return kernel_->prover.proves(kernel_->described->proof, arguments, geometry, buffers);
+    std::unique_ptr<launch_prover>& prover = kernel_->prover;
+    if (!prover) prover = std::make_unique<launch_prover>(from_archive<launch_proof>(proof.c_str()));
+    return prover->proves(arguments, geometry, buffers);
   }
 
   // A launch that is proved right gets none, and runs the original.

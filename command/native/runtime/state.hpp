@@ -44,7 +44,7 @@ struct known_kernel {
   std::vector<known_parameter> parameters;
   // These two are under the mutex.
   mutable bool has_run = false;
-  mutable launch_prover prover{};
+  mutable std::unique_ptr<launch_prover> prover{};
 };
 
 // The libraries of a process share this, so that a pointer keeps its bound from one to the next.

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "formulas.hpp"
-#include "function.hpp"
+#include "../function.hpp"
 
 namespace faultline_run {
 

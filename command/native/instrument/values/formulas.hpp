@@ -7,7 +7,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "../description/formula.hpp"
+#include "../../description/formula.hpp"
 
 namespace faultline_run {
 
@@ -86,6 +86,8 @@ class formulas {
   formula_id add(formula made, int block = -1);
   formula_id find_or_add(const formula& made, int block = -1);
   std::optional<formula_id> widened_address(const formula& given);
+  formula_id plain_sum(int bits, const std::vector<term>& terms, std::int64_t number);
+  std::optional<formula_id> by_remainder(const term& given);
   formula_id bitwise(operation what, formula_id a, formula_id b);
   std::uint64_t ones_of(const formula& made) const;
   bool is_open(const formula& made) const;

@@ -1,7 +1,7 @@
 #include "register_values.hpp"
 
 #include "arithmetic.hpp"
-#include "bounds.hpp"
+#include "../bounds.hpp"
 
 namespace faultline_run {
 namespace {

@@ -1,6 +1,6 @@
 #include "formulas.hpp"
 
-#include "../description/range_arithmetic.hpp"
+#include "../../description/range_arithmetic.hpp"
 
 namespace faultline_run {
 namespace {
@@ -103,7 +103,49 @@ formula_id formulas::constant(int bits, __int128_t number) {
   return sum(bits, {}, static_cast<std::int64_t>(number));
 }
 
+// If a term is some x rounded down to a multiple, this is the same term as x less a remainder.
+std::optional<formula_id> formulas::by_remainder(const term& given) {
+  const formula rounded = all_[given.value];
+  const auto less = [&](formula_id x, formula_id remainder, std::int64_t factor) {
+    return plain_sum(rounded.bits(), {{x, factor}, {remainder, static_cast<std::int64_t>(-static_cast<std::uint64_t>(factor))}}, 0);
+  };
+  for (std::size_t side = 0; side < 2 && rounded.what == operation::product; ++side) {
+    const formula division = all_[rounded.operands[side]];
+    const formula_id divisor = rounded.operands[1 - side];
+    if (division.what != operation::quotient || division.operands[1] != divisor) continue;
+    const formula_id x = division.operands[0];
+    return less(x, apply(operation::remainder, x, divisor, division.is_signed), given.factor);
+  }
+  if (rounded.what != operation::bit_and && rounded.what != operation::shifted_right) return std::nullopt;
+  const formula second = all_[rounded.operands[1]];
+  const bool is_shift = rounded.what == operation::shifted_right;
+  const std::int64_t low_bits = is_shift ? second.number : second.range.zeros;
+  if (!second.is_constant() || low_bits < 1 || low_bits >= std::min(rounded.bits(), 30)) return std::nullopt;
+  const std::int64_t unit = std::int64_t{1} << low_bits;
+  if (is_shift ? given.factor % unit != 0 : second.number != -unit) return std::nullopt;
+  const formula_id x = rounded.operands[0];
+  return less(x, apply(operation::bit_and, x, constant(rounded.bits(), unit - 1)),
+              is_shift ? given.factor / unit : given.factor);
+}
+
+// Compilers spell x % n as x - x / n * n, and the ranges of those two terms do not show how small it is.
 formula_id formulas::sum(int bits, const std::vector<term>& terms, std::int64_t number) {
+  const formula_id plain = plain_sum(bits, terms, number);
+  const formula given = all_[plain];
+  const auto count_terms = [&](formula_id x) { return all_[x].what == operation::sum ? all_[x].operands.size() : 1; };
+  for (std::size_t n = 0; given.what == operation::sum && n < given.operands.size(); ++n) {
+    const term each{given.operands[n], given.factors[n]};
+    const std::optional<formula_id> same = given.operands.size() > 1 ? by_remainder(each) : std::nullopt;
+    if (!same) continue;
+    const formula_id others = plain_sum(bits, {{plain, 1}, {plain_sum(bits, {each}, 0), -1}}, 0);
+    const formula_id changed = plain_sum(bits, {{others, 1}, {*same, 1}}, 0);
+    const bool terms_cancel = count_terms(changed) + 2 <= count_terms(others) + count_terms(*same);
+    if (terms_cancel) return changed;
+  }
+  return plain;
+}
+
+formula_id formulas::plain_sum(int bits, const std::vector<term>& terms, std::int64_t number) {
   std::map<formula_id, std::uint64_t> factors;
   auto total = static_cast<std::uint64_t>(number);
   for (const term& each : terms) {

@@ -6,6 +6,7 @@
 // names, types and lines. A launch is sent to its kernel's checked copy (launches.hpp), with the
 // bounds (launch_bounds.hpp) of what its arguments point to. origin.hpp chooses each: a tensor that
 // the pointer was just taken from (recent_views.hpp), or else all of its memory (allocations.hpp).
+// The original runs instead if launch_proof.hpp shows that those bounds cannot be broken.
 // When a test fails, records.hpp makes the record, and the library publishes it.
 #include <faultline/runtime.cpp>  // NOLINT(bugprone-suspicious-include)
 

@@ -1,7 +1,8 @@
 """The families of small kernels. families.json lists them, and CMake reads it too.
 
 The family NAME has its raw kernels in baselines/NAME.cu, in the namespace NAME::raw, and their
-inputs in workloads/NAME.cpp. Its ports, if it has any, are files in ports/.
+inputs in workloads/NAME.cpp. Its ports, if it has any, are files in ports/. A workload is
+named "KERNEL on PORT", or where bench::with_ports is false or there is no port, "KERNEL".
 """
 
 from __future__ import annotations

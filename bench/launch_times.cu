@@ -1,6 +1,7 @@
 // The time that a launch and a binding take with the real CUDA runtime, by the host's clock.
 //
 //   launch_times launches        each way to launch a kernel that does almost nothing
+//   launch_times captured        a raw launch into a graph, which an emulator need not run
 //   launch_times first-binding   once, since only a new process has a first binding
 #include <chrono>
 #include <cstdio>
@@ -85,6 +86,32 @@ void time_each_launch() {
   fl::check(cudaStreamDestroy(stream));
 }
 
+void time_captured_launches() {
+  constexpr int rounds = 25;
+  constexpr int launches = 2000;
+  const example::device_buffer<float> a(count), b(count), sum(count);
+  cudaStream_t stream = nullptr;
+  fl::check(cudaStreamCreate(&stream));
+  const auto launch = [&] {
+    add<const float*, float*>
+        <<<blocks, threads, 0, stream>>>(a.data(), b.data(), sum.data(), count);
+  };
+  std::vector<double> seconds;
+  for (int round = 0; round < rounds; ++round) {
+    cudaGraph_t graph = nullptr;
+    fl::check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    const double launching = seconds_of([&] {
+      for (int n = 0; n < launches; ++n) launch();
+    });
+    fl::check(cudaStreamEndCapture(stream, &graph));
+    fl::check(cudaGetLastError());
+    fl::check(cudaGraphDestroy(graph));
+    seconds.push_back(launching / launches);
+  }
+  fl::check(cudaStreamDestroy(stream));
+  print_time("A captured launch", seconds);
+}
+
 void time_first_binding() {
   float* data = nullptr;
   cudaError_t status = cudaSuccess;
@@ -103,10 +130,12 @@ int main(int argc, char** argv) try {
   const std::string_view what = argc == 2 ? argv[1] : "";
   if (what == "launches") {
     time_each_launch();
+  } else if (what == "captured") {
+    time_captured_launches();
   } else if (what == "first-binding") {
     time_first_binding();
   } else {
-    std::fputs("usage: launch_times launches|first-binding\n", stderr);
+    std::fputs("usage: launch_times launches|captured|first-binding\n", stderr);
     return 2;
   }
   bench::print_device();

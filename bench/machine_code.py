@@ -22,6 +22,7 @@ INSTRUCTION = re.compile(
     r"^\s+/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;.*\n\s+/\* 0x([0-9a-f]+) \*/", re.MULTILINE
 )
 INSTRUCTION_BYTES = 16
+RETURN_ADDRESS_IS_WITHIN = 64  # Instructions of its call.
 CHECKED_COPY = "_faultline"  # What `faultline run` adds to a kernel's symbol.
 PREDICATE = re.compile(r"^@!?U?P\w+\s+")
 # Global, shared, local and generic accesses. LDC reads parameters, and is not counted among them.
@@ -54,10 +55,27 @@ class Kernel:
         matches = ((at, pattern.search(text)) for at, text in enumerate(self.instructions))
         return [(at, int(match[1], 16) // INSTRUCTION_BYTES) for at, match in matches if match]
 
+    def _is_a_call(self, at: int) -> bool:
+        """For sm_80, ptxas leaves a long loop by a predicated CALL that sets no return address."""
+        returns_to = re.compile(rf"MOV.* {(at + 1) * INSTRUCTION_BYTES:#x}$")
+        before = self.instructions[max(at - RETURN_ADDRESS_IS_WITHIN, 0) : at]
+        return not PREDICATE.match(self.instructions[at]) or any(map(returns_to.search, before))
+
+    @property
+    def calls(self) -> list[tuple[int, int]]:
+        return [(at, to) for at, to in self.jumps(r"CALL\.REL") if self._is_a_call(at)]
+
+    @property
+    def branches(self) -> list[tuple[int, int]]:
+        long_jumps = [(at, to) for at, to in self.jumps(r"CALL\.REL") if not self._is_a_call(at)]
+        return self.jumps("BRA") + long_jumps
+
     @property
     def body(self) -> Kernel:
-        """The kernel without the functions that it calls, which the assembler puts after it."""
-        end = min((to for _, to in self.jumps(r"CALL\.REL")), default=len(self.instructions))
+        """The kernel without the functions that it calls, which the assembler puts after it.
+
+        Under `faultline run` the record of a fault is inlined, so the body includes it."""
+        end = min((to for _, to in self.calls), default=len(self.instructions))
         return replace(self, instructions=self.instructions[:end])
 
 
@@ -68,7 +86,7 @@ def output_of(*command: str | Path) -> str:
 def short_name(symbol: str) -> str:
     """The name and template arguments alone, such as decay_kernel<true>."""
     original = symbol.removesuffix(CHECKED_COPY)
-    name = output_of("c++filt", "--no-params", original).strip()
+    name = output_of("c++filt", "--no-params", "--no-recurse-limit", original).strip()
     return re.sub(r"\w+::|\(anonymous namespace\)::|\s", "", name) + symbol[len(original) :]
 
 

@@ -15,10 +15,14 @@ from faultline_startup.triton_copies import checked_copy
 from faultline_startup.triton_releases import RELEASE_3
 from triton.backends.compiler import GPUTarget
 
+from bench.families import Work
 from bench.machine_code import CHECKED_COPY, Kernel, read_kernels
+from bench.main_loop import main_loop
 from bench.with_triton import kernels
 
 SIZES = ("rows", "columns", "depth", "length")
+# On sm_90. A warpgroup's product takes 64 rows and a depth of 16, and attention has two products.
+WORK = {"matmul": Work("a tile step", "HGMMA", 4), "attention": Work("a tile of keys", "HGMMA", 16)}
 
 
 def compiled(name: str, architecture: int) -> Any:
@@ -52,10 +56,12 @@ def measure(name: str, architecture: int) -> list[dict[str, object]]:
         raw = read_kernels(Path(file.name))[name]
     copy = checked_copy(RELEASE_3.facts_of(kernel), raw.registers)
     checked = read_kernels(copy.folder / "cubin")[name + CHECKED_COPY]
-    return [
-        {"kernel": name, "architecture": architecture, "form": form, **figures(code)}
-        for form, code in (("baseline", raw), ("checked", checked))
-    ]
+    about = {"kernel": name, "architecture": architecture, "unit": WORK[name].unit}
+    rows: list[dict[str, object]] = []
+    for form, code in (("baseline", raw), ("checked", checked)):
+        loop = main_loop(code, WORK[name]).figures() if architecture == 90 else None
+        rows.append({**about, "form": form, "loop": loop, **figures(code)})
+    return rows
 
 
 print(json.dumps([row for n in kernels.CONSTANTS for a in (80, 90) for row in measure(n, a)]))

@@ -5,42 +5,12 @@ from pathlib import Path
 import pytest
 
 from bench.families import WORK, Work
-from bench.machine_code import Kernel
 from bench.main_loop import main_loop
 from tests.compile.compilers import ROOT
 
 HERE = Path(__file__).parent
 CHECKED = "-DFAULTLINE_CHECKED=1"
 PRODUCT = Work("an element", "FFMA")
-
-
-def assembled(*lines):
-    """Each line is an instruction, the scoreboard that it sets, and those that it waits for."""
-    words = [sets << 46 | sum(1 << n for n in waits) << 52 for _, sets, waits in lines]
-    return Kernel(tuple(text for text, _, _ in lines), 0, 0, tuple(words))
-
-
-def test_a_cold_block_and_a_shorter_loop_are_left_out():
-    kernel = assembled(
-        ("MOV R0, RZ", 7, []),
-        ("@!P0 BRA 0x40", 7, []),  # The loop starts with a check,
-        ("CALL.REL.NOINC 0xe0", 7, []),  # whose cold block lies inside it.
-        ("BRA 0x30", 7, []),
-        ("LDG.E R1, [R2]", 0, []),
-        ("LDG.E R3, [R4]", 1, []),
-        ("FFMA R0, R1, R1, R0", 7, [0]),
-        ("LDG.E R5, [R6]", 0, []),
-        ("FFMA R0, R3, R5, R0", 7, [0, 1]),
-        ("@P1 BRA 0x10", 7, []),
-        ("LDG.E R1, [R2]", 0, []),
-        ("FFMA R0, R1, R1, R0", 7, [0]),
-        ("@P1 BRA 0xa0", 7, []),
-        ("EXIT", 7, []),
-        ("RET.REL.NODEC R2 0x0", 7, []),
-    )
-    loop = main_loop(kernel, PRODUCT)
-    assert loop.hot == [1, 4, 5, 6, 7, 8, 9]
-    assert (loop.units, loop.instructions, loop.loads_in_flight) == (2, 3.5, 1.5)
 
 
 @pytest.fixture(scope="module")

@@ -96,3 +96,6 @@ class Builder:
             objects = [*pool.map(self.compile, sources)]
             objects += pool.map(lambda source: plain.compile(source, ANY_MODE), plain_sources)
         return self.link("benchmarks", objects)
+
+    def launch_times(self) -> Path:
+        return self.link("launch_times", [self.compile("bench/launch_times.cu")])

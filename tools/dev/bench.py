@@ -20,7 +20,16 @@ from tools.dev import (
 )
 from tools.dev.markdown import Results, Row
 
-PARTS = ("run", "executed", "time", "compile_time", "machine_code", "triton", "operators")
+PARTS = (
+    "run",
+    "executed",
+    "time",
+    "compile_time",
+    "machine_code",
+    "tensor_cores",
+    "triton",
+    "operators",
+)
 RESULTS = system.BUILD / "bench.json"
 PAGE = system.ROOT / "docs" / "performance.md"
 GPU_TIME = "GPU time"  # The name that marks the place of the GPU's tables on that page.
@@ -64,10 +73,11 @@ def measure_run(families: Sequence[str], earlier: list[Row]) -> list[Row]:
 
 
 def time_host() -> list[Row]:
+    release, checked = configure(system.BUILD)
     return [
-        row
-        for build, mode in zip(configure(system.BUILD), builds.MODES)
-        for row in measure.host_times(built(build, "host_times"), build, mode)
+        *measure.host_times(built(release, "host_times"), release, "release"),
+        *measure.host_times(built(checked, "host_times"), checked, "checked"),
+        *under_run.launch_times(release.environment()),
     ]
 
 
@@ -81,7 +91,8 @@ def measure_parts(parts: Sequence[str], families: Sequence[str], results: Result
         "time": time_host,
         "compile_time": measure.compile_times,
         "machine_code": measure.machine_code,
-        "triton": measure.triton,
+        "tensor_cores": under_run.tensor_cores,
+        "triton": measure.triton_launches,
         "operators": measure.operators,
     }
     for part in parts:

@@ -70,11 +70,15 @@ def mean_ratio(kernels: Iterable[Forms], form: str, figure: Callable[[Row], floa
     return f"**{geometric_mean(figure(k[form]) / figure(k['baseline']) for k in found):.2f}x**"
 
 
+def instructions(loop: Row) -> str:
+    hot = f"{round(loop['instructions'], 1):g}"
+    return f"{hot} + {loop['outside']}" if loop["outside"] else hot
+
+
 def loops_table(results: Results) -> str:
     def figures(row: Row) -> str:
-        loop = row["loop"]
-        instructions, loads = round(loop["instructions"], 1), round(loop["loads_in_flight"], 1)
-        return f"{instructions:g} / {loads:g} / {row['registers']}{mark(row)}"
+        loads = round(row["loop"]["loads_in_flight"], 1)
+        return f"{instructions(row['loop'])} / {loads:g} / {row['registers']}{mark(row)}"
 
     rows = []
     for name, family in FAMILIES.items():
@@ -87,6 +91,18 @@ def loops_table(results: Results) -> str:
         means = (mean_ratio(kernels, f, lambda row: row["loop"]["instructions"]) for f in COLUMNS)
         rows.append([f"**The {name} kernels**", *means])
     return explained(table(["Kernel", *COLUMNS.values()], rows))
+
+
+def tensor_cores_table(results: Results) -> str:
+    def figures(row: Row) -> str:
+        return f"{instructions(row['loop'])} / {row['registers']} / {row['stack_bytes']}"
+
+    found = (row for row in results["tensor_cores"] if row["loop"])
+    rows = []
+    for name, k in by_form(found, "{0[library]}'s {0[kernel]}, {0[unit]}".format).items():
+        ratio = k["checked"]["loop"]["instructions"] / k["baseline"]["loop"]["instructions"]
+        rows.append([name, figures(k["baseline"]), figures(k["checked"]), f"{ratio:.2f}x"])
+    return table(["Kernel", "Baseline", COLUMNS["run"], "Hot instructions"], rows)
 
 
 def executed_table(results: Results) -> str:

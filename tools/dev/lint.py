@@ -70,7 +70,7 @@ def library_flags(file: Path) -> list[str]:
         flags += [f"-isystem{toolchain.require('bench') / 'include'}"]
     if "<faultline/interop/dlpack.hpp>" in text:
         flags += [f"-isystem{toolchain.require('dlpack') / 'include'}"]
-    if "<faultline/interop/cute.hpp>" in text:
+    if "<faultline/interop/cute.hpp>" in text or "<cutlass/" in text:
         flags += [f"-isystem{toolchain.require('cutlass') / 'include'}"]
     if "FAULTLINE_TEST_INCLUDE" in text:
         flags += ['-DFAULTLINE_TEST_INCLUDE=""', '-DFAULTLINE_TEST_CUDA_INCLUDE=""']

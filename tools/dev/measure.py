@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import uuid
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,7 +18,7 @@ from typing import Any
 from bench.families import FAMILIES, WORK
 from bench.machine_code import CHECKED_COPY, Kernel, read_kernels, short_name
 from bench.main_loop import main_loop
-from tools.dev import builds, demo, system, toolchain
+from tools.dev import baselines, builds, demo, system, toolchain
 from tools.dev.markdown import Row
 
 ARCHITECTURES = ("80", "90", "120")
@@ -69,14 +70,7 @@ def spills_in(log: str) -> dict[str, int]:
 
 def loop_figures(name: str, kernel: Kernel) -> Row | None:
     work = WORK.get(name.removesuffix(CHECKED_COPY))
-    if work is None:
-        return None
-    loop = main_loop(kernel, work)
-    return {
-        "instructions": loop.instructions,
-        "units": loop.units,
-        "loads_in_flight": loop.loads_in_flight,
-    }
+    return main_loop(kernel, work).figures() if work else None
 
 
 def code_figures(kernels: Mapping[str, Kernel], log: str, architecture: str) -> list[Row]:
@@ -137,13 +131,11 @@ def output_in_shell(prefix: Sequence[str], module: str, *arguments: str) -> Any:
     return json.loads(result.stdout.splitlines()[-1])
 
 
-def triton() -> list[Row]:
-    """The machine code of two kernels, and then a launch, plainly and under `faultline run`."""
-    checked, launches = ["faultline", "run"], ("with_triton.launches", "1000000")
+def triton_launches() -> list[Row]:
+    launches = "with_triton.launches", "1000000"
     return [
-        *output_in_shell(checked, "with_triton.machine_code"),
         {"form": "baseline", **output_in_shell([], *launches)},
-        {"form": "checked", **output_in_shell([*checked, "--strict"], *launches)},
+        {"form": "checked", **output_in_shell(["faultline", "run", "--strict"], *launches)},
     ]
 
 
@@ -160,10 +152,15 @@ def operators() -> list[Row]:
         ]
 
 
-def compile_seconds(flags: Sequence[str]) -> float:
+def compile_seconds(flags: Sequence[str], *, under_run: bool) -> float:
+    """The command's cache has its runtime and its pass, and never this file."""
+    prefix = baselines.faultline_run("--strict") if under_run else []
     before = os.times()
     with tempfile.TemporaryDirectory() as folder:
-        nvcc("bench/compile_time.cu", "-arch=sm_90", "-O2", "-c", *flags, "-o", f"{folder}/a.o")
+        unseen = f"-DUNSEEN_{uuid.uuid4().hex}"
+        options = ["-std=c++17", "-arch=sm_90", "-O2", *flags, unseen, *INCLUDES]
+        files = ["-c", "bench/compile_time.cu", "-o", f"{folder}/a.o"]
+        system.run([*prefix, toolchain.nvcc(), *options, *files], quiet=True)
     after = os.times()
     return sum(after[2:4]) - sum(before[2:4])
 
@@ -171,11 +168,14 @@ def compile_seconds(flags: Sequence[str]) -> float:
 def compile_times() -> list[Row]:
     """The least processor time of several compilations, taken in turns."""
     port = "-DWITH_FAULTLINE=1"
-    modes = {"baseline": [], "release": [port], "checked": [port, CHECKED]}
+    modes = {"baseline": [], "run": [], "release": [port], "checked": [port, CHECKED]}
     modes["separate runtime"] = [port, CHECKED, "-DFAULTLINE_SEPARATE_RUNTIME=1"]
     rows: list[Row] = []
     for file, flag, count in [("an axpy", "-DWITH_CUB=0", 15), ("with CUB", "-DWITH_CUB=1", 5)]:
-        rounds = [[compile_seconds([flag, *m]) for m in modes.values()] for _ in range(count)]
+        rounds = [
+            [compile_seconds([flag, *m], under_run=form == "run") for form, m in modes.items()]
+            for _ in range(count)
+        ]
         for form, seconds in zip(modes, zip(*rounds)):
             rows.append({"file": file, "form": form, "seconds": min(seconds)})
     return rows

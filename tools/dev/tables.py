@@ -43,9 +43,12 @@ def roughly(number: float) -> str:
 
 
 def host_table(results: Results) -> str:
-    chosen = (row for row in results["time"] if row["run_name"].startswith("host/"))
+    chosen = (row for row in results["time"] if "run_name" in row)
     grouped = by_form(chosen, lambda row: row["run_name"].removeprefix("host/"))
     rows = [[name, roughly(forms["checked"]["cpu_time"])] for name, forms in grouped.items()]
+    captured = {row["form"]: row.get("captured_launch_seconds", 0) for row in results["time"]}
+    added = 1e9 * (captured["run"] - captured["baseline"])
+    rows.append(["added to a raw launch by `faultline run`", roughly(added)])
     return table(["On the host, checked", "Nanoseconds"], rows)
 
 
@@ -59,8 +62,8 @@ def triton_code_table(results: Results) -> str:
 
     rows = [
         [f"`{row['kernel']}`, sm_{row['architecture']}, {row['form']}", figures(row)]
-        for row in results["triton"]
-        if "kernel" in row
+        for row in results["tensor_cores"]
+        if row["library"] == "Triton"
     ]
     header = ["Kernel", "Instructions", "Registers / stack bytes"]
     return table([*header, "16-byte accesses / `cp.async` / `wgmma`"], rows)
@@ -70,7 +73,6 @@ def triton_launch_table(results: Results) -> str:
     rows = [
         [row["form"], f"{row['microseconds']:.1f}", f"{row['bytes_gained'] / 1e6:.1f}"]
         for row in results["triton"]
-        if "microseconds" in row
     ]
     return table(["A launch with three tensors", "Microseconds", "MB gained in a million"], rows)
 
@@ -93,9 +95,10 @@ def operators_on_host(results: Results) -> str:
 def compile_table(results: Results) -> str:
     rows = []
     for name, k in by_form(results["compile_time"], lambda row: row["file"]).items():
-        forms = ("baseline", "release", "checked", "separate runtime")
+        forms = ("baseline", "run", "release", "checked", "separate runtime")
         rows.append([name, *(roughly(k[form]["seconds"]) for form in forms)])
-    return table(["Seconds", "Raw", "Release", "Checked", "Checked, runtime compiled once"], rows)
+    header = ["Seconds", "Raw", "`faultline run`", "Release", "Checked"]
+    return table([*header, "Checked, runtime compiled once"], rows)
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,7 @@ TABLES = {
     "release machine code: instructions / registers added to the baseline's": Table(
         release_table, ("machine_code",)
     ),
-    "main loops on sm_90: hot instructions / loads in flight / registers": Table(
+    "main loops on sm_90: hot instructions + those outside / loads in flight / registers": Table(
         kernel_tables.loops_table, uses=("machine_code", "run")
     ),
     "executed PTX, as a multiple of the baseline's": Table(
@@ -122,9 +125,12 @@ TABLES = {
     "the examples' baselines, under faultline run": Table(
         kernel_tables.unedited_examples_table, ("run",)
     ),
+    "tensor-core loops on sm_90: hot instructions + those outside / registers / spills": Table(
+        kernel_tables.tensor_cores_table, ("tensor_cores",)
+    ),
     "host time": Table(host_table, ("time",)),
     "compile time": Table(compile_table, ("compile_time",)),
-    "Triton's machine code": Table(triton_code_table, ("triton",)),
+    "Triton's machine code": Table(triton_code_table, ("tensor_cores",)),
     "Triton's launches": Table(triton_launch_table, ("triton",)),
     "PyTorch's operators": Table(operators_on_host, ("operators",)),
 }

@@ -8,13 +8,14 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from tools.dev import builds, kit_manifest
 from tools.dev.system import ROOT, DevError
-from tools.kit import layout, results, timings
+from tools.kit import layout, machine, results, timings
 from tools.kit.runner import OUT_OF_TIME, Runner, Step
 
 TIME = json.dumps({"record": "kernel_time"})
@@ -131,6 +132,22 @@ def test_a_slow_batch_under_the_sanitizer_leaves_time_for_the_next(start, tmp_pa
     runner = start(seconds=4, PATH=f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     timings.time_under_sanitizer(runner, [["slow"], ["quick"], ["quick"]])
     assert failures(runner) == [OUT_OF_TIME, None, None]
+
+
+@pytest.fixture
+def on_the_gpus_machine(start, tmp_path, monkeypatch):
+    """The kit's own environment, with this checkout for the kit."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    paths = timings.WITH_CHECKOUT["PYTHONPATH"].replace(str(layout.FIXED_ROOT), str(ROOT))
+    monkeypatch.setitem(timings.WITH_CHECKOUT, "PYTHONPATH", paths)
+    monkeypatch.setattr(layout, "FIXED_ROOT", ROOT)
+    return start(**machine.environment(), FAULTLINE_CACHE_DIR=str(tmp_path / "cache"))
+
+
+def test_the_command_starts_and_fails_a_program_that_it_did_not_check(on_the_gpus_machine):
+    step = timings.under_run("a raw program", ["true"], 60)
+    on_the_gpus_machine.run(replace(step, status=1, prints="--strict fails this run"))
+    assert failures(on_the_gpus_machine) == [None]
 
 
 @pytest.mark.parametrize(("memory", "size"), [(80e9, 10), (24e9, 3), (4e9, 1)])

@@ -8,7 +8,7 @@ import pytest
 from tools.dev import bench, cli, system
 from tools.kit import results
 from tools.kit.runner import OUT_OF_TIME
-from tools.kit.timings import SANITIZER
+from tools.kit.timings import RUN, SANITIZER
 
 PAGE = """Before.
 
@@ -22,7 +22,7 @@ Old.
 Kept.
 <!-- end -->
 """
-EXAMPLE, SMALL = "wkv/8x64", "stream on views/64"
+EXAMPLE, SMALL, UNPORTED = "wkv/8x64", "stream on views/64", "scan/64"
 
 
 def around(microseconds):
@@ -38,10 +38,16 @@ def kernel_time(workload, build, baseline, port=None, added=0):
 
 
 def host_time(what, build, seconds):
-    return {"record": "host_time", "what": what, "build": build, "seconds": seconds}
+    record = {"record": "host_time", "what": what, "build": build, "seconds": seconds}
+    return record | {"step": f"{build} {what}"}
 
 
-def write_run(file, *, emulated=False, part="timings", failures=None, kernels=True):
+def triton_time(build, microseconds):
+    record = {"record": "triton_time", "workload": "matmul/64", "build": build, "flops": 4e9}
+    return record | {"step": f"{build} Triton", "seconds": around(microseconds)}
+
+
+def write_run(file, *, emulated=False, part="timings", failures=None, kernels=True, more=()):
     times = [
         kernel_time(SMALL, "release", 50, 50),
         kernel_time(SMALL, "checked", 50, 200),
@@ -50,11 +56,21 @@ def write_run(file, *, emulated=False, part="timings", failures=None, kernels=Tr
         kernel_time(EXAMPLE, "release", 100, 101),
         kernel_time(EXAMPLE, "checked", 200, 288, added=6),
         kernel_time(EXAMPLE, SANITIZER, 5760),
+        kernel_time("stream/64", RUN, 100),
+        kernel_time(EXAMPLE, RUN, 128),
+        kernel_time(UNPORTED, "release", 10),
+        kernel_time(UNPORTED, "checked", 10),
+        kernel_time(UNPORTED, RUN, 30),
+        kernel_time(UNPORTED, SANITIZER, 600),
+        host_time("A launch", RUN, around(9)),
+        triton_time("release", 40),
+        triton_time(RUN, 50),
+        *more,
     ]
     with file.open("w") as opened:
         writer = results.Writer(opened, part=part, commit="abc", date="2030-01-02", driver="1.2")
         writer.add({"record": "device", "name": "Test GPU", "emulated": emulated, "cuda": "13.0"})
-        for name in (EXAMPLE, SMALL):
+        for name in (EXAMPLE, SMALL, "stream on pointers/64", UNPORTED, "stream/64"):
             writer.add({"record": "workload", "name": name})
         writer.add(host_time("A launch", "release", around(2)))
         writer.add(host_time("A launch", "checked", around(7)))
@@ -98,17 +114,23 @@ def test_the_tables(publish, file):
     assert page.startswith("Before.\n\n<!-- GPU time -->\n\nTimed on one Test GPU, with driver 1.2")
     assert page.endswith(PAGE.partition("Old.")[2])
     assert [line for line in page.splitlines() if line.startswith("| ") and "---" not in line] == [
-        "| Geometric mean | Release / raw | Checked / raw | Checked / compute-sanitizer |",
-        "| The examples | 1.01 | 1.44 | 0.025 |",
-        "| The small kernels | 1.00 | 4.00 | 0.400 |",
-        "| All | 1.00 | 2.40 | 0.100 |",
-        "| Workload | Raw, µs | GB/s | GFLOP/s | Release | Checked | mdspan | compute-sanitizer "
-        "| Spread |",
-        "| wkv 8x64 | 100.0 | 2,000 | 10,000 | 1.01 | 1.44, with 6 added kernels |  | 57.6 | 10% |",
-        "| stream on views 64 | 50.0 | 4,000 | 20,000 | 1.00 | 4.00 | 3.00 | 10.0 | 10% |",
-        "| Microseconds | Release | Checked |",
-        "| A launch | 2.0 | 7.0 |",
-        "| The first binding |  | 3,000.0 |",
+        "| Geometric mean | Release / raw | Checked / raw | Checked / compute-sanitizer "
+        "| `faultline run` / raw | `faultline run` / compute-sanitizer |",
+        "| The examples | 1.01 | 1.44 | 0.025 | 1.28 | 0.022 |",
+        "| The small kernels | 1.00 | 4.00 | 0.400 | 2.00 | 0.200 |",
+        "| All of those | 1.00 | 2.40 | 0.100 | 1.60 | 0.067 |",
+        "| The kernels with no port |  |  |  | 3.00 | 0.050 |",
+        "| Workload | Raw, µs | GB/s | GFLOP/s | Release | Checked | `faultline run` | mdspan "
+        "| compute-sanitizer | Spread |",
+        "| wkv 8x64 | 100.0 | 2,000 | 10,000 | 1.01 | 1.44, with 6 added kernels | 1.28 |  | 57.6 "
+        "| 10% |",
+        "| stream on views 64 | 50.0 | 4,000 | 20,000 | 1.00 | 4.00 | 2.00 | 3.00 | 10.0 | 10% |",
+        "| scan 64 | 10.0 | 20,000 | 100,000 |  |  | 3.00 |  | 60.0 | 10% |",
+        "| Triton | Raw, µs | GFLOP/s | `faultline run` | Spread |",
+        "| matmul 64 | 40.0 | 100,000 | 1.25 | 10% |",
+        "| Microseconds | Release | Checked | `faultline run` |",
+        "| A launch | 2.0 | 7.0 | 9.0 |",
+        "| The first binding |  | 3,000.0 |  |",
         "| Microseconds | Plain | Under `faultline run` | Added |",
         "| A sum | 4.0 | 9.5 | 5.5 |",
     ]
@@ -121,8 +143,23 @@ def test_the_tables(publish, file):
 def test_a_failed_step_is_named_and_a_partial_mean_says_so(publish, file, failure, mean):
     step = f"{SANITIZER} {EXAMPLE}"
     _, page, _ = publish(write_run(file, failures={step: failure}))
-    assert f"| All | 1.00 | 2.40 | {mean} |" in page
+    assert f"| All of those | 1.00 | 2.40 | {mean} |" in page
     assert f"{step} ({failure})" in page
+
+
+def test_times_that_strict_has_failed_do_not_count(publish, file):
+    failures = {f"{RUN} {step}": "status 1" for step in (EXAMPLE, "Triton", "A launch")}
+    _, page, _ = publish(write_run(file, failures=failures))
+    assert "| All of those | 1.00 | 2.40 | 0.100 | 2.00 (1 of 2) | 0.200 (1 of 2) |" in page
+    assert "| matmul 64 | 40.0 | 100,000 |  | 10% |" in page
+    assert "| A launch | 2.0 | 7.0 |  |" in page
+
+
+def test_a_baseline_with_two_ports_counts_once_under_run(publish, file):
+    second_port = kernel_time("stream on pointers/64", "release", 50, 50)
+    _, page, _ = publish(write_run(file, more=[second_port]))
+    assert "| stream on pointers 64 | 50.0 | 4,000 | 20,000 | 1.00 |  | 2.00 |" in page
+    assert "| 1.60 | 0.067 |" in page
 
 
 def assert_refused(outcome, reason):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -13,7 +14,9 @@ from tools.kit import results
 from tools.kit.layout import KitError
 from tools.kit.results import REPETITIONS, Record, of_kind
 from tools.kit.runner import OUT_OF_TIME
-from tools.kit.timings import SANITIZER
+from tools.kit.timings import RUN, SANITIZER
+
+COMMAND = "`faultline run`"
 
 
 def read_timings(file: Path) -> list[Record]:
@@ -45,37 +48,66 @@ class Workload:
         return (system.ROOT / "examples" / self.name.split("/")[0]).is_dir()
 
     @property
+    def has_port(self) -> bool:
+        return "added_kernels" in self.times["release"]
+
+    @property
+    def baseline(self) -> str:
+        """Its name in the program with no ports. A kernel's ports share one baseline."""
+        return re.sub(r" on \w+/", "/", self.name)
+
+    @property
     def raw_seconds(self) -> float:
         return float(median(self.times["release"]["baseline_seconds"]))
 
     def ratio(self, build: str) -> float | None:
-        """To the baseline in the same process, except under compute-sanitizer, which slows it."""
+        """A port's is to the baseline in the same process. A tool slows the baseline itself."""
         if build not in self.times:
             return None
         baseline = float(median(self.times[build]["baseline_seconds"]))
-        if build == SANITIZER:
+        if build in (RUN, SANITIZER):
             return baseline / self.raw_seconds
-        return float(median(self.times[build]["port_seconds"])) / baseline
+        return (
+            float(median(self.times[build]["port_seconds"])) / baseline if self.has_port else None
+        )
 
-    def checked_over_sanitizer(self) -> float | None:
-        checked, sanitizer = self.ratio("checked"), self.ratio(SANITIZER)
-        return checked / sanitizer if checked and sanitizer else None
+    def over_sanitizer(self, build: str) -> float | None:
+        ratio, sanitizer = self.ratio(build), self.ratio(SANITIZER)
+        return ratio / sanitizer if ratio and sanitizer else None
 
     def spread(self) -> float:
         """The widest range of one figure's repetitions, over their median."""
         timed = (record for build, record in self.times.items() if build != SANITIZER)
-        series = [record[form] for record in timed for form in ("baseline_seconds", "port_seconds")]
-        return float(max((max(seconds) - min(seconds)) / median(seconds) for seconds in series))
+        series = [
+            record.get(form) for record in timed for form in ("baseline_seconds", "port_seconds")
+        ]
+        return max(map(spread_of, filter(None, series)))
+
+
+def spread_of(seconds: list[float]) -> float:
+    return (max(seconds) - min(seconds)) / median(seconds)
+
+
+def counted(records: list[Record], kind: str) -> list[Record]:
+    """compute-sanitizer and --strict give their verdicts only at the end, so the times of a step
+    that either has failed do not count."""
+    failures = {step["name"]: step["failure"] for step in of_kind(records, "step")}
+    return [
+        record
+        for record in of_kind(records, kind)
+        if record["build"] not in (RUN, SANITIZER)
+        or failures[record["step"]] in (None, OUT_OF_TIME)
+    ]
 
 
 def workloads(records: list[Record]) -> list[Workload]:
-    """Those with a raw time, in the order of their list. compute-sanitizer gives its verdict only
-    at the end, so the times of a step that it has failed do not count."""
-    failures = {step["name"]: step["failure"] for step in of_kind(records, "step")}
+    """Those with a raw time, in the order of their list."""
     found = {each["name"]: Workload(each["name"], {}) for each in of_kind(records, "workload")}
-    for record in of_kind(records, "kernel_time"):
-        if record["build"] != SANITIZER or failures[record["step"]] in (None, OUT_OF_TIME):
-            found[record["workload"]].times[record["build"]] = record
+    for record in counted(records, "kernel_time"):
+        for workload in found.values():
+            name = workload.baseline if record["build"] == RUN else workload.name
+            if name == record["workload"]:
+                workload.times[record["build"]] = record
     return [workload for workload in found.values() if "release" in workload.times]
 
 
@@ -92,23 +124,27 @@ def mean_of(ratios: list[float | None], style: str = ".2f") -> str:
 
 
 def means_table(timed: list[Workload]) -> str:
-    groups = {
-        "The examples": [w for w in timed if w.is_example],
-        "The small kernels": [w for w in timed if not w.is_example],
-        "All": timed,
-    }
-    rows = [
-        [
-            name,
-            mean_of([w.ratio("release") for w in group]),
-            mean_of([w.ratio("checked") for w in group]),
-            mean_of([w.checked_over_sanitizer() for w in group], ".3f"),
+    def row(group: list[Workload]) -> list[str]:
+        ports = [w for w in group if w.has_port]
+        baselines = {w.baseline: w for w in reversed(group)}.values()  # Each counts once.
+        return [
+            mean_of([w.ratio("release") for w in ports]),
+            mean_of([w.ratio("checked") for w in ports]),
+            mean_of([w.over_sanitizer("checked") for w in ports], ".3f"),
+            mean_of([w.ratio(RUN) for w in baselines]),
+            mean_of([w.over_sanitizer(RUN) for w in baselines], ".3f"),
         ]
-        for name, group in groups.items()
-        if group
-    ]
+
+    ported = [w for w in timed if w.has_port]
+    groups = {
+        "The examples": [w for w in ported if w.is_example],
+        "The small kernels": [w for w in ported if not w.is_example],
+        "All of those": ported,
+        "The kernels with no port": [w for w in timed if not w.has_port],
+    }
     header = ["Geometric mean", "Release / raw", "Checked / raw", f"Checked / {SANITIZER}"]
-    return table(header, rows)
+    header += [f"{COMMAND} / raw", f"{COMMAND} / {SANITIZER}"]
+    return table(header, ([name, *row(group)] for name, group in groups.items() if group))
 
 
 def kernels_table(timed: list[Workload]) -> str:
@@ -121,27 +157,46 @@ def kernels_table(timed: list[Workload]) -> str:
             f"{w.times['release']['flops'] / w.raw_seconds / 1e9:,.0f}",
             shown(w.ratio("release")),
             shown(w.ratio("checked")) + (f", with {added} added kernels" if added else ""),
+            shown(w.ratio(RUN)),
             shown(w.ratio("mdspan")),
             shown(w.ratio(SANITIZER), ",.1f"),
             shown(w.spread(), ".0%"),
         ]
 
     raw = ["Raw, µs", "GB/s", "GFLOP/s"]
-    header = ["Workload", *raw, "Release", "Checked", "mdspan", SANITIZER, "Spread"]
+    header = ["Workload", *raw, "Release", "Checked", COMMAND, "mdspan", SANITIZER, "Spread"]
     return table(header, map(row, timed))
+
+
+def triton_table(records: list[Record]) -> str:
+    times = {(each["workload"], each["build"]): each for each in counted(records, "triton_time")}
+    rows = []
+    for name in (name for name, build in times if build == "release"):
+        series = [times[name, b]["seconds"] for b in ("release", RUN) if (name, b) in times]
+        raw, *checked = map(median, series)
+        rows.append(
+            [
+                name.replace("/", " "),
+                f"{raw * 1e6:,.1f}",
+                f"{times[name, 'release']['flops'] / raw / 1e9:,.0f}",
+                shown(checked[0] / raw if checked else None),
+                shown(max(map(spread_of, series)), ".0%"),
+            ]
+        )
+    return table(["Triton", "Raw, µs", "GFLOP/s", COMMAND, "Spread"], rows) if rows else ""
 
 
 def launches_table(records: list[Record]) -> str:
     seconds: dict[str, dict[str, list[float]]] = {}
-    for record in of_kind(records, "host_time"):
-        by_build = seconds.setdefault(record["what"], {"release": [], "checked": []})
+    for record in counted(records, "host_time"):
+        by_build = seconds.setdefault(record["what"], {"release": [], "checked": [], RUN: []})
         by_build[record["build"]] += record["seconds"]
 
     def microseconds(samples: list[float]) -> str:
         return f"{median(samples) * 1e6:,.1f}" if len(samples) == REPETITIONS else ""
 
     rows = [[what, *map(microseconds, by_build.values())] for what, by_build in seconds.items()]
-    return table(["Microseconds", "Release", "Checked"], rows)
+    return table(["Microseconds", "Release", "Checked", COMMAND], rows)
 
 
 def gpu_tables(records: list[Record]) -> str:
@@ -153,8 +208,10 @@ def gpu_tables(records: list[Record]) -> str:
         means_table(timed),
         "Each time below is a multiple of the raw one. A checked time, in the means too, includes "
         "the kernels that `fl::launch` adds to log a launch and to fill and scan its outputs. "
+        f"{COMMAND} is the unedited baseline, and includes the kernels that log each launch. "
         f"The spread is the widest range of one figure's repetitions, {SANITIZER}'s aside.",
         kernels_table(timed),
+        triton_table(records),
         launches_table(records),
     ]
     if len(operators := of_kind(records, "operator_times")) == 2:
@@ -163,4 +220,4 @@ def gpu_tables(records: list[Record]) -> str:
     if failed:
         listed = "; ".join(f"{step['name']} ({step['failure']})" for step in failed)
         parts.append(f"These steps failed, so some figures may be missing: {listed}.")
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, parts))

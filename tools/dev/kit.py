@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from tools.dev import builds, changes, kit_manifest, system, toolchain
+from tools.dev import baselines, builds, changes, kit_manifest, system, toolchain
 from tools.kit import layout
 
 ARCHIVE = system.BUILD / f"{layout.NAME}.tar.xz"
@@ -22,7 +22,10 @@ TIMING_PROGRAMS = {
     "checked": ["benchmarks", "launch_times"],
 }
 # What a build folder holds that no test needs. The emulator's library is among them.
-LEFT_OUT = ("*.o", "*.a", "*.d", "*.ninja", ".ninja_*", "*.bin", "CompilerId*", "libcuda*")
+LEFT_OUT = (
+    *("*.o", "*.a", "*.d", "*.ninja", ".ninja_*", "*.bin", "*.inputs", "*.log"),
+    *("CompilerId*", "libcuda*"),
+)
 WHEELS = [*toolchain.PARSER, "jsonschema"]
 PLATFORMS = ("manylinux2014_x86_64", "manylinux_2_17_x86_64", "manylinux_2_28_x86_64")
 
@@ -35,6 +38,13 @@ def build_programs(mode: str, architecture: str) -> builds.Build:
     tests = [f"for_{test.name}" for test in kit_manifest.device_tests(build)]
     build.make([*tests, *TIMING_PROGRAMS[mode]], quiet=True)
     return build
+
+
+def build_under_run(architecture: str) -> None:
+    system.progress("Building the baselines under faultline run")
+    builder = baselines.Builder(system.ROOT / layout.BUILDS, True, architecture)
+    builder.benchmarks(baselines.families())
+    builder.launch_times()
 
 
 def git(*arguments: str) -> list[str]:
@@ -104,6 +114,7 @@ def gpu_kit(architecture: str) -> int:
     toolchain.install("cutlass")
     layout.link_to_checkout(system.ROOT)
     built = {mode: build_programs(mode, architecture) for mode in builds.MODES}
+    build_under_run(architecture)
     with tempfile.TemporaryDirectory() as scratch:
         system.progress("Packing")
         kit = Path(scratch) / layout.NAME

@@ -130,3 +130,8 @@ def add_under_a_lock(lock, total, values):
 def copy_from_a_multiple_of_four(promised, target, start):
     i = tl.arange(0, 512)
     tl.store(target + i, tl.load(promised + tl.multiple_of(start + i, 4)))  # promise
+
+
+@triton.jit
+def product_from(MATMUL: tl.constexpr, start, left, right, out, rows, columns, depth):
+    MATMUL(left + 16 * tl.load(start), right, out, rows, columns, depth, 128, 32)

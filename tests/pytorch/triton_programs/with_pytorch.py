@@ -124,6 +124,12 @@ def tensor_cores():
     matmul[(1, 1)](left, right, out, 100, 48, 80, **CONSTANTS["matmul"], **OPTIONS)
     assert torch.equal(out.cpu().float(), left.cpu().float() @ right.cpu().float())
 
+    # The host cannot prove this launch right, so the checked copy's loop runs.
+    out.zero_()
+    start = torch.zeros(1, dtype=torch.int32, device="cuda")
+    kernels.product_from[(1, 1)](matmul, start, left, right, out, 100, 48, 80, **OPTIONS)
+    assert torch.equal(out.cpu().float(), left.cpu().float() @ right.cpu().float())
+
     q, k, v = (numbers(80 + n, 64).cpu()[:80] / 4 for n in range(3))
     out = torch.empty(80, 64, dtype=torch.half, device="cuda")
     given = [each.half().cuda() for each in (q, k, v)]

@@ -65,7 +65,7 @@ def time_triton(runner: Runner) -> None:
     name, script = "Triton's kernels", [sys.executable, "-m", "bench.with_triton.times"]
     script += TRITON_SIZES
     runner.run(Step(name, script, 45, environment=WITH_CHECKOUT, build="release"))
-    runner.run(under_run(name, script, 120))
+    runner.run(under_run(name, script, 150))
 
 
 def in_batches(names: list[str], device: results.Record) -> list[list[str]]:

@@ -46,7 +46,7 @@ std::optional<__int128_t> reference(operation what, word a, word b, int bits, bo
   }
 }
 
-bool holds(const value_range& range, word x) {
+bool holds(const integer_range& range, word x) {
   const bool is_aligned = (x & ((word{1} << range.zeros) - 1)) == 0;
   return !range.is_empty && is_aligned && ((x - range.first) & mask_of(range.bits)) <= range.span;
 }
@@ -74,11 +74,11 @@ class random_program {
   }
 
   // The range of a formula once each leaf has its value of one sample, as at a launch.
-  value_range range_in_sample(formula_id x, int sample) const {
-    std::vector<value_range> ranges;
+  integer_range range_in_sample(formula_id x, int sample) const {
+    std::vector<integer_range> ranges;
     for (formula_id id = 0; id <= x; ++id) {
       const formula each = pool[id];
-      ranges.push_back(each.is_leaf() ? value_range::exactly(leaves_.at(id)[sample], each.bits())
+      ranges.push_back(each.is_leaf() ? integer_range::exactly(leaves_.at(id)[sample], each.bits())
                                       : range_arithmetic::range_of(each, ranges));
     }
     return ranges.back();
@@ -120,7 +120,7 @@ class random_program {
     const auto zeros = static_cast<int>(bits == 1 ? 0 : below(3));
     const __int128_t least = static_cast<std::int64_t>(number() << zeros);
     const word count = bits == 1 ? 1 : 1 + below(word{1} << below(bits - 2));
-    const formula_id id = pool.unknown(value_range::between({least, least + (count << zeros)}, bits, zeros), 0);
+    const formula_id id = pool.unknown(integer_range::between({least, least + (count << zeros)}, bits, zeros), 0);
     add(id, bits, [&](int) { return least + ((below(2) == 0 ? below(2) * count : below(count)) << zeros); });
     leaves_[id] = made.back().values;
   }
@@ -195,7 +195,7 @@ TEST_CASE("every range of a random formula has its value") {
     random_program program(seed);
     for (int step = 0; step < 40; ++step) program.add_any();
     for (const known_value& each : program.made) {
-      const value_range in_sample = program.range_in_sample(each.id, 0);
+      const integer_range in_sample = program.range_in_sample(each.id, 0);
       const auto is_allowed = [&](word x) {
         return holds(program.pool.range_of(each.id), x) && (x & ~program.pool.notes_on(each.id).ones) == 0;
       };

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "value_range.hpp"
+#include "integer_range.hpp"
 
 namespace faultline_run {
 
@@ -56,7 +56,7 @@ using formula_id = int;
 
 struct formula {
   operation what = operation::unknown;
-  value_range range;  // In any launch. It also has the width, which is 1 for a predicate.
+  integer_range range;  // In any launch. It also has the width, which is 1 for a predicate.
   bool is_signed = false;  // How it reads its operands.
   std::vector<formula_id> operands{};
   std::vector<std::int64_t> factors{};

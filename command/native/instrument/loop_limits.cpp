@@ -26,7 +26,7 @@ loop_limits::loop_limits(function_context& context, bounds_writer* bounds, prove
 limit loop_limits::fixed(formula_id fails) { return {fails, pool_.constant(32, 0), pool_.constant(32, 0)}; }
 
 formula_id loop_limits::readable(const std::string& opcode, const std::string& operand) {
-  return pool_.leaf({operation::readable, value_range::any(64)}, {opcode, operand, values_.scope});
+  return pool_.leaf({operation::readable, integer_range::any(64)}, {opcode, operand, values_.scope});
 }
 
 bool loop_limits::add_comparison(formula_id holds, std::vector<limit>& needed) {

@@ -27,7 +27,7 @@ prover::prover(register_values& whole_function, const table_plan* kernel)
     : values(whole_function), narrower(whole_function), kernel_(kernel) {
   for (const index_check& check : find_index_checks(values.body, values.flow)) {
     const int here = values.flow.block_at(check.position);
-    const value_range fails = values.pool.range_of(narrower.narrowed(
+    const integer_range fails = values.pool.range_of(narrower.narrowed(
         values.at(check.fails, check.position, 1), narrower.known.of_block(here), here));
     const bool is_proved = fails.is_empty || fails.is_always(0);
     (is_proved ? proved_checks : index_checks).push_back(check);
@@ -40,7 +40,7 @@ bool prover::is_inside(const access& made, int position, const root& object) {
   if (here < 0 || object.bytes == 0) return false;
   const std::optional<formula_id> offset = offset_in_object(made, position, object, values);
   const auto fits = [&](formula_id x) {
-    const value_range range = values.pool.range_of(x);
+    const integer_range range = values.pool.range_of(x);
     const auto [least, greatest] = range.as(/*is_signed=*/true);
     return range.is_empty || (least + made.bytes.first >= 0 && greatest + made.bytes.end <= object.bytes);
   };

@@ -67,18 +67,18 @@ class launch_prover {
     return inputs;
   }
 
-  std::vector<value_range> ranges_of(const std::vector<std::uint64_t>& inputs) const {
-    std::vector<value_range> ranges;
+  std::vector<integer_range> ranges_of(const std::vector<std::uint64_t>& inputs) const {
+    std::vector<integer_range> ranges;
     ranges.reserve(proof_.formulas.size());
     std::size_t next_argument = launch_sizes;
     for (const formula& each : proof_.formulas) {
-      value_range range = each.range;
+      integer_range range = each.range;
       if (each.what == operation::argument) {
-        range = value_range::exactly(inputs[next_argument++], each.bits());
+        range = integer_range::exactly(inputs[next_argument++], each.bits());
       } else if (each.what == operation::launch_size) {
-        range = value_range::exactly(inputs[each.number], each.bits());
+        range = integer_range::exactly(inputs[each.number], each.bits());
       } else if (each.what == operation::below_launch_size) {
-        range = value_range::between({0, __int128_t{inputs[each.number]} - 1}, each.bits());
+        range = integer_range::between({0, __int128_t{inputs[each.number]} - 1}, each.bits());
       } else if (!each.is_leaf()) {
         range = range_arithmetic::range_of(each, ranges);
       }
@@ -88,10 +88,10 @@ class launch_prover {
   }
 
   // Nothing if no buffers would do.
-  std::optional<buffer_needs> needs_of(const std::vector<value_range>& ranges) const {
+  std::optional<buffer_needs> needs_of(const std::vector<integer_range>& ranges) const {
     buffer_needs needs;
     for (const proof_claim& claim : proof_.claims) {
-      const value_range& offset = ranges[claim.offset];
+      const integer_range& offset = ranges[claim.offset];
       if (offset.is_empty || ranges[claim.is_made].is_always(0)) continue;
       if (1 << offset.zeros < claim.alignment) return std::nullopt;
       const interval offsets = offset.as(/*is_signed=*/true);

@@ -79,7 +79,7 @@ formula_id formulas::find_or_add(const formula& given, int block) {
   return by_content_[key] = id;
 }
 
-formula_id formulas::unknown(value_range range, int block, operation what) {
+formula_id formulas::unknown(integer_range range, int block, operation what) {
   return add({what, range}, block);
 }
 

@@ -45,14 +45,14 @@ class formulas {
 
   // A copy, since making another formula would move this one.
   formula operator[](formula_id x) const { return all_[x]; }
-  value_range range_of(formula_id x) const { return ranges_[x]; }
+  integer_range range_of(formula_id x) const { return ranges_[x]; }
   formula_notes notes_on(formula_id x) const { return notes_[x]; }
   int bits_of(formula_id x) const { return ranges_[x].bits; }
   bool is_always(formula_id x, std::uint64_t number) const { return ranges_[x].is_always(number); }
   const leaf_source& source_of(formula_id leaf) const { return sources_.at(leaf); }
 
   // A new value, which equals no other. It is set in `block`.
-  formula_id unknown(value_range range, int block, operation what = operation::unknown);
+  formula_id unknown(integer_range range, int block, operation what = operation::unknown);
   // A value that code can get at any time. There is one for each source.
   formula_id leaf(formula given, const leaf_source& source);
   // A new value too: any one of `values`.
@@ -93,7 +93,7 @@ class formulas {
   bool is_open(const formula& made) const;
 
   std::vector<formula> all_;
-  std::vector<value_range> ranges_;
+  std::vector<integer_range> ranges_;
   std::vector<formula_notes> notes_;
   std::map<std::vector<std::int64_t>, formula_id> by_content_;
   std::map<std::tuple<std::string, std::string, int>, formula_id> by_source_;

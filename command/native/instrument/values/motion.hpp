@@ -11,7 +11,7 @@ struct motion {
   formula_id first;
   formula_id step;
   std::uint64_t spread = 0;
-  int spread_zeros = value_range::most_zeros;
+  int spread_zeros = integer_range::most_zeros;
   bool spread_is_data = false;  // Then real values may well use less of it than their type allows.
 };
 

@@ -30,22 +30,22 @@ formula_id register_values::passes_of(int loop_number) {
   if (!is_new) return known->second;
   const bool is_inner = scope != no_loop && loop_number != scope;
   const std::int64_t last = is_inner ? (*last_passes_)[loop_number] : most_passes;
-  return known->second = pool.unknown(value_range::between({0, last}, 64),
+  return known->second = pool.unknown(integer_range::between({0, last}, 64),
                                       flow.loops[loop_number].header, operation::passes);
 }
 
 formula_id register_values::start_of_space(ptx::space space) {
   constexpr int page_zeros = 12;
-  return pool.leaf({operation::readable, value_range::any(64, page_zeros)},
+  return pool.leaf({operation::readable, integer_range::any(64, page_zeros)},
                    {std::string("cvta") + name_of(space) + ".u64", "0"});
 }
 
 formula_id register_values::address_of(int name, ptx::space space, int bits) {
   const ptx::variable& declared = *body.names[name].variable;
-  const int zeros = __builtin_ctzll(declared.alignment | 1 << value_range::most_zeros);
+  const int zeros = __builtin_ctzll(declared.alignment | 1 << integer_range::most_zeros);
   const bool is_shared = declared.home == ptx::space::shared;
-  const value_range range = is_shared ? value_range::between({0, end_of_shared_memory}, 32, zeros)
-                                      : value_range::any(64, zeros);
+  const integer_range range = is_shared ? integer_range::between({0, end_of_shared_memory}, 32, zeros)
+                                      : integer_range::any(64, zeros);
   const formula_id own = pool.leaf({operation::address, range},
                                    {is_shared ? "mov.u32" : "mov.u64", body.names[name].text});
   const formula_id address = pool.converted(own, bits);
@@ -55,12 +55,12 @@ formula_id register_values::address_of(int name, ptx::space space, int bits) {
 
 formula_id register_values::argument(parameter_slot slot, int bits) {
   const std::string parameter(body.source.parameters[slot.parameter].name);
-  return pool.leaf({operation::argument, value_range::any(bits), false, {}, {}, slot.offset, slot.parameter},
+  return pool.leaf({operation::argument, integer_range::any(bits), false, {}, {}, slot.offset, slot.parameter},
                    {"ld.param.u" + std::to_string(bits), address(parameter, slot.offset)});
 }
 
 formula_id register_values::special_leaf(const std::string& name, operation what, int size, interval values) {
-  return pool.leaf({what, value_range::between(values, 32), false, {}, {}, size}, {"mov.u32", name});
+  return pool.leaf({what, integer_range::between(values, 32), false, {}, {}, size}, {"mov.u32", name});
 }
 
 formula_id register_values::lane() { return special_leaf("%laneid", operation::readable, 0, {0, 31}); }
@@ -104,7 +104,7 @@ formula_id register_values::operand(value v, int position, int bits) {
   }
   if (bits == 1 && found && name.bits == 1) return v.is_negated ? pool.negated(*found) : *found;
   if (bits == 1 || !found || pool.bits_of(*found) < bits) {
-    return pool.unknown(value_range::any(bits), here);
+    return pool.unknown(integer_range::any(bits), here);
   }
   return pool.offset(pool.converted(*found, bits), v.number);
 }
@@ -163,7 +163,7 @@ formula_id register_values::on_entry(int name, int loop_number) {
     if (is_new) known->second = from_blocks(name, flow.entries_of(header), header - 1);
     return known->second;
   }
-  const value_range range = pool.range_of(whole_function_->resolved(whole_function_->on_entry(name, scope)));
+  const integer_range range = pool.range_of(whole_function_->resolved(whole_function_->on_entry(name, scope)));
   return pool.leaf({operation::readable, range}, {"", body.names[name].text, scope});
 }
 
@@ -178,7 +178,7 @@ formula_id register_values::at_start(int name, int block_number) {
   const bool is_carried = loop_number != no_loop && is_set_in(name, loop_number);
   formula_id found = 0;
   if (!can_search || is_carried) {
-    found = pool.unknown(value_range::any(body.names[name].bits), block_number);
+    found = pool.unknown(integer_range::any(body.names[name].bits), block_number);
     if (can_search) carried_[found] = {name, loop_number};
   } else {
     ++depth_;
@@ -200,7 +200,7 @@ std::optional<formula_id> register_values::loaded(int name, int position) {
   }
   const auto bits = static_cast<int>(type->bits);
   const std::optional<parameter_slot> slot = body.slot_read_by(i, name);
-  const formula_id raw = slot && body.source.is_kernel ? argument(*slot, bits) : pool.unknown(value_range::any(bits), flow.block_at(position));
+  const formula_id raw = slot && body.source.is_kernel ? argument(*slot, bits) : pool.unknown(integer_range::any(bits), flow.block_at(position));
   return pool.converted(raw, register_bits, type->is_signed());
 }
 
@@ -229,7 +229,7 @@ formula_id register_values::defined(int name, int position) {
     found = pool.selected(operand(i.guard, position, 1), *found, earlier);
   }
   --depth_;
-  found = found ? within_depth(*found, here) : pool.unknown(value_range::any(body.names[name].bits), here);
+  found = found ? within_depth(*found, here) : pool.unknown(integer_range::any(body.names[name].bits), here);
   return results_.try_emplace({name, position}, *found).first->second;
 }
 
@@ -249,7 +249,7 @@ formula_id register_values::any_of_cycle(std::vector<formula_id> values, int hea
     distances.push_back(pool.minus(each, values.front()));
     if (!pool[distances.back()].is_constant()) return pool.merged(values, header);
   }
-  const value_range range = pool.range_of(pool.merged(distances, header));
+  const integer_range range = pool.range_of(pool.merged(distances, header));
   return pool.plus(values.front(), pool.unknown(range, header, operation::passes));
 }
 

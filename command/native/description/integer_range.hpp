@@ -25,7 +25,7 @@ constexpr interval limits_of(int bits, bool is_signed) {
 
 // The values from `first` to `first + span`, which wrap as a register's do. They have no sign until
 // an instruction reads them with one.
-struct value_range {
+struct integer_range {
   static constexpr int most_zeros = 30;
 
   int bits = 64;
@@ -34,16 +34,16 @@ struct value_range {
   int zeros = 0;          // How many of each value's lowest bits are 0.
   bool is_empty = false;  // Then no thread has the value.
 
-  static value_range none(int bits) { return {bits, 0, 0, 0, true}; }
+  static integer_range none(int bits) { return {bits, 0, 0, 0, true}; }
 
-  static value_range any(int bits, int zeros = 0) {
+  static integer_range any(int bits, int zeros = 0) {
     return between(limits_of(bits, /*is_signed=*/false), bits, zeros);
   }
 
-  static value_range exactly(__int128_t number, int bits) { return between({number, number}, bits); }
+  static integer_range exactly(__int128_t number, int bits) { return between({number, number}, bits); }
 
   // Only the multiples of 2 to the power `zeros` are kept.
-  static value_range between(interval values, int bits, int zeros = 0) {
+  static integer_range between(interval values, int bits, int zeros = 0) {
     zeros = std::min({zeros, bits, most_zeros});
     const __int128_t unit = __int128_t{1} << zeros;
     const __int128_t least = (values.least + unit - 1) & -unit;

@@ -34,7 +34,8 @@ __global__ void layer_norm(const float* __restrict__ x, const float* __restrict_
   }
 }
 
-__global__ void transpose(const float* __restrict__ x, float* __restrict__ y, int rows, int columns) {
+__global__ void transpose(const float* __restrict__ x, float* __restrict__ y, int rows,
+                          int columns) {
   __shared__ float staged[tile][tile + 1];
   const int i0 = blockIdx.y * tile, j0 = blockIdx.x * tile, lane = threadIdx.x;
   for (int i = threadIdx.y; i < tile; i += blockDim.y) {
@@ -58,8 +59,8 @@ __global__ void histogram(const unsigned char* __restrict__ bytes, unsigned* cou
 }
 
 // A thread takes one output.
-__global__ void conv2d(const float* __restrict__ x, const float* __restrict__ w, float* __restrict__ y,
-                       int inputs, int outputs, int height, int width) {
+__global__ void conv2d(const float* __restrict__ x, const float* __restrict__ w,
+                       float* __restrict__ y, int inputs, int outputs, int height, int width) {
   const int index = blockIdx.x * blockDim.x + threadIdx.x;
   if (index >= outputs * height * width) return;
   const int column = index % width, row = index / width % height, output = index / width / height;
@@ -106,9 +107,10 @@ void histogram(const unsigned char* bytes, unsigned* counts, int n, cudaStream_t
   raw::histogram<<<std::min(ceil_div(n, 32 * threads), 2048), threads, 0, on>>>(bytes, counts, n);
 }
 
-void conv2d(const float* x, const float* w, float* y, int inputs, int outputs, int height, int width,
-            cudaStream_t on) {
-  raw::conv2d<<<ceil_div(outputs * height * width, threads), threads, 0, on>>>(x, w, y, inputs, outputs, height, width);
+void conv2d(const float* x, const float* w, float* y, int inputs, int outputs, int height,
+            int width, cudaStream_t on) {
+  raw::conv2d<<<ceil_div(outputs * height * width, threads), threads, 0, on>>>(
+      x, w, y, inputs, outputs, height, width);
 }
 
 void embedding_bag(const float* table, const int* ids, const int* starts, float* y, int bags,

@@ -38,7 +38,9 @@ bench::job layer_norm(const std::vector<int>& size) {
 bench::job transpose(const std::vector<int>& size) {
   const int rows = size[0], columns = size[1], count = rows * columns;
   const auto p = std::make_shared<float_operands>(count, 1, count);
-  const auto run = [=](cudaStream_t on) { ordinary::transpose(p->x.data(), p->y.data(), rows, columns, on); };
+  const auto run = [=](cudaStream_t on) {
+    ordinary::transpose(p->x.data(), p->y.data(), rows, columns, on);
+  };
   return {p, run, 8.0 * count, 0};
 }
 
@@ -51,13 +53,16 @@ bench::job histogram(const std::vector<int>& size) {
   };
   const int n = size[0];
   const auto p = std::make_shared<operands>(n);
-  const auto run = [=](cudaStream_t on) { ordinary::histogram(p->bytes.data(), p->counts.data(), n, on); };
+  const auto run = [=](cudaStream_t on) {
+    ordinary::histogram(p->bytes.data(), p->counts.data(), n, on);
+  };
   return {p, run, 1.0 * n, 0};
 }
 
 bench::job conv2d(const std::vector<int>& size) {
   const int inputs = size[0], outputs = size[1], side = size[2], pixels = side * side;
-  const auto p = std::make_shared<float_operands>(inputs * pixels, outputs * inputs * 9, outputs * pixels);
+  const auto p =
+      std::make_shared<float_operands>(inputs * pixels, outputs * inputs * 9, outputs * pixels);
   const auto run = [=](cudaStream_t on) {
     ordinary::conv2d(p->x.data(), p->w.data(), p->y.data(), inputs, outputs, side, side, on);
   };
@@ -79,7 +84,8 @@ bench::job embedding_bag(const std::vector<int>& size) {
   for (const int length : random_below<int>(41, bags)) ends.push_back(ends.back() + length);
   const auto p = std::make_shared<operands>(rows, width, ends);
   const auto run = [=](cudaStream_t on) {
-    ordinary::embedding_bag(p->x.data(), p->ids.data(), p->starts.data(), p->y.data(), bags, width, on);
+    ordinary::embedding_bag(p->x.data(), p->ids.data(), p->starts.data(), p->y.data(), bags, width,
+                            on);
   };
   return {p, run, 4.0 * width * (ends.back() + bags), 1.0 * width * ends.back()};
 }

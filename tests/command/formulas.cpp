@@ -120,8 +120,10 @@ class random_program {
     const auto zeros = static_cast<int>(bits == 1 ? 0 : below(3));
     const __int128_t least = static_cast<std::int64_t>(number() << zeros);
     const word count = bits == 1 ? 1 : 1 + below(word{1} << below(bits - 2));
-    const formula_id id = pool.unknown(integer_range::between({least, least + (count << zeros)}, bits, zeros), 0);
-    add(id, bits, [&](int) { return least + ((below(2) == 0 ? below(2) * count : below(count)) << zeros); });
+    const formula_id id =
+        pool.unknown(integer_range::between({least, least + (count << zeros)}, bits, zeros), 0);
+    add(id, bits,
+        [&](int) { return least + ((below(2) == 0 ? below(2) * count : below(count)) << zeros); });
     leaves_[id] = made.back().values;
   }
 
@@ -130,7 +132,8 @@ class random_program {
     const auto what = static_cast<operation>(static_cast<int>(first) + below(count + 1) % count);
     if (what == operation::converted) return add_operation(operation::equal, 1, a, false);
     const bool is_shift = what == operation::shifted_left || what == operation::shifted_right;
-    const known_value b = is_shift && below(4) != 0 ? constant(32, below(a.bits + 2)) : pick(is_shift ? 32 : a.bits);
+    const known_value b =
+        is_shift && below(4) != 0 ? constant(32, below(a.bits + 2)) : pick(is_shift ? 32 : a.bits);
     add(pool.apply(what, a.id, b.id, is_signed), what >= operation::less ? 1 : a.bits,
         [&](int n) { return reference(what, a.values[n], b.values[n], a.bits, is_signed); });
   }
@@ -139,7 +142,8 @@ class random_program {
     const known_value b = pick(a.bits);
     const word factor = below(2) == 0 ? number() : 1;
     const word added = number();
-    add(pool.sum(a.bits, {{a.id, 1}, {b.id, static_cast<std::int64_t>(factor)}}, static_cast<std::int64_t>(added)),
+    add(pool.sum(a.bits, {{a.id, 1}, {b.id, static_cast<std::int64_t>(factor)}},
+                 static_cast<std::int64_t>(added)),
         a.bits, [&](int n) { return a.values[n] + factor * b.values[n] + added; });
   }
 
@@ -148,39 +152,47 @@ class random_program {
     const word places = 1 + below(6);
     const known_value b = below(2) == 0 ? pick(a.bits) : constant(a.bits, word{1} << places);
     const bool is_shift = pool.is_always(b.id, word{1} << places);
-    const formula_id divided = is_shift ? pool.apply(operation::shifted_right, a.id, pool.constant(32, places), is_signed)
-                                        : pool.apply(operation::quotient, a.id, b.id, is_signed);
+    const formula_id divided =
+        is_shift ? pool.apply(operation::shifted_right, a.id, pool.constant(32, places), is_signed)
+                 : pool.apply(operation::quotient, a.id, b.id, is_signed);
     formula_id rounded = pool.apply(operation::product, divided, b.id);
-    if (is_shift && below(2) == 0) rounded = pool.apply(operation::bit_and, a.id, pool.times(b.id, -1));
+    if (is_shift && below(2) == 0)
+      rounded = pool.apply(operation::bit_and, a.id, pool.times(b.id, -1));
     add(pool.minus(a.id, rounded), a.bits, [&](int n) {
-      return reference(operation::remainder, a.values[n], b.values[n], a.bits, is_signed && !is_shift);
+      return reference(operation::remainder, a.values[n], b.values[n], a.bits,
+                       is_signed && !is_shift);
     });
   }
 
   void add_conversion(const known_value& a, bool is_signed) {
     const int bits = std::array{8, 32, 64}[below(3)];
-    add(pool.converted(a.id, bits, is_signed), bits, [&](int n) { return read_as(a.values[n], a.bits, is_signed); });
+    add(pool.converted(a.id, bits, is_signed), bits,
+        [&](int n) { return read_as(a.values[n], a.bits, is_signed); });
   }
 
   void add_choice(const known_value& condition) {
     const known_value a = pick(0);
     const known_value b = pick(a.bits);
-    const formula_id id = below(2) == 0 ? pool.selected(condition.id, a.id, b.id) : pool.merged({a.id, b.id}, 0);
+    const formula_id id =
+        below(2) == 0 ? pool.selected(condition.id, a.id, b.id) : pool.merged({a.id, b.id}, 0);
     add(id, a.bits, [&](int n) { return (condition.values[n] != 0 ? a : b).values[n]; });
   }
 
   // Only by a comparison that is true in every sample.
   void add_narrowed(const known_value& a, bool is_signed) {
     const word added = below(2) * number();
-    const known_value b = below(2) == 0 ? pick(a.bits) : constant(a.bits, a.values[below(samples)] + added + below(3) - 1);
+    const known_value b = below(2) == 0
+                              ? pick(a.bits)
+                              : constant(a.bits, a.values[below(samples)] + added + below(3) - 1);
     const word relation = below(5);
     const auto what = static_cast<operation>(static_cast<word>(operation::known_below) + relation);
-    add(pool.narrowed(what, a.id, sign_extended(added, a.bits), b.id, is_signed), a.bits, [&](int n) {
-      const __int128_t x = read_as((a.values[n] + added) & mask_of(a.bits), a.bits, is_signed);
-      const __int128_t y = read_as(b.values[n], a.bits, is_signed);
-      const std::array is_true{x < y, x <= y, x > y, x >= y, x != y};
-      return is_true[relation] ? std::optional<__int128_t>(a.values[n]) : std::nullopt;
-    });
+    add(pool.narrowed(what, a.id, sign_extended(added, a.bits), b.id, is_signed), a.bits,
+        [&](int n) {
+          const __int128_t x = read_as((a.values[n] + added) & mask_of(a.bits), a.bits, is_signed);
+          const __int128_t y = read_as(b.values[n], a.bits, is_signed);
+          const std::array is_true{x<y, x <= y, x> y, x >= y, x != y};
+          return is_true[relation] ? std::optional<__int128_t>(a.values[n]) : std::nullopt;
+        });
   }
 
   std::mt19937_64 random_;
@@ -197,7 +209,8 @@ TEST_CASE("every range of a random formula has its value") {
     for (const known_value& each : program.made) {
       const integer_range in_sample = program.range_in_sample(each.id, 0);
       const auto is_allowed = [&](word x) {
-        return holds(program.pool.range_of(each.id), x) && (x & ~program.pool.notes_on(each.id).ones) == 0;
+        return holds(program.pool.range_of(each.id), x) &&
+               (x & ~program.pool.notes_on(each.id).ones) == 0;
       };
       REQUIRE(program.pool.bits_of(each.id) == each.bits);
       REQUIRE(std::all_of(each.values.begin(), each.values.end(), is_allowed));

@@ -74,7 +74,9 @@ def test_both_passes_give_the_emulators_verdicts_and_results(runs):
         if expected.status == SUCCESS:
             assert by_tuned == by_each == expected, expected.case
         else:  # A check ends in a trap, and a fault that reaches the emulator does not.
-            assert (by_tuned.status, by_each.status) == ("cudaErrorLaunchFailure", SUCCESS), expected
+            assert (by_tuned.status, by_each.status) == ("cudaErrorLaunchFailure", SUCCESS), (
+                expected
+            )
             assert by_tuned.record
             assert by_each.record
 

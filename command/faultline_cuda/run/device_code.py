@@ -9,7 +9,13 @@ from pathlib import Path
 
 from faultline_cuda.run import registers
 from faultline_cuda.run.attempts import Attempts
-from faultline_cuda.run.ptx_pass import COPY_SUFFIX, CheckedModule, UnlimitedKernel, check_ptx, owners_of
+from faultline_cuda.run.ptx_pass import (
+    COPY_SUFFIX,
+    CheckedModule,
+    UnlimitedKernel,
+    check_ptx,
+    owners_of,
+)
 from faultline_cuda.run.registration import with_registration
 from faultline_cuda.toolchain import ptxas
 from faultline_cuda.toolchain.steps import Step

@@ -12,7 +12,9 @@ MOST_REGISTERS = 255
 # each thread.
 PARTITION_REGISTERS, WARP_SIZE, UNIT = 16384, 32, 8
 WARPS_OF_A_BLOCK, WARPS_OF_A_MULTIPROCESSOR = 8, 16  # At most, in each partition.
-FULL_OCCUPANCY = PARTITION_REGISTERS // (WARPS_OF_A_MULTIPROCESSOR * WARP_SIZE)  # Registers, at most.
+FULL_OCCUPANCY = PARTITION_REGISTERS // (
+    WARPS_OF_A_MULTIPROCESSOR * WARP_SIZE
+)  # Registers, at most.
 
 # Gives the registers that ptxas finds each of some kernels to need.
 CountRegisters = Callable[[Sequence[str]], dict[str, int]]

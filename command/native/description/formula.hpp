@@ -1,5 +1,6 @@
 // An integer that a kernel computes, as one operation on other such formulas, and the range that
-// follows from theirs. The pass works out ranges for any launch, and the runtime for the one at hand.
+// follows from theirs. The pass works out ranges for any launch, and the runtime for the one at
+// hand.
 #pragma once
 
 #include <vector>
@@ -56,7 +57,7 @@ using formula_id = int;
 
 struct formula {
   operation what = operation::unknown;
-  integer_range range;  // In any launch. It also has the width, which is 1 for a predicate.
+  integer_range range;     // In any launch. It also has the width, which is 1 for a predicate.
   bool is_signed = false;  // How it reads its operands.
   std::vector<formula_id> operands{};
   std::vector<std::int64_t> factors{};

@@ -40,7 +40,9 @@ struct integer_range {
     return between(limits_of(bits, /*is_signed=*/false), bits, zeros);
   }
 
-  static integer_range exactly(__int128_t number, int bits) { return between({number, number}, bits); }
+  static integer_range exactly(__int128_t number, int bits) {
+    return between({number, number}, bits);
+  }
 
   // Only the multiples of 2 to the power `zeros` are kept.
   static integer_range between(interval values, int bits, int zeros = 0) {
@@ -50,7 +52,8 @@ struct integer_range {
     const __int128_t greatest = values.greatest & -unit;
     if (greatest < least) return none(bits);
     const __uint128_t span = static_cast<__uint128_t>(greatest) - static_cast<__uint128_t>(least);
-    if (span >= mask_of(bits)) return {bits, 0, mask_of(bits) & -static_cast<std::uint64_t>(unit), zeros};
+    if (span >= mask_of(bits))
+      return {bits, 0, mask_of(bits) & -static_cast<std::uint64_t>(unit), zeros};
     const std::uint64_t first = static_cast<std::uint64_t>(least) & mask_of(bits);
     if (span == 0) zeros = __builtin_ctzll(first | std::uint64_t{1} << most_zeros);
     return {bits, first, static_cast<std::uint64_t>(span), zeros};

@@ -1,4 +1,5 @@
-// The range of a formula, from those of its operands. Each rule may give too much, never too little.
+// The range of a formula, from those of its operands. Each rule may give too much, never too
+// little.
 #pragma once
 
 #include "formula.hpp"
@@ -9,10 +10,13 @@ class range_arithmetic {
  public:
   // `ranges` has those of the formulas before this one. It must not be a leaf.
   static integer_range range_of(const formula& f, const std::vector<integer_range>& ranges) {
-    const auto operand = [&](std::size_t n) -> const integer_range& { return ranges[f.operands[n]]; };
+    const auto operand = [&](std::size_t n) -> const integer_range& {
+      return ranges[f.operands[n]];
+    };
     if (f.what == operation::merged) return of_merge(f, 0, ranges);
     if (f.what == operation::selected) {
-      return operand(0).is_single() ? operand(operand(0).first != 0 ? 1 : 2) : of_merge(f, 1, ranges);
+      return operand(0).is_single() ? operand(operand(0).first != 0 ? 1 : 2)
+                                    : of_merge(f, 1, ranges);
     }
     for (const formula_id each : f.operands) {
       if (ranges[each].is_empty) return integer_range::none(f.bits());
@@ -21,9 +25,11 @@ class range_arithmetic {
     if (f.what == operation::converted) {
       const integer_range& x = operand(0);
       const interval unwrapped{x.first, __int128_t{x.first} + x.span};
-      return integer_range::between(f.bits() > x.bits ? x.as(f.is_signed) : unwrapped, f.bits(), x.zeros);
+      return integer_range::between(f.bits() > x.bits ? x.as(f.is_signed) : unwrapped, f.bits(),
+                                    x.zeros);
     }
-    return f.is_narrowed() ? narrowed(f, operand(0), operand(1)) : of_two(f, operand(0), operand(1));
+    return f.is_narrowed() ? narrowed(f, operand(0), operand(1))
+                           : of_two(f, operand(0), operand(1));
   }
 
  private:
@@ -52,13 +58,14 @@ class range_arithmetic {
       const interval x = a.as(is_signed);
       const interval y = b.as(is_signed);
       return integer_range::between({std::min(x.least, y.least), std::max(x.greatest, y.greatest)},
-                                  a.bits, std::min(a.zeros, b.zeros));
+                                    a.bits, std::min(a.zeros, b.zeros));
     };
     return narrower(hull(false), hull(true));
   }
 
   // A path that no thread takes says nothing of the others.
-  static integer_range of_merge(const formula& f, std::size_t first_operand, const std::vector<integer_range>& ranges) {
+  static integer_range of_merge(const formula& f, std::size_t first_operand,
+                                const std::vector<integer_range>& ranges) {
     integer_range all = integer_range::none(f.bits());
     for (std::size_t n = first_operand; n < f.operands.size(); ++n) {
       const integer_range& each = ranges[f.operands[n]];
@@ -106,12 +113,13 @@ class range_arithmetic {
       return integer_range::between({wide{a.first} & mask, wide{a.first} + a.span}, a.bits, zeros);
     }
     const bool is_or = what == operation::bit_or;
-    if (are_single) return integer_range::exactly(is_or ? a.first | b.first : a.first ^ b.first, a.bits);
+    if (are_single)
+      return integer_range::exactly(is_or ? a.first | b.first : a.first ^ b.first, a.bits);
     const auto highest = static_cast<std::uint64_t>(x.greatest | y.greatest);
     const wide all_ones = mask_of(64 - __builtin_clzll(highest | 1));
     return integer_range::between(
-        {is_or ? std::max(x.least, y.least) : 0, std::min(x.greatest + y.greatest, all_ones)}, a.bits,
-        std::min(a.zeros, b.zeros));
+        {is_or ? std::max(x.least, y.least) : 0, std::min(x.greatest + y.greatest, all_ones)},
+        a.bits, std::min(a.zeros, b.zeros));
   }
 
   static integer_range of_shift(const formula& f, const integer_range& a, interval places) {
@@ -119,14 +127,15 @@ class range_arithmetic {
     if (f.what == operation::shifted_left) {
       const interval factors{wide{1} << places.least, wide{1} << places.greatest};
       return integer_range::between(products(a.as(true), factors), a.bits,
-                                  a.zeros + static_cast<int>(places.least));
+                                    a.zeros + static_cast<int>(places.least));
     }
     return integer_range::between(
-        at_corners(a.as(f.is_signed), places, [](wide x, wide count) { return x >> count; }), a.bits,
-        std::max(a.zeros - static_cast<int>(places.greatest), 0));
+        at_corners(a.as(f.is_signed), places, [](wide x, wide count) { return x >> count; }),
+        a.bits, std::max(a.zeros - static_cast<int>(places.greatest), 0));
   }
 
-  static integer_range of_division(const formula& f, const integer_range& a, const integer_range& b) {
+  static integer_range of_division(const formula& f, const integer_range& a,
+                                   const integer_range& b) {
     const interval x = a.as(f.is_signed);
     const interval y = b.as(f.is_signed);
     if (y.least < 1) return integer_range::any(a.bits);
@@ -136,7 +145,7 @@ class range_arithmetic {
     if (a.is_single() && b.is_single()) return integer_range::exactly(x.least % y.least, a.bits);
     if (x.least < 0) return integer_range::any(a.bits);
     return integer_range::between({0, std::min(x.greatest, y.greatest - 1)}, a.bits,
-                                std::min(a.zeros, b.zeros));
+                                  std::min(a.zeros, b.zeros));
   }
 
   static integer_range of_two(const formula& f, const integer_range& a, const integer_range& b) {
@@ -154,11 +163,13 @@ class range_arithmetic {
       case operation::quotient:
       case operation::remainder: return of_division(f, a, b);
       case operation::minimum:
-        return integer_range::between({std::min(x.least, y.least), std::min(x.greatest, y.greatest)},
-                                    bits, std::min(a.zeros, b.zeros));
+        return integer_range::between(
+            {std::min(x.least, y.least), std::min(x.greatest, y.greatest)}, bits,
+            std::min(a.zeros, b.zeros));
       case operation::maximum:
-        return integer_range::between({std::max(x.least, y.least), std::max(x.greatest, y.greatest)},
-                                    bits, std::min(a.zeros, b.zeros));
+        return integer_range::between(
+            {std::max(x.least, y.least), std::max(x.greatest, y.greatest)}, bits,
+            std::min(a.zeros, b.zeros));
       case operation::shifted_left:
       case operation::shifted_right: return of_shift(f, a, b.as(false));
       case operation::less: return truth(x.greatest < y.least, x.least >= y.greatest);

@@ -178,7 +178,8 @@ bounds bounds_writer::bounds_of(value address, code& out) {
                                                : constant_bounds(source, out);
 }
 
-std::optional<bounds> bounds_writer::bounds_throughout(value address, const control_flow& flow, int loop_number) {
+std::optional<bounds> bounds_writer::bounds_throughout(value address, const control_flow& flow,
+                                                       int loop_number) {
   if (source_of(address).what == source_kind::argument) return bounds_of(address, context_->entry);
   std::set<int> seen{address.name};
   std::set<int> set_outside;

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "context.hpp"
-#include "values/control_flow.hpp"
 #include "distances.hpp"
+#include "values/control_flow.hpp"
 
 namespace faultline_run {
 

@@ -14,12 +14,14 @@ struct check {
 };
 
 // In the order of their positions.
-inline std::vector<check> all_checks(const std::vector<group>& groups, const std::vector<index_check>& indices) {
+inline std::vector<check> all_checks(const std::vector<group>& groups,
+                                     const std::vector<index_check>& indices) {
   std::vector<check> all;
   all.reserve(groups.size() + indices.size());
   for (const group& each : groups) all.push_back({each.position, &each, nullptr});
   for (const index_check& each : indices) all.push_back({each.position, nullptr, &each});
-  std::stable_sort(all.begin(), all.end(), [](const check& a, const check& b) { return a.position < b.position; });
+  std::stable_sort(all.begin(), all.end(),
+                   [](const check& a, const check& b) { return a.position < b.position; });
   return all;
 }
 

@@ -49,7 +49,7 @@ struct instruction {
   std::vector<int> defined;
   std::vector<int> used;
   const ptx::variable* declared = nullptr;  // For the declaration of a call's parameter.
-  int label = -1;  // Its name, if it is a label.
+  int label = -1;                           // Its name, if it is a label.
   int place = -1;
   bool is_understood = true;  // Otherwise it has no operands, but does have `defined` and `used`.
   bool starts_block = false;  // A block runs from its start to its end, unless the thread dies.

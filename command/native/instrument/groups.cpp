@@ -9,7 +9,8 @@ constexpr std::int64_t max_offset = std::int64_t{1} << 28;
 
 class group_finder {
  public:
-  group_finder(const function& f, const origins& found, bounds_writer& writer, prover& proofs, bool may_join)
+  group_finder(const function& f, const origins& found, bounds_writer& writer, prover& proofs,
+               bool may_join)
       : f_(f),
         origins_(found),
         alignments_(f, found),
@@ -21,7 +22,8 @@ class group_finder {
   std::vector<group> find(const memory_uses& uses) {
     for (int position = 0; position < f_.size(); ++position) {
       const instruction& i = f_.instructions[position];
-      if (i.starts_block && !proofs_.follows_proved_check(position)) block_start_ = position, open_.clear();
+      if (i.starts_block && !proofs_.follows_proved_check(position))
+        block_start_ = position, open_.clear();
       if (const auto& use = uses[position]) {
         for (const access& each : use->accesses) add(position, from_earliest_base(each));
       }
@@ -134,7 +136,8 @@ class group_finder {
       number = groups_.size();
       const std::vector inputs{latest(given.base), latest(guard), latest(subject),
                                latest(given.size)};
-      group& added = groups_.emplace_back(group{position, given, guard, source, {given.bytes}, inputs});
+      group& added =
+          groups_.emplace_back(group{position, given, guard, source, {given.bytes}, inputs});
       if (may_join_) added.scaled = scaled_index_of(added);
       if (added.scaled) added.inputs.push_back(latest(added.scaled->index));
       if (has_fixed_size && may_join_) open_[same] = number;
@@ -165,7 +168,8 @@ std::optional<window_request> window_request_of(const function& f, const group& 
     return std::nullopt;
   }
   const described_access& bytes = g.shared.bytes;
-  return window_request{g.source.number, bytes.first, bytes.end, g.is_aligned_with_root ? bytes.alignment : 1};
+  return window_request{g.source.number, bytes.first, bytes.end,
+                        g.is_aligned_with_root ? bytes.alignment : 1};
 }
 
 std::vector<group> find_groups(const function& f, const memory_uses& uses, const origins& found,

@@ -9,8 +9,8 @@ namespace faultline_run {
 // One way out of the branch leads only to the report of a bad index.
 struct index_check {
   int position = 0;
-  value fails;            // The predicate, which may be negated.
-  int failing_block = 0;  // It reads registers as they are at the branch.
+  value fails;                // The predicate, which may be negated.
+  int failing_block = 0;      // It reads registers as they are at the branch.
   std::vector<int> reported;  // Those registers.
   int passing_block = 0;
   bool runs_straight_on = false;  // Whether that is next in the text, and only this leads to it.

@@ -29,9 +29,9 @@
 //   source_markers.hpp  gives the source's checks of indices the same way to report;
 //   layout.hpp     writes out the body, and rewrite.hpp puts all those steps together.
 //
-// No arithmetic is changed, and only integer arithmetic and read-only loads are moved. What the pass
-// does not understand it leaves as it was, and lists (coverage.hpp). Each search has a limit, so
-// that the time is about linear.
+// No arithmetic is changed, and only integer arithmetic and read-only loads are moved. What the
+// pass does not understand it leaves as it was, and lists (coverage.hpp). Each search has a limit,
+// so that the time is about linear.
 #pragma once
 
 #include <functional>

@@ -19,7 +19,8 @@ class claim_writer {
     if (!base) return false;
     const described_access& bytes = g.shared.bytes;
     const condition_list given = proofs_.narrower.known.of_access(g.shared, g.position);
-    const formula_id offset = proofs_.narrower.narrowed(pool_.offset(*base, bytes.offset), given, here);
+    const formula_id offset =
+        proofs_.narrower.narrowed(pool_.offset(*base, bytes.offset), given, here);
     if (pool_.notes_on(offset).is_open) return false;
 
     proof_claim claim{copied(is_reached(given)), copied(offset), bytes.first - bytes.offset,
@@ -39,7 +40,8 @@ class claim_writer {
   formula_id is_reached(const condition_list& given) {
     formula_id all = pool_.constant(1, 1);
     for (const formula_id condition : given) {
-      if (!pool_.notes_on(condition).has(operation::unknown, operation::passes)) all = pool_.both(condition, all);
+      if (!pool_.notes_on(condition).has(operation::unknown, operation::passes))
+        all = pool_.both(condition, all);
     }
     return all;
   }

@@ -21,7 +21,8 @@ class layout {
     for (std::size_t n = 0; n < loops_.size(); ++n) {
       if (!loops_[n].is_copied) continue;
       for (const int inside : flow_.loops[n].blocks) {
-        labelled_.insert(flow_.blocks[inside].successors.begin(), flow_.blocks[inside].successors.end());
+        labelled_.insert(flow_.blocks[inside].successors.begin(),
+                         flow_.blocks[inside].successors.end());
       }
     }
   }
@@ -48,7 +49,8 @@ class layout {
   // A run is a block, or several that only the checks of indices had parted.
   bool starts_run(int position) const {
     const auto before = lifted_.find(position - 1);
-    return f_.instructions[position].starts_block && (before == lifted_.end() || !before->second->runs_straight_on);
+    return f_.instructions[position].starts_block &&
+           (before == lifted_.end() || !before->second->runs_straight_on);
   }
 
   const loop_test* test_ahead_of(int block_number) const {
@@ -72,11 +74,14 @@ class layout {
       return std::partition_point(request_.checks.begin(), request_.checks.end(),
                                   [&](const check& each) { return each.position < position; });
     };
-    const auto is_in_braces = [&](const check& each) { return f_.instructions[each.position].is_in_braces; };
+    const auto is_in_braces = [&](const check& each) {
+      return f_.instructions[each.position].is_in_braces;
+    };
     const int inner = flow_.loop_at(begin);
     treatment if_covered = treatment::behind_flag;
     if (inner != no_loop && loops_[inner].is_copied) if_covered = treatment::left_out;
-    if (copied_ != no_loop || std::any_of(from(begin), from(end), is_in_braces)) if_covered = treatment::tested;
+    if (copied_ != no_loop || std::any_of(from(begin), from(end), is_in_braces))
+      if_covered = treatment::tested;
     std::vector<treated_check> found;
     for (auto each = from(begin); each != from(end); ++each) {
       found.push_back({&*each, each->covering_loop == no_loop ? treatment::tested : if_covered});
@@ -87,16 +92,20 @@ class layout {
   // The comparisons that only an index's check has used, unless a wave reads them where they stand.
   std::set<int> unused_comparisons(int begin, int end, const std::map<int, wave>& waves) const {
     std::set<int> unused;
-    const auto comparison_of = [&](const index_check& index) { return f_.last_definition(index.fails, index.position); };
+    const auto comparison_of = [&](const index_check& index) {
+      return f_.last_definition(index.fails, index.position);
+    };
     for (auto each = lifted_.lower_bound(begin); each != lifted_.lower_bound(end); ++each) {
       const int position = comparison_of(*each->second);
       const bool has_one_user = f_.names[each->second->fails.name].users.size() == 1;
-      if (position >= begin && has_one_user && f_.is_pure(f_.instructions[position])) unused.insert(position);
+      if (position >= begin && has_one_user && f_.is_pure(f_.instructions[position]))
+        unused.insert(position);
     }
     for (const auto& [position, each] : waves) {
       for (const treated_check& member : each.checks) {
         const index_check* const index = member.what->index;
-        if (index != nullptr && comparison_of(*index) < position) unused.erase(comparison_of(*index));
+        if (index != nullptr && comparison_of(*index) < position)
+          unused.erase(comparison_of(*index));
       }
     }
     return unused;
@@ -156,7 +165,8 @@ class layout {
     }
     const int last = flow_.block_at(end - 1);
     const int next = last < 0 ? -1 : flow_.blocks[last].following;
-    if (next >= 0 && lifted_.count(end - 1) == 0 && (copied_ != no_loop || !new_target(last, next).empty())) {
+    if (next >= 0 && lifted_.count(end - 1) == 0 &&
+        (copied_ != no_loop || !new_target(last, next).empty())) {
       text_ += jump(last, next);
     }
     return end;

@@ -23,10 +23,13 @@ loop_limits::loop_limits(function_context& context, bounds_writer* bounds, prove
       motions_(values_, loop_number),
       starts_outside_(pool_.constant(1, 0)) {}
 
-limit loop_limits::fixed(formula_id fails) { return {fails, pool_.constant(32, 0), pool_.constant(32, 0)}; }
+limit loop_limits::fixed(formula_id fails) {
+  return {fails, pool_.constant(32, 0), pool_.constant(32, 0)};
+}
 
 formula_id loop_limits::readable(const std::string& opcode, const std::string& operand) {
-  return pool_.leaf({operation::readable, integer_range::any(64)}, {opcode, operand, values_.scope});
+  return pool_.leaf({operation::readable, integer_range::any(64)},
+                    {opcode, operand, values_.scope});
 }
 
 bool loop_limits::add_comparison(formula_id holds, std::vector<limit>& needed) {
@@ -36,12 +39,15 @@ bool loop_limits::add_comparison(formula_id holds, std::vector<limit>& needed) {
   const bool is_on_the_left = motions_.is_steady(test.operands[1]);
   const formula_id bound = test.operands[is_on_the_left ? 1 : 0];
   const int bits = pool_.bits_of(bound);
-  const std::optional<motion> index = motions_.motion_of(test.operands[is_on_the_left ? 0 : 1], needed);
+  const std::optional<motion> index =
+      motions_.motion_of(test.operands[is_on_the_left ? 0 : 1], needed);
   const bool has_upper_bound = is_on_the_left != opposite.has_value();
-  if (!index || index->spread_is_data || !motions_.is_steady(bound) || !has_upper_bound) return false;
+  if (!index || index->spread_is_data || !motions_.is_steady(bound) || !has_upper_bound)
+    return false;
   const formula_id least = pool_.constant(bits, limits_of(bits, test.is_signed).least);
   if (!opposite) needed.push_back(fixed(pool_.apply(operation::equal, bound, least)));
-  needed.push_back(motions_.within(*index, least, pool_.offset(bound, opposite ? 0 : -1), test.is_signed));
+  needed.push_back(
+      motions_.within(*index, least, pool_.offset(bound, opposite ? 0 : -1), test.is_signed));
   return true;
 }
 
@@ -79,11 +85,15 @@ std::optional<limit> loop_limits::within_buffer(const group& g, motion base, boo
     wanted->end += spread;
     const std::optional<int> window = context_.kernel->window_for(*wanted);
     if (!window) return std::nullopt;
-    const auto end = [&](std::size_t field) { return readable("ld.param.u64", address(table_parameter, *window + field)); };
+    const auto end = [&](std::size_t field) {
+      return readable("ld.param.u64", address(table_parameter, *window + field));
+    };
     is_aligned = g.is_aligned_with_root;
-    return motions_.within(base, end(offsetof(address_window, least)), end(offsetof(address_window, greatest)), false);
+    return motions_.within(base, end(offsetof(address_window, least)),
+                           end(offsetof(address_window, greatest)), false);
   }
-  const std::optional<bounds> known = bounds_->bounds_throughout(g.shared.base, values_.flow, values_.scope);
+  const std::optional<bounds> known =
+      bounds_->bounds_throughout(g.shared.base, values_.flow, values_.scope);
   if (!known || bytes.end <= bytes.first) return std::nullopt;
   const formula_id high = readable("", known->high);
   const formula_id width = pool_.constant(64, bytes.end - bytes.first + spread);
@@ -104,18 +114,23 @@ bool loop_limits::add_accesses(const group& g, std::vector<limit>& needed) {
   }
   const std::optional<motion> moving = place ? motions_.motion_of(*place, needed) : std::nullopt;
   const described_access& bytes = g.shared.bytes;
-  if (!moving || moving->spread_is_data || (1 << std::min(moving->spread_zeros, 8)) < bytes.alignment) return false;
+  if (!moving || moving->spread_is_data ||
+      (1 << std::min(moving->spread_zeros, 8)) < bytes.alignment)
+    return false;
   if (object != nullptr && !starts_aligned(context_.body, *object, bytes.alignment)) return false;
 
   bool is_aligned = object != nullptr && g.is_aligned_with_root;
   if (g.source.what != bounds_source::kind::none) {
-    const std::optional<limit> inside = object != nullptr ? within_object(g, *moving) : within_buffer(g, *moving, is_aligned);
+    const std::optional<limit> inside =
+        object != nullptr ? within_object(g, *moving) : within_buffer(g, *moving, is_aligned);
     if (!inside) return false;
     needed.push_back(*inside);
   }
   for (const formula_id part : {pool_.offset(moving->first, bytes.offset), moving->step}) {
-    const formula_id mask = pool_.constant(pool_.bits_of(part), is_aligned ? 0 : bytes.alignment - 1);
-    needed.push_back(fixed(pool_.negated(pool_.is_zero(pool_.apply(operation::bit_and, part, mask)))));
+    const formula_id mask =
+        pool_.constant(pool_.bits_of(part), is_aligned ? 0 : bytes.alignment - 1);
+    needed.push_back(
+        fixed(pool_.negated(pool_.is_zero(pool_.apply(operation::bit_and, part, mask)))));
   }
   return true;
 }
@@ -135,21 +150,26 @@ bool loop_limits::add(const check& added) {
   }
   std::vector<limit> needed;
   // Such a condition may well be all that keeps an index inside a small array.
-  if (depends_on_the_pass && (added.index != nullptr || added.accesses->source.object != nullptr)) return false;
-  const bool is_foreseen = added.index != nullptr ? add_index(*added.index, needed) : add_accesses(*added.accesses, needed);
+  if (depends_on_the_pass && (added.index != nullptr || added.accesses->source.object != nullptr))
+    return false;
+  const bool is_foreseen = added.index != nullptr ? add_index(*added.index, needed)
+                                                  : add_accesses(*added.accesses, needed);
   formula_id starts_outside = pool_.constant(1, 0);
-  for (const limit& each : needed) starts_outside = pool_.either(starts_outside, each.starts_outside);
+  for (const limit& each : needed)
+    starts_outside = pool_.either(starts_outside, each.starts_outside);
   if (!is_foreseen || pool_.is_always(starts_outside, 1)) return false;
 
   if (pool_.is_always(is_made, 1)) {
-    for (const limit& each : needed) starts_outside_ = pool_.either(starts_outside_, each.starts_outside);
+    for (const limit& each : needed)
+      starts_outside_ = pool_.either(starts_outside_, each.starts_outside);
   } else {
     starts_outside_ = pool_.either(starts_outside_, pool_.both(starts_outside, is_made));
   }
   for (const limit& each : needed) {
     if (pool_.is_always(each.stride, 0)) continue;
     has_masks_ |= has_moving_condition;
-    const formula_id room = pool_.selected(is_made, each.room, pool_.constant(pool_.bits_of(each.room), -1));
+    const formula_id room =
+        pool_.selected(is_made, each.room, pool_.constant(pool_.bits_of(each.room), -1));
     formula_id& least = rooms_.try_emplace(each.stride, room).first->second;
     least = pool_.apply(operation::minimum, least, room);
   }
@@ -161,14 +181,16 @@ std::optional<formula_id> loop_limits::may_fail() {
   const std::optional<pass_count> last = last_pass_of(values_.scope, values_);
   if (!last) return std::nullopt;
   formula_id any = pool_.either(starts_outside_, last->is_doubtful);
-  for (const auto& [stride, room] : rooms_) any = motions_.is_passed({any, stride, room}, last->count);
+  for (const auto& [stride, room] : rooms_)
+    any = motions_.is_passed({any, stride, room}, last->count);
   return any;
 }
 
 formula_id loop_limits::safe_passes() {
   formula_id least = pool_.constant(32, UINT32_MAX);
   for (const auto& [stride, room] : rooms_) {
-    least = pool_.apply(operation::minimum, least, motions_.passes_within({pool_.constant(1, 0), stride, room}));
+    least = pool_.apply(operation::minimum, least,
+                        motions_.passes_within({pool_.constant(1, 0), stride, room}));
   }
   return pool_.selected(starts_outside_, pool_.constant(32, 0), least);
 }

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "values/formula_writer.hpp"
 #include "loop_limits.hpp"
+#include "values/formula_writer.hpp"
 
 namespace faultline_run {
 namespace {
@@ -32,9 +32,11 @@ bool can_copy(const function& f, const control_flow& flow, const loop& given) {
 }
 
 // The loops around a position whose tests could pay, the outermost first.
-std::vector<int> loops_to_try(int position, const control_flow& flow, const std::vector<std::int64_t>& last_passes) {
+std::vector<int> loops_to_try(int position, const control_flow& flow,
+                              const std::vector<std::int64_t>& last_passes) {
   std::vector<int> found;
-  for (int n = flow.loop_at(position); n != no_loop && found.size() < max_loops_tried; n = flow.loops[n].parent) {
+  for (int n = flow.loop_at(position); n != no_loop && found.size() < max_loops_tried;
+       n = flow.loops[n].parent) {
     if (last_passes[n] >= least_last_pass) found.insert(found.begin(), n);
   }
   return found;
@@ -43,12 +45,16 @@ std::vector<int> loops_to_try(int position, const control_flow& flow, const std:
 loop_test test_of(loop_limits& limits, bool may_copy, formulas& pool, fresh_names& names) {
   code ahead(names);
   formula_writer writer(pool, ahead);
-  const std::optional<formula_id> may_fail = may_copy || !limits.has_masks() ? limits.may_fail() : std::nullopt;
+  const std::optional<formula_id> may_fail =
+      may_copy || !limits.has_masks() ? limits.may_fail() : std::nullopt;
   loop_test test{may_copy && may_fail, {}, {}, names.new_register(1)};
   if (may_fail) {
     const std::string result = writer.register_with(*may_fail);
     // A register of the kernel's own may change in the loop.
-    if (test.is_copied) test.flag = result; else ahead.write("mov.pred", {test.flag, result});
+    if (test.is_copied)
+      test.flag = result;
+    else
+      ahead.write("mov.pred", {test.flag, result});
   } else {
     const std::string left = ahead.compute(32, "mov.u32", {writer.text_of(limits.safe_passes())});
     code each_pass(names);
@@ -67,11 +73,13 @@ std::vector<loop_test> test_loops(function_context& context, bounds_writer* boun
   const control_flow& flow = proofs.values.flow;
   const std::vector<std::int64_t> last_passes = proofs.narrower.last_passes();
   std::vector<std::unique_ptr<loop_limits>> limits(flow.loops.size());
-  std::vector<std::set<int>> covering(flow.loops.size());  // The loops that cover each one's own checks.
+  std::vector<std::set<int>> covering(
+      flow.loops.size());  // The loops that cover each one's own checks.
   std::vector<bool> covers_any(flow.loops.size());
   for (check& each : checks) {
     for (const int n : loops_to_try(each.position, flow, last_passes)) {
-      if (!limits[n]) limits[n] = std::make_unique<loop_limits>(context, bounds, proofs, n, last_passes);
+      if (!limits[n])
+        limits[n] = std::make_unique<loop_limits>(context, bounds, proofs, n, last_passes);
       if (!limits[n]->add(each)) continue;
       each.covering_loop = n;
       covering[flow.loop_at(each.position)].insert(n);
@@ -90,7 +98,8 @@ std::vector<loop_test> test_loops(function_context& context, bounds_writer* boun
     code ahead(context.names);
     for (const int outer : covering[n]) {
       const std::string& other = tests[outer].flag;
-      if (outer != n) test.flag = test.exists() ? ahead.compute(1, "or.pred", {test.flag, other}) : other;
+      if (outer != n)
+        test.flag = test.exists() ? ahead.compute(1, "or.pred", {test.flag, other}) : other;
     }
     test.ahead += ahead.text;
   }

@@ -10,7 +10,8 @@ std::optional<formula_id> offset_in_object(const access& made, int position, con
                           home != ptx::space::param && home != ptx::space::constant;
   if ((made.space != home && !is_generic) || (bits != 32 && bits != 64)) return std::nullopt;
   const formula_id start = values.address_of(object.name, made.space, bits);
-  return values.pool.sum(bits, {{values.at(made.base, position, bits), 1}, {start, -1}}, -object.start);
+  return values.pool.sum(bits, {{values.at(made.base, position, bits), 1}, {start, -1}},
+                         -object.start);
 }
 
 formula_id size_of_object(const root& object, register_values& values) {
@@ -19,7 +20,8 @@ formula_id size_of_object(const root& object, register_values& values) {
 }
 
 bool starts_aligned(const function& f, const root& object, int alignment) {
-  const std::uint64_t declared = std::max<std::uint64_t>(f.names[object.name].variable->alignment, 1);
+  const std::uint64_t declared =
+      std::max<std::uint64_t>(f.names[object.name].variable->alignment, 1);
   return declared % alignment == 0 && object.start % alignment == 0;
 }
 
@@ -42,16 +44,21 @@ bool prover::is_inside(const access& made, int position, const root& object) {
   const auto fits = [&](formula_id x) {
     const integer_range range = values.pool.range_of(x);
     const auto [least, greatest] = range.as(/*is_signed=*/true);
-    return range.is_empty || (least + made.bytes.first >= 0 && greatest + made.bytes.end <= object.bytes);
+    return range.is_empty ||
+           (least + made.bytes.first >= 0 && greatest + made.bytes.end <= object.bytes);
   };
   if (!offset) return false;
-  return fits(*offset) || fits(narrower.narrowed(*offset, narrower.known.of_access(made, position), here));
+  return fits(*offset) ||
+         fits(narrower.narrowed(*offset, narrower.known.of_access(made, position), here));
 }
 
-std::optional<formula_id> prover::offset_of(const access& made, int position, const bounds_source& source) {
+std::optional<formula_id> prover::offset_of(const access& made, int position,
+                                            const bounds_source& source) {
   if (values.flow.block_at(position) < 0 || !made.size.is_number()) return std::nullopt;
-  if (source.what == bounds_source::kind::object) return offset_in_object(made, position, *source.object, values);
-  if (source.what != bounds_source::kind::buffer || !has_global_address(values.body, made)) return std::nullopt;
+  if (source.what == bounds_source::kind::object)
+    return offset_in_object(made, position, *source.object, values);
+  if (source.what != bounds_source::kind::buffer || !has_global_address(values.body, made))
+    return std::nullopt;
   const std::vector<parameter_slot>& slots = kernel_->kernel.buffers[source.number].slots;
   if (slots.size() != 1) return std::nullopt;
   return values.pool.minus(values.at(made.base, position, 64), values.argument(slots.front(), 64));

@@ -29,7 +29,8 @@ class prover {
   bool is_inside(const access& made, int position, const root& object);
 
   // The distance of an access's base from its buffer's pointer, or from its variable's start.
-  std::optional<formula_id> offset_of(const access& made, int position, const bounds_source& source);
+  std::optional<formula_id> offset_of(const access& made, int position,
+                                      const bounds_source& source);
 
  private:
   const table_plan* kernel_;

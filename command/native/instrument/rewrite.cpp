@@ -88,8 +88,9 @@ std::string with_checks(function_context& context, prover& proofs, const std::ve
   const bool keeps_going = context.module.options.keeps_going;
   const std::vector<index_check> none;
   std::vector<check> checks = all_checks(groups, keeps_going ? none : proofs.index_checks);
-  const std::vector<loop_test> loops = keeps_going ? std::vector<loop_test>(proofs.values.flow.loops.size())
-                                                   : test_loops(context, bounds, proofs, checks);
+  const std::vector<loop_test> loops = keeps_going
+                                           ? std::vector<loop_test>(proofs.values.flow.loops.size())
+                                           : test_loops(context, bounds, proofs, checks);
   if (bounds != nullptr) bounds->write_registers();
 
   test_writer tests(context, bounds, report);
@@ -106,8 +107,9 @@ std::string with_checks(function_context& context, prover& proofs, const std::ve
   return text + waves.cold_blocks;
 }
 
-std::string with_tests_of_accesses(function_context& context, const memory_uses& uses, prover& proofs, report_writer& report,
-                       const rewrite_request& request, rewritten_body& result) {
+std::string with_tests_of_accesses(function_context& context, const memory_uses& uses,
+                                   prover& proofs, report_writer& report,
+                                   const rewrite_request& request, rewritten_body& result) {
   const function& f = context.body;
   const origins found(f, uses, find_exchanges(f, context.module.options.is_triton));
   bounds_writer bounds(context, found);
@@ -121,7 +123,8 @@ std::string with_tests_of_accesses(function_context& context, const memory_uses&
   for (const function_copy* each : called) result.may_wait_for_blocks |= each->may_wait_for_blocks;
   if (context.kernel != nullptr) {
     std::optional<launch_proof>& proof = context.kernel->proof;
-    if (keeps_going || !called.empty() || !proof || !add_claims(groups, proofs, *proof)) proof.reset();
+    if (keeps_going || !called.empty() || !proof || !add_claims(groups, proofs, *proof))
+      proof.reset();
   }
   return with_checks(context, proofs, groups, &bounds, report);
 }

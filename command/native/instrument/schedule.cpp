@@ -35,7 +35,9 @@ class scheduler {
     safe_accesses_.insert(passed.accesses->positions.begin(), passed.accesses->positions.end());
   }
 
-  bool is_waiting(std::size_t n) const { return !is_placed_[n] && checks_[n].how != treatment::left_out; }
+  bool is_waiting(std::size_t n) const {
+    return !is_placed_[n] && checks_[n].how != treatment::left_out;
+  }
 
   // Nothing passes the check of an index, whose report says more than that of its address.
   wave wave_from(std::size_t first, bool may_move) {
@@ -63,29 +65,33 @@ class scheduler {
     }
     is_moved_.insert(moved.begin(), moved.end());
     made.moved.assign(moved.begin(), moved.end());
-    std::set_difference(repeated.begin(), repeated.end(), moved.begin(), moved.end(), std::back_inserter(made.repeated));
+    std::set_difference(repeated.begin(), repeated.end(), moved.begin(), moved.end(),
+                        std::back_inserter(made.repeated));
     return made;
   }
 
-  // The instructions from here on that the given ones need, with those. Nothing unless all are allowed.
+  // The instructions from here on that the given ones need, with those. Nothing unless all are
+  // allowed.
   template <class IsAllowed>
   std::optional<std::set<int>> needed_for(std::vector<int> pending, IsAllowed is_allowed) const {
     std::set<int> needed;
     while (!pending.empty()) {
       const int position = pending.back();
       pending.pop_back();
-      if (position < here_ || is_moved_.count(position) != 0 || !needed.insert(position).second) continue;
+      if (position < here_ || is_moved_.count(position) != 0 || !needed.insert(position).second)
+        continue;
       if (needed.size() > max_moved_for_a_check || !is_allowed(position)) return std::nullopt;
-      for (const int name : f_.instructions[position].used) pending.push_back(f_.last_definition({name}, position));
+      for (const int name : f_.instructions[position].used)
+        pending.push_back(f_.last_definition({name}, position));
     }
     return needed;
   }
 
   std::optional<std::set<int>> instructions_to_move(const treated_check& wanted) const {
     const check& what = *wanted.what;
-    const std::vector<int> inputs = what.index != nullptr
-                                        ? std::vector{f_.last_definition(what.index->fails, what.position)}
-                                        : what.accesses->inputs;
+    const std::vector<int> inputs =
+        what.index != nullptr ? std::vector{f_.last_definition(what.index->fails, what.position)}
+                              : what.accesses->inputs;
     return needed_for(inputs, [&](int position) {
       const bool is_load = wanted.how == treatment::tested && is_safe_load(position);
       return (is_load || f_.is_pure(f_.instructions[position])) && passes_no_use(position);
@@ -95,8 +101,10 @@ class scheduler {
   // The thread never comes back from these, so they may set any register.
   bool find_report_inputs(treated_check& wanted) const {
     std::vector<int> inputs;
-    for (const int name : wanted.what->index->reported) inputs.push_back(f_.last_definition({name}, wanted.what->position));
-    const auto needed = needed_for(inputs, [&](int position) { return f_.is_pure(f_.instructions[position]); });
+    for (const int name : wanted.what->index->reported)
+      inputs.push_back(f_.last_definition({name}, wanted.what->position));
+    const auto needed =
+        needed_for(inputs, [&](int position) { return f_.is_pure(f_.instructions[position]); });
     if (needed) wanted.before_report.assign(needed->begin(), needed->end());
     return needed.has_value();
   }
@@ -121,7 +129,7 @@ class scheduler {
   const function& f_;
   const std::vector<treated_check>& checks_;
   int start_of_run_;
-  int here_ = 0;  // Where the wave that is being made goes.
+  int here_ = 0;               // Where the wave that is being made goes.
   int end_of_safe_loads_ = 0;  // A later load may be right only because an index has been checked.
   std::vector<bool> is_placed_;
   std::set<int> is_moved_;

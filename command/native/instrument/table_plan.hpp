@@ -39,7 +39,8 @@ class table_plan {
 
   // The offset of a window. They leave room for the buffers, since a test can do without one.
   std::optional<int> window_for(window_request wanted) {
-    const auto key = std::tuple(wanted.buffer, wanted.first, wanted.end, wanted.alignment, wanted.index_bytes, wanted.has_signed_index);
+    const auto key = std::tuple(wanted.buffer, wanted.first, wanted.end, wanted.alignment,
+                                wanted.index_bytes, wanted.has_signed_index);
     if (const auto known = windows_.find(key); known != windows_.end()) return known->second;
     const std::optional<int> offset = reserve(sizeof(address_window), max_table_bytes / 3);
     if (!offset) return std::nullopt;

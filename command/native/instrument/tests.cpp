@@ -7,7 +7,8 @@ class test_writer::failure {
  public:
   failure(std::string earlier, code& out) : predicate(std::move(earlier)), out_(out) {}
 
-  void add(const char* relation, int bits, const spelled& a, const spelled& b, bool is_signed = false) {
+  void add(const char* relation, int bits, const spelled& a, const spelled& b,
+           bool is_signed = false) {
     const std::string opcode = std::string("setp.") + relation;
     const std::string type = (is_signed ? ".s" : ".u") + std::to_string(bits);
     predicate = predicate.empty() ? out_.compute(1, opcode + type, {a, b})
@@ -119,8 +120,8 @@ std::string test_writer::test(const group& g, const std::string& earlier, code& 
   if (const std::optional<int> window = window_of(g)) {
     const int width = g.scaled ? 32 : 64;
     const std::string tested = g.scaled ? context_->body.text_of(g.scaled->index) : base_of(g, out);
-    const auto [least, greatest] = steady.compute_pair(width, "ld.param.v2.u" + std::to_string(width),
-                                                       {address(table_parameter, *window)});
+    const auto [least, greatest] = steady.compute_pair(
+        width, "ld.param.v2.u" + std::to_string(width), {address(table_parameter, *window)});
     fails.add("lt", width, tested, least, g.scaled && g.scaled->is_signed);
     fails.add("gt", width, tested, greatest, g.scaled && g.scaled->is_signed);
     is_aligned = g.is_aligned_with_root;

@@ -19,7 +19,8 @@ std::string wave_writer::any_fails(const wave& given, code& out, code& steady) {
     }
   }
   std::string any;
-  for (const std::string& each : predicates) any = any.empty() ? each : out.compute(1, "or.pred", {any, each});
+  for (const std::string& each : predicates)
+    any = any.empty() ? each : out.compute(1, "or.pred", {any, each});
   for (const treated_check& each : given.checks) {
     if (each.how == treatment::tested && each.what->accesses != nullptr) {
       any = tests_.test(*each.what->accesses, any, out, steady);
@@ -39,7 +40,8 @@ std::string wave_writer::find_failure(const wave& given, const std::string& way_
     if (index != nullptr) {
       report = texts_at(next++->before_report) + "bra " + block_label(index->failing_block) + ";\n";
     } else {
-      for (; next != given.checks.end() && next->what->index == nullptr; ++next) groups.push_back(next->what->accesses);
+      for (; next != given.checks.end() && next->what->index == nullptr; ++next)
+        groups.push_back(next->what->accesses);
       report = tests_.report_failure(groups);
     }
     if (next == given.checks.end() && way_back.empty()) return out.text + report + reports;
@@ -58,9 +60,12 @@ std::string wave_writer::write(const wave& given, bool is_hot) {
   out.text = texts_at(given.moved);
   const std::string label = out.new_label();
   out.write('@' + any_fails(given, out, is_hot ? context_.entry : out) + " bra", {label});
-  const auto has_flag = [](const treated_check& each) { return each.how == treatment::behind_flag; };
+  const auto has_flag = [](const treated_check& each) {
+    return each.how == treatment::behind_flag;
+  };
   std::string way_back;
-  if (std::any_of(given.checks.begin(), given.checks.end(), has_flag)) out.label(way_back = out.new_label());
+  if (std::any_of(given.checks.begin(), given.checks.end(), has_flag))
+    out.label(way_back = out.new_label());
   cold_blocks += label + ":\n" + texts_at(given.repeated) + find_failure(given, way_back);
   return out.text;
 }

@@ -23,8 +23,7 @@ class launch_prover {
   launch_prover(const launch_prover&) = delete;
 
   // `buffers` has an entry for each of the kernel's buffer requests.
-  bool proves(void** arguments,
-              const faultline::detail::launch_geometry& geometry,
+  bool proves(void** arguments, const faultline::detail::launch_geometry& geometry,
               const std::vector<buffer_entry>& buffers) {
     constexpr std::size_t most_remembered = 256;
     std::vector<std::uint64_t> inputs = inputs_of(arguments, geometry);
@@ -61,7 +60,8 @@ class launch_prover {
     inputs[dynamic_shared_size] = geometry.shared_bytes;
     std::size_t next = launch_sizes;
     for (const formula* each : arguments_read_) {
-      std::memcpy(&inputs[next++], static_cast<const char*>(arguments[each->parameter]) + each->number,
+      std::memcpy(&inputs[next++],
+                  static_cast<const char*>(arguments[each->parameter]) + each->number,
                   each->bits() / 8);
     }
     return inputs;
@@ -101,8 +101,9 @@ class launch_prover {
         continue;
       }
       buffer_need& need = needs.try_emplace(claim.buffer, buffer_need{bytes, 1}).first->second;
-      need = {{std::min(need.bytes.least, bytes.least), std::max(need.bytes.greatest, bytes.greatest)},
-              std::max(need.alignment, claim.alignment)};
+      need = {
+          {std::min(need.bytes.least, bytes.least), std::max(need.bytes.greatest, bytes.greatest)},
+          std::max(need.alignment, claim.alignment)};
     }
     return needs;
   }

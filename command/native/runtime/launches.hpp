@@ -150,17 +150,20 @@ class watched_launch {
     return why.empty();
   }
 
-  bool is_proved(const std::vector<buffer_entry>& buffers, const fl::launch_geometry& geometry, void** arguments) const {
+  bool is_proved(const std::vector<buffer_entry>& buffers, const fl::launch_geometry& geometry,
+                 void** arguments) const {
     const std::string& proof = kernel_->described->proof;
     if (proof.empty()) return false;
     const locked_state state;
     std::unique_ptr<launch_prover>& prover = kernel_->prover;
-    if (!prover) prover = std::make_unique<launch_prover>(from_archive<launch_proof>(proof.c_str()));
+    if (!prover)
+      prover = std::make_unique<launch_prover>(from_archive<launch_proof>(proof.c_str()));
     return prover->proves(arguments, geometry, buffers);
   }
 
   // A launch that is proved right gets none, and runs the original.
-  void add_parameters(launch_bounds& bounds, const fl::launch_geometry& geometry, void** arguments) {
+  void add_parameters(launch_bounds& bounds, const fl::launch_geometry& geometry,
+                      void** arguments) {
     const std::vector<buffer_entry> buffers = bounds.buffers();
     if (!is_proved(buffers, geometry, arguments)) {
       table_ = table_for(*kernel_->described, buffers);

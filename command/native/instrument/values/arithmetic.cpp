@@ -4,9 +4,11 @@ namespace faultline_run {
 namespace {
 
 constexpr std::pair<std::string_view, operation> operations_by_opcode[] = {
-    {"div", operation::quotient}, {"rem", operation::remainder},    {"min", operation::minimum},
-    {"max", operation::maximum},  {"and", operation::bit_and},      {"or", operation::bit_or},
-    {"xor", operation::bit_xor},  {"shl", operation::shifted_left}, {"shr", operation::shifted_right},
+    {"div", operation::quotient},      {"rem", operation::remainder},
+    {"min", operation::minimum},       {"max", operation::maximum},
+    {"and", operation::bit_and},       {"or", operation::bit_or},
+    {"xor", operation::bit_xor},       {"shl", operation::shifted_left},
+    {"shr", operation::shifted_right},
 };
 
 class arithmetic_reader {
@@ -28,8 +30,10 @@ class arithmetic_reader {
     if (opcode == "add") return pool_.plus(in(1), in(2));
     if (opcode == "sub") return pool_.minus(in(1), in(2));
     if (opcode == "neg") return pool_.times(in(1), -1);
-    if (opcode == "not") return bits_ == 1 ? pool_.negated(in(1)) : pool_.sum(bits_, {{in(1), -1}}, -1);
-    if (opcode == "abs") return pool_.apply(operation::maximum, in(1), pool_.times(in(1), -1), true);
+    if (opcode == "not")
+      return bits_ == 1 ? pool_.negated(in(1)) : pool_.sum(bits_, {{in(1), -1}}, -1);
+    if (opcode == "abs")
+      return pool_.apply(operation::maximum, in(1), pool_.times(in(1), -1), true);
     if (opcode == "selp") return pool_.selected(read_(3, 1), in(1), in(2));
     if (opcode == "bfe") return field();
     for (const auto& [name, what] : operations_by_opcode) {
@@ -74,9 +78,10 @@ class arithmetic_reader {
   std::optional<formula_id> product() const {
     const int bits = i_.has(".wide") ? 2 * bits_ : bits_;
     if (i_.modifiers.size() != 2 || bits > 64) return std::nullopt;
-    const formula_id result = pool_.apply(i_.has(".hi") ? operation::high_product : operation::product,
-                                          pool_.converted(in(1), bits, is_signed_),
-                                          pool_.converted(in(2), bits, is_signed_), is_signed_);
+    const formula_id result =
+        pool_.apply(i_.has(".hi") ? operation::high_product : operation::product,
+                    pool_.converted(in(1), bits, is_signed_),
+                    pool_.converted(in(2), bits, is_signed_), is_signed_);
     return i_.opcode == "mad" ? pool_.plus(result, read_(3, bits)) : result;
   }
 
@@ -85,8 +90,10 @@ class arithmetic_reader {
     const std::int64_t length = i_.at(3).number;
     if (is_signed_ || !i_.at(2).is_number() || !i_.at(3).is_number()) return std::nullopt;
     if (start < 0 || start >= bits_ || length < 1 || length > bits_) return std::nullopt;
-    const formula_id shifted = pool_.apply(operation::shifted_right, in(1), pool_.constant(32, start));
-    return pool_.apply(operation::bit_and, shifted, pool_.constant(bits_, mask_of(static_cast<int>(length))));
+    const formula_id shifted =
+        pool_.apply(operation::shifted_right, in(1), pool_.constant(32, start));
+    return pool_.apply(operation::bit_and, shifted,
+                       pool_.constant(bits_, mask_of(static_cast<int>(length))));
   }
 
   const instruction& i_;

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "formulas.hpp"
 #include "../function.hpp"
+#include "formulas.hpp"
 
 namespace faultline_run {
 

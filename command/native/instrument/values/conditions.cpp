@@ -4,7 +4,8 @@ namespace faultline_run {
 
 std::optional<formula_id> without_negation(formula_id predicate, const formulas& pool) {
   const formula given = pool[predicate];
-  if (given.what != operation::bit_xor || !pool.is_always(given.operands[1], 1)) return std::nullopt;
+  if (given.what != operation::bit_xor || !pool.is_always(given.operands[1], 1))
+    return std::nullopt;
   return given.operands[0];
 }
 
@@ -14,7 +15,8 @@ void conditions::add_parts(formula_id predicate, condition_list& list) const {
   const std::optional<formula_id> opposite = without_negation(predicate, pool);
   const formula given = pool[opposite.value_or(predicate)];
   if (given.what == (opposite ? operation::bit_or : operation::bit_and)) {
-    for (const formula_id part : given.operands) add_parts(opposite ? pool.negated(part) : part, list);
+    for (const formula_id part : given.operands)
+      add_parts(opposite ? pool.negated(part) : part, list);
     return;
   }
   // A mask may be spelled as a choice between a number and zero.
@@ -77,7 +79,8 @@ condition_list conditions::of_access(const access& made, int position) {
   if (what == kind::lane_is_below) {
     add_parts(pool.less(values_.lane(), pool.constant(32, subject.number), false), list);
   }
-  for (const formula_id earlier : of_block(values_.flow.block_at(position))) add_parts(earlier, list);
+  for (const formula_id earlier : of_block(values_.flow.block_at(position)))
+    add_parts(earlier, list);
   return list;
 }
 

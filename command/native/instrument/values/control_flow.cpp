@@ -30,7 +30,8 @@ std::vector<block> blocks_as_written(const function& f) {
       } else if (branches) {
         b.successors = all_labelled;
       }
-      runs_on &= last.is_guarded() || !(branches || is_one_of(last.opcode, {"ret", "exit", "trap"}));
+      runs_on &=
+          last.is_guarded() || !(branches || is_one_of(last.opcode, {"ret", "exit", "trap"}));
     }
     if (!runs_on) continue;
     b.following = static_cast<int>(n) + 1;
@@ -133,7 +134,8 @@ int control_flow::loop_at(int position) const {
 }
 
 bool control_flow::dominates(int a, int b) const {
-  return tree_number_[a] <= tree_number_[b] && tree_number_[b] < tree_number_[a] + dominated_count_[a];
+  return tree_number_[a] <= tree_number_[b] &&
+         tree_number_[b] < tree_number_[a] + dominated_count_[a];
 }
 
 bool control_flow::contains(int loop_number, int block_number) const {

@@ -17,6 +17,7 @@ using recurrence_finder = std::function<std::optional<recurrence>(formula_id lea
 
 // All the values that a carried leaf has, from its first. Empty if they are not a few. A formula
 // that has nothing from `header` on is the same in every pass.
-std::vector<formula_id> cycle_of(formula_id leaf, int header, const recurrence_finder& find, formulas& pool);
+std::vector<formula_id> cycle_of(formula_id leaf, int header, const recurrence_finder& find,
+                                 formulas& pool);
 
 }  // namespace faultline_run

@@ -5,7 +5,9 @@
 namespace faultline_run {
 namespace {
 
-std::string type_of(int bits, bool is_signed) { return (is_signed ? ".s" : ".u") + std::to_string(bits); }
+std::string type_of(int bits, bool is_signed) {
+  return (is_signed ? ".s" : ".u") + std::to_string(bits);
+}
 
 std::string opcode_of(const formula& given) {
   const std::string type = type_of(given.bits(), given.is_signed);
@@ -44,28 +46,32 @@ std::string formula_writer::of_leaf(formula_id x) {
   const leaf_source& source = pool_.source_of(x);
   if (source.opcode.empty()) return source.operand;
   const bool needs_register = source.opcode.rfind("cvta", 0) == 0;
-  return out_.compute(pool_.bits_of(x), source.opcode,
-                      {needs_register ? out_.compute(64, "mov.u64", {source.operand}) : source.operand});
+  return out_.compute(
+      pool_.bits_of(x), source.opcode,
+      {needs_register ? out_.compute(64, "mov.u64", {source.operand}) : source.operand});
 }
 
 std::string formula_writer::of_sum(const formula& given) {
   const int bits = given.bits();
   const std::string type = type_of(bits, true);
   std::vector<formulas::term> terms;
-  for (std::size_t n = 0; n < given.operands.size(); ++n) terms.push_back({given.operands[n], given.factors[n]});
+  for (std::size_t n = 0; n < given.operands.size(); ++n)
+    terms.push_back({given.operands[n], given.factors[n]});
   // A term that is merely added can start the total with no instruction.
-  std::stable_partition(terms.begin(), terms.end(), [](const auto& each) { return each.factor == 1; });
+  std::stable_partition(terms.begin(), terms.end(),
+                        [](const auto& each) { return each.factor == 1; });
   std::int64_t left = given.number;
   std::string total;
   if (terms.front().factor != 1) total = spelled(std::exchange(left, 0)).text;
   for (const auto& [term, factor] : terms) {
     const formula part = pool_[term];
-    const bool is_wide_product = part.what == operation::converted && bits == 64 && factor <= INT32_MAX &&
-                                 factor >= (part.is_signed ? INT32_MIN : 0);
+    const bool is_wide_product = part.what == operation::converted && bits == 64 &&
+                                 factor <= INT32_MAX && factor >= (part.is_signed ? INT32_MIN : 0);
     if (total.empty()) {
       total = text_of(term);
     } else if (is_wide_product) {
-      total = out_.compute(bits, "mad.wide" + type_of(32, part.is_signed), {text_of(part.operands[0]), factor, total});
+      total = out_.compute(bits, "mad.wide" + type_of(32, part.is_signed),
+                           {text_of(part.operands[0]), factor, total});
     } else if (factor == 1 || factor == -1) {
       total = out_.compute(bits, (factor == 1 ? "add" : "sub") + type, {total, text_of(term)});
     } else {
@@ -76,7 +82,8 @@ std::string formula_writer::of_sum(const formula& given) {
 }
 
 // One setp can also join its result with another predicate.
-std::optional<std::string> formula_writer::of_comparison(formula_id x, const char* joined, formula_id other) {
+std::optional<std::string> formula_writer::of_comparison(formula_id x, const char* joined,
+                                                         formula_id other) {
   const std::optional<formula_id> opposite = without_negation(x, pool_);
   const formula test = pool_[opposite.value_or(x)];
   if (test.what != operation::less && test.what != operation::equal) return std::nullopt;
@@ -85,7 +92,8 @@ std::optional<std::string> formula_writer::of_comparison(formula_id x, const cha
   opcode += joined + type_of(pool_.bits_of(test.operands[0]), test.is_signed);
   const std::string a = text_of(test.operands[0]);
   const std::string b = text_of(test.operands[1]);
-  return other < 0 ? out_.compute(1, opcode, {a, b}) : out_.compute(1, opcode, {a, b, text_of(other)});
+  return other < 0 ? out_.compute(1, opcode, {a, b})
+                   : out_.compute(1, opcode, {a, b, text_of(other)});
 }
 
 std::string formula_writer::of_logic(const formula& given) {
@@ -96,7 +104,8 @@ std::string formula_writer::of_logic(const formula& given) {
   }
   for (std::size_t side = 0; side < 2 && given.what != operation::bit_xor; ++side) {
     const char* const joined = given.what == operation::bit_or ? ".or" : ".and";
-    if (auto text = of_comparison(given.operands[1 - side], joined, given.operands[side])) return *text;
+    if (auto text = of_comparison(given.operands[1 - side], joined, given.operands[side]))
+      return *text;
   }
   const std::string first = text_of(given.operands[0]);
   if (pool_.is_always(given.operands[1], 1)) return out_.compute(1, "not.pred", {first});
@@ -116,10 +125,13 @@ std::string formula_writer::computed(formula_id x) {
   if (given.what == operation::sum) return of_sum(given);
   if (given.what == operation::converted) {
     const int earlier_bits = pool_.bits_of(given.operands[0]);
-    return out_.compute(bits, "cvt" + type_of(bits, given.is_signed) + type_of(earlier_bits, given.is_signed), {operand(0)});
+    return out_.compute(
+        bits, "cvt" + type_of(bits, given.is_signed) + type_of(earlier_bits, given.is_signed),
+        {operand(0)});
   }
   if (given.what == operation::selected) {
-    return out_.compute(bits, "selp.b" + std::to_string(bits), {operand(1), operand(2), operand(0)});
+    return out_.compute(bits, "selp.b" + std::to_string(bits),
+                        {operand(1), operand(2), operand(0)});
   }
   return out_.compute(bits, opcode_of(given), {operand(0), operand(1)});
 }

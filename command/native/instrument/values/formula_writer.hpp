@@ -18,7 +18,8 @@ class formula_writer {
   std::string computed(formula_id x);
   std::string of_leaf(formula_id x);
   std::string of_sum(const formula& given);
-  std::optional<std::string> of_comparison(formula_id x, const char* joined = "", formula_id other = -1);
+  std::optional<std::string> of_comparison(formula_id x, const char* joined = "",
+                                           formula_id other = -1);
   std::string of_logic(const formula& given);
 
   formulas& pool_;

@@ -9,8 +9,8 @@ namespace {
 constexpr std::size_t max_terms_to_copy = 24;
 
 bool is_commutative(operation what) {
-  return what == operation::product || what == operation::high_product || what == operation::equal ||
-         (what >= operation::minimum && what <= operation::bit_xor);
+  return what == operation::product || what == operation::high_product ||
+         what == operation::equal || (what >= operation::minimum && what <= operation::bit_xor);
 }
 
 }  // namespace
@@ -95,8 +95,8 @@ formula_id formulas::merged(std::vector<formula_id> values, int block) {
   values.erase(std::unique(values.begin(), values.end()), values.end());
   if (values.size() == 1) return values.front();
   const auto unique_number = static_cast<std::int64_t>(all_.size());
-  return find_or_add({operation::merged, {bits_of(values.front())}, false, values, {}, unique_number},
-                     block);
+  return find_or_add(
+      {operation::merged, {bits_of(values.front())}, false, values, {}, unique_number}, block);
 }
 
 formula_id formulas::constant(int bits, __int128_t number) {
@@ -107,7 +107,10 @@ formula_id formulas::constant(int bits, __int128_t number) {
 std::optional<formula_id> formulas::by_remainder(const term& given) {
   const formula rounded = all_[given.value];
   const auto less = [&](formula_id x, formula_id remainder, std::int64_t factor) {
-    return plain_sum(rounded.bits(), {{x, factor}, {remainder, static_cast<std::int64_t>(-static_cast<std::uint64_t>(factor))}}, 0);
+    return plain_sum(
+        rounded.bits(),
+        {{x, factor}, {remainder, static_cast<std::int64_t>(-static_cast<std::uint64_t>(factor))}},
+        0);
   };
   for (std::size_t side = 0; side < 2 && rounded.what == operation::product; ++side) {
     const formula division = all_[rounded.operands[side]];
@@ -116,11 +119,13 @@ std::optional<formula_id> formulas::by_remainder(const term& given) {
     const formula_id x = division.operands[0];
     return less(x, apply(operation::remainder, x, divisor, division.is_signed), given.factor);
   }
-  if (rounded.what != operation::bit_and && rounded.what != operation::shifted_right) return std::nullopt;
+  if (rounded.what != operation::bit_and && rounded.what != operation::shifted_right)
+    return std::nullopt;
   const formula second = all_[rounded.operands[1]];
   const bool is_shift = rounded.what == operation::shifted_right;
   const std::int64_t low_bits = is_shift ? second.number : second.range.zeros;
-  if (!second.is_constant() || low_bits < 1 || low_bits >= std::min(rounded.bits(), 30)) return std::nullopt;
+  if (!second.is_constant() || low_bits < 1 || low_bits >= std::min(rounded.bits(), 30))
+    return std::nullopt;
   const std::int64_t unit = std::int64_t{1} << low_bits;
   if (is_shift ? given.factor % unit != 0 : second.number != -unit) return std::nullopt;
   const formula_id x = rounded.operands[0];
@@ -128,14 +133,18 @@ std::optional<formula_id> formulas::by_remainder(const term& given) {
               is_shift ? given.factor / unit : given.factor);
 }
 
-// Compilers spell x % n as x - x / n * n, and the ranges of those two terms do not show how small it is.
+// Compilers spell x % n as x - x / n * n, and the ranges of those two terms do not show how small
+// it is.
 formula_id formulas::sum(int bits, const std::vector<term>& terms, std::int64_t number) {
   const formula_id plain = plain_sum(bits, terms, number);
   const formula given = all_[plain];
-  const auto count_terms = [&](formula_id x) { return all_[x].what == operation::sum ? all_[x].operands.size() : 1; };
+  const auto count_terms = [&](formula_id x) {
+    return all_[x].what == operation::sum ? all_[x].operands.size() : 1;
+  };
   for (std::size_t n = 0; given.what == operation::sum && n < given.operands.size(); ++n) {
     const term each{given.operands[n], given.factors[n]};
-    const std::optional<formula_id> same = given.operands.size() > 1 ? by_remainder(each) : std::nullopt;
+    const std::optional<formula_id> same =
+        given.operands.size() > 1 ? by_remainder(each) : std::nullopt;
     if (!same) continue;
     const formula_id others = plain_sum(bits, {{plain, 1}, {plain_sum(bits, {each}, 0), -1}}, 0);
     const formula_id changed = plain_sum(bits, {{others, 1}, {*same, 1}}, 0);
@@ -215,7 +224,8 @@ formula_id formulas::converted(formula_id x, int bits, bool is_signed) {
 formula_id formulas::selected(formula_id condition, formula_id if_true, formula_id if_false) {
   if (if_true == if_false || is_always(condition, 1)) return if_true;
   if (is_always(condition, 0)) return if_false;
-  return find_or_add({operation::selected, {bits_of(if_true)}, false, {condition, if_true, if_false}});
+  return find_or_add(
+      {operation::selected, {bits_of(if_true)}, false, {condition, if_true, if_false}});
 }
 
 // `b` is the constant, if either is.
@@ -278,7 +288,8 @@ formula_id formulas::with_operands(formula_id x,
   if (operands == all_[x].operands) return x;
   if (made.what == operation::sum) {
     std::vector<term> terms;
-    for (std::size_t n = 0; n < operands.size(); ++n) terms.push_back({operands[n], made.factors[n]});
+    for (std::size_t n = 0; n < operands.size(); ++n)
+      terms.push_back({operands[n], made.factors[n]});
     return sum(made.bits(), terms, made.number);
   }
   if (made.what == operation::converted) return converted(operands[0], made.bits(), made.is_signed);

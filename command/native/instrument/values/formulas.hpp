@@ -23,12 +23,12 @@ struct formula_notes {
   // The last block, in control_flow's order, that one of its leaves gets its value in.
   int last_block = -1;
   int depth = 0;
-  int size = 1;  // Of it as a tree, in which a part counts each time that it is used.
+  int size = 1;              // Of it as a tree, in which a part counts each time that it is used.
   std::uint64_t ones = 0;    // The bits that may be 1.
   std::uint64_t leaves = 0;  // A bit for each of its leaves. Several may share one.
-  std::uint32_t operations = 0;  // A bit for each that is in it.
+  std::uint32_t operations = 0;   // A bit for each that is in it.
   bool has_short_values = false;  // Of 8 or 16 bits.
-  bool is_open = false;      // Whether it depends on something that no launch puts a limit on.
+  bool is_open = false;           // Whether it depends on something that no launch puts a limit on.
 
   template <class... Operation>
   bool has(Operation... any) const {

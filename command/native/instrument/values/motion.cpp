@@ -27,7 +27,8 @@ std::optional<motion> motion_finder::of_sum(const formula& given, std::vector<li
     firsts.push_back({term->first, factor});
     steps.push_back({term->step, factor});
     if (term->spread == 0) continue;
-    const __int128_t spread = (factor < 0 ? -__int128_t{factor} : __int128_t{factor}) * term->spread;
+    const __int128_t spread =
+        (factor < 0 ? -__int128_t{factor} : __int128_t{factor}) * term->spread;
     if (spread + total.spread > max_spread) return std::nullopt;
     total.spread += static_cast<std::uint64_t>(spread);
     if (factor < 0) number -= static_cast<std::uint64_t>(spread);
@@ -49,7 +50,8 @@ std::optional<motion> motion_finder::of_product(const formula& given, std::vecto
                 pool_.apply(operation::product, other->step, factor)};
 }
 
-std::optional<motion> motion_finder::of_conversion(const formula& given, std::vector<limit>& needed) {
+std::optional<motion> motion_finder::of_conversion(const formula& given,
+                                                   std::vector<limit>& needed) {
   const int bits = given.bits();
   const int earlier_bits = pool_.bits_of(given.operands[0]);
   if (std::min(bits, earlier_bits) < 32) return std::nullopt;
@@ -92,15 +94,17 @@ limit motion_finder::within(const motion& moving, formula_id least, formula_id g
   const formula_id is_outside = pool_.either(pool_.less(moving.first, least, is_signed),
                                              pool_.less(highest, moving.first, is_signed));
   const formula_id falls = pool_.less(moving.step, pool_.constant(bits, 0), true);
-  return {pool_.either(is_outside, is_too_wide),
-          pool_.selected(falls, pool_.times(moving.step, -1), moving.step),
-          pool_.selected(falls, pool_.minus(moving.first, least), pool_.minus(highest, moving.first))};
+  return {
+      pool_.either(is_outside, is_too_wide),
+      pool_.selected(falls, pool_.times(moving.step, -1), moving.step),
+      pool_.selected(falls, pool_.minus(moving.first, least), pool_.minus(highest, moving.first))};
 }
 
 limit motion_finder::within_its_type(const motion& moving, bool is_signed) {
   const int bits = pool_.bits_of(moving.first);
   const interval ends = limits_of(bits, is_signed);
-  return within(moving, pool_.constant(bits, ends.least), pool_.constant(bits, ends.greatest), is_signed);
+  return within(moving, pool_.constant(bits, ends.least), pool_.constant(bits, ends.greatest),
+                is_signed);
 }
 
 formula_id motion_finder::needs_64_bits(formula_id x) {
@@ -110,7 +114,8 @@ formula_id motion_finder::needs_64_bits(formula_id x) {
 formula_id motion_finder::is_passed(const limit& given, formula_id last) {
   if (pool_.is_always(given.stride, 0)) return given.starts_outside;
   const formula_id may_overflow = pool_.either(needs_64_bits(last), needs_64_bits(given.stride));
-  const formula_id distance = pool_.apply(operation::product, pool_.converted(given.stride, 64), last);
+  const formula_id distance =
+      pool_.apply(operation::product, pool_.converted(given.stride, 64), last);
   const formula_id goes_too_far = pool_.less(pool_.converted(given.room, 64), distance, false);
   return pool_.either(given.starts_outside, pool_.either(may_overflow, goes_too_far));
 }
@@ -118,7 +123,8 @@ formula_id motion_finder::is_passed(const limit& given, formula_id last) {
 // A GPU divides 64 bits in a function, and a call would cost the kernel registers.
 formula_id motion_finder::passes_within(const limit& given) {
   const formula_id most_room = pool_.constant(pool_.bits_of(given.room), UINT32_MAX - 1);
-  const formula_id room = pool_.converted(pool_.apply(operation::minimum, given.room, most_room), 32);
+  const formula_id room =
+      pool_.converted(pool_.apply(operation::minimum, given.room, most_room), 32);
   const formula_id stride =
       pool_.apply(operation::maximum, pool_.converted(given.stride, 32), pool_.constant(32, 1));
   return pool_.selected(pool_.either(given.starts_outside, needs_64_bits(given.stride)),

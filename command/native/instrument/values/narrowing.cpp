@@ -5,7 +5,8 @@ namespace {
 
 // The number of times that a sum has all the terms of another, or 0 if it does not.
 std::int64_t multiple_in(const formula& whole, const formula& part) {
-  if (whole.what != operation::sum || part.what != operation::sum || whole.bits() != part.bits()) return 0;
+  if (whole.what != operation::sum || part.what != operation::sum || whole.bits() != part.bits())
+    return 0;
   std::int64_t multiple = 0;
   for (std::size_t n = 0; n < part.operands.size(); ++n) {
     const auto same = std::find(whole.operands.begin(), whole.operands.end(), part.operands[n]);
@@ -57,8 +58,11 @@ void narrowing::add_comparisons(formula_id condition, std::vector<comparison>& l
                                  operation::below_launch_size, operation::merged);
     if (given.is_constant() || (!varies && !pool_[bound].is_constant())) continue;
     const std::int64_t added = given.what == operation::sum ? given.number : 0;
-    const formula_id subject = pool_.minus(test.operands[side], pool_.constant(given.bits(), added));
-    const auto add = [&](operation what) { list.push_back({subject, what, added, bound, test.is_signed}); };
+    const formula_id subject =
+        pool_.minus(test.operands[side], pool_.constant(given.bits(), added));
+    const auto add = [&](operation what) {
+      list.push_back({subject, what, added, bound, test.is_signed});
+    };
     if (test.what == operation::less && !opposite) {
       add(side == 0 ? operation::known_below : operation::known_above);
     } else if (test.what == operation::less) {
@@ -72,7 +76,8 @@ void narrowing::add_comparisons(formula_id condition, std::vector<comparison>& l
   }
 }
 
-formula_id narrowing::with_comparison(formula_id x, const comparison& known_one, formula_id replacement) {
+formula_id narrowing::with_comparison(formula_id x, const comparison& known_one,
+                                      formula_id replacement) {
   const formula_id subject = known_one.subject;
   if (x == subject) return replacement;
   if ((pool_.notes_on(subject).leaves & ~pool_.notes_on(x).leaves) != 0) return x;
@@ -81,7 +86,9 @@ formula_id narrowing::with_comparison(formula_id x, const comparison& known_one,
   const formula given = pool_[x];
   // A condition says nothing of the values that were merged, which may be from earlier passes.
   if (given.what == operation::merged) return x;
-  const auto rewrite = [&](formula_id each) { return with_comparison(each, known_one, replacement); };
+  const auto rewrite = [&](formula_id each) {
+    return with_comparison(each, known_one, replacement);
+  };
   const std::int64_t multiple = multiple_in(given, pool_[subject]);
   if (multiple == 0) return rewritten_[key] = pool_.with_operands(x, rewrite);
   const formula_id rest = pool_.minus(x, pool_.times(subject, multiple));
@@ -101,7 +108,8 @@ formula_id narrowing::limited_passes(int loop_number, const condition_list& give
     for (const limit& each : *mask->stays_false_within) {
       is_doubtful = pool_.either(is_doubtful, motions.is_passed(each, last));
     }
-    const formula_id count = pool_.selected(is_doubtful, pool_.constant(64, most_passes + 1), mask->count);
+    const formula_id count =
+        pool_.selected(is_doubtful, pool_.constant(64, most_passes + 1), mask->count);
     passes = pool_.narrowed(operation::known_below, passes, 0, count, false);
   }
   return passes;
@@ -119,7 +127,8 @@ formula_id narrowing::narrowed(formula_id x, condition_list given, int block_num
   std::stable_sort(comparisons.begin(), comparisons.end(),
                    [&](const comparison& a, const comparison& b) { return size(a) > size(b); });
   for (const comparison& each : comparisons) {
-    x = with_comparison(x, each, pool_.narrowed(each.what, each.subject, each.added, each.bound, each.is_signed));
+    x = with_comparison(
+        x, each, pool_.narrowed(each.what, each.subject, each.added, each.bound, each.is_signed));
   }
 
   std::unordered_map<formula_id, formula_id> done;
@@ -127,7 +136,8 @@ formula_id narrowing::narrowed(formula_id x, condition_list given, int block_num
     if (!pool_.notes_on(part).has(operation::passes)) return part;
     if (const auto found = done.find(part); found != done.end()) return found->second;
     const auto counted = loops_by_passes_.find(part);
-    if (counted == loops_by_passes_.end()) return done[part] = pool_.with_operands(part, with_passes);
+    if (counted == loops_by_passes_.end())
+      return done[part] = pool_.with_operands(part, with_passes);
     const bool is_inside = flow.contains(counted->second, block_number);
     return done[part] = limited_passes(counted->second, is_inside ? given : condition_list{});
   };

@@ -25,7 +25,8 @@ class pass_counter {
     }
     std::optional<pass_count> found =
         is_unequal ? until_equal(*moving)
-                   : until_past(*moving, is_on_the_left != opposite.has_value(), !opposite, test.is_signed);
+                   : until_past(*moving, is_on_the_left != opposite.has_value(), !opposite,
+                                test.is_signed);
     if (!found) return std::nullopt;
     for (const limit& each : needed) {
       found->is_doubtful = pool_.either(found->is_doubtful, motions_.is_passed(each, found->count));
@@ -57,10 +58,11 @@ class pass_counter {
   }
 
   // The counter must not wrap as it steps past the bound.
-  formula_id may_wrap(formula_id first, formula_id stride, bool rises, bool is_strict, bool is_signed) {
+  formula_id may_wrap(formula_id first, formula_id stride, bool rises, bool is_strict,
+                      bool is_signed) {
     if (bits_ == 64) {
-      const formula_id beyond = pool_.sum(64, {{bound_, 1}, {stride, rises ? 1 : -1}},
-                                          is_strict ? (rises ? -1 : 1) : 0);
+      const formula_id beyond =
+          pool_.sum(64, {{bound_, 1}, {stride, rises ? 1 : -1}}, is_strict ? (rises ? -1 : 1) : 0);
       return pool_.either(pool_.either(is_huge(first, is_signed), is_huge(bound_, is_signed)),
                           pool_.either(is_huge(stride, false), is_huge(beyond, is_signed)));
     }
@@ -79,15 +81,18 @@ class pass_counter {
                                              {pool_.converted(moving.first, 64, is_signed), -sign},
                                              {pool_.converted(stride, 64), 1}},
                                             is_strict ? -1 : 0);
-    const formula_id distance = pool_.apply(operation::maximum, rounded_up, pool_.constant(64, 0), true);
-    const formula_id count = pool_.apply(operation::quotient, pool_.converted(distance, bits_), stride);
+    const formula_id distance =
+        pool_.apply(operation::maximum, rounded_up, pool_.constant(64, 0), true);
+    const formula_id count =
+        pool_.apply(operation::quotient, pool_.converted(distance, bits_), stride);
     const formula_id moves_away = pool_.less(stride, pool_.constant(bits_, 1), true);
 
-    // A step back from this pass's counter is either its first value, or one that met the condition.
+    // A step back from this pass's counter is either its first value, or one that met the
+    // condition.
     const formula_id earlier = pool_.minus(counter_, moving.step);
-    const formula_id furthest =
-        pool_.apply(rises ? operation::maximum : operation::minimum, pool_.minus(moving.first, moving.step),
-                    pool_.offset(bound_, is_strict ? -sign : 0), is_signed);
+    const formula_id furthest = pool_.apply(rises ? operation::maximum : operation::minimum,
+                                            pool_.minus(moving.first, moving.step),
+                                            pool_.offset(bound_, is_strict ? -sign : 0), is_signed);
     const formula_id is_beyond =
         rises ? pool_.less(furthest, earlier, is_signed) : pool_.less(earlier, furthest, is_signed);
     return {pool_.converted(count, 64),
@@ -104,7 +109,8 @@ class pass_counter {
 
 }  // namespace
 
-std::optional<pass_count> count_passes(formula_id condition, int loop_number, register_values& values) {
+std::optional<pass_count> count_passes(formula_id condition, int loop_number,
+                                       register_values& values) {
   return pass_counter(loop_number, values).count(condition);
 }
 
@@ -117,11 +123,13 @@ std::optional<pass_count> last_pass_of(int loop_number, register_values& values)
     const auto is_dominated = [&](int latch) { return flow.dominates(at, latch); };
     const auto is_inside = [&](int next) { return flow.contains(loop_number, next); };
     const std::vector<int>& next = flow.blocks[at].successors;
-    if (flow.blocks[at].loop != loop_number || std::count_if(next.begin(), next.end(), is_inside) != 1 ||
+    if (flow.blocks[at].loop != loop_number ||
+        std::count_if(next.begin(), next.end(), is_inside) != 1 ||
         !std::all_of(around.latches.begin(), around.latches.end(), is_dominated)) {
       continue;
     }
-    for (const formula_id each : known.of_edge(at, *std::find_if(next.begin(), next.end(), is_inside))) {
+    for (const formula_id each :
+         known.of_edge(at, *std::find_if(next.begin(), next.end(), is_inside))) {
       if (auto found = count_passes(each, loop_number, values)) return found;
     }
   }

@@ -15,7 +15,8 @@ struct pass_count {
   formula_id counter_condition;
 };
 
-std::optional<pass_count> count_passes(formula_id condition, int loop_number, register_values& values);
+std::optional<pass_count> count_passes(formula_id condition, int loop_number,
+                                       register_values& values);
 
 // The count is the most that passes_of can be, unless it is doubtful. The loop may end earlier.
 std::optional<pass_count> last_pass_of(int loop_number, register_values& values);

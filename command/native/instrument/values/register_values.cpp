@@ -1,7 +1,7 @@
 #include "register_values.hpp"
 
-#include "arithmetic.hpp"
 #include "../bounds.hpp"
+#include "arithmetic.hpp"
 
 namespace faultline_run {
 namespace {
@@ -14,10 +14,12 @@ constexpr std::int64_t end_of_shared_memory = 1 << 28;
 
 }  // namespace
 
-register_values::register_values(const function& f, const control_flow& given_flow, formulas& given_pool)
+register_values::register_values(const function& f, const control_flow& given_flow,
+                                 formulas& given_pool)
     : body(f), flow(given_flow), pool(given_pool), scope(no_loop) {}
 
-register_values::register_values(register_values& whole_function, int loop_number, const std::vector<std::int64_t>& last_passes)
+register_values::register_values(register_values& whole_function, int loop_number,
+                                 const std::vector<std::int64_t>& last_passes)
     : body(whole_function.body),
       flow(whole_function.flow),
       pool(whole_function.pool),
@@ -44,8 +46,9 @@ formula_id register_values::address_of(int name, ptx::space space, int bits) {
   const ptx::variable& declared = *body.names[name].variable;
   const int zeros = __builtin_ctzll(declared.alignment | 1 << integer_range::most_zeros);
   const bool is_shared = declared.home == ptx::space::shared;
-  const integer_range range = is_shared ? integer_range::between({0, end_of_shared_memory}, 32, zeros)
-                                      : integer_range::any(64, zeros);
+  const integer_range range = is_shared
+                                  ? integer_range::between({0, end_of_shared_memory}, 32, zeros)
+                                  : integer_range::any(64, zeros);
   const formula_id own = pool.leaf({operation::address, range},
                                    {is_shared ? "mov.u32" : "mov.u64", body.names[name].text});
   const formula_id address = pool.converted(own, bits);
@@ -55,18 +58,24 @@ formula_id register_values::address_of(int name, ptx::space space, int bits) {
 
 formula_id register_values::argument(parameter_slot slot, int bits) {
   const std::string parameter(body.source.parameters[slot.parameter].name);
-  return pool.leaf({operation::argument, integer_range::any(bits), false, {}, {}, slot.offset, slot.parameter},
-                   {"ld.param.u" + std::to_string(bits), address(parameter, slot.offset)});
+  return pool.leaf(
+      {operation::argument, integer_range::any(bits), false, {}, {}, slot.offset, slot.parameter},
+      {"ld.param.u" + std::to_string(bits), address(parameter, slot.offset)});
 }
 
-formula_id register_values::special_leaf(const std::string& name, operation what, int size, interval values) {
-  return pool.leaf({what, integer_range::between(values, 32), false, {}, {}, size}, {"mov.u32", name});
+formula_id register_values::special_leaf(const std::string& name, operation what, int size,
+                                         interval values) {
+  return pool.leaf({what, integer_range::between(values, 32), false, {}, {}, size},
+                   {"mov.u32", name});
 }
 
-formula_id register_values::lane() { return special_leaf("%laneid", operation::readable, 0, {0, 31}); }
+formula_id register_values::lane() {
+  return special_leaf("%laneid", operation::readable, 0, {0, 31});
+}
 
 formula_id register_values::dynamic_shared_bytes() {
-  return special_leaf("%dynamic_smem_size", operation::launch_size, dynamic_shared_size, {0, end_of_shared_memory});
+  return special_leaf("%dynamic_smem_size", operation::launch_size, dynamic_shared_size,
+                      {0, end_of_shared_memory});
 }
 
 // Nothing for one that may change, or that the pass does not know.
@@ -80,10 +89,14 @@ std::optional<formula_id> register_values::special_register(const std::string& n
   const auto threads = static_cast<std::int64_t>(
       header.required_block.empty() ? header.max_threads : header.required_block[axis]);
   const std::int64_t blocks = axis == 0 ? INT32_MAX : UINT16_MAX;
-  if (stem == "%tid.") return special_leaf(name, operation::below_launch_size, block_sizes + axis, {0, threads - 1});
-  if (stem == "%ntid.") return special_leaf(name, operation::launch_size, block_sizes + axis, {1, threads});
-  if (stem == "%ctaid.") return special_leaf(name, operation::below_launch_size, grid_sizes + axis, {0, blocks - 1});
-  if (stem == "%nctaid.") return special_leaf(name, operation::launch_size, grid_sizes + axis, {1, blocks});
+  if (stem == "%tid.")
+    return special_leaf(name, operation::below_launch_size, block_sizes + axis, {0, threads - 1});
+  if (stem == "%ntid.")
+    return special_leaf(name, operation::launch_size, block_sizes + axis, {1, threads});
+  if (stem == "%ctaid.")
+    return special_leaf(name, operation::below_launch_size, grid_sizes + axis, {0, blocks - 1});
+  if (stem == "%nctaid.")
+    return special_leaf(name, operation::launch_size, grid_sizes + axis, {1, blocks});
   return std::nullopt;
 }
 
@@ -110,13 +123,15 @@ formula_id register_values::operand(value v, int position, int bits) {
 }
 
 formula_id register_values::within_depth(formula_id x, int block_number) {
-  return pool.notes_on(x).depth <= max_formula_depth ? x : pool.unknown(pool.range_of(x), block_number);
+  return pool.notes_on(x).depth <= max_formula_depth ? x
+                                                     : pool.unknown(pool.range_of(x), block_number);
 }
 
 bool register_values::is_set_in(int name, int loop_number) const {
   const std::vector<int>& positions = body.names[name].definitions;
-  return std::any_of(positions.begin(), positions.end(),
-                     [&](int position) { return flow.contains(loop_number, flow.block_at(position)); });
+  return std::any_of(positions.begin(), positions.end(), [&](int position) {
+    return flow.contains(loop_number, flow.block_at(position));
+  });
 }
 
 formula_id register_values::before(int name, int block_number, int position) {
@@ -132,26 +147,31 @@ formula_id register_values::before(int name, int block_number, int position) {
   return at_start(name, block_number);
 }
 
-formula_id register_values::from_blocks(int name, const std::vector<int>& blocks, int meeting_block) {
+formula_id register_values::from_blocks(int name, const std::vector<int>& blocks,
+                                        int meeting_block) {
   std::vector<formula_id> values;
   for (const int from : blocks) values.push_back(before(name, from, flow.blocks[from].end));
   return pool.merged(values, meeting_block);
 }
 
 // Where the two ways out of one branch meet again, the value is a choice by its predicate.
-formula_id register_values::where_paths_meet(int name, const std::vector<int>& entries, int block_number) {
+formula_id register_values::where_paths_meet(int name, const std::vector<int>& entries,
+                                             int block_number) {
   const int fork = flow.blocks[block_number].dominator;
   const block& b = flow.blocks[fork];
   const auto comes_by = [&](int way, int entry) {
     if (way == block_number) return entry == fork;
-    return flow.entries_of(way).size() == 1 && flow.dominates(fork, way) && flow.dominates(way, entry);
+    return flow.entries_of(way).size() == 1 && flow.dominates(fork, way) &&
+           flow.dominates(way, entry);
   };
-  for (std::size_t taken = 0; taken < 2 && entries.size() == 2 && b.target > fork && b.following > fork; ++taken) {
+  for (std::size_t taken = 0;
+       taken < 2 && entries.size() == 2 && b.target > fork && b.following > fork; ++taken) {
     if (!comes_by(b.target, entries[taken]) || !comes_by(b.following, entries[1 - taken])) continue;
     const formula_id if_taken = from_blocks(name, {entries[taken]}, block_number);
     const formula_id otherwise = from_blocks(name, {entries[1 - taken]}, block_number);
     if (if_taken == otherwise) return if_taken;
-    return pool.selected(operand(body.instructions[b.end - 1].guard, b.end - 1, 1), if_taken, otherwise);
+    return pool.selected(operand(body.instructions[b.end - 1].guard, b.end - 1, 1), if_taken,
+                         otherwise);
   }
   return from_blocks(name, entries, block_number);
 }
@@ -163,7 +183,8 @@ formula_id register_values::on_entry(int name, int loop_number) {
     if (is_new) known->second = from_blocks(name, flow.entries_of(header), header - 1);
     return known->second;
   }
-  const integer_range range = pool.range_of(whole_function_->resolved(whole_function_->on_entry(name, scope)));
+  const integer_range range =
+      pool.range_of(whole_function_->resolved(whole_function_->on_entry(name, scope)));
   return pool.leaf({operation::readable, range}, {"", body.names[name].text, scope});
 }
 
@@ -174,7 +195,8 @@ formula_id register_values::at_start(int name, int block_number) {
   const std::vector<int> entries = flow.entries_of(block_number);
   const int loop_number = flow.loop_starting_at(block_number);
   // A cycle that can be entered in two places is not a loop, and a search would go round it.
-  const bool can_search = !entries.empty() && entries.back() < block_number && depth_ < max_search_depth;
+  const bool can_search =
+      !entries.empty() && entries.back() < block_number && depth_ < max_search_depth;
   const bool is_carried = loop_number != no_loop && is_set_in(name, loop_number);
   formula_id found = 0;
   if (!can_search || is_carried) {
@@ -182,7 +204,8 @@ formula_id register_values::at_start(int name, int block_number) {
     if (can_search) carried_[found] = {name, loop_number};
   } else {
     ++depth_;
-    found = loop_number != no_loop ? on_entry(name, loop_number) : where_paths_meet(name, entries, block_number);
+    found = loop_number != no_loop ? on_entry(name, loop_number)
+                                   : where_paths_meet(name, entries, block_number);
     --depth_;
     found = within_depth(found, block_number);
   }
@@ -200,7 +223,9 @@ std::optional<formula_id> register_values::loaded(int name, int position) {
   }
   const auto bits = static_cast<int>(type->bits);
   const std::optional<parameter_slot> slot = body.slot_read_by(i, name);
-  const formula_id raw = slot && body.source.is_kernel ? argument(*slot, bits) : pool.unknown(integer_range::any(bits), flow.block_at(position));
+  const formula_id raw = slot && body.source.is_kernel
+                             ? argument(*slot, bits)
+                             : pool.unknown(integer_range::any(bits), flow.block_at(position));
   return pool.converted(raw, register_bits, type->is_signed());
 }
 
@@ -208,18 +233,22 @@ std::optional<formula_id> register_values::result_of(int name, int position) {
   const instruction& i = body.instructions[position];
   if (!i.is_understood) return std::nullopt;
   if (i.opcode == "ld") return loaded(name, position);
-  const auto read = [&](std::size_t number, int bits) { return operand(i.at(number), position, bits); };
+  const auto read = [&](std::size_t number, int bits) {
+    return operand(i.at(number), position, bits);
+  };
   const int bits = body.names[name].bits;
   if (i.opcode != "cvta") return formula_of(i, bits, read, pool);
   if (bits != 64) return std::nullopt;
   if (i.has(".global")) return read(1, bits);
   if (!i.has(".shared") && !i.has(".local")) return std::nullopt;
-  const formula_id start = start_of_space(i.has(".shared") ? ptx::space::shared : ptx::space::local);
+  const formula_id start =
+      start_of_space(i.has(".shared") ? ptx::space::shared : ptx::space::local);
   return pool.sum(bits, {{read(1, bits), 1}, {start, i.has(".to") ? -1 : 1}});
 }
 
 formula_id register_values::defined(int name, int position) {
-  if (const auto known = results_.find({name, position}); known != results_.end()) return known->second;
+  if (const auto known = results_.find({name, position}); known != results_.end())
+    return known->second;
   const instruction& i = body.instructions[position];
   const int here = flow.block_at(position);
   std::optional<formula_id> found;
@@ -229,7 +258,8 @@ formula_id register_values::defined(int name, int position) {
     found = pool.selected(operand(i.guard, position, 1), *found, earlier);
   }
   --depth_;
-  found = found ? within_depth(*found, here) : pool.unknown(integer_range::any(body.names[name].bits), here);
+  found = found ? within_depth(*found, here)
+                : pool.unknown(integer_range::any(body.names[name].bits), here);
   return results_.try_emplace({name, position}, *found).first->second;
 }
 
@@ -241,7 +271,8 @@ std::optional<recurrence> register_values::recurrence_of(formula_id leaf, int lo
   return recurrence{on_entry(name, loop_number), from_blocks(name, around.latches, around.header)};
 }
 
-// Where they differ by constants, it is the first plus a leaf, which a test ahead of the loop can bound.
+// Where they differ by constants, it is the first plus a leaf, which a test ahead of the loop can
+// bound.
 formula_id register_values::any_of_cycle(std::vector<formula_id> values, int header) {
   for (formula_id& each : values) each = resolved(each);
   std::vector<formula_id> distances;
@@ -267,7 +298,8 @@ formula_id register_values::resolved_carried(formula_id leaf, int loop_number) {
   const std::vector<formula_id> values = cycle_of(leaf, header, find, pool);
   if (values.empty()) return leaf;
   // The ranges of its parts would not show that the next value stays in the cycle.
-  if (!is_invariant(next, loop_number) && !pool[next].is_leaf()) resolved_.try_emplace(next, any_of_cycle(values, header));
+  if (!is_invariant(next, loop_number) && !pool[next].is_leaf())
+    resolved_.try_emplace(next, any_of_cycle(values, header));
   return any_of_cycle(values, header);
 }
 
@@ -275,9 +307,10 @@ formula_id register_values::resolved(formula_id x) {
   if (pool.notes_on(x).last_block < 0) return x;
   if (const auto known = resolved_.find(x); known != resolved_.end()) return known->second;
   const auto carried = carried_.find(x);
-  const formula_id found = carried != carried_.end()
-                               ? resolved_carried(x, carried->second.loop_number)
-                               : pool.with_operands(x, [&](formula_id each) { return resolved(each); });
+  const formula_id found =
+      carried != carried_.end()
+          ? resolved_carried(x, carried->second.loop_number)
+          : pool.with_operands(x, [&](formula_id each) { return resolved(each); });
   return resolved_.try_emplace(x, found).first->second;
 }
 

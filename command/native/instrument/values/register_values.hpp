@@ -69,9 +69,9 @@ class register_values {
   register_values* whole_function_ = nullptr;
   const std::vector<std::int64_t>* last_passes_ = nullptr;
   std::unordered_map<int, formula_id> passes_;
-  std::map<std::pair<int, int>, formula_id> at_starts_;  // By register and block.
+  std::map<std::pair<int, int>, formula_id> at_starts_;   // By register and block.
   std::map<std::pair<int, int>, formula_id> on_entries_;  // By register and loop.
-  std::map<std::pair<int, int>, formula_id> results_;    // By register and position.
+  std::map<std::pair<int, int>, formula_id> results_;     // By register and position.
   std::unordered_map<formula_id, carried_value> carried_;
   std::unordered_map<formula_id, formula_id> resolved_;
   int depth_ = 0;  // Of the calls that follow a register back.

@@ -1,14 +1,15 @@
 set(faultline_suite benchmarks)
 
-foreach(name IN LISTS faultline_examples ITEMS small everyday)
+foreach(name IN LISTS faultline_examples ITEMS small everyday moving)
   faultline_add_common_library(baseline_${name} baselines/${name}.cu)
   target_include_directories(baseline_${name}_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(baseline_${name}_settings INTERFACE CUDA::cudart)
 endforeach()
 
 set(ports ports/pointers.cu ports/views.cu ports/everyday_pointers.cu ports/everyday_views.cu)
-add_library(small_ports STATIC ${ports} ports/ranges.cu)
-target_link_libraries(small_ports PUBLIC baseline_small baseline_everyday faultline::runtime CUDA::cudart)
+add_library(small_ports STATIC ${ports} ports/ranges.cu ports/moving_pointers.cu)
+target_link_libraries(small_ports PUBLIC baseline_small baseline_everyday baseline_moving faultline::runtime
+                      CUDA::cudart)
 
 if(NOT FAULTLINE_BUILD_EXAMPLES)
   return()
@@ -52,7 +53,7 @@ function(faultline_add_benchmarks program)
   endif()
 endfunction()
 
-faultline_add_benchmarks(benchmarks host.cpp launch.cu)
+faultline_add_benchmarks(benchmarks host.cpp launch.cu workloads/moving.cpp)
 target_link_libraries(benchmarks PRIVATE small_ports)
 foreach(name IN LISTS faultline_examples)
   target_sources(benchmarks PRIVATE workloads/${name}.cpp)

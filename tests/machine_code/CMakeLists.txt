@@ -1,6 +1,6 @@
 set(faultline_suite code)
 
-faultline_add_library_test(small small.cpp everyday.cpp)
+faultline_add_library_test(small small.cpp everyday.cpp moving.cpp)
 target_link_libraries(test_small PRIVATE small_ports)
 
 if(FAULTLINE_CHECKED)
@@ -18,6 +18,8 @@ set(bench ${PROJECT_SOURCE_DIR}/bench)
 set(baseline BASELINE ${bench}/baselines/small.cu LIBRARY baseline_small)
 faultline_compare_machine_code(everyday_pointers PORT ${bench}/ports/everyday_pointers.cu
                                BASELINE ${bench}/baselines/everyday.cu LIBRARY baseline_everyday OPTIONS --identical)
+faultline_compare_machine_code(moving_pointers PORT ${bench}/ports/moving_pointers.cu
+                               BASELINE ${bench}/baselines/moving.cu LIBRARY baseline_moving OPTIONS --identical)
 
 set(idioms ${CMAKE_CURRENT_SOURCE_DIR}/idioms.cu)
 faultline_compare_machine_code(idioms PORT ${idioms} BASELINE ${idioms} FLAGS -DRAW OPTIONS --identical)

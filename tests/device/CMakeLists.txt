@@ -2,7 +2,7 @@
 set(faultline_suite library)
 
 # intrinsics.cu comes first, since it declares a function ahead of Faultline's headers.
-set(pointers intrinsics.cu pointers.cu libraries.cu)
+set(pointers intrinsics.cu pointers.cu int_indices.cu libraries.cu)
 set(views views.cu parts.cu ranges.cu countdown.cu read_only.cu storage.cu elements.cu)
 set(numbers integers.cu values.cu properties.cu)
 set(scenarios real_bugs.cu no_alarm.cu)

@@ -2,7 +2,7 @@
 #include "support/faults.hpp"
 
 TEST_CASE("the checked types have their documented sizes") {
-  CHECK(sizeof(fl::ptr<float>) == (checked ? 104 : 8));
+  CHECK(sizeof(fl::ptr<float>) == (checked ? 112 : 8));
   CHECK(sizeof(fl::i32) == (checked ? 32 : 4));
   CHECK(sizeof(fl::array<float, 3, 5>) == sizeof(float[3][5]));
 

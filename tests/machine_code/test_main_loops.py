@@ -113,3 +113,10 @@ def test_read_only_views_have_read_only_loads(mode, architecture, build):
     kernels, _ = build(ROOT / "bench/ports/views.cu", architecture, *flags)
     for name, loads in [("stream", {"LDG.E", "LDG.E.CONSTANT"}), ("gather", {"LDG.E.CONSTANT"})]:
         assert {opcode for opcode in kernels[name].body.accesses if "LD" in opcode} == loads
+
+
+def test_an_int_subscript_of_a_pointer_is_tested_in_32_bits(build):
+    kernels, _ = build(ROOT / "bench/ports/pointers.cu", 90, CHECKED)
+    for name in ("stream", "gather", "row_sums"):
+        hot = [kernels[name].instructions[at] for at in main_loop(kernels[name], WORK[name]).hot]
+        assert not [text for text in hot if "ISETP" in text and ".EX" in text], name

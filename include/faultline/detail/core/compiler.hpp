@@ -65,7 +65,7 @@
 // `detail` is first declared inside an inline namespace named after this number, and every other
 // file reopens it as faultline::detail. Raise the number with any change to the layout of a checked
 // type, the fault channel, the runtime's state or fl::fault.
-#define FAULTLINE_DETAIL_ABI_NUMBER 9
+#define FAULTLINE_DETAIL_ABI_NUMBER 10
 #define FAULTLINE_DETAIL_PASTE_TOKENS(a, b) a##b
 #define FAULTLINE_DETAIL_PASTE(a, b) FAULTLINE_DETAIL_PASTE_TOKENS(a, b)
 #define FAULTLINE_DETAIL_QUOTE_TOKENS(text) #text

@@ -146,7 +146,8 @@ __device__ __forceinline__ void stop_thread(const channel& c, on_fault action) {
 #pragma unroll 1
   for (unsigned progress = 0; progress < slot_count * max_sleeps;) {
     const slot_claim claim = load_relaxed(c.claims[progress / max_sleeps]);
-    progress += claim.claimed == claim.written ? max_sleeps : 1;
+    if (claim.claimed == claim.written) progress += max_sleeps - 1;
+    ++progress;
     __nanosleep(1000);
   }
   asm volatile("trap;");

@@ -166,7 +166,7 @@ class ptr : public base_of_ptr<T>, dereferenceable<T> {
 
   // Element i from this pointer. Faults if it is out of bounds, misaligned or null.
   FAULTLINE_INLINE reference operator[](index_with_site i) const& {
-    return *this->state_.template element<T>(i.value, i.where, /*is_variable=*/true);
+    return *this->state_.template subscript<T>(i);
   }
   FAULTLINE_INLINE reference operator[](index_with_site i) const&& {
     return *this->state_.template element<T>(i.value, i.where);

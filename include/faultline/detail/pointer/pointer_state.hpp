@@ -2,8 +2,10 @@
 // operation, so that pointers of all types share one layout.
 #pragma once
 
+#include <faultline/detail/core/integer_arguments.hpp>
 #include <faultline/detail/fault/make_binding_info.hpp>
 #include <faultline/detail/fault/member_tag.hpp>
+#include <faultline/detail/pointer/int_window.hpp>
 
 namespace faultline::detail {
 inline namespace FAULTLINE_MODE {
@@ -38,6 +40,9 @@ struct pointer_state {
   // outside. For a kernel's argument the host has already computed it, so checking a view made from
   // that argument is cheap.
   uint32_t elements_to_end;
+  // The ints that p[i] accepts. The host computes this too, and a kernel updates it at each move.
+  // nvcc drops that work for a pointer that is never subscripted with an int.
+  int_window window;
 
   // The state of a pointer to `data`, which is element `position` of a validated buffer of `count`.
   template <class T>
@@ -46,14 +51,16 @@ struct pointer_state {
     const int64_t bytes = wrapping_mul(count, size_of<T>);
     char* const address = detail::as_bytes(data);
     if (!present) {  // Keep the address, so that a test for null agrees with a release build.
-      pointer_state absent{address,    position, 0,  nullptr, bytes, binding,
-                           size_of<T>, 0,        {}, {},      0,     0};
+      pointer_state absent{address, position, 0,  nullptr, bytes, binding, size_of<T>,
+                           0,       {},       {}, 0,       0,     {}};
       absent.renew_tag();
       return absent;
     }
     pointer_state state{address, position, count,      add_elements<T>(address, -position),
                         bytes,   binding,  size_of<T>, 0,
-                        {},      {},       0,          count_to_end(position, count)};
+                        {},      {},       0,          0,
+                        {}};
+    state.place(position, count);
     state.renew_tag();
     return state;
   }
@@ -78,9 +85,7 @@ struct pointer_state {
       const auto vectors = static_cast<int64_t>(saturating_sub(limit, leading) / lanes);
       const bool usable = !check_alignment || is_aligned(address, align_of<To>);
       pointer_state cast = *this;
-      cast.position = floor_div(position, lanes);
-      cast.limit = usable ? vectors : 0;
-      cast.elements_to_end = count_to_end(cast.position, cast.limit);
+      cast.place(floor_div(position, lanes), usable ? vectors : 0);
       return cast;
     } else if (buffer == nullptr) {
       // An absent part starts a whole number of elements after null, which are not counted.
@@ -98,6 +103,7 @@ struct pointer_state {
     address = add_elements<T>(address, count);
     position = wrapping_add(position, count);
     elements_to_end = count_to_end(position, limit);
+    window = int_window::after_move(position, limit);
   }
 
   // Records the line of the user's arithmetic. That of a library has an empty site, and is skipped:
@@ -152,6 +158,22 @@ struct pointer_state {
     return unchecked<T>(i);
   }
 
+  // Checks p[i] on a variable, and returns its address. A kernel tests an int against the window. A
+  // temporary does not come here, since its window would be computed for one access.
+  template <class T>
+  FAULTLINE_INLINE T* subscript(const index_with_site& i) const {
+    if constexpr (check_bounds && on_device) {
+      if (i.width == index_width::narrow_signed) {
+        if (window.excludes(static_cast<int>(i.value))) {
+          fail_pointer<T, check_type::pointer_access, access_through<T>, align_of<T>>(
+              i.where, *this, widened_late(i.value));
+        }
+        return unchecked<T>(i.value);
+      }
+    }
+    return element<T>(i.value, i.where, /*is_variable=*/true);
+  }
+
   // Checks `count` elements from i. An empty range touches nothing, so it may be anywhere.
   template <class T, size_t Alignment, access_kind Access = access_through<T>>
   FAULTLINE_INLINE void check_range(int64_t i, int64_t count, const site& where) const {
@@ -191,6 +213,14 @@ struct pointer_state {
       set_tag(binding, member_tag::of(member_tag::kind::pointer, checksum()));
   }
 
+  // Sets `position` and `limit`, and the members that follow from them.
+  FAULTLINE_INLINE void place(int64_t new_position, int64_t new_limit) {
+    position = new_position;
+    limit = new_limit;
+    elements_to_end = count_to_end(position, limit);
+    window = int_window::of(position, limit);
+  }
+
   static FAULTLINE_INLINE uint32_t count_to_end(int64_t position, int64_t limit) {
     const uint64_t ahead = saturating_sub(limit, position);
     return static_cast<uint32_t>(ahead < int32_max ? ahead : int32_max);
@@ -202,12 +232,11 @@ struct pointer_state {
     constexpr int64_t size = size_of<T>;
     pointer_state moved = *this;
     moved.address = add_elements<char>(buffer, offset);
-    moved.position = floor_div(offset, size);
-    const int64_t leading = offset - moved.position * size;
+    const int64_t index = floor_div(offset, size);
+    const int64_t leading = offset - index * size;
     const bool usable =
         leading <= buffer_bytes && (!check_alignment || is_aligned(moved.address, align_of<T>));
-    moved.limit = usable ? (buffer_bytes - leading) / size : 0;
-    moved.elements_to_end = count_to_end(moved.position, moved.limit);
+    moved.place(index, usable ? (buffer_bytes - leading) / size : 0);
     return moved;
   }
 };

@@ -42,6 +42,19 @@ def test_the_tour(nvcc, flags, mode, tmp_path):
     assert subprocess.check_output(tmp_path / "tour", text=True).splitlines() == tour_output(mode)
 
 
+@pytest.mark.parametrize("toolkit", ["nvcc12", "nvcc13"])
+def test_libcudacxx_may_define_its_limits_after_faultline(toolkit, tmp_path):
+    source = tmp_path / "kernel.cu"
+    source.write_text(
+        f'#include "{HERE.parent}/modes/limits.hpp"\n'
+        "#include <cuda/std/limits>\n"
+        "template struct limits_agree<cuda::std::numeric_limits>;\n"
+    )
+    command = [TOOLS / toolkit / "bin/nvcc", "-ccbin", CXX, "-std=c++17", "-arch=compute_90"]
+    command += [INCLUDE, "-DFAULTLINE_CHECKED=1", "-Werror=all-warnings"]
+    succeed(*command, "-c", source, "-o", tmp_path / "kernel.o")
+
+
 @both_modes
 def test_relocatable_device_code_links(mode, tmp_path):
     """The emulator cannot run it, since a device link leaves no PTX."""

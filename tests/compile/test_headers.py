@@ -94,3 +94,11 @@ def test_the_limits_of_checked_integers_in_libcudacxx(order, tmp_path):
     succeed(NVCC, *FLAGS, "-ptx", source, "-o", tmp_path / "kernel.ptx")
     succeed(CXX, *FLAGS, *CUDA_INCLUDES, "-fsyntax-only", "-xc++", source)
     compile_with_nvrtc(text, *FLAGS[:3])
+
+
+def test_the_limits_do_not_need_their_slow_header(tmp_path):
+    source = tmp_path / "kernel.cu"
+    source.write_text("#include <faultline/faultline.hpp>\n")
+    headers = succeed(NVCC, *FLAGS, "-M", source).split()
+    assert any(header.endswith("cuda/std/version") for header in headers)
+    assert not any(header.endswith("cuda/std/limits") for header in headers)

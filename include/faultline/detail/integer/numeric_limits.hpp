@@ -15,13 +15,25 @@
 #endif
 
 // cuda::std::numeric_limits must be specialised before any use, and libcu++ may be included after
-// this header. So its header is included here, which declares the namespace `cuda`. A plain C++
-// file is spared that where it may mean cv::cuda or at::cuda by the name.
+// this header. So the template is declared here, and with it the namespace `cuda`. A plain C++ file
+// is spared that where it may mean cv::cuda or at::cuda by the name.
 #if defined(__CUDACC__) || defined(CCCL_VERSION) || defined(_LIBCUDACXX_CUDA_API_VERSION) || \
     !(__has_include(<opencv2/core/cuda.hpp>) || __has_include(<ATen/ATen.h>))
 #if __has_include(<cuda/std/limits>)
 #define FAULTLINE_DETAIL_LIBCUDACXX_LIMITS 1
+#include <cuda/std/version>
+// Its own header adds most of a second to each file. That is avoided only in those releases of
+// libcu++ whose inline namespace we know how to name.
+#if defined(_LIBCUDACXX_ABI_NAMESPACE) && defined(CCCL_MAJOR_VERSION) && CCCL_MAJOR_VERSION <= 3
+namespace cuda::std {
+inline namespace _LIBCUDACXX_ABI_NAMESPACE {
+template <class>
+class numeric_limits;
+}  // namespace _LIBCUDACXX_ABI_NAMESPACE
+}  // namespace cuda::std
+#else
 #include <cuda/std/limits>
+#endif
 #endif
 #endif
 

@@ -74,7 +74,7 @@ inline constexpr bool check_bounds = FAULTLINE_CHECK_BOUNDS;
 inline constexpr bool check_alignment = FAULTLINE_CHECK_ALIGNMENT;
 inline constexpr bool check_offsets = FAULTLINE_CHECK_OFFSETS;
 inline constexpr bool check_values = FAULTLINE_CHECK_VALUES;
-inline constexpr bool any_check = FAULTLINE_ANY_CHECK;
+inline constexpr bool any_check = check_bounds || check_alignment || check_offsets || check_values;
 
 }  // namespace FAULTLINE_MODE
 }  // namespace faultline::detail

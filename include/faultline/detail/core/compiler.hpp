@@ -26,17 +26,26 @@
 #define FAULTLINE_FAILURE [[noreturn, maybe_unused]] static FAULTLINE_HOST_DEVICE
 #endif
 
-// FAULTLINE_COLD replaces `inline` on the host's reporting code. The compiler does not optimise
-// cold code for speed, which saves seconds in each file that compiles it.
+// FAULTLINE_COLD replaces `inline` on host code that runs once, or only after a fault. Where each
+// file compiles that code, it is not optimised, which saves a second or more. So nothing that every
+// binding, launch or fl::check calls may have it.
+#if !defined(__GNUC__)
+#define FAULTLINE_COLD inline
+#elif defined(FAULTLINE_SEPARATE_RUNTIME) && FAULTLINE_SEPARATE_RUNTIME
+#define FAULTLINE_COLD __attribute__((cold)) inline
+#elif defined(__clang__)
+#define FAULTLINE_COLD __attribute__((cold, noinline, optnone)) inline
+#else
+#define FAULTLINE_COLD __attribute__((cold, optimize("O0"))) inline
+#endif
+
 #ifdef __GNUC__
 #define FAULTLINE_VISIBLE __attribute__((visibility("default")))
 #define FAULTLINE_HIDDEN __attribute__((visibility("hidden")))
-#define FAULTLINE_COLD __attribute__((cold)) inline
 #define FAULTLINE_DETAIL_LIKELY(condition) __builtin_expect(condition, true)
 #else
 #define FAULTLINE_VISIBLE
 #define FAULTLINE_HIDDEN
-#define FAULTLINE_COLD inline
 #define FAULTLINE_DETAIL_LIKELY(condition) (condition)
 #endif
 

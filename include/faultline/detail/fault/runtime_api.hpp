@@ -96,7 +96,7 @@ FAULTLINE_RUNTIME_API void register_cuda_file(const cuda_file_calls& file);
 // Both write a host fault to the report folder, and then throw it.
 [[noreturn]] FAULTLINE_RUNTIME_API void report_host_fault(const raw_fault& raw,
                                                           const fault_context& context);
-[[noreturn]] FAULTLINE_RUNTIME_API void report_host_fault(fault f);
+[[noreturn]] FAULTLINE_RUNTIME_API void report_host_fault(fault&& f);
 
 // Every device fault since the last clear. If `launch` has a file, it becomes the launch site of
 // each fault that has none and has not been collected before.

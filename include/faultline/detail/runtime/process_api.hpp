@@ -42,7 +42,7 @@ FAULTLINE_RUNTIME_API void report_host_fault(const raw_fault& raw, const fault_c
   report_host_fault(std::move(f));
 }
 
-FAULTLINE_RUNTIME_API void report_host_fault(fault f) {
+FAULTLINE_RUNTIME_API void report_host_fault(fault&& f) {
   fault_log& faults = process().configured().faults;
   faults.add_caller(f, faults.caller_of_this_thread());
   set_process_and_time(f);
@@ -52,8 +52,7 @@ FAULTLINE_RUNTIME_API void report_host_fault(fault f) {
 }
 
 FAULTLINE_RUNTIME_API std::vector<fault> collect_faults(const site& launch, which_faults which) {
-  return process().configured().faults.collect(place_text(view_of(launch.file), launch.line),
-                                               which);
+  return process().configured().faults.collect(launch, which);
 }
 
 FAULTLINE_RUNTIME_API void throw_device_faults(const std::vector<fault>& faults, int status) {

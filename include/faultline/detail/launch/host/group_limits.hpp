@@ -14,8 +14,8 @@ FAULTLINE_COLD broken_limit cluster_too_large(uint64_t blocks, uint64_t most, co
           "The cluster has " + std::to_string(blocks) + " blocks" + exceeds(most) + fix};
 }
 
-FAULTLINE_COLD std::optional<broken_limit> broken_cluster_limit(const launch_request& request,
-                                                                const kernel_facts& kernel) {
+inline std::optional<broken_limit> broken_cluster_limit(const launch_request& request,
+                                                        const kernel_facts& kernel) {
   const launch_geometry& geometry = request.geometry;
   const bool is_given = volume_of(geometry.cluster) != 0;
   const bool is_required = volume_of(kernel.required_cluster) != 0;
@@ -65,7 +65,7 @@ FAULTLINE_COLD std::optional<broken_limit> broken_cluster_limit(const launch_req
   return std::nullopt;
 }
 
-FAULTLINE_COLD std::optional<broken_limit> broken_cooperative_limit(const launch_request& request) {
+inline std::optional<broken_limit> broken_cooperative_limit(const launch_request& request) {
   const device_facts device = request.calls.inspect_device();
   const uint64_t blocks = volume_of(request.geometry.grid);
   const int each = request.calls.blocks_per_multiprocessor(request.kernel, request.geometry);

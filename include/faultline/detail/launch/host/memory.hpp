@@ -15,9 +15,9 @@ struct memory_problem {
 };
 
 // Explains why the current device has no pointer to `address`, or returns nothing if that is legal.
-FAULTLINE_COLD std::optional<memory_problem> find_inaccessible(const void* address,
-                                                               const memory_facts& memory,
-                                                               const launch_request& request) {
+inline std::optional<memory_problem> find_inaccessible(const void* address,
+                                                       const memory_facts& memory,
+                                                       const launch_request& request) {
   const device_facts device = request.calls.inspect_device();
   if (memory.kind == cuda_memory::device) {
     if (memory.device == device.number) return std::nullopt;
@@ -57,9 +57,9 @@ inline uint64_t end_of_mappings(cuda_driver& driver, byte_range claimed) {
   return end;
 }
 
-FAULTLINE_COLD std::optional<memory_problem> find_too_long(byte_range claimed, uint64_t end,
-                                                           const memory_facts& memory,
-                                                           const launch_calls& calls) {
+inline std::optional<memory_problem> find_too_long(byte_range claimed, uint64_t end,
+                                                   const memory_facts& memory,
+                                                   const launch_calls& calls) {
   const bool is_pinned = memory.kind == cuda_memory::pinned;
   if (is_pinned && calls.inspect_device().can_access_pageable_memory) return std::nullopt;
   return memory_problem{

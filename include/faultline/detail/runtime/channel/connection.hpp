@@ -25,6 +25,7 @@ class context_connection {
  public:
   explicit context_connection(context_id context) : context_(context) {}
 
+  context_id context() const { return context_; }
   bool has_channel() const { return has_channel_; }
   bool is_up_to_date(const cuda_file* newest) const { return connected_up_to_ == newest; }
 
@@ -84,7 +85,7 @@ class context_connection {
     return step_started_ms_.compare_exchange_strong(expected, now_ms());
   }
 
-  const char* connect_and_release(const cuda_file& newest, mailbox_pool& mailboxes) {
+  FAULTLINE_COLD const char* connect_and_release(const cuda_file& newest, mailbox_pool& mailboxes) {
     const int64_t start = now_ms();
     const char* failure = nullptr;
     if (ends_.on_device == nullptr) failure = mailboxes.open_channel(newest.calls, context_, ends_);
@@ -96,7 +97,7 @@ class context_connection {
     return failure;
   }
 
-  const char* connect_files(const cuda_file& newest) {
+  FAULTLINE_COLD const char* connect_files(const cuda_file& newest) {
     if (newest_listed_ == nullptr || newest.number > newest_listed_->number) {
       for (const cuda_file* file = &newest; file != newest_listed_; file = file->older) {
         unconnected_.push_back(file);

@@ -104,7 +104,7 @@ class fault_log {
 
   // The total count of the faults that are not yet published. The watcher waits for it to stop
   // rising.
-  uint64_t unpublished_count() {
+  FAULTLINE_COLD uint64_t unpublished_count() {
     const std::scoped_lock lock(mutex);
     publisher_.print_queued(0);
     read(at_uncommitted::stop);
@@ -116,7 +116,7 @@ class fault_log {
 
   // Publishes every new fault. With `is_last_chance`, it waits for room in a full stderr even if
   // the only queued reports are old ones.
-  void flush(bool is_last_chance = false) {
+  FAULTLINE_COLD void flush(bool is_last_chance = false) {
     const std::scoped_lock lock(mutex);
     read(at_uncommitted::skip);
     publish(is_last_chance);
@@ -124,7 +124,7 @@ class fault_log {
 
   // Every fault since the last clear. `launch` becomes the launch site of each that has none and
   // has not been collected before.
-  std::vector<fault> collect(const std::string& launch, which_faults which) {
+  std::vector<fault> collect(const site& launch, which_faults which) {
     const std::scoped_lock lock(mutex);
     read(at_uncommitted::skip);
     std::vector<fault> faults;
@@ -132,7 +132,7 @@ class fault_log {
       if (known.record.device < 0) continue;
       const bool is_new = !std::exchange(known.collected, true);
       if (is_new && known.record.kernel.empty() && known.record.launched_at.empty()) {
-        known.record.launched_at = launch;
+        known.record.launched_at = place_text(view_of(launch.file), launch.line);
       }
       faults.push_back(known.record);
     }
@@ -154,13 +154,13 @@ class fault_log {
   }
 
   // A host fault is thrown to its caller, so it goes to the report folder and not to stderr.
-  void write_host_fault(const fault& f, const std::string& report) {
+  FAULTLINE_COLD void write_host_fault(const fault& f, const std::string& report) {
     const std::scoped_lock lock(mutex);
     if (captures_.empty() || pthread_equal(captures_.back().thread, pthread_self()) == 0) {
       publisher_.write_to_report_dir(f, report);
     } else {
       read(at_uncommitted::skip);
-      faults_.push_back({f});
+      faults_.emplace_back(f);
     }
   }
 
@@ -187,7 +187,7 @@ class fault_log {
   }
 
   // Called in a forked child, with the mutex held. The parent reports its own faults.
-  void reset_after_fork() {
+  FAULTLINE_COLD void reset_after_fork() {
     readers_.clear();
     if (!captures_.empty()) action_ = captures_.front().earlier_action;
     captures_.clear();
@@ -202,7 +202,10 @@ class fault_log {
   std::atomic<foreign_decoder> decode_foreign{nullptr};  // It is called with the mutex held.
 
  private:
+  // It is made in place, since moving or assigning an fl::fault is slow to compile.
   struct known_fault {
+    explicit known_fault(const fault& f) : record(f) {}  // NOLINT(modernize-pass-by-value)
+
     fault record;
     bool published = false;
     bool collected = false;
@@ -239,12 +242,12 @@ class fault_log {
       const bool same_subject = earlier.device == f.device && earlier.name == f.name;
       if (same_line && same_subject && earlier.kind == f.kind) return earlier;
     }
-    fault& added = faults_.emplace_back().record = f;
+    fault& added = faults_.emplace_back(f).record;
     set_process_and_time(added);
     return added;
   }
 
-  FAULTLINE_COLD void read(at_uncommitted rule) {
+  void read(at_uncommitted rule) {
     for (mailbox_reader& reader : readers_) {
       lost_ += reader.read(rule, bindings_, decode_foreign, launches,
                            [&](const fault& f) -> fault& { return record_for(f); });
@@ -253,13 +256,13 @@ class fault_log {
   }
 
   // A capture's faults are published only if the program or the context is ending.
-  FAULTLINE_COLD void publish(bool is_last_chance = false) {
+  void publish(bool is_last_chance = false) {
     if (!captures_.empty() && !is_last_chance) return;
     const std::size_t old_bytes = publisher_.queued_bytes();
     for (known_fault& known : faults_) {
       if (!std::exchange(known.published, true)) publisher_.publish(known.record);
     }
-    if (lost_ > lost_published_) publisher_.queue(loss_report(lost_ - lost_published_));
+    if (lost_ > lost_published_) publisher_.queue_loss(lost_ - lost_published_);
     lost_published_ = lost_;
     publisher_.print_queued(
         is_last_chance || publisher_.queued_bytes() > old_bytes ? stderr_timeout_ms : 0);

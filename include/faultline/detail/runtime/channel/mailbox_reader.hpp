@@ -40,7 +40,7 @@ class mailbox_reader {
   void set_stream(context_stream stream) { stream_ = stream; }
 
   // Empties the mailbox for a new context. The launch log goes too, since its clock restarts.
-  void reopen() {
+  FAULTLINE_COLD void reopen() {
     start_epoch();
     has_trapped_ = false;
     for (logged_launch* entries : {box_->launches.recent, box_->launches.with_faults}) {
@@ -67,22 +67,11 @@ class mailbox_reader {
   // until the next epoch. Later reads add to that record's count. Returns the number of new faults
   // that found no slot.
   template <class Keep>
-  FAULTLINE_COLD uint64_t read(at_uncommitted rule, binding_table& bindings, foreign_decoder decode,
-                               const std::atomic<launch_observer*>& launches, Keep keep) {
+  uint64_t read(at_uncommitted rule, binding_table& bindings, foreign_decoder decode,
+                const std::atomic<launch_observer*>& launches, Keep keep) {
     for (unsigned i = 0; i < slot_count; ++i) {
-      const slot& s = box_->slots[i];
-      if (__atomic_load_n(&s.commit, __ATOMIC_ACQUIRE) == epoch_) {
-        if (records_[i] == nullptr) {
-          const bool is_foreign = s.fault.spec.unpacked().type == check_type::foreign;
-          fault f = is_foreign && decode != nullptr ? decode(s) : record_in(s, bindings);
-          f.device = device_;
-          f.count = 0;
-          // A decoder knows the launch of a Triton kernel, which is not in the log.
-          if (launch_observer* observer = launches; observer != nullptr && f.kernel.empty()) {
-            observer->identify_launch(f, box_->launches, s, slot_position(epoch_, i));
-          }
-          records_[i] = &keep(f);
-        }
+      if (__atomic_load_n(&box_->slots[i].commit, __ATOMIC_ACQUIRE) == epoch_) {
+        if (records_[i] == nullptr) records_[i] = &read_slot(i, bindings, decode, launches, keep);
         const word added = take_count(i);
         records_[i]->count += added;
         const bool stops_thread = records_[i]->kind != fault_kind::unwritten;
@@ -95,6 +84,21 @@ class mailbox_reader {
   }
 
  private:
+  template <class Keep>
+  FAULTLINE_COLD fault& read_slot(unsigned number, binding_table& bindings, foreign_decoder decode,
+                                  launch_observer* observer, Keep keep) {
+    const slot& s = box_->slots[number];
+    const bool is_foreign = s.fault.spec.unpacked().type == check_type::foreign;
+    fault f = is_foreign && decode != nullptr ? decode(s) : record_in(s, bindings);
+    f.device = device_;
+    f.count = 0;
+    // A decoder knows the launch of a Triton kernel, which is not in the log.
+    if (observer != nullptr && f.kernel.empty()) {
+      observer->identify_launch(f, box_->launches, s, slot_position(epoch_, number));
+    }
+    return keep(f);
+  }
+
   // How much a slot's count has risen since the last call.
   word take_count(std::size_t number) {
     const word now = __atomic_load_n(&box_->slots[number].count, __ATOMIC_ACQUIRE);

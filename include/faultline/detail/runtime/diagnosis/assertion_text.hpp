@@ -97,7 +97,8 @@ FAULTLINE_COLD std::vector<std::string> split_arguments(std::string_view text) {
   for (const size_t end : ends) {
     std::string part(text.substr(start, end - start));
     part.erase(part.find_last_not_of(' ') + 1);
-    parts.push_back(part.erase(0, part.find_first_not_of(' ')));
+    part.erase(0, part.find_first_not_of(' '));
+    parts.push_back(std::move(part));
     start = end + 1;
   }
   return parts;

@@ -43,19 +43,19 @@ FAULTLINE_COLD std::string explain_alignment(const diagnosis& found) {
 // "i < n, i, n" becomes "i < n, with i = 4, n = 4". `message` is the user's own, if there is one.
 FAULTLINE_COLD std::string explain_assertion(const std::vector<number>& values,
                                              std::string_view source, const std::string& message) {
-  std::vector<std::string> parts = split_arguments(source);
+  const std::vector<std::string> parts = split_arguments(source);
   const bool has_message = !message.empty() || (parts.size() > 1 && parts[1] == "\"\"");
-  if (has_message && parts.size() > 1) parts.erase(parts.begin() + 1);
+  const std::size_t first_value = has_message && parts.size() > 1 ? 2 : 1;
   // Values are shown without names if the source cannot be matched to them. That is so if a macro
   // stands for several, or if an expression ends in "...", as a pack or a text that was cut does.
-  bool named = parts.size() == values.size() + 1;
-  for (std::size_t i = 1; named && i < parts.size(); ++i) {
+  bool named = parts.size() == first_value + values.size();
+  for (std::size_t i = first_value; named && i < parts.size(); ++i) {
     named = parts[i].size() < 3 || parts[i].compare(parts[i].size() - 3, 3, "...") != 0;
   }
   std::string text = (message.empty() ? "" : message + ": ") + parts.front();
   for (std::size_t i = 0; i < values.size(); ++i) {
     text += i == 0 ? ", with " : ", ";
-    text += (named ? parts[i + 1] + " = " : "") + number_text(values[i]);
+    text += (named ? parts[first_value + i] + " = " : "") + number_text(values[i]);
   }
   return text;
 }

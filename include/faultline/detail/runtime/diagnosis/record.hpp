@@ -107,13 +107,13 @@ FAULTLINE_COLD fault make_record(const raw_fault& raw, const site& where,
   if (f.kind == fault_kind::offset_overflow) {
     f.operation = source;
     f.value = found.numbers.back();
-    f.operands = found.numbers;
+    f.operands = std::move(found.numbers);
     f.operands.pop_back();
   } else if (f.kind == fault_kind::bad_value) {
     f.value = found.numbers.front();
     if (found.numbers.size() == 3) f.range = {found.numbers[1], found.numbers[2]};
   } else if (f.kind == fault_kind::assertion) {
-    f.operands = found.numbers;
+    f.operands = std::move(found.numbers);
   } else if (f.kind == fault_kind::unwritten) {
     f.value = found.numbers.front();
   }

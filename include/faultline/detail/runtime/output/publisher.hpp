@@ -42,21 +42,27 @@ class publisher {
     }
   }
 
-  void queue(const std::string& report) { queued_.append(report).append("\n"); }
+  FAULTLINE_COLD void queue_loss(std::uint64_t lost) { queue(loss_report(lost)); }
 
   std::size_t queued_bytes() const { return queued_.size(); }
 
   // Prints the queued reports. What a full stderr does not take in time stays queued, up to 1 MiB.
-  FAULTLINE_COLD void print_queued(int timeout_ms) {
+  void print_queued(int timeout_ms) {
+    if (!queued_.empty()) print(timeout_ms);
+  }
+
+  void drop_queued() { queued_.clear(); }
+
+ private:
+  FAULTLINE_COLD void queue(const std::string& report) { queued_.append(report).append("\n"); }
+
+  FAULTLINE_COLD void print(int timeout_ms) {
     constexpr std::size_t max_bytes = std::size_t{1} << 20;
     std::string_view left = queued_;
     const bool is_full = !write_all(STDERR_FILENO, left, timeout_ms) && errno == EAGAIN;
     queued_ = std::string(left.substr(0, is_full ? max_bytes : 0));
   }
 
-  void drop_queued() { queued_.clear(); }
-
- private:
   std::string queued_;
   bool has_warned_ = false;
 };

@@ -14,7 +14,7 @@
 namespace faultline::detail {
 
 // The value of an environment variable, which is empty if it is not set.
-inline std::string environment(const char* variable) {
+FAULTLINE_COLD std::string environment(const char* variable) {
   const char* value = std::getenv(variable);
   return value != nullptr ? value : "";
 }

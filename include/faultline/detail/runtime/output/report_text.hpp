@@ -24,7 +24,7 @@ FAULTLINE_COLD std::string access_of(const fault& f) {
 }
 
 // Whether a range is at fault although its first index is inside the extent.
-inline bool starts_in_bounds(const fault& f) {
+FAULTLINE_COLD bool starts_in_bounds(const fault& f) {
   const auto dim = static_cast<std::size_t>(f.dim);
   return f.kind == fault_kind::out_of_bounds && f.length != 0 && dim < f.index.size() &&
          dim < f.extents.size() && inside(f.index[dim], f.extents[dim]);
@@ -132,7 +132,7 @@ FAULTLINE_COLD std::string launch_of(const fault& f) {
 }
 
 // Whether another row has already shown the forward line.
-inline bool shows_forward_line(const fault& f) {
+FAULTLINE_COLD bool shows_forward_line(const fault& f) {
   return f.forward_line == f.model_line || f.forward_line == f.file + ':' + std::to_string(f.line);
 }
 

@@ -44,19 +44,19 @@ struct source_quote {
 FAULTLINE_COLD source_quote quote_statement(const std::string& path, int line) {
   constexpr int max_extra_lines = 2;
   const bool is_python = path.size() > 3 && path.rfind(".py") == path.size() - 3;
-  source_quote quote{{source_line(path, line)}};
-  if (quote.lines.front().empty()) return {};
-  for (int back = 1; back <= max_extra_lines; ++back) {
-    const std::string earlier = source_line(path, line - back);
-    if (!statement_continues(earlier, is_python)) break;
-    quote.lines.insert(quote.lines.begin(), earlier);
-    ++quote.chosen;
+  if (source_line(path, line).empty()) return {};
+  int before = 0;
+  while (before < max_extra_lines &&
+         statement_continues(source_line(path, line - before - 1), is_python)) {
+    ++before;
   }
+  source_quote quote{{}, static_cast<std::size_t>(before)};
+  for (; before >= 0; --before) quote.lines.push_back(source_line(path, line - before));
   for (int ahead = 1;
        ahead <= max_extra_lines && statement_continues(quote.lines.back(), is_python); ++ahead) {
-    const std::string later = source_line(path, line + ahead);
+    std::string later = source_line(path, line + ahead);
     if (later.empty()) break;
-    quote.lines.push_back(later);
+    quote.lines.push_back(std::move(later));
   }
   return quote;
 }

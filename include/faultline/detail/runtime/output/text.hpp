@@ -19,7 +19,7 @@ struct character {
 };
 
 // Decodes the UTF-8 character that starts `text`, which is not empty.
-inline character first_character(std::string_view text) {
+FAULTLINE_COLD character first_character(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text.front());
   if (lead < 0x80) return {1, lead};
   if (lead < 0xc2 || lead > 0xf4) return {0, lead};
@@ -42,7 +42,7 @@ inline bool is_unsafe_on_terminal(unsigned code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
-inline std::string hex_escape(char letter, int digits, unsigned code) {
+FAULTLINE_COLD std::string hex_escape(char letter, int digits, unsigned code) {
   char buffer[16];
   std::snprintf(buffer, sizeof buffer, "\\%c%0*x", letter, digits, code);
   return buffer;

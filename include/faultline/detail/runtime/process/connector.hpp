@@ -2,7 +2,7 @@
 #pragma once
 
 #include <atomic>
-#include <map>
+#include <list>
 #include <mutex>
 
 #include <faultline/detail/runtime/channel/connection.hpp>
@@ -95,10 +95,13 @@ class channel_connector {
 
   context_connection& connection_of(context_id context) {
     const std::scoped_lock lock(mutex);
-    return *(last_used_connection_ = &connections_.try_emplace(context, context).first->second);
+    for (context_connection& known : connections_) {
+      if (known.context() == context) return *(last_used_connection_ = &known);
+    }
+    return *(last_used_connection_ = &connections_.emplace_front(context));
   }
 
-  void warn_once(const char* failure) {
+  FAULTLINE_COLD void warn_once(const char* failure) {
     if (failure == nullptr || warned_.exchange(true)) return;
     print_notice("cannot set up fault reporting: " + std::string(failure) +
                  ". Later bindings try again. Until one succeeds, a kernel that faults will print "
@@ -108,7 +111,7 @@ class channel_connector {
   cuda_driver& driver_;
   mailbox_pool mailboxes_;
   std::atomic<const cuda_file*> newest_{nullptr};
-  std::map<context_id, context_connection> connections_;
+  std::list<context_connection> connections_;  // The newest is first.
   std::atomic<context_connection*> last_used_connection_{nullptr};
   std::atomic<bool> warned_{false};
   bool cuda_is_unusable_ = false;

@@ -52,7 +52,7 @@ class exit_hooks {
 
   // If a later handler has passed the signal on, it is for that one to end the program.
   template <exit_hooks& (*Find)()>
-  static void on_request_to_end(int signal) {
+  static FAULTLINE_COLD void on_request_to_end(int signal) {
     const int saved = errno;
     Find().watcher_.flush_from_signal();
     if (handler_of(signal) == on_request_to_end<Find>) {
@@ -64,7 +64,7 @@ class exit_hooks {
 
   // Passes the signal on by raising it again, so that the earlier handler runs with its own flags
   // and mask.
-  void on_abort(int signal) {
+  FAULTLINE_COLD void on_abort(int signal) {
     const int saved = errno;
     watcher_.flush_from_signal();
     sigaction(signal, &next_abort_, nullptr);
@@ -85,7 +85,7 @@ class exit_hooks {
 
   // Whether `handler` would print a report that stderr already has. libstdc++'s default handler
   // prints the exception's what(), which for a kernel's fault is that report.
-  static bool would_repeat_report([[maybe_unused]] std::terminate_handler handler) {
+  static FAULTLINE_COLD bool would_repeat_report([[maybe_unused]] std::terminate_handler handler) {
 #if defined(__GLIBCXX__) && defined(__cpp_exceptions)
     if (handler != __gnu_cxx::__verbose_terminate_handler || !std::current_exception()) {
       return false;

@@ -48,7 +48,7 @@ FAULTLINE_DETAIL_DEFINE_ANCHOR(FAULTLINE_DETAIL_QUOTE(FAULTLINE_DETAIL_ANCHOR));
 #endif
 
 // The object of this layout that a loaded file's anchor holds, or null.
-inline void* anchored_object(const loaded_file& file, uint64_t layout) {
+FAULTLINE_COLD void* anchored_object(const loaded_file& file, uint64_t layout) {
   for (int i = 0; i < file.segment_count; ++i) {
     const elf_segment& segment = file.segments[i];
     if (segment.type != elf_segment::notes || segment.alignment != 4) continue;

@@ -98,7 +98,7 @@ class process_state {
 
   // Takes every mutex before a fork, so that the child inherits none that another thread holds. Any
   // code that holds two of them must take them in this order.
-  void lock_all() {
+  FAULTLINE_COLD void lock_all() {
     start_mutex_.lock();
     connector.mutex.lock();
     observer_mutex.lock();
@@ -108,7 +108,7 @@ class process_state {
     driver.mutex.lock();
   }
 
-  void unlock_all() {
+  FAULTLINE_COLD void unlock_all() {
     driver.mutex.unlock();
     if (launch_observer* observer = faults.launches) observer->unlock_tables();
     bindings.unlock();

@@ -72,8 +72,10 @@ TEST_CASE("an int subscript faults exactly outside the buffer, whoever moved the
   int_indices::subscripts<char> s;
 
   std::vector<fl::ptr<char>> from_host;
-  for (const reaches::reach& r : s.all)
+  from_host.reserve(s.all.size());
+  for (const reaches::reach& r : s.all) {
     from_host.push_back(fl::bind(raw, r.size, "p") + r.position);
+  }
   fl::check(cudaMemcpy(s.pointers.data(), from_host.data(), from_host.size() * sizeof from_host[0],
                        cudaMemcpyHostToDevice));
   s.require_exact();

@@ -29,7 +29,7 @@
 // FAULTLINE_COLD replaces `inline` on host code that runs once, or only after a fault. Where each
 // file compiles that code, it is not optimised, which saves a second or more. So nothing that every
 // binding, launch or fl::check calls may have it.
-#if !defined(__GNUC__)
+#ifndef __GNUC__
 #define FAULTLINE_COLD inline
 #elif defined(FAULTLINE_SEPARATE_RUNTIME) && FAULTLINE_SEPARATE_RUNTIME
 #define FAULTLINE_COLD __attribute__((cold)) inline

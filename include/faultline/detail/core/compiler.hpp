@@ -26,17 +26,26 @@
 #define FAULTLINE_FAILURE [[noreturn, maybe_unused]] static FAULTLINE_HOST_DEVICE
 #endif
 
-// FAULTLINE_COLD replaces `inline` on the host's reporting code. The compiler does not optimise
-// cold code for speed, which saves seconds in each file that compiles it.
+// FAULTLINE_COLD replaces `inline` on host code that runs once, or only after a fault. Where each
+// file compiles that code, it is not optimised, which saves a second or more. So nothing that every
+// binding, launch or fl::check calls may have it.
+#ifndef __GNUC__
+#define FAULTLINE_COLD inline
+#elif defined(FAULTLINE_SEPARATE_RUNTIME) && FAULTLINE_SEPARATE_RUNTIME
+#define FAULTLINE_COLD __attribute__((cold)) inline
+#elif defined(__clang__)
+#define FAULTLINE_COLD __attribute__((cold, noinline, optnone)) inline
+#else
+#define FAULTLINE_COLD __attribute__((cold, optimize("O0"))) inline
+#endif
+
 #ifdef __GNUC__
 #define FAULTLINE_VISIBLE __attribute__((visibility("default")))
 #define FAULTLINE_HIDDEN __attribute__((visibility("hidden")))
-#define FAULTLINE_COLD __attribute__((cold)) inline
 #define FAULTLINE_DETAIL_LIKELY(condition) __builtin_expect(condition, true)
 #else
 #define FAULTLINE_VISIBLE
 #define FAULTLINE_HIDDEN
-#define FAULTLINE_COLD inline
 #define FAULTLINE_DETAIL_LIKELY(condition) (condition)
 #endif
 
@@ -65,7 +74,7 @@
 // `detail` is first declared inside an inline namespace named after this number, and every other
 // file reopens it as faultline::detail. Raise the number with any change to the layout of a checked
 // type, the fault channel, the runtime's state or fl::fault.
-#define FAULTLINE_DETAIL_ABI_NUMBER 9
+#define FAULTLINE_DETAIL_ABI_NUMBER 10
 #define FAULTLINE_DETAIL_PASTE_TOKENS(a, b) a##b
 #define FAULTLINE_DETAIL_PASTE(a, b) FAULTLINE_DETAIL_PASTE_TOKENS(a, b)
 #define FAULTLINE_DETAIL_QUOTE_TOKENS(text) #text

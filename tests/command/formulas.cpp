@@ -64,13 +64,15 @@ class random_program {
     const known_value a = pick(0);
     const bool is_signed = below(2) == 0;
     const word choice = below(10);
-    if (a.bits == 1 && choice < 5) return add_choice(a);
-    if (a.bits == 1) return add_operation(operation::bit_and, 3, a, false);
-    if (choice == 0) return add_conversion(a, is_signed);
-    if (choice < 3) return add_sum(a);
-    if (choice == 4 && below(2) == 0) return add_remainder(a, is_signed);
-    if (choice == 3) return add_narrowed(a, is_signed);
-    add_operation(operation::product, 13, a, is_signed);
+    if (a.bits == 1) {
+      choice < 5 ? add_choice(a) : add_operation(one_of(operation::bit_and, 3), a, false);
+    } else if (choice < 2) {
+      choice == 0 ? add_conversion(a, is_signed) : add_remainder(a, is_signed);
+    } else if (choice < 5) {
+      choice < 4 ? add_sum(a) : add_narrowed(a, is_signed);
+    } else {
+      add_operation(choice == 5 ? one_of(operation::less, 2) : one_of(operation::product, 11), a, is_signed);
+    }
   }
 
   // The range of a formula once each leaf has its value of one sample, as at a launch.
@@ -127,10 +129,11 @@ class random_program {
     leaves_[id] = made.back().values;
   }
 
-  // One of `count` operations from `first` on.
-  void add_operation(operation first, int count, const known_value& a, bool is_signed) {
-    const auto what = static_cast<operation>(static_cast<int>(first) + below(count + 1) % count);
-    if (what == operation::converted) return add_operation(operation::equal, 1, a, false);
+  operation one_of(operation first, word count) {
+    return static_cast<operation>(static_cast<word>(first) + below(count));
+  }
+
+  void add_operation(operation what, const known_value& a, bool is_signed) {
     const bool is_shift = what == operation::shifted_left || what == operation::shifted_right;
     const known_value b =
         is_shift && below(4) != 0 ? constant(32, below(a.bits + 2)) : pick(is_shift ? 32 : a.bits);

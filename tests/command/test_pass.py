@@ -143,3 +143,38 @@ def test_ptx_for_too_old_a_target_gains_only_the_modules_variable(tmp_path):
     assert module.coverage.counts["global"] == Count(1, 1)
     variable = "\n.global .align 8 .b8 faultline_module_id[16];\n"
     assert (tmp_path / "old.ptx").read_text() == old.replace("size 64", "size 64" + variable)
+
+
+@pytest.mark.parametrize(
+    ("between", "is_moved"),
+    [("", True), ("griddepcontrol.wait;", False), ("fence.acq_rel.gpu;", False)],
+)
+def test_the_load_of_an_index_starts_early_unless_it_waits(tmp_path, between, is_moved):
+    def gathered(n, index):
+        return f"mad.wide.u32 %w{n}, {index}, 4, %b; ld.global.u32 %r{n}, [%w{n}];"
+
+    body = f""".reg .b64 %w<9>; ld.global.nc.u32 %r2, [%a]; {gathered(3, "%r2")} {between}
+        ld.global.nc.u32 %r4, [%a + 4]; {gathered(5, "%r4")}"""
+    check(tmp_path, MODULE.replace("BODY", body))
+    copy = (tmp_path / "a.ptx").read_text().partition("k_faultline")[2]
+    assert (copy.index("ld.global.nc.u32 %r4") < copy.index("ld.global.u32 %r3")) == is_moved
+
+
+@pytest.mark.parametrize("directive", ["", ".blocksareclusters"])
+def test_no_launch_is_proved_whose_sizes_may_mean_something_else(tmp_path, directive):
+    text = MODULE.replace("BODY", "").replace("%a, %a;", "%c, %a;").replace("[%a]", "[%c]")
+    check(tmp_path, text.replace("q)\n", f"q) {directive}\n"))
+    # The proof is the last text of the description, before two other fields that are 0 here.
+    has_no_proof = (tmp_path / "kernels").read_text().endswith(" 0 0 0 ")
+    assert has_no_proof == bool(directive)
+
+
+def test_predicates_that_share_their_parts_are_not_taken_apart_for_ever(tmp_path):
+    levels = "".join(
+        f"and.pred %x{n}, %s{n}, %p; and.pred %y{n}, %s{n}, %t; and.pred %s{n + 1}, %x{n}, %y{n};"
+        for n in range(28)
+    )
+    body = f""".reg .pred %t, %s<29>, %x<29>, %y<29>; setp.lt.u32 %s0, %r1, 9;
+        setp.ne.u32 %p, %r1, 3; setp.ne.u32 %t, %r1, 4; {levels} @%s28 st.global.u32 [%b], 1;"""
+    write(tmp_path, {"a.ptx": MODULE.replace("BODY", body), "owners": ""})
+    start(["timeout", "60", PASS, "id", "owners", ".", "a.ptx"], tmp_path).succeeded()

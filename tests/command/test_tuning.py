@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from commands import DEVICE, FLAGS, NVCC, plain_program, run, start, summary
+from commands import ARCHITECTURE, DEVICE, FLAGS, NVCC, plain_program, run, start, summary, write
 from markers import PROGRAMS
 
 from tests.support.skips import not_applicable
@@ -44,3 +44,54 @@ def test_it_executes_few_more_instructions(checked, kernel, tmp_path):
     (_, plain), (symbol, count) = map(executed, (plain_program("tuned.cu"), checked))
     assert symbol.endswith("_faultline") == (kernel != "elementwise")
     assert count <= COSTS[kernel] * plain
+
+
+OVERRUN = """
+__global__ void k(int* a, int n, float f) {
+BODY
+}
+int main() {
+  int* a;
+  cudaMalloc(&a, 40);
+  cudaMemset(a, 3, 40);
+  k<<<1, 1>>>(a, 10, 0);
+  return cudaDeviceSynchronize();
+}
+"""
+# nvcc sends the code after an ignored check straight to the line that overruns.
+AFTER_AN_IGNORED_CHECK = """\
+  __shared__ int rows[8][8];
+  rows[0][n] = 1;
+  if ((unsigned)n >= 8) a[n] = 2;"""
+TABLE_BACK_TO_THE_LOOP = """\
+  for (int i = 0;;) switch (a[i++] & 7) {
+    case 0: a[1] = 1; continue;
+    case 1: atomicMin(a, i); continue;
+    case 2: atomicAdd(a, 3); continue;
+    case 3: continue;
+    case 4: atomicOr(a, i); continue;
+    case 5: atomicXor(a, i); continue;
+    case 6: atomicAnd(a, i); continue;
+    case 7: return;
+  }"""
+COUNTER_IN_A_FLOAT = """\
+  f *= f;
+  for (int i = 0; i <= n; ++i, f = __int_as_float(__float_as_int(f) + 1)) {
+    a[__float_as_int(f)] = f * n;
+  }"""
+
+
+@pytest.mark.parametrize(
+    ("body", "options", "flags"),
+    [
+        (AFTER_AN_IGNORED_CHECK, ["--ignore=a.cu:4"], []),
+        (TABLE_BACK_TO_THE_LOOP, [], ["--jump-table-density=1"]),
+        (COUNTER_IN_A_FLOAT, [], []),
+    ],
+    ids=["after an ignored check", "a table that leads back to the loop", "a counter in a float"],
+)
+def test_an_overrun_that_is_hard_to_foresee(tmp_path, body, options, flags):
+    write(tmp_path, {"a.cu": OVERRUN.replace("BODY", body)})
+    machine_code = f"-gencode=arch=compute_{ARCHITECTURE},code=sm_{ARCHITECTURE}"
+    run(tmp_path, *options, NVCC, *FLAGS, machine_code, *flags, "a.cu").succeeded()
+    assert summary(start(["./a.out"], tmp_path).fault()) == ("a", [10], [10], "a.cu")

@@ -10,9 +10,10 @@
 namespace faultline_run {
 
 enum class operation : std::uint8_t {
-  // These are leaves, with no operands. Of the first four, only the range is known.
+  // These are leaves, with no operands. Of the first five, only the range is known.
   unknown,            // A value from memory, or any other that the pass cannot follow.
-  passes,             // How many passes a loop has finished, or where that leaves a ring.
+  passes,             // How many passes a loop has finished.
+  in_cycle,           // The distance from its first value of a register that goes round a few.
   address,            // A variable's.
   readable,           // Any other that code can read, such as a register ahead of a loop.
   argument,           // The bytes at offset `number` of `parameter`.

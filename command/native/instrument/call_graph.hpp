@@ -70,7 +70,7 @@ class call_graph {
     }
   }
 
-  // NOLINTNEXTLINE(misc-no-recursion): it goes as deep as the module's calls do.
+  // It goes as deep as the module's calls do.
   void visit(const ptx::function& caller) {
     const auto [state, is_new] = is_finished_.emplace(caller.name, false);
     if (!is_new && !state->second) recursive_.insert(caller.name);

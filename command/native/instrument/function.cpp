@@ -17,7 +17,8 @@ bool is_scalar_register(const ptx::variable& declared) {
 
 bool writes_first_operand(const instruction& i) {
   if (is_one_of(i.opcode, {"bar", "barrier"})) return i.has(".red");
-  return !is_one_of(i.opcode, {"bra", "brx", "nanosleep", "stackrestore", "faultline"});
+  if (i.opcode == "faultline") return i.has(".ignored");
+  return !is_one_of(i.opcode, {"bra", "brx", "nanosleep", "stackrestore"});
 }
 
 // A later test must not move above these: they may never finish, or make the thread wait long.
@@ -92,6 +93,7 @@ class function::reader {
     if (is_register) {
       const ptx::type& type = *found.variable->element;
       added.bits = static_cast<int>(type.bits * type.lanes);
+      added.is_float = type.is_float();
       if (is_inner) {
         result_.declarations += ".reg " + std::string(type.name) + ' ' + added.text + ";\n";
       }

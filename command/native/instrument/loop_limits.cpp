@@ -23,7 +23,7 @@ loop_limits::loop_limits(function_context& context, bounds_writer* bounds, prove
       motions_(values_, loop_number),
       starts_outside_(pool_.constant(1, 0)) {}
 
-limit loop_limits::fixed(formula_id fails) {
+limit loop_limits::unmoving_limit(formula_id fails) {
   return {fails, pool_.constant(32, 0), pool_.constant(32, 0)};
 }
 
@@ -45,20 +45,20 @@ bool loop_limits::add_comparison(formula_id holds, std::vector<limit>& needed) {
   if (!index || index->spread_is_data || !motions_.is_steady(bound) || !has_upper_bound)
     return false;
   const formula_id least = pool_.constant(bits, limits_of(bits, test.is_signed).least);
-  if (!opposite) needed.push_back(fixed(pool_.apply(operation::equal, bound, least)));
+  if (!opposite) needed.push_back(unmoving_limit(pool_.apply(operation::equal, bound, least)));
   needed.push_back(
       motions_.within(*index, least, pool_.offset(bound, opposite ? 0 : -1), test.is_signed));
   return true;
 }
 
 bool loop_limits::add_index(const index_check& index, std::vector<limit>& needed) {
-  const formula_id passes = pool_.negated(values_.at(index.fails, index.position, 1));
-  const condition_list parts = known_.parts_of(passes);
+  const formula_id is_inside = pool_.negated(values_.at(index.fails, index.position, 1));
+  const condition_list parts = known_.parts_of(is_inside);
   // A list that is full may have lost some.
   if (parts.size() >= conditions::most) return false;
   for (const formula_id holds : parts) {
     if (motions_.is_steady(holds)) {
-      needed.push_back(fixed(pool_.negated(holds)));
+      needed.push_back(unmoving_limit(pool_.negated(holds)));
     } else if (!add_comparison(holds, needed)) {
       return false;
     }
@@ -130,7 +130,7 @@ bool loop_limits::add_accesses(const group& g, std::vector<limit>& needed) {
     const formula_id mask =
         pool_.constant(pool_.bits_of(part), is_aligned ? 0 : bytes.alignment - 1);
     needed.push_back(
-        fixed(pool_.negated(pool_.is_zero(pool_.apply(operation::bit_and, part, mask)))));
+        unmoving_limit(pool_.negated(pool_.is_zero(pool_.apply(operation::bit_and, part, mask)))));
   }
   return true;
 }
@@ -145,7 +145,7 @@ bool loop_limits::add(const check& added) {
   bool depends_on_the_pass = false;
   for (const formula_id condition : given) {
     has_moving_condition |= !motions_.is_steady(condition);
-    depends_on_the_pass |= pool_.notes_on(condition).has(operation::passes);
+    depends_on_the_pass |= pool_.notes_on(condition).has(operation::passes, operation::in_cycle);
     if (motions_.is_steady(condition)) is_made = pool_.both(condition, is_made);
   }
   std::vector<limit> needed;

@@ -19,7 +19,7 @@ class loop_limits {
   bool has_masks() const { return has_masks_; }
   // True if a check may fail in any pass. Nothing if that needs a count of them, and there is none.
   std::optional<formula_id> may_fail();
-  // How many passes are sure to fail no check, in 32 bits. It needs motion.
+  // How many passes are sure to fail no check, in 32 bits.
   formula_id safe_passes();
 
  private:
@@ -28,7 +28,7 @@ class loop_limits {
   bool add_accesses(const group& g, std::vector<limit>& needed);
   std::optional<limit> within_object(const group& g, motion offset);
   std::optional<limit> within_buffer(const group& g, motion base, bool& is_aligned);
-  limit fixed(formula_id fails);
+  limit unmoving_limit(formula_id fails);
   formula_id readable(const std::string& opcode, const std::string& operand);
 
   function_context& context_;

@@ -31,13 +31,21 @@ bool can_copy(const function& f, const control_flow& flow, const loop& given) {
   return !given.has_inner_loops && count <= max_instructions_copied;
 }
 
+// A test holds for the first pass only, so each way back has to be one that can be sent past it.
+bool has_plain_latches(const control_flow& flow, const loop& given) {
+  return std::all_of(given.latches.begin(), given.latches.end(), [&](int latch) {
+    const block& b = flow.blocks[latch];
+    return !b.has_unknown_targets && (b.target == given.header || b.following == given.header);
+  });
+}
+
 // The loops around a position whose tests could pay, the outermost first.
 std::vector<int> loops_to_try(int position, const control_flow& flow,
                               const std::vector<std::int64_t>& last_passes) {
   std::vector<int> found;
   for (int n = flow.loop_at(position); n != no_loop && found.size() < max_loops_tried;
        n = flow.loops[n].parent) {
-    if (last_passes[n] >= least_last_pass) found.insert(found.begin(), n);
+    if (last_passes[n] >= least_last_pass && has_plain_latches(flow, flow.loops[n])) found.insert(found.begin(), n);
   }
   return found;
 }

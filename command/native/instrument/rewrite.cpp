@@ -99,6 +99,7 @@ std::string with_checks(function_context& context, prover& proofs, const std::ve
   if (keeps_going) {
     request.write_in_place = [&](const wave& given) {
       std::vector<const group*> tested;
+      tested.reserve(given.checks.size());
       for (const treated_check& each : given.checks) tested.push_back(each.what->accesses);
       return skipping_if_wrong(context, tests, report, tested);
     };
@@ -122,9 +123,10 @@ std::string with_tests_of_accesses(function_context& context, const memory_uses&
   result.needs_bounds = !groups.empty() || !called.empty();
   for (const function_copy* each : called) result.may_wait_for_blocks |= each->may_wait_for_blocks;
   if (context.kernel != nullptr) {
+    // A directive such as .blocksareclusters changes what a launch's sizes mean.
+    const bool may_prove = !keeps_going && called.empty() && f.source.unknown_directive.empty();
     std::optional<launch_proof>& proof = context.kernel->proof;
-    if (keeps_going || !called.empty() || !proof || !add_claims(groups, proofs, *proof))
-      proof.reset();
+    if (!may_prove || !proof || !add_claims(groups, proofs, *proof)) proof.reset();
   }
   return with_checks(context, proofs, groups, &bounds, report);
 }

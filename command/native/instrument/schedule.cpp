@@ -10,6 +10,16 @@ constexpr std::size_t max_checks_looked_at = 48;
 constexpr int max_distance = 400;
 constexpr std::size_t max_moved_for_a_check = 32;
 
+// Whether it may wait for what other threads or kernels write, as a fence or griddepcontrol does.
+bool may_order_memory(const instruction& i) {
+  if (is_one_of(i.opcode, {"ld", "st"})) {
+    return i.has(".volatile") || i.has(".relaxed") || i.has(".acquire") || i.has(".release");
+  }
+  const auto is_address = [](const operand& each) { return each.form == ptx::operand::shape::address; };
+  return !is_one_of(i.opcode, {"", "bra"}) &&
+         (i.defined.empty() || i.has(".sync") || std::any_of(i.operands.begin(), i.operands.end(), is_address));
+}
+
 class scheduler {
  public:
   scheduler(const function& f, const std::vector<treated_check>& checks, int start_of_run)
@@ -30,22 +40,24 @@ class scheduler {
   }
 
  private:
-  void mark_safe(const check& passed) {
-    if (passed.accesses == nullptr) return;
-    safe_accesses_.insert(passed.accesses->positions.begin(), passed.accesses->positions.end());
+  void mark_safe(const check& done) {
+    if (done.accesses == nullptr) return;
+    safe_accesses_.insert(done.accesses->positions.begin(), done.accesses->positions.end());
   }
 
   bool is_waiting(std::size_t n) const {
     return !is_placed_[n] && checks_[n].how != treatment::left_out;
   }
 
-  // Nothing passes the check of an index, whose report says more than that of its address.
+  // No check moves above that of an index, whose report says more than that of its address.
   wave wave_from(std::size_t first, bool may_move) {
     wave made;
     std::set<int> moved;
     std::set<int> repeated;
     int tested = 0;
-    end_of_safe_loads_ = f_.size();
+    const auto start = f_.instructions.begin() + here_;
+    const auto end = start + std::min(max_distance, f_.size() - here_);
+    end_of_safe_loads_ = here_ + static_cast<int>(std::find_if(start, end, may_order_memory) - start);
     for (std::size_t n = first; n < std::min(first + max_checks_looked_at, checks_.size()); ++n) {
       treated_check next = checks_[n];
       const int position = next.what->position;
@@ -94,13 +106,14 @@ class scheduler {
                               : what.accesses->inputs;
     return needed_for(inputs, [&](int position) {
       const bool is_load = wanted.how == treatment::tested && is_safe_load(position);
-      return (is_load || f_.is_pure(f_.instructions[position])) && passes_no_use(position);
+      return (is_load || f_.is_pure(f_.instructions[position])) && has_fresh_results(position);
     });
   }
 
   // The thread never comes back from these, so they may set any register.
   bool find_report_inputs(treated_check& wanted) const {
     std::vector<int> inputs;
+    inputs.reserve(wanted.what->index->reported.size());
     for (const int name : wanted.what->index->reported)
       inputs.push_back(f_.last_definition({name}, wanted.what->position));
     const auto needed =
@@ -116,8 +129,8 @@ class scheduler {
            safe_accesses_.count(position) != 0;
   }
 
-  // No instruction that it passes may read or set its registers. In a loop, one could.
-  bool passes_no_use(int position) const {
+  // Whether no earlier instruction of the run reads or sets its results. In a loop, one could.
+  bool has_fresh_results(int position) const {
     const std::vector<int>& results = f_.instructions[position].defined;
     return std::all_of(results.begin(), results.end(), [&](int name) {
       const name_info& result = f_.names[name];
@@ -130,7 +143,8 @@ class scheduler {
   const std::vector<treated_check>& checks_;
   int start_of_run_;
   int here_ = 0;               // Where the wave that is being made goes.
-  int end_of_safe_loads_ = 0;  // A later load may be right only because an index has been checked.
+  // A later load may be right only once an index has been checked, or something waited for.
+  int end_of_safe_loads_ = 0;
   std::vector<bool> is_placed_;
   std::set<int> is_moved_;
   std::set<int> safe_accesses_;

@@ -38,7 +38,8 @@ std::string wave_writer::find_failure(const wave& given, const std::string& way_
     std::vector<const group*> groups;
     const index_check* const index = next->what->index;
     if (index != nullptr) {
-      report = texts_at(next++->before_report) + "bra " + block_label(index->failing_block) + ";\n";
+      report = texts_at(next++->before_report);
+      report.append("bra ").append(block_label(index->failing_block)).append(";\n");
     } else {
       for (; next != given.checks.end() && next->what->index == nullptr; ++next)
         groups.push_back(next->what->accesses);

@@ -41,7 +41,7 @@ class launch_prover {
 
  private:
   struct buffer_need {
-    interval bytes;  // From the pointer, without the second end.
+    interval bytes;  // The first, and the one after the last. Both count from the pointer.
     int alignment;
 
     bool is_met_by(const buffer_entry& buffer) const {

@@ -161,7 +161,7 @@ class watched_launch {
     return prover->proves(arguments, geometry, buffers);
   }
 
-  // A launch that is proved right gets none, and runs the original.
+  // Makes the checked copy's arguments, unless the launch is proved right and the original can run.
   void add_parameters(launch_bounds& bounds, const fl::launch_geometry& geometry,
                       void** arguments) {
     const std::vector<buffer_entry> buffers = bounds.buffers();

@@ -66,7 +66,7 @@ int main(int word_count, char** words) {
   int *start = on_device({0}), *out = on_device(results);
   kernel<<<steps, threads>>>(on_device(inputs), start, out, count);
   if (word_count > 2) {
-    inputs.resize(count - std::atoi(words[2]));
+    inputs.resize(count - std::stoi(words[2]));
     kernel<<<steps, threads>>>(on_device(inputs), start, out, count);
   }
   if (cudaMemcpy(results.data(), out, results.size() * sizeof(int), cudaMemcpyDeviceToHost) != cudaSuccess) return 1;

@@ -9,23 +9,23 @@ std::optional<formula_id> without_negation(formula_id predicate, const formulas&
   return given.operands[0];
 }
 
-void conditions::add_parts(formula_id predicate, condition_list& list) const {
+void conditions::add_parts(formula_id predicate, condition_list& list, int levels) const {
   formulas& pool = values_.pool;
   if (list.size() >= most || pool.is_always(predicate, 1)) return;
   const std::optional<formula_id> opposite = without_negation(predicate, pool);
   const formula given = pool[opposite.value_or(predicate)];
-  if (given.what == (opposite ? operation::bit_or : operation::bit_and)) {
+  if (levels > 0 && given.what == (opposite ? operation::bit_or : operation::bit_and)) {
     for (const formula_id part : given.operands)
-      add_parts(opposite ? pool.negated(part) : part, list);
+      add_parts(opposite ? pool.negated(part) : part, list, levels - 1);
     return;
   }
   // A mask may be spelled as a choice between a number and zero.
-  if (opposite && given.what == operation::equal && pool.is_always(given.operands[1], 0)) {
+  if (levels > 0 && opposite && given.what == operation::equal && pool.is_always(given.operands[1], 0)) {
     const formula choice = pool[given.operands[0]];
     for (std::size_t arm = 1; choice.what == operation::selected && arm <= 2; ++arm) {
       if (!pool.is_always(choice.operands[3 - arm], 0)) continue;
-      add_parts(arm == 1 ? choice.operands[0] : pool.negated(choice.operands[0]), list);
-      add_parts(pool.negated(pool.is_zero(choice.operands[arm])), list);
+      add_parts(arm == 1 ? choice.operands[0] : pool.negated(choice.operands[0]), list, levels - 1);
+      add_parts(pool.negated(pool.is_zero(choice.operands[arm])), list, levels - 1);
       return;
     }
   }

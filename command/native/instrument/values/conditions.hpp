@@ -8,7 +8,7 @@
 
 namespace faultline_run {
 
-// All of them are true. None is a conjunction.
+// All of them are true.
 using condition_list = std::vector<formula_id>;
 
 class conditions {
@@ -27,7 +27,10 @@ class conditions {
   condition_list parts_of(formula_id predicate) const;
 
  private:
-  void add_parts(formula_id predicate, condition_list& list) const;
+  // What is nested deeper stays whole. Parts may be shared, so their number could explode.
+  static constexpr int most_levels = 8;
+
+  void add_parts(formula_id predicate, condition_list& list, int levels = most_levels) const;
 
   register_values& values_;
   std::set<int> ignored_;

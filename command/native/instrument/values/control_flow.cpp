@@ -28,6 +28,7 @@ std::vector<block> blocks_as_written(const function& f) {
       if (last.opcode == "bra" && target != labelled.end()) {
         b.successors = {b.target = target->second};
       } else if (branches) {
+        b.has_unknown_targets = true;
         b.successors = all_labelled;
       }
       runs_on &=

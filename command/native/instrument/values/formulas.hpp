@@ -28,7 +28,8 @@ struct formula_notes {
   std::uint64_t leaves = 0;  // A bit for each of its leaves. Several may share one.
   std::uint32_t operations = 0;   // A bit for each that is in it.
   bool has_short_values = false;  // Of 8 or 16 bits.
-  bool is_open = false;           // Whether it depends on something that no launch puts a limit on.
+  // Whether it depends on data that nothing limits, so that trying to prove a launch is pointless.
+  bool is_open = false;
 
   template <class... Operation>
   bool has(Operation... any) const {

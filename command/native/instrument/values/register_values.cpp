@@ -86,13 +86,17 @@ std::optional<formula_id> register_values::special_register(const std::string& n
   const int axis = name.back() - 'x';
   if (axis < 0 || axis > 2) return std::nullopt;
   const ptx::function& header = body.source;
-  const auto threads = static_cast<std::int64_t>(
-      header.required_block.empty() ? header.max_threads : header.required_block[axis]);
+  // A launch need not repeat the block that a kernel requires.
+  const bool is_required = !header.required_block.empty();
+  const auto threads = static_cast<std::int64_t>(is_required ? header.required_block[axis] : header.max_threads);
   const std::int64_t blocks = axis == 0 ? INT32_MAX : UINT16_MAX;
-  if (stem == "%tid.")
-    return special_leaf(name, operation::below_launch_size, block_sizes + axis, {0, threads - 1});
-  if (stem == "%ntid.")
-    return special_leaf(name, operation::launch_size, block_sizes + axis, {1, threads});
+  if (stem == "%tid.") {
+    const operation what = is_required ? operation::readable : operation::below_launch_size;
+    return special_leaf(name, what, block_sizes + axis, {0, threads - 1});
+  }
+  if (stem == "%ntid.") {
+    return special_leaf(name, operation::launch_size, block_sizes + axis, {is_required ? threads : 1, threads});
+  }
   if (stem == "%ctaid.")
     return special_leaf(name, operation::below_launch_size, grid_sizes + axis, {0, blocks - 1});
   if (stem == "%nctaid.")
@@ -150,6 +154,7 @@ formula_id register_values::before(int name, int block_number, int position) {
 formula_id register_values::from_blocks(int name, const std::vector<int>& blocks,
                                         int meeting_block) {
   std::vector<formula_id> values;
+  values.reserve(blocks.size());
   for (const int from : blocks) values.push_back(before(name, from, flow.blocks[from].end));
   return pool.merged(values, meeting_block);
 }
@@ -180,12 +185,15 @@ formula_id register_values::on_entry(int name, int loop_number) {
   const int header = flow.loops[loop_number].header;
   if (loop_number != scope) {
     const auto [known, is_new] = on_entries_.try_emplace({name, loop_number});
+    // The entries meet just before the header, so their value is the same in every pass.
     if (is_new) known->second = from_blocks(name, flow.entries_of(header), header - 1);
     return known->second;
   }
   const integer_range range =
       pool.range_of(whole_function_->resolved(whole_function_->on_entry(name, scope)));
-  return pool.leaf({operation::readable, range}, {"", body.names[name].text, scope});
+  const name_info& held = body.names[name];
+  const std::string opcode = held.is_float ? "mov.b" + std::to_string(held.bits) : "";
+  return pool.leaf({operation::readable, range}, {opcode, held.text, scope});
 }
 
 formula_id register_values::at_start(int name, int block_number) {
@@ -281,7 +289,7 @@ formula_id register_values::any_of_cycle(std::vector<formula_id> values, int hea
     if (!pool[distances.back()].is_constant()) return pool.merged(values, header);
   }
   const integer_range range = pool.range_of(pool.merged(distances, header));
-  return pool.plus(values.front(), pool.unknown(range, header, operation::passes));
+  return pool.plus(values.front(), pool.unknown(range, header, operation::in_cycle));
 }
 
 formula_id register_values::resolved_carried(formula_id leaf, int loop_number) {
@@ -297,7 +305,8 @@ formula_id register_values::resolved_carried(formula_id leaf, int loop_number) {
   const int header = flow.loops[loop_number].header;
   const std::vector<formula_id> values = cycle_of(leaf, header, find, pool);
   if (values.empty()) return leaf;
-  // The ranges of its parts would not show that the next value stays in the cycle.
+  // The next pass's value is in the cycle too. From its formula, such as
+  // `stage == 2 ? p - 256 : p + 128`, it would seem to reach past both ends.
   if (!is_invariant(next, loop_number) && !pool[next].is_leaf())
     resolved_.try_emplace(next, any_of_cycle(values, header));
   return any_of_cycle(values, header);

@@ -12,18 +12,18 @@ enum class sums_of : unsigned char { columns, rows };
 
 bool add(const std::string& name, moving::launcher launchers::* kernel, sums_of along,
          const std::vector<std::vector<int>>& sizes) {
-  return bench::add(bench::with_ports ? name + " on pointers" : name, sizes, [=](const auto& size) -> bench::job {
-    const int M = size[0], N = size[1], sums = along == sums_of::rows ? M * moving::threads : N;
-    const auto p = std::make_shared<everyday::dense_problem>(M * N, M * N, sums);
-    const auto with = [=](moving::launcher launch) {
-      return [=](cudaStream_t on) {
-        launch(p->first.data(), p->second.data(), p->result.data(), M, N, on);
-      };
-    };
-    const auto port = [=](cudaStream_t on) { with(moving::pointers.*kernel)(on); };
-    return {p, with(moving::baseline.*kernel), port,
-            8.0 * M * N + 4.0 * sums, 2.0 * M * N};
-  });
+  return bench::add(
+      bench::with_ports ? name + " on pointers" : name, sizes, [=](const auto& size) -> bench::job {
+        const int M = size[0], N = size[1], sums = along == sums_of::rows ? M * moving::threads : N;
+        const auto p = std::make_shared<everyday::dense_problem>(M * N, M * N, sums);
+        const auto with = [=](moving::launcher launch) {
+          return [=](cudaStream_t on) {
+            launch(p->first.data(), p->second.data(), p->result.data(), M, N, on);
+          };
+        };
+        const auto port = [=](cudaStream_t on) { with(moving::pointers.*kernel)(on); };
+        return {p, with(moving::baseline.*kernel), port, 8.0 * M * N + 4.0 * sums, 2.0 * M * N};
+      });
 }
 
 bool add_all() {

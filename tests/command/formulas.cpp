@@ -71,7 +71,8 @@ class random_program {
     } else if (choice < 5) {
       choice < 4 ? add_sum(a) : add_narrowed(a, is_signed);
     } else {
-      add_operation(choice == 5 ? one_of(operation::less, 2) : one_of(operation::product, 11), a, is_signed);
+      add_operation(choice == 5 ? one_of(operation::less, 2) : one_of(operation::product, 11), a,
+                    is_signed);
     }
   }
 

@@ -35,7 +35,8 @@ $body
 
 FILLS = {
     "staged": "  for (int i = t; i < dynamic; i += blockDim.x) staged[i] = i;",
-    "tile": "  for (int i = t; i < rows; i += blockDim.x) tile[i][0] = tile[i][1] = tile[i][2] = i;",
+    "tile": "  for (int i = t; i < rows; i += blockDim.x)"
+    " tile[i][0] = tile[i][1] = tile[i][2] = i;",
 }
 
 # With no arguments it finds the cases. Otherwise those are the numbers of the cases to run.
@@ -178,12 +179,13 @@ class Writer:
 
     def access(self, memory):
         i = f"lead.{memory} + ({self.index(is_small=memory in ('staged', 'tile'))})"
+        inner = self.pick(5, "stride", "c % 6")
         forms = {
             "a": (
                 f"sum += a[{i}];",
                 f"sum += (a + lead.a)[{self.index(is_small=False)}];",
                 f"{{ const int* p = a + {i}; sum += p[0] * p[3] - p[-2]; }}",
-                f"for (int j = 0; j < {self.pick(5, 'stride', 'c % 6')}; ++j) sum += a[{i} + 2 * j];",
+                f"for (int j = 0; j < {inner}; ++j) sum += a[{i} + 2 * j];",
                 f'_Pragma("unroll 1") for (int j = 0; j < 9; ++j) sum += a[{i} - j];',
             ),
             "b": (

@@ -33,7 +33,7 @@ struct operand {
 // A register, a variable, a function, a label, or a special register such as %tid.x.
 struct name_info {
   std::string text;
-  int bits = 0;  // 0 unless it is a register, and 1 for a predicate.
+  int bits = 0;           // 0 unless it is a register, and 1 for a predicate.
   bool is_float = false;  // Whether it is a register that integer instructions refuse.
   const ptx::variable* variable = nullptr;
   bool is_in_braces = false;     // Whether it is a variable that only part of the body can name.

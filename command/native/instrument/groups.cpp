@@ -78,7 +78,9 @@ class group_finder {
 
   // A register of 32 bits with the given value, among those that `v` has just been made from.
   std::optional<value> register_with(formula_id wanted, value v, int position, int steps) const {
-    if (f_.bits_of(v) == 32 && !f_.names[v.name].is_float && proofs_.values.at(v, position, 32) == wanted) return v;
+    if (f_.bits_of(v) == 32 && !f_.names[v.name].is_float &&
+        proofs_.values.at(v, position, 32) == wanted)
+      return v;
     if (f_.bits_of(v) != 64 || latest(v) < block_start_ || steps == 0) return std::nullopt;
     for (const int name : f_.instructions[latest(v)].used) {
       if (const auto found = register_with(wanted, {name}, position, steps - 1)) return found;

@@ -45,7 +45,8 @@ std::vector<int> loops_to_try(int position, const control_flow& flow,
   std::vector<int> found;
   for (int n = flow.loop_at(position); n != no_loop && found.size() < max_loops_tried;
        n = flow.loops[n].parent) {
-    if (last_passes[n] >= least_last_pass && has_plain_latches(flow, flow.loops[n])) found.insert(found.begin(), n);
+    if (last_passes[n] >= least_last_pass && has_plain_latches(flow, flow.loops[n]))
+      found.insert(found.begin(), n);
   }
   return found;
 }

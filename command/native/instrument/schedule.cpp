@@ -15,9 +15,12 @@ bool may_order_memory(const instruction& i) {
   if (is_one_of(i.opcode, {"ld", "st"})) {
     return i.has(".volatile") || i.has(".relaxed") || i.has(".acquire") || i.has(".release");
   }
-  const auto is_address = [](const operand& each) { return each.form == ptx::operand::shape::address; };
+  const auto is_address = [](const operand& each) {
+    return each.form == ptx::operand::shape::address;
+  };
   return !is_one_of(i.opcode, {"", "bra"}) &&
-         (i.defined.empty() || i.has(".sync") || std::any_of(i.operands.begin(), i.operands.end(), is_address));
+         (i.defined.empty() || i.has(".sync") ||
+          std::any_of(i.operands.begin(), i.operands.end(), is_address));
 }
 
 class scheduler {
@@ -57,7 +60,8 @@ class scheduler {
     int tested = 0;
     const auto start = f_.instructions.begin() + here_;
     const auto end = start + std::min(max_distance, f_.size() - here_);
-    end_of_safe_loads_ = here_ + static_cast<int>(std::find_if(start, end, may_order_memory) - start);
+    end_of_safe_loads_ =
+        here_ + static_cast<int>(std::find_if(start, end, may_order_memory) - start);
     for (std::size_t n = first; n < std::min(first + max_checks_looked_at, checks_.size()); ++n) {
       treated_check next = checks_[n];
       const int position = next.what->position;
@@ -142,7 +146,7 @@ class scheduler {
   const function& f_;
   const std::vector<treated_check>& checks_;
   int start_of_run_;
-  int here_ = 0;               // Where the wave that is being made goes.
+  int here_ = 0;  // Where the wave that is being made goes.
   // A later load may be right only once an index has been checked, or something waited for.
   int end_of_safe_loads_ = 0;
   std::vector<bool> is_placed_;

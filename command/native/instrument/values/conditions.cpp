@@ -20,7 +20,8 @@ void conditions::add_parts(formula_id predicate, condition_list& list, int level
     return;
   }
   // A mask may be spelled as a choice between a number and zero.
-  if (levels > 0 && opposite && given.what == operation::equal && pool.is_always(given.operands[1], 0)) {
+  if (levels > 0 && opposite && given.what == operation::equal &&
+      pool.is_always(given.operands[1], 0)) {
     const formula choice = pool[given.operands[0]];
     for (std::size_t arm = 1; choice.what == operation::selected && arm <= 2; ++arm) {
       if (!pool.is_always(choice.operands[3 - arm], 0)) continue;

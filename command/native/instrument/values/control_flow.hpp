@@ -12,8 +12,8 @@ struct block {
   int end = 0;
   std::vector<int> predecessors;
   std::vector<int> successors;
-  int target = -1;     // Of the `bra` that ends it, if one does.
-  int following = -1;  // The block after it in the text, if it can run on into that.
+  int target = -1;                   // Of the `bra` that ends it, if one does.
+  int following = -1;                // The block after it in the text, if it can run on into that.
   bool has_unknown_targets = false;  // As with a switch's table. Any label may then be next.
   int dominator = 0;
   int loop = no_loop;  // The innermost that it is in.

@@ -53,9 +53,10 @@ void narrowing::add_comparisons(formula_id condition, std::vector<comparison>& l
     const formula given = pool_[test.operands[side]];
     const formula_id bound = test.operands[1 - side];
     // A launch gives the very value of anything else.
-    const bool varies = pool_.notes_on(test.operands[side])
-                            .has(operation::unknown, operation::passes, operation::in_cycle, operation::readable,
-                                 operation::below_launch_size, operation::merged);
+    const bool varies =
+        pool_.notes_on(test.operands[side])
+            .has(operation::unknown, operation::passes, operation::in_cycle, operation::readable,
+                 operation::below_launch_size, operation::merged);
     if (given.is_constant() || (!varies && !pool_[bound].is_constant())) continue;
     const std::int64_t added = given.what == operation::sum ? given.number : 0;
     const formula_id subject =

@@ -87,8 +87,8 @@ class pass_counter {
         pool_.apply(operation::quotient, pool_.converted(distance, bits_), stride);
     const formula_id moves_away = pool_.less(stride, pool_.constant(bits_, 1), true);
 
-    // `do { use(i); i += step; } while (i < n)` tests i + step, and uses i. That is either the first
-    // i, or a value that the pass before has tested. So it is at most max(first i, n - 1).
+    // `do { use(i); i += step; } while (i < n)` tests i + step, and uses i. That is either the
+    // first i, or a value that the pass before has tested. So it is at most max(first i, n - 1).
     const formula_id earlier = pool_.minus(counter_, moving.step);
     const formula_id furthest = pool_.apply(rises ? operation::maximum : operation::minimum,
                                             pool_.minus(moving.first, moving.step),

@@ -88,14 +88,16 @@ std::optional<formula_id> register_values::special_register(const std::string& n
   const ptx::function& header = body.source;
   // A launch need not repeat the block that a kernel requires.
   const bool is_required = !header.required_block.empty();
-  const auto threads = static_cast<std::int64_t>(is_required ? header.required_block[axis] : header.max_threads);
+  const auto threads =
+      static_cast<std::int64_t>(is_required ? header.required_block[axis] : header.max_threads);
   const std::int64_t blocks = axis == 0 ? INT32_MAX : UINT16_MAX;
   if (stem == "%tid.") {
     const operation what = is_required ? operation::readable : operation::below_launch_size;
     return special_leaf(name, what, block_sizes + axis, {0, threads - 1});
   }
   if (stem == "%ntid.") {
-    return special_leaf(name, operation::launch_size, block_sizes + axis, {is_required ? threads : 1, threads});
+    return special_leaf(name, operation::launch_size, block_sizes + axis,
+                        {is_required ? threads : 1, threads});
   }
   if (stem == "%ctaid.")
     return special_leaf(name, operation::below_launch_size, grid_sizes + axis, {0, blocks - 1});

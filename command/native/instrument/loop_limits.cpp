@@ -148,10 +148,11 @@ bool loop_limits::add(const check& added) {
     depends_on_the_pass |= pool_.notes_on(condition).has(operation::passes, operation::in_cycle);
     if (motions_.is_steady(condition)) is_made = pool_.both(condition, is_made);
   }
+  // A guard on the counter may well be all that keeps an index inside a small array. Every thread
+  // would then fail the test.
+  const bool is_in_an_array = added.index != nullptr || added.accesses->source.object != nullptr;
+  if (depends_on_the_pass && is_in_an_array) return false;
   std::vector<limit> needed;
-  // Such a condition may well be all that keeps an index inside a small array.
-  if (depends_on_the_pass && (added.index != nullptr || added.accesses->source.object != nullptr))
-    return false;
   const bool is_foreseen = added.index != nullptr ? add_index(*added.index, needed)
                                                   : add_accesses(*added.accesses, needed);
   formula_id starts_outside = pool_.constant(1, 0);
@@ -159,7 +160,7 @@ bool loop_limits::add(const check& added) {
     starts_outside = pool_.either(starts_outside, each.starts_outside);
   if (!is_foreseen || pool_.is_always(starts_outside, 1)) return false;
 
-  if (pool_.is_always(is_made, 1)) {
+  if (pool_.is_always(is_made, 1)) {  // In one chain, each comparison is one instruction.
     for (const limit& each : needed)
       starts_outside_ = pool_.either(starts_outside_, each.starts_outside);
   } else {

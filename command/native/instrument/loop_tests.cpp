@@ -59,11 +59,11 @@ loop_test test_of(loop_limits& limits, bool may_copy, formulas& pool, fresh_name
   loop_test test{may_copy && may_fail, {}, {}, names.new_register(1)};
   if (may_fail) {
     const std::string result = writer.register_with(*may_fail);
-    // A register of the kernel's own may change in the loop.
-    if (test.is_copied)
+    if (test.is_copied) {
       test.flag = result;
-    else
+    } else {  // The result may be one of the kernel's own registers, which the loop could change.
       ahead.write("mov.pred", {test.flag, result});
+    }
   } else {
     const std::string left = ahead.compute(32, "mov.u32", {writer.text_of(limits.safe_passes())});
     code each_pass(names);
@@ -82,8 +82,8 @@ std::vector<loop_test> test_loops(function_context& context, bounds_writer* boun
   const control_flow& flow = proofs.values.flow;
   const std::vector<std::int64_t> last_passes = proofs.narrower.last_passes();
   std::vector<std::unique_ptr<loop_limits>> limits(flow.loops.size());
-  std::vector<std::set<int>> covering(
-      flow.loops.size());  // The loops that cover each one's own checks.
+  // For each loop, those whose tests cover the checks directly inside it.
+  std::vector<std::set<int>> covering(flow.loops.size());
   std::vector<bool> covers_any(flow.loops.size());
   for (check& each : checks) {
     for (const int n : loops_to_try(each.position, flow, last_passes)) {
@@ -104,6 +104,7 @@ std::vector<loop_test> test_loops(function_context& context, bounds_writer* boun
     test.is_copied = may_copy;
     if (covers_any[n]) test = test_of(*limits[n], may_copy, proofs.values.pool, context.names);
     if (!test.is_copied) continue;
+    // The checked copy also runs if an outer loop's test has failed.
     code ahead(context.names);
     for (const int outer : covering[n]) {
       const std::string& other = tests[outer].flag;

@@ -45,7 +45,8 @@ std::string wave_writer::find_failure(const wave& given, const std::string& way_
         groups.push_back(next->what->accesses);
       report = tests_.report_failure(groups);
     }
-    if (next == given.checks.end() && way_back.empty()) return out.text.append(report).append(reports);
+    if (next == given.checks.end() && way_back.empty())
+      return out.text.append(report).append(reports);
     std::string fails = index != nullptr ? context_.body.text_of(index->fails) : "";
     for (const group* g : groups) fails = tests_.test(*g, fails, out, out);
     const std::string label = out.new_label();

@@ -171,8 +171,8 @@ formula_id register_values::where_paths_meet(int name, const std::vector<int>& e
     return flow.entries_of(way).size() == 1 && flow.dominates(fork, way) &&
            flow.dominates(way, entry);
   };
-  for (std::size_t taken = 0;
-       taken < 2 && entries.size() == 2 && b.target > fork && b.following > fork; ++taken) {
+  const bool may_be_choice = entries.size() == 2 && b.target > fork && b.following > fork;
+  for (std::size_t taken = 0; may_be_choice && taken < 2; ++taken) {
     if (!comes_by(b.target, entries[taken]) || !comes_by(b.following, entries[1 - taken])) continue;
     const formula_id if_taken = from_blocks(name, {entries[taken]}, block_number);
     const formula_id otherwise = from_blocks(name, {entries[1 - taken]}, block_number);

@@ -2,6 +2,10 @@
 //
 // A register that each pass of a loop moves by the same step is `first + step * passes`, where
 // `passes` is a leaf that counts the passes before this one. What cannot be followed is unknown.
+//
+// The files beside this one build on those formulas: conditions.hpp finds what the branches say of
+// them, motion.hpp and pass_counts.hpp how a loop moves them, and narrowing.hpp how far they can
+// go.
 #pragma once
 
 #include "control_flow.hpp"

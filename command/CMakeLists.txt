@@ -1,6 +1,6 @@
 # The pass behind `faultline run`, as a library and a program. The Python package ships the program.
 
-file(GLOB sources CONFIGURE_DEPENDS native/ptx/*.cpp native/instrument/*.cpp native/instrument/values/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/ptx/*.cpp native/instrument/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(faultline_pass STATIC ${sources})
 target_link_libraries(faultline_pass PUBLIC faultline::faultline)

@@ -52,6 +52,7 @@ UNMARKED = (
     "libraries.cu",
     "cooperative.cu",
     "warpgroups.cu",
+    "tuned.cu",
     "hidden.cu",
     "shapes.cu",
     "cases.cuh",

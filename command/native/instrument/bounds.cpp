@@ -41,17 +41,6 @@ std::string address_of_parameter(const char* name, code& out) {
 
 }  // namespace
 
-const char* name_of(ptx::space space) {
-  switch (space) {
-    case ptx::space::global: return ".global";
-    case ptx::space::constant: return ".const";
-    case ptx::space::shared: return ".shared";
-    case ptx::space::local: return ".local";
-    case ptx::space::param: return ".param";
-    default: return "";
-  }
-}
-
 ptx::space bounds_writer::home_of(const root& object) const {
   return context_->body.names[object.name].variable->home;
 }

@@ -73,7 +73,4 @@ class bounds_writer {
   std::map<const ptx::variable*, int> results_;
 };
 
-// The PTX name of a state space, with its dot.
-const char* name_of(ptx::space space);
-
 }  // namespace faultline_run

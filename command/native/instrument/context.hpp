@@ -1,7 +1,8 @@
 // What the steps of the pass share, for a module and for the function that they are working on.
 #pragma once
 
-#include "code.hpp"
+#include "body/code.hpp"
+#include "coverage.hpp"
 #include "ignored.hpp"
 #include "origins.hpp"
 #include "table_plan.hpp"

@@ -6,7 +6,7 @@
 // and loads others.
 #pragma once
 
-#include "function.hpp"
+#include "body/function.hpp"
 
 namespace faultline_run {
 

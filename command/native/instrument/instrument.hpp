@@ -5,8 +5,8 @@
 // function that is not inlined gets one whose extra parameter holds its arguments'. The originals
 // stay, for any launch or call that the runtime does not see. For each function:
 //
-//   function.hpp   reads its body into a flat list of instructions;
-//   accesses.hpp   finds the bytes that each memory instruction touches;
+//   body/function.hpp  reads its body into a flat list of instructions;
+//   body/accesses.hpp  finds the bytes that each memory instruction touches;
 //   exchanges.hpp  finds the values that come from other threads;
 //   origins.hpp    finds the parameter, variable or load that each address was made from;
 //   distances.hpp  finds the addresses for which that cannot be trusted;
@@ -34,28 +34,10 @@
 // so that the time is about linear.
 #pragma once
 
-#include <functional>
-
-#include "../description/module.hpp"
+#include "body/options.hpp"
 #include "coverage.hpp"
 
 namespace faultline_run {
-
-struct pass_options {
-  // Letters and digits that no other file of a link has. They end each name that the pass adds.
-  std::string id;
-  // Whether other files' device code may call this file's, as in -rdc.
-  bool is_relocatable = false;
-  // Triton's compiler chooses every address in shared memory, so those are not checked. And Triton
-  // loads the original kernel by itself, so only the copy is kept.
-  bool is_triton = false;
-  bool keeps_going = false;          // See keep_going.hpp.
-  std::vector<std::string> ignored;  // See ignored.hpp.
-  // Gives the path to report for a file that the PTX names, and whose it is.
-  std::function<described_file(const std::string& path)> describe_file;
-
-  std::string variable_name() const { return "faultline_module_" + id; }
-};
 
 // A kernel whose registers nothing limits, so that with checks it might not run as it did. Its
 // header has the line `// faultline.registers SYMBOL`, which the caller replaces with a .maxnreg.

@@ -5,7 +5,7 @@
 // value, or the copies that merge several, and what holds for all its definitions holds everywhere.
 #pragma once
 
-#include "accesses.hpp"
+#include "body/accesses.hpp"
 #include "exchanges.hpp"
 
 namespace faultline_run {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "../function.hpp"
+#include "../body/function.hpp"
 #include "formulas.hpp"
 
 namespace faultline_run {

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "../accesses.hpp"
+#include "../body/accesses.hpp"
 #include "register_values.hpp"
 
 namespace faultline_run {

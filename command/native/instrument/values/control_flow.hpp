@@ -1,7 +1,7 @@
 // A function's blocks, which of them dominate which, and its loops.
 #pragma once
 
-#include "../function.hpp"
+#include "../body/function.hpp"
 
 namespace faultline_run {
 

@@ -1,7 +1,7 @@
 // Writes the PTX that computes a formula, ahead of a loop.
 #pragma once
 
-#include "../code.hpp"
+#include "../body/code.hpp"
 #include "formulas.hpp"
 
 namespace faultline_run {

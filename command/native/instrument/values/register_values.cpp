@@ -1,6 +1,6 @@
 #include "register_values.hpp"
 
-#include "../bounds.hpp"
+#include "../body/accesses.hpp"
 #include "arithmetic.hpp"
 
 namespace faultline_run {

@@ -53,6 +53,9 @@ using memory_uses = std::vector<std::optional<memory_use>>;
 // Nothing for an instruction that touches no memory, or only parameters.
 std::optional<memory_use> memory_use_of(const function& f, const instruction& i);
 
+// The PTX name of a state space, with its dot.
+const char* name_of(ptx::space space);
+
 bool uses_an_mbarrier(const instruction& i);
 
 }  // namespace faultline_run

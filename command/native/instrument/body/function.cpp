@@ -4,7 +4,7 @@
 #include <charconv>
 #include <unordered_set>
 
-#include "../ptx/lexer.hpp"
+#include "../../ptx/lexer.hpp"
 
 namespace faultline_run {
 namespace {

@@ -5,8 +5,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "../ptx/syntax.hpp"
-#include "instrument.hpp"
+#include "../../ptx/syntax.hpp"
+#include "options.hpp"
 
 namespace faultline_run {
 

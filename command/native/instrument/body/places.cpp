@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "../ptx/lexer.hpp"
+#include "../../ptx/lexer.hpp"
 
 namespace faultline_run {
 namespace {

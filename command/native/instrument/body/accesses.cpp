@@ -263,6 +263,17 @@ std::optional<memory_use> memory_use_of(const function& f, const instruction& i)
   return i.opcode.empty() ? std::nullopt : access_finder(f, i).find();
 }
 
+const char* name_of(ptx::space space) {
+  switch (space) {
+    case ptx::space::global: return ".global";
+    case ptx::space::constant: return ".const";
+    case ptx::space::shared: return ".shared";
+    case ptx::space::local: return ".local";
+    case ptx::space::param: return ".param";
+    default: return "";
+  }
+}
+
 bool uses_an_mbarrier(const instruction& i) {
   const auto names_one = [](std::string_view word) { return word.rfind(".mbarrier", 0) == 0; };
   return i.opcode == "mbarrier" || std::any_of(i.modifiers.begin(), i.modifiers.end(), names_one);

@@ -81,7 +81,7 @@ target_link_libraries(launch_times PRIVATE faultline::runtime)
 
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
-  faultline_add_timer(host_times host.cpp launch.cu ARGUMENTS --benchmark_min_time=1x)
+  faultline_add_timer(host_times host.cpp launch.cu ARGUMENTS --benchmark_min_time=0.001)
   target_link_libraries(host_times PRIVATE faultline::runtime benchmark::benchmark_main)
 else()
   message(STATUS "Faultline: Google Benchmark was not found, so host_times is left out")

@@ -76,7 +76,9 @@ def first_launch_on_threads():
 
     source = torch.ones(101).cuda()
     kernels.copy.warmup(source, source, 101, 1, 0, grid=(1,))
-    with ThreadPoolExecutor(8) as pool:
+    # Old launchers fail, with checks or without, on a thread that has no context and loads nothing.
+    is_old = triton.__version__.startswith(("2.", "3.0.", "3.1."))
+    with ThreadPoolExecutor(8, initializer=torch.cuda.synchronize if is_old else None) as pool:
         assert list(pool.map(overrun, [zeros(128) for _ in range(64)])) == [100] * 64
 
 

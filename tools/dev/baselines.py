@@ -17,7 +17,8 @@ INCLUDES = ("-Iinclude", "-Iexamples", "-Ibench", "-Itools")
 # The emulator takes the shared runtime's place, and reads the PTX.
 FLAGS = ("-std=c++17", "-O2", "-cudart=shared", "-no-compress", "-DBENCH_BASELINES_ONLY")
 ANY_MODE = "-DFAULTLINE_ALLOW_MIXED_MODES"  # The command turns the headers' checks on.
-PASS_FOLDERS = ("ptx", "instrument")  # Of command/native. They have no part in a C++ file's build.
+# They have no part in a C++ file's build.
+PASS_FOLDERS = {system.ROOT / "command/native" / name for name in ("ptx", "instrument")}
 
 
 def families() -> list[str]:
@@ -67,7 +68,9 @@ class Builder:
         if self.under_run:
             command = [*faultline_run(), *command]
             ours = files_in(["command", "include"], ".py", ".c", ".cpp", ".cu", ".hpp", ".cuh")
-            read += (f for f in ours if source.endswith(".cu") or f.parent.name not in PASS_FOLDERS)
+            read += (
+                f for f in ours if source.endswith(".cu") or PASS_FOLDERS.isdisjoint(f.parents)
+            )
         inputs = hashlib.sha256(repr(command).encode() + b"".join(map(Path.read_bytes, read)))
         stamp = target.with_suffix(".inputs")
         if not (target.exists() and stamp.exists() and stamp.read_text() == inputs.hexdigest()):
